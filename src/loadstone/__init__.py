@@ -1,0 +1,1 @@
+"""Websites, folders, videos and papers as clean, citable documents."""

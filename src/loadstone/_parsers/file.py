@@ -1,0 +1,45 @@
+"""What a parser is given, and what it is."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+from loadstone._model import Part
+from loadstone._options import Options
+
+
+@dataclass
+class File:
+    """One input's bytes, and what is known about them."""
+
+    name: str
+    content: bytes | Path
+    options: Options = field(default_factory=Options)
+    # From the server, for a file that a crawl found.
+    url: str | None = None
+    media_type: str | None = None
+    charset: str | None = None
+    # Filled by the parser.
+    warnings: list[str] = field(default_factory=list)
+    attachments: list[tuple[str, bytes]] = field(default_factory=list)
+
+    def open(self) -> BinaryIO:
+        return self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content)
+
+    def read(self) -> bytes:
+        return self.content.read_bytes() if isinstance(self.content, Path) else self.content
+
+    def warn(self, message: str) -> None:
+        """Note something that the ledger should say even though the file loads."""
+        self.warnings.append(message)
+
+    def attach(self, name: str, data: bytes) -> None:
+        """Hand over a file found inside this one, to be an input of its own."""
+        self.attachments.append((name, data))
+
+
+Parser: TypeAlias = Callable[[File], Iterable[Part]]
