@@ -1,0 +1,48 @@
+"""From a parsed page to the Markdown of its main content."""
+
+from __future__ import annotations
+
+import turbohtml
+from turbohtml import Document, Element
+
+from loadstone._errors import Failed, UsageError
+from loadstone._extract.choice import choose
+from loadstone._extract.markdown import render
+from loadstone._extract.visible import attach_shadow_roots, keep_readable
+from loadstone._model import Part
+
+
+def extract(html: str | bytes, url: str | None = None) -> str:
+    """The main content of one HTML page as Markdown. With the page's `url`, links are made absolute."""
+    tree = turbohtml.parse(html, positions=False)
+    return main_content(tree, tree.base_url(url or "") or None).text
+
+
+def main_content(tree: Document, base_url: str | None, *, select: str | None = None) -> Part:
+    """The page's content and its headings' anchors. The tree is used up."""
+    attach_shadow_roots(tree)
+    root = tree.select_one("body") if select is None else _selected(tree, select)
+    if root is None:
+        return Part("")
+    keep_readable(root)
+    return render(choose(root, tree) if select is None else root, base_url)
+
+
+def _selected(tree: Document, selector: str) -> Element:
+    try:
+        matches = tree.select(selector)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"--select {selector!r} is not a CSS selector: {error}") from None
+    if not matches:
+        raise Failed(
+            "no-match", f"Nothing on the page matches {selector!r}. Change --select or leave it out."
+        )
+    matched = set(matches)
+    outermost = [element for element in matches if matched.isdisjoint(element.ancestors)]
+    root = Element("div")
+    for element in outermost:
+        # What the user names is wanted, whatever the page does to hide it.
+        element.attrs.pop("hidden", None)
+        element.attrs.pop("style", None)
+        root.append(Element("div", children=[element]))
+    return root

@@ -1,0 +1,135 @@
+"""What a page declares about itself: title, description, language and date."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from datetime import date, datetime
+from email.utils import parsedate_to_datetime
+
+from turbohtml import Document
+
+from loadstone._model import Metadata
+
+_PUBLISHED = (
+    "article:published_time",
+    "og:published_time",
+    "datepublished",
+    "citation_publication_date",
+    "citation_date",
+    "dcterms.issued",
+    "dc.date.issued",
+    "dcterms.date",
+    "dc.date",
+    "dcterms.created",
+    "date",
+    "pubdate",
+    "publishdate",
+    "publish-date",
+    "publish_date",
+    "parsely-pub-date",
+)
+_MODIFIED = ("article:modified_time", "og:updated_time", "datemodified", "dcterms.modified", "last-modified")
+# A date in one of these belongs to the site or to another page.
+_ELSEWHERE = (
+    "nav, aside, [role=contentinfo], [role=complementary], .sidebar, #sidebar, .comments, #comments, "
+    ":is(footer, .footer, #footer):not(article *)"
+)
+_YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d)")
+_LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}(?:-[A-Za-z0-9]{2,8})*")
+# Earlier dates are the zero values of databases and site generators.
+_EPOCH = date(1970, 1, 1)
+
+
+def page_metadata(tree: Document) -> Metadata:
+    """The page's title, description, language and date, each only if it has one."""
+    meta = _meta_tags(tree)
+    found = {
+        "title": _text(tree, "title:not(svg *)") or meta.get("og:title") or _text(tree, "h1"),
+        "description": meta.get("description")
+        or meta.get("og:description")
+        or meta.get("twitter:description"),
+        "language": _language(tree, meta),
+        "date": next(filter(None, map(_iso_date, _declared_dates(tree, meta))), None),
+    }
+    return {name: value for name, value in found.items() if value}
+
+
+def _meta_tags(tree: Document) -> dict[str, str]:
+    """The first value given under each lower-cased name."""
+    values: dict[str, str] = {}
+    for tag in tree.iter_elements("meta"):
+        content = " ".join((tag.attr("content") or "").split())
+        for key in ("name", "property", "http-equiv"):
+            if content and (name := tag.attr(key)):
+                values.setdefault(name.strip().lower(), content)
+    return values
+
+
+def _text(tree: Document, selector: str) -> str:
+    element = tree.select_one(selector)
+    return " ".join(element.text.split()) if element else ""
+
+
+def _language(tree: Document, meta: dict[str, str]) -> str | None:
+    on_root = (tree.root.attr("lang"), tree.root.attr("xml:lang")) if tree.root else ()
+    for declared in (*on_root, meta.get("content-language"), meta.get("og:locale")):
+        tag = (declared or "").partition(",")[0].strip().replace("_", "-")
+        if _LANGUAGE_TAG.fullmatch(tag):
+            return tag
+    return None
+
+
+def _declared_dates(tree: Document, meta: dict[str, str]) -> Iterator[str]:
+    """The page's dates as written, the most trustworthy first: publication before modification."""
+    for names, schema_name in ((_PUBLISHED, "datePublished"), (_MODIFIED, "dateModified")):
+        yield from (meta[name] for name in names if name in meta)
+        yield from _linked_data(tree, schema_name)
+        for element in tree.select(f"[itemprop~={schema_name}]"):
+            if not element.closest(_ELSEWHERE):
+                yield element.attr("content") or element.attr("datetime") or element.text
+    yield from _byline_dates(tree)
+
+
+def _linked_data(tree: Document, name: str) -> Iterator[str]:
+    """A property of the top-level JSON-LD items. Nested items describe reviews, comments and other pages."""
+    for script in tree.select('script[type="application/ld+json" i]'):
+        try:
+            data = json.loads(script.text, strict=False)
+        except (ValueError, RecursionError):
+            data = []
+        items = data.get("@graph", [data]) if isinstance(data, dict) else data
+        for item in items if isinstance(items, list) else [items]:
+            if isinstance(item, dict) and isinstance(value := item.get(name), str):
+                yield value
+
+
+def _byline_dates(tree: Document) -> Iterator[str]:
+    """The `<time>` of the article that holds the page's heading, outside its running text."""
+    heading = tree.select_one("article h1") or tree.select_one("main h1")
+    home = heading and (heading.closest("article") or heading.parent)
+    for time in home.select("time") if home else ():
+        in_prose = time.parent is not None and len(time.parent.text) > len(time.text) + 100
+        if (
+            not in_prose
+            and not time.closest(f"{_ELSEWHERE}, li, td")
+            and time.closest("article") in (home, None)
+        ):
+            yield time.attr("datetime") or time.text
+
+
+def _iso_date(written: str) -> str | None:
+    day = _day(written.strip())
+    return day.isoformat() if day and day > _EPOCH else None
+
+
+def _day(written: str) -> date | None:
+    try:
+        if match := _YEAR_FIRST.match(written):
+            return date(*map(int, match.groups()))
+        if written[:8].isdigit():
+            return datetime.fromisoformat(written).date()
+        return parsedate_to_datetime(written if ":" in written else f"{written} 00:00").date()
+    except (ValueError, OverflowError):
+        return None
