@@ -1,0 +1,75 @@
+"""The formats that loadstone knows: their endings, their media types and the module that reads each."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Format(NamedTuple):
+    module: str | None
+    endings: str
+    # A "*" stands for any text.
+    media_types: str = ""
+    # Its files open with known bytes, so one that lacks them is damaged or misnamed.
+    signed: bool = False
+
+
+_OFFICE = "application/vnd.openxmlformats-officedocument"
+_OPEN = "application/vnd.oasis.opendocument"
+
+FORMATS = {
+    "html": Format("html", "html htm xhtml shtml", "text/html application/xhtml+xml"),
+    "pdf": Format("pdf", "pdf", "application/pdf application/x-pdf", signed=True),
+    "docx": Format("word", "docx docm dotx dotm", f"{_OFFICE}.wordprocessingml.*", signed=True),
+    "doc": Format("word", "doc", "application/msword", signed=True),
+    "odt": Format("word", "odt ott", f"{_OPEN}.text*", signed=True),
+    "rtf": Format("word", "rtf", "application/rtf text/rtf", signed=True),
+    "epub": Format("word", "epub", "application/epub+zip", signed=True),
+    "pptx": Format("powerpoint", "pptx pptm ppsx ppsm potx", f"{_OFFICE}.presentationml.*", signed=True),
+    "ppt": Format("powerpoint", "ppt pps", "application/vnd.ms-powerpoint", signed=True),
+    "odp": Format("odp", "odp otp", f"{_OPEN}.presentation*", signed=True),
+    "xlsx": Format("spreadsheet", "xlsx xltx", f"{_OFFICE}.spreadsheetml.*", signed=True),
+    "xlsm": Format("spreadsheet", "xlsm xltm", signed=True),
+    "xlsb": Format("spreadsheet", "xlsb", signed=True),
+    "xls": Format("spreadsheet", "xls", signed=True),
+    "ods": Format("spreadsheet", "ods ots", f"{_OPEN}.spreadsheet*", signed=True),
+    "csv": Format("csv", "csv psv", "text/csv application/csv"),
+    "tsv": Format("csv", "tsv tab", "text/tab-separated-values"),
+    "jsonl": Format("json", "jsonl ndjson", "application/x-ndjson application/jsonl application/x-jsonlines"),
+    "notebook": Format("notebook", "ipynb", "application/x-ipynb+json"),
+    "json": Format("json", "json geojson jsonld", "application/json text/json application/*+json"),
+    "markdown": Format("markdown", "md markdown mdx mdown mkd rmd qmd", "text/markdown text/x-markdown"),
+    "rst": Format("rst", "rst rest", "text/x-rst text/prs.fallenstein.rst"),
+    "xml": Format("xml", "xml rss atom dita dbk xlf kml gpx", "application/xml text/xml application/*+xml"),
+    "yaml": Format("plain", "yaml yml", "application/yaml application/x-yaml text/yaml text/x-yaml"),
+    "eml": Format("eml", "eml mht mhtml", "message/rfc822"),
+    "msg": Format("msg", "msg", "application/vnd.ms-outlook"),
+    "text": Format("plain", "txt text log adoc asciidoc org tex bib srt vtt"),
+    "code": Format(
+        "plain",
+        "py pyi js mjs cjs jsx ts tsx vue svelte css scss less java kt scala groovy gradle c h cc cpp cxx hpp "
+        "cs fs vb go rs swift m rb php pl lua r jl dart ex exs erl hs ml clj zig sh bash zsh ps1 bat sql "
+        "graphql proto tf toml ini cfg conf properties cmake mk dot diff patch xsd xsl j2 jinja erb",
+    ),
+    "image": Format(
+        "image",
+        "png jpg jpeg gif tif tiff bmp webp",
+        "image/png image/jpeg image/gif image/tiff image/bmp image/webp",
+        signed=True,
+    ),
+    # What follows has no parser.
+    "media": Format(
+        None,
+        "svg ico icns heic avif psd emf wmf mp3 wav flac ogg opus m4a aac mp4 m4v mov avi mkv webm wmv mpg "
+        "ttf otf woff woff2 eot exe dll so dylib o a class jar pyc wasm msi dmg iso deb rpm apk whl",
+        "image/* audio/* video/* font/* application/font-* application/x-font-* application/wasm",
+    ),
+    "asset": Format(None, "", "text/css */javascript */x-javascript */ecmascript"),
+    "archive": Format(
+        None,
+        "zip tar gz tgz bz2 xz zst 7z rar",
+        "application/zip application/gzip application/x-gzip application/x-tar",
+    ),
+}
+
+BY_ENDING = {"." + ending: kind for kind, known in FORMATS.items() for ending in known.endings.split()}

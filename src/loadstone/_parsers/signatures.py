@@ -1,0 +1,118 @@
+"""What a file's first bytes say about its format."""
+
+from __future__ import annotations
+
+import codecs
+import re
+
+from loadstone._errors import Failed
+from loadstone._parsers.file import File
+
+ZIP = b"PK\x03\x04"
+_COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+_CONTROLS = bytes([*range(7), *range(14, 26), *range(28, 32)])
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+
+_BINARY = {
+    "pdf": rb".{0,1024}%PDF-[12]",
+    "image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM....\0\0\0\0|RIFF....WEBP",
+    "archive": rb"\x1f\x8b|BZh|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd|PK\x05\x06|.{257}ustar",
+    "media": rb"ID3|\xff[\xf2\xf3\xfb]|RIFF|OggS|fLaC|....ftyp|\x1a\x45\xdf\xa3|wOF[F2]|OTTO|\0\x01\0\0\0"
+    rb"|\0\0\x01\0|\x7fELF|MZ|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe|\0asm",
+}
+_PROLOGUE = rb"(?:<\?[^>]*+>\s*+|<!--.*?-->\s*+)*+"
+_MAIL_FIELD = rb"(?:from|to|subject|date|received|return-path|message-id|mime-version|delivered-to):"
+_TEXT = {
+    "pdf": rb"%PDF-[0-9]",
+    "rtf": rb"\{\\rtf",
+    "html": _PROLOGUE + rb"<(?:!doctype\s+html|html|head|body|meta|table)[\s>]",
+    "media": _PROLOGUE + rb"<(?:!doctype\s+)?svg[\s>]",
+    "xml": rb"<\?xml\s",
+    "json": rb"""(?:\[\s*+)*+\{\s*+"[^"\n]*+"\s*+:""",
+    "eml": rb"(?:(?:[\w-]++:[^\n]*+\n|[ \t][^\n]*+\n)*?" + _MAIL_FIELD + rb"[^\n]*+\n){2}",
+}
+_ZIP_MEMBERS = {
+    "word/document": "docx",
+    "ppt/presentation": "pptx",
+    "xl/workbook.bin": "xlsb",
+    "xl/workbook": "xlsx",
+    "meta-inf/container.xml": "epub",
+}
+_OPEN_DOCUMENTS = {b"opendocument.text": "odt", b"opendocument.spreadsheet": "ods", b"presentation": "odp"}
+_STREAMS = {
+    "WordDocument": "doc",
+    "PowerPoint Document": "ppt",
+    "Workbook": "xls",
+    "Book": "xls",
+    "__properties_version1.0": "msg",
+}
+
+
+def is_binary(head: bytes) -> bool:
+    if head.startswith((ZIP, _COMPOUND, b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b")):
+        return True
+    if head.startswith(_WIDE_MARKS) or _count_controls(head) <= 1 + len(head) // 50:
+        return False
+    # UTF-16 without its mark is full of control bytes, but they are all on one side of their pairs.
+    return min(_count_controls(head[::2]), _count_controls(head[1::2])) > len(head) // 100
+
+
+def _count_controls(data: bytes) -> int:
+    return len(data) - len(data.translate(None, _CONTROLS))
+
+
+def binary_kind(file: File, head: bytes) -> str | None:
+    if head.startswith(ZIP):
+        return _zip_kind(file)
+    if head.startswith(_COMPOUND):
+        return _compound_kind(file)
+    return next((kind for kind, pattern in _BINARY.items() if re.match(pattern, head, re.DOTALL)), None)
+
+
+def text_kind(head: bytes) -> str | None:
+    # Without its zeros and mark, the start of UTF-16 text reads as ASCII.
+    start = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
+    for kind, pattern in _TEXT.items():
+        if re.match(pattern, start, re.DOTALL | re.IGNORECASE):
+            return kind
+    lines = start.splitlines()[:10]
+    for kind, delimiter in (("tsv", b"\t"), ("csv", b","), ("csv", b";")):
+        counts = {re.sub(rb'"[^"]*"', b"", line).count(delimiter) for line in lines}
+        is_prose = all(line.count(delimiter) == line.count(delimiter + b" ") for line in lines)
+        if len(lines) > 1 and len(counts) == 1 and not is_prose and not lines[0].endswith(delimiter):
+            return kind
+    return None
+
+
+def _zip_kind(file: File) -> str:
+    import zipfile
+
+    try:
+        with file.open() as stream, zipfile.ZipFile(stream) as archive:
+            names = archive.namelist()
+            media_type = archive.open("mimetype").read(100) if "mimetype" in names else b""
+    except Exception:  # noqa: BLE001 - a damaged ZIP file raises many types, and the caller reports it
+        return "archive"
+    for prefix, kind in _ZIP_MEMBERS.items():
+        if any(name.lower().replace("\\", "/").startswith(prefix) for name in names):
+            return kind
+    return next((kind for mark, kind in _OPEN_DOCUMENTS.items() if mark in media_type), "archive")
+
+
+def _compound_kind(file: File) -> str | None:
+    import olefile
+
+    try:
+        with file.open() as stream, olefile.OleFileIO(stream) as compound:
+            names = {path[0].lower() for path in compound.listdir()}
+    except Exception as error:
+        raise Failed("corrupt", f"The Office file is damaged ({error}). Get a whole copy.") from error
+    if names & {"encryptedpackage", "encryptedsummary"}:
+        raise encrypted()
+    return next((kind for name, kind in _STREAMS.items() if name.lower() in names), None)
+
+
+def encrypted() -> Failed:
+    return Failed(
+        "encrypted", "The file is locked, and --password opens only PDFs. Save a copy with no password."
+    )

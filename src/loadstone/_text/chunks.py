@@ -1,0 +1,167 @@
+"""Cutting one section's text into pieces of a bounded size."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+import zlib
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from loadstone._text.blocks import Frame, frames
+
+# Each pattern ends where a chunk may begin.
+_PARAGRAPH = re.compile(r"\n[ \t>]*+\n")
+_ITEM = re.compile(r"\n(?=[ \t>]*+(?:[-*+]|[0-9]+[.)]) )")
+_SENTENCE = re.compile(r"[.!?…؟।][\"'”’)\]*_]{0,3}\s(?!\s?[a-z])|[。！？][」』”）]?")
+_LINE = re.compile(r"\n")
+_WORD = re.compile(r"[^\S\xa0]|[、，；]")
+_IN_PROSE = (_PARAGRAPH, _ITEM, _SENTENCE, _LINE, _WORD)
+_IN_LINES = (_PARAGRAPH, _LINE, _SENTENCE, _WORD)
+_BLANK_LINES = re.compile(r"(?:[^\S\n]*+\n)*+")
+_SPACE = re.compile(r"\s*+")
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How large a chunk may be, in the unit that `measure` counts."""
+
+    size: int
+    overlap: int
+    measure: Callable[[str], int]
+
+    def fits(self, text: str) -> bool:
+        return self.measure(text) <= self.size
+
+
+def chunks(text: str, budget: Budget, *, heading_end: int, verbatim: bool) -> Iterator[str]:
+    """Pieces that fit the budget and hold all of the text. The heading stays with what follows it."""
+    cutter = _Cutter(text, budget, verbatim)
+    body = _end_of(_SPACE, text, heading_end)
+    start = done = cutter.next_start(0)
+    while done < len(text):
+        if start < done and cutter.reach(start) <= _end_of(_SPACE, text, done):
+            start = done  # the overlap would leave no room for anything new
+        cut = cutter.cut(start, done, body)
+        if text[done:cut].strip():
+            yield cutter.piece(start, cut)
+        done = cutter.next_start(cut)
+        start = cutter.overlap_start(start, cut) or done
+
+
+class _Cutter:
+    def __init__(self, text: str, budget: Budget, verbatim: bool) -> None:
+        self.text = text
+        self.budget = budget
+        self.verbatim = verbatim
+        # A header that would take up most of every chunk is not repeated.
+        self.frames = [
+            frame
+            for frame in ([] if verbatim else frames(text))
+            if budget.measure(frame.opener + frame.closer) <= budget.size * 3 // 4
+        ]
+        self.edges = [edge for frame in self.frames for edge in (frame.start, frame.end)]
+
+    def frame_at(self, position: int) -> Frame | None:
+        index, inside = divmod(bisect_left(self.edges, position), 2)
+        return self.frames[index] if inside and position < self.frames[index].end else None
+
+    def piece(self, start: int, end: int) -> str:
+        """A stretch of the text, with the frames that it cuts through opened and closed again."""
+        first, last = self.frame_at(start), self.frame_at(end)
+        opener = first.opener if first and start >= first.body_start else ""
+        return opener + self.text[start:end].rstrip() + (last.closer if last else "")
+
+    def next_start(self, cut: int) -> int:
+        """Skip blank space, but keep a line's indentation."""
+        start = _end_of(_BLANK_LINES, self.text, cut)
+        return start if start == 0 or self.text[start - 1] == "\n" else _end_of(_SPACE, self.text, start)
+
+    def reach(self, start: int) -> int:
+        """The furthest end of a piece that fits."""
+
+        def overflows(end: int) -> bool:
+            return not self.budget.fits(self.piece(start, end))
+
+        low, high = start, min(start + self.budget.size, len(self.text))
+        while not overflows(high):
+            if high == len(self.text) or (self.budget.measure is len and high - start >= self.budget.size):
+                return high
+            low, high = high, min(2 * high - start, len(self.text))
+        return low + bisect_left(range(low + 1, high), True, key=overflows)
+
+    def cut(self, start: int, done: int, body: int) -> int:
+        """Where to end the piece that begins at `start`: past `done`, and if possible past `body`."""
+        reach = self.reach(start)
+        if reach == len(self.text):
+            return reach
+        floor = _end_of(_SPACE, self.text, done)
+        for lowest in (body, floor) if floor < body else (floor,):
+            for cut in self.best_cuts(lowest, reach, room=reach - start):
+                # A token count can fall as text is added, so a shorter piece need not fit.
+                if self.budget.fits(self.piece(start, cut)):
+                    return cut
+        cut = self.between_characters(done, reach)
+        return cut if self.budget.fits(self.piece(start, cut)) else max(reach, done + 1)
+
+    def best_cuts(self, floor: int, reach: int, room: int) -> Iterator[int]:
+        """The best place of each kind, from between blocks down to between words."""
+        for places in self.places(floor, reach, reach + room):
+            within = bisect_right(places, reach)
+            late = places[bisect_left(places, (floor + reach) // 2) : within]
+            if late:
+                # Choosing by content, not by distance, brings the cuts back into step soon after an edit.
+                yield min(late, key=self.fingerprint)
+            elif within:
+                following = places[within] if within < len(places) else len(self.text)
+                if following - places[within - 1] <= room:
+                    yield places[within - 1]  # a short chunk, so that the next block stays whole
+
+    def places(self, floor: int, reach: int, horizon: int) -> Iterator[list[int]]:
+        """For each kind of boundary, best first, where it occurs after `floor`."""
+
+        def ends(boundary: re.Pattern[str], stop: int) -> list[int]:
+            return [match.end() for match in boundary.finditer(self.text, floor, stop)]
+
+        edges = self.edges[bisect_right(self.edges, floor) : bisect_right(self.edges, horizon)]
+        yield sorted([*edges, *(end for end in ends(_PARAGRAPH, horizon) if not self.frame_at(end))])
+        for boundary in _IN_LINES if self.verbatim or self.frame_at(reach) else _IN_PROSE:
+            yield [end for end in ends(boundary, horizon) if self.can_cut(end)]
+
+    def can_cut(self, position: int) -> bool:
+        """Whether a cut here leaves some of a frame's body on both sides."""
+        frame = self.frame_at(position)
+        return not frame or frame.body_start < position < frame.body_end
+
+    def fingerprint(self, position: int) -> int:
+        return zlib.crc32(self.text[max(position - 40, 0) : position].encode(errors="replace"))
+
+    def between_characters(self, done: int, reach: int) -> int:
+        """The last resort: inside a word, though not before an accent or within a frame's own marks."""
+        for cut in range(reach, done, -1):
+            if self.can_cut(cut) and not unicodedata.category(self.text[cut]).startswith("M"):
+                return cut
+        return max(reach, done + 1)
+
+    def overlap_start(self, start: int, cut: int) -> int | None:
+        """Where the longest tail of a piece that may be repeated begins, at a sentence or word."""
+        if not self.budget.overlap:
+            return None
+
+        def is_short(position: int) -> bool:
+            return self.budget.measure(self.text[position:cut].rstrip()) <= self.budget.overlap
+
+        earliest = start + bisect_left(range(start, cut), True, lo=1, key=is_short)
+        for boundary in _IN_LINES if self.verbatim else _IN_PROSE:
+            for match in boundary.finditer(self.text, earliest - 1, cut):
+                position = self.next_start(match.end())
+                splits_line = self.frame_at(position) and self.text[position - 1] != "\n"
+                if position < cut and self.can_cut(position) and not splits_line:
+                    return position
+        return None
+
+
+def _end_of(pattern: re.Pattern[str], text: str, position: int) -> int:
+    match = pattern.match(text, position)
+    return match.end() if match else position

@@ -1,0 +1,93 @@
+"""Which headings each stretch of a text lies under."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from loadstone._model import Metadata, Part
+from loadstone._text.blocks import headings
+
+_MARKUP = re.compile(
+    r"""(?P<ticks>`++)(?P<code>.+?)(?P=ticks)
+      | \\(?P<escaped>[^\w\s]|_)
+      | !?\[(?P<label>(?:\\.|[^\[\]\\])*+)\]\((?:[^()]|\([^()]*+\))*+\)
+      | (?P<stars>\*{1,3}|~~)(?=[^\s*])(?P<starred>.+?)(?<![\s\\])(?P=stars)
+      | (?<!\w)_(?=[^\s_])(?P<stressed>.+?)(?<![\s\\])_(?!\w)
+      | (?P<entity>&\#?\w+;)
+      | </?(?:a|b|i|em|strong|code|span|sup|sub|small|img|br)(?:\s[^<>]*+)?/?>
+      | \{\#[\w-]+\}$""",
+    re.VERBOSE,
+)
+# A longer "heading" is a paragraph with the wrong style, and its name would be repeated in every chunk.
+_LONGEST_NAME = 500
+
+
+@dataclass(frozen=True, eq=False)  # two sections with one name are still two
+class Title:
+    level: int
+    text: str
+    anchor: str
+
+
+# The headings above a place in a text, outermost first.
+Trail: TypeAlias = tuple[Title, ...]
+
+
+class Section(NamedTuple):
+    """The text from one heading to the next. A heading that only introduces another stays with it."""
+
+    start: int
+    body_start: int
+    end: int
+    trail: Trail
+
+
+def find_sections(part: Part, trail: Trail) -> list[Section]:
+    """Cut a part that begins under `trail`. There is always at least one section."""
+    anchors: defaultdict[str, deque[str]] = defaultdict(deque)
+    for text, anchor in part.anchors:
+        anchors[text.strip()].append(anchor)
+    sections = []
+    start = body_start = 0
+    for heading in [] if part.verbatim else headings(part.text):
+        is_sibling = body_start > 0 and heading.level <= trail[-1].level
+        if is_sibling or part.text[body_start : heading.start].strip():
+            sections.append(Section(start, body_start, heading.start, trail))
+            start = heading.start
+        waiting = anchors.get(heading.text)
+        title = Title(heading.level, heading.text, waiting.popleft() if waiting else "")
+        trail = (*(above for above in trail if above.level < heading.level), title)
+        body_start = heading.end
+    return [*sections, Section(start, body_start, len(part.text), trail)]
+
+
+def shared_trail(sections: Sequence[Section]) -> Trail:
+    """The headings that all of these consecutive sections lie under."""
+    pairs = zip(sections[0].trail, sections[-1].trail, strict=False)
+    return tuple(first for first, last in pairs if first is last)
+
+
+def section_fields(trail: Trail) -> Metadata:
+    names = [name for title in trail if (name := plain(title.text))]
+    if not names:
+        return {}
+    fields: Metadata = {"section": names[-1], "section_path": " > ".join(names)}
+    if trail[-1].anchor:
+        fields["anchor"] = trail[-1].anchor
+    return fields
+
+
+def plain(heading: str) -> str:
+    """A heading as a reader sees it, without links, emphasis or escapes."""
+    return " ".join(_MARKUP.sub(_unmarked, heading[:_LONGEST_NAME]).split())
+
+
+def _unmarked(match: re.Match[str]) -> str:
+    if inner := match["label"] or match["starred"] or match["stressed"]:
+        return _MARKUP.sub(_unmarked, inner)
+    return match["code"] or match["escaped"] or html.unescape(match["entity"] or "")
