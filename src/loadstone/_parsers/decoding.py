@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import io
 from collections.abc import Iterator
 
@@ -33,15 +32,19 @@ def read_lines(file: File) -> Iterator[str]:
 
 
 def _encoding(file: File) -> str:
-    name = (
-        file.options.encoding
-        or file.charset
-        or chardet.detect(_sample(file), prefer_superset=True)["encoding"]
-    )
+    if file.options.encoding and not _is_known(file.options.encoding):
+        raise Failed("unreadable", f"--encoding {file.options.encoding!r} is unknown. Try utf-8 or cp1252.")
+    # Like a browser, pass over a server's label that names no encoding.
+    stated = file.options.encoding or (file.charset if file.charset and _is_known(file.charset) else None)
+    return stated or chardet.detect(_sample(file), prefer_superset=True)["encoding"] or "utf-8"
+
+
+def _is_known(encoding: str) -> bool:
     try:
-        return codecs.lookup(name or "utf-8").name
-    except LookupError:
-        raise Failed("unreadable", f"The encoding {name!r} is unknown. Name one with --encoding.") from None
+        "a".encode(encoding)
+    except (LookupError, ValueError):
+        return False
+    return True
 
 
 def _sample(file: File) -> bytes:

@@ -36,11 +36,11 @@ def ending_of(file: File) -> str:
 def _claimed(file: File) -> str | None:
     ending = ending_of(file)
     named = "asset" if file.url and ending in _WEB_ASSETS else BY_ENDING.get(ending)
-    served = _served(file.media_type) if file.media_type else None
+    served = served_kind(file.media_type) if file.media_type else None
     return named if served is None or named in _MEMBERS.get(served, ()) else served
 
 
-def _served(content_type: str) -> str | None:
+def served_kind(content_type: str) -> str | None:
     """The format of a media type; none for one that says little, such as text/plain."""
     media_type = content_type.partition(";")[0].strip().lower()
     for kind, known in FORMATS.items():

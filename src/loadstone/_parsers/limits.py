@@ -27,4 +27,4 @@ def too_large_unpacked(file: File) -> Failed:
 
 def too_deep(file: File) -> Failed:
     limit = file.options.max_nesting
-    return Failed("too-large", f"The content nests too deeply; --max-nesting allows {limit} levels.")
+    return Failed("too-deep", f"The content nests too deeply; --max-nesting allows {limit} levels.")

@@ -9,7 +9,7 @@ from loadstone._errors import Failed
 from loadstone._parsers.file import File
 
 ZIP = b"PK\x03\x04"
-_COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _CONTROLS = bytes([*range(7), *range(14, 26), *range(28, 32)])
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
@@ -49,7 +49,7 @@ _STREAMS = {
 
 
 def is_binary(head: bytes) -> bool:
-    if head.startswith((ZIP, _COMPOUND, b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b")):
+    if head.startswith((ZIP, COMPOUND, b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b")):
         return True
     if head.startswith(_WIDE_MARKS) or _count_controls(head) <= 1 + len(head) // 50:
         return False
@@ -64,7 +64,7 @@ def _count_controls(data: bytes) -> int:
 def binary_kind(file: File, head: bytes) -> str | None:
     if head.startswith(ZIP):
         return _zip_kind(file)
-    if head.startswith(_COMPOUND):
+    if head.startswith(COMPOUND):
         return _compound_kind(file)
     return next((kind for kind, pattern in _BINARY.items() if re.match(pattern, head, re.DOTALL)), None)
 
@@ -100,10 +100,10 @@ def _zip_kind(file: File) -> str:
 
 
 def _compound_kind(file: File) -> str | None:
-    import olefile
+    from loadstone._parsers.compound import open_compound
 
     try:
-        with file.open() as stream, olefile.OleFileIO(stream) as compound:
+        with open_compound(file.read()) as compound:
             names = {path[0].lower() for path in compound.listdir()}
     except Exception as error:
         raise Failed("corrupt", f"The Office file is damaged ({error}). Get a whole copy.") from error

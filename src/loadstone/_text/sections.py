@@ -91,3 +91,10 @@ def _unmarked(match: re.Match[str]) -> str:
     if inner := match["label"] or match["starred"] or match["stressed"]:
         return _MARKUP.sub(_unmarked, inner)
     return match["code"] or match["escaped"] or html.unescape(match["entity"] or "")
+
+
+def title_of(markdown: str) -> str:
+    """The top-level heading that a text opens with, if it does."""
+    opening = markdown[: 2 * _LONGEST_NAME].lstrip("\n")
+    first = headings(opening)[:1]
+    return plain(first[0].text) if first and first[0].start == 0 and first[0].level == 1 else ""

@@ -1,0 +1,110 @@
+"""PPTX and PPT files, a part for each slide. office-oxide reads them into a tree that is written out here."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import office_oxide
+
+from loadstone._model import Part
+from loadstone._parsers.file import File
+from loadstone._parsers.kinds import kind_of
+from loadstone._parsers.packages import refuse_pictures_only
+from loadstone._parsers.properties import properties
+from loadstone._parsers.signatures import encrypted
+
+_Node: TypeAlias = dict[str, Any]
+
+_STARTS_BLOCK = re.compile(r"^([ \t]*+)(?=#+\s|```|~~~|<|[=-]+[ \t]*$)", re.MULTILINE)
+
+
+def parse(file: File) -> Iterator[Part]:
+    data = file.read()
+    try:
+        deck = office_oxide.Document.from_bytes(data, "ppt" if kind_of(file) == "ppt" else "pptx").to_ir()
+    except office_oxide.OfficeOxideError as error:
+        if re.search("encrypt|password", str(error), re.IGNORECASE):
+            raise encrypted() from error
+        raise
+    texts = list(map(_slide, deck["sections"]))
+    if not any(texts):
+        refuse_pictures_only(data)
+    metadata = properties(file, data) | {"total_pages": len(texts)}
+    for number, text in enumerate(texts, 1):
+        yield Part(text, metadata | {"page": number})
+
+
+def _slide(slide: _Node) -> str:
+    text = _blocks(slide.get("elements"))
+    notes = _blocks(slide.get("speaker_notes"))
+    return f"{text}\n\n{_quoted(f'Notes: {notes}')}".lstrip() if notes else text
+
+
+def _blocks(nodes: list[_Node] | None, separator: str = "\n\n") -> str:
+    return separator.join(filter(None, map(_block, nodes or ())))
+
+
+def _block(node: _Node) -> str:
+    match node.get("type"):
+        case "heading":
+            title = " ".join(_inline(node).split())
+            return f"## {title}" if title else ""
+        case "paragraph":
+            return _escaped(_inline(node))
+        case "list":
+            return _list(node)
+        case "table":
+            return _table(node["rows"])
+        case "image":
+            return _escaped(" ".join((node.get("alt_text") or "").split()))
+        case "endnote":  # a reviewer's comment
+            return _quoted(f"Comment by {node.get('author') or 'a reviewer'}: {_blocks(node['content'])}")
+    content = node.get("content") or node.get("text")
+    return _escaped(content) if isinstance(content, str) else _blocks(content)
+
+
+def _inline(node: _Node) -> str:
+    return "".join(map(_span, node.get("content") or ())).replace("\v", "\n").strip()
+
+
+def _span(span: _Node) -> str:
+    text: str = "\n" if span.get("type") == "line_break" else span.get("text", "")
+    return f"[{text}]({span['hyperlink']})" if span.get("hyperlink") and text.strip() else text
+
+
+def _list(node: _Node) -> str:
+    lines = []
+    for number, item in enumerate(node["items"], node.get("start_number") or 1):
+        marker = f"{number}. " if node.get("ordered") else "- "
+        pieces = [_blocks(item.get("content"), "\n"), _list(item["nested"]) if item.get("nested") else ""]
+        if text := "\n".join(filter(None, pieces)):
+            lines.append(marker + text.replace("\n", "\n" + " " * len(marker)))
+    return "\n".join(lines)
+
+
+def _table(rows: list[_Node]) -> str:
+    """A merged cell is repeated in every row and column that it spans."""
+    grid: list[dict[int, str]] = [{} for _ in rows]
+    for index, row in enumerate(rows):
+        column = 0
+        for cell in row["cells"]:
+            while column in grid[index]:
+                column += 1
+            text = " ".join(_blocks(cell.get("content")).split()).replace("|", "\\|")
+            for spanned in grid[index : index + max(cell.get("row_span", 1), 1)]:
+                spanned |= dict.fromkeys(range(column, column + max(cell.get("col_span", 1), 1)), text)
+    if not any(any(cells.values()) for cells in grid):
+        return ""
+    width = 1 + max(max(cells, default=0) for cells in grid)
+    header, *body = ([cells.get(column, "") for column in range(width)] for cells in grid)
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, ["---"] * width, *body])
+
+
+def _escaped(text: str) -> str:
+    return _STARTS_BLOCK.sub(r"\1\\", text)
+
+
+def _quoted(text: str) -> str:
+    return "\n".join(f"> {line}".rstrip() for line in text.split("\n"))

@@ -1,0 +1,86 @@
+"""reStructuredText, with its headings, code and links rewritten as Markdown. The rest reads well as it is."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Iterator
+
+from loadstone._model import Part
+from loadstone._parsers.decoding import read_text
+from loadstone._parsers.file import File
+from loadstone._text import fenced, title_of
+
+_RULE = re.compile(r"([!-/:-@\[-`{-~])\1++")
+_CODE_DIRECTIVE = re.compile(
+    r" *\.\. (?:code|code-block|sourcecode|doctest|testcode|testoutput):: *([\w+#-]*)"
+)
+_OPTION = re.compile(r" +:[\w-]+:(?: |$)")
+_LABEL = re.compile(r"\.\. _[^:]+:")
+_INLINE = re.compile(
+    r"``(?P<literal>[^`]++)``"
+    r"|(?<![\w:]):[\w:-]{1,40}:`[~!]?(?P<role>[^`<]++)(?:<[^`>]*+>)?`"
+    r"|`(?P<label>[^`<]++)<(?P<url>[^`>]++)>`__?"
+)
+_LOOKS_LIKE_MARKDOWN = re.compile(r"^( *+)(?=#+ |```|~~~|[=-]+$)")
+
+
+def parse(file: File) -> Iterator[Part]:
+    lines = [line.rstrip() for line in read_text(file).expandtabs().split("\n")]
+    text = "\n".join(_converted(lines)).strip()
+    yield Part(text, {"title": title_of(text)})
+
+
+def _converted(lines: list[str]) -> Iterator[str]:
+    # A heading's level is the order in which its style of rules first appears.
+    styles: dict[str, int] = {}
+    index = 0
+    while index < len(lines):
+        line = lines[index]
+        if heading := _heading(lines, index):
+            title, style, index = heading
+            yield f"{'#' * min(styles.setdefault(style, len(styles) + 1), 6)} {_prose(title)}"
+        elif directive := _CODE_DIRECTIVE.match(line):
+            code, index = _indented(lines, index)
+            yield fenced(code, directive[1]) if code else ""
+        elif line.endswith("::") and not line.lstrip().startswith(".. "):
+            code, index = _indented(lines, index)
+            lead = line[:-2].rstrip() if line.strip() == "::" or line.endswith(" ::") else line[:-1]
+            yield f"{_prose(lead)}\n\n{fenced(code)}" if code else _prose(line)
+        else:
+            index += 1
+            if not _LABEL.fullmatch(line):
+                yield _prose(line)
+
+
+def _heading(lines: list[str], index: int) -> tuple[str, str, int] | None:
+    """The title that starts at this line, its style, and the index of the line after it."""
+    first, second, third = [*lines[index : index + 3], "", ""][:3]
+    if _RULE.fullmatch(first):
+        return (second.strip(), first[0] * 2, index + 3) if second and third == first else None
+    is_underlined = _RULE.fullmatch(second) and len(second) >= min(len(first), 4)
+    return (first, second[0], index + 2) if is_underlined and first[:1].strip() else None
+
+
+def _indented(lines: list[str], index: int) -> tuple[str, int]:
+    """The block that is indented under this line, less a directive's options, and the index after it."""
+    depth = len(lines[index]) - len(lines[index].lstrip(" *-"))
+    start = index + 1
+    while start < len(lines) and _OPTION.match(lines[start]):
+        start += 1
+    end = start
+    for position in range(start, len(lines)):
+        if lines[position][: depth + 1].strip():
+            break
+        end = position + 1 if lines[position] else end
+    return textwrap.dedent("\n".join(lines[start:end])).strip("\n"), end
+
+
+def _prose(line: str) -> str:
+    return _LOOKS_LIKE_MARKDOWN.sub(r"\1\\", _INLINE.sub(_inline, line))
+
+
+def _inline(match: re.Match[str]) -> str:
+    if match["url"]:
+        return f"[{match['label'].strip()}]({match['url']})"
+    return f"`{(match['literal'] or match['role']).strip()}`"

@@ -1,0 +1,112 @@
+"""Finding the row that names a table's columns, below any title and notes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise, zip_longest
+from statistics import median_high
+from typing import NamedTuple, TypeAlias
+
+# Stripped cells, with no empty ones at the end; an empty row has none.
+Row: TypeAlias = list[str]
+
+_NUMBER = re.compile(r"[-+−(]?[$€£¥]? ?[.,]?\d[-\d.,:/'’\sTZ+]*+(?:[eE][-+]?\d+)?[%$€£¥)]?")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_NO_VALUE = re.compile(r"\W*|#?n\W?a\W?|nan|null|none|tb[acd]|unknown|#\S+[!?]", re.IGNORECASE)
+
+
+class Header(NamedTuple):
+    """The columns' names, and the slice of rows that they were read from."""
+
+    names: Row
+    start: int
+    end: int
+
+
+def trimmed(cells: Sequence[str]) -> Row:
+    row = list(map(str.strip, cells))
+    while row and not row[-1]:
+        row.pop()
+    return row
+
+
+def filled(row: Row) -> int:
+    return len(row) - row.count("")
+
+
+def has_number(row: Row) -> bool:
+    return any(map(_NUMBER.fullmatch, row))
+
+
+def is_labels(row: Row) -> bool:
+    """Whether a row could name columns. Years can, if there are several."""
+    numbers = list(filter(_NUMBER.fullmatch, row))
+    return not numbers or (len(numbers) > 1 and all(map(_YEAR.fullmatch, numbers)))
+
+
+def heads_numbers(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a row of labels has one that stands over numbers, as a row of data would not."""
+    body = [other for other in below if filled(other) > 1][:2]
+    if not body or not is_labels(row):
+        return False
+    return any(
+        not _NO_VALUE.fullmatch(label) and all(map(_NUMBER.fullmatch, cells))
+        for label, *cells in zip(row, *body, strict=False)
+    )
+
+
+def find_header(rows: list[Row]) -> Header:
+    """The header among a table's first rows, of which at least one has text."""
+    used = [index for index, row in enumerate(rows) if row]
+    wide = [index for index in used if filled(rows[index]) > 1]
+    if not wide or (used[0] < wide[0] and not _has_title(rows, wide, used)):
+        return Header(rows[used[0]], used[0], used[0] + 1)
+    index = _below_notes(rows, wide)
+    if index > wide[0] and _names_groups(rows[index - 1]):
+        return Header(_joined(rows[index - 1], rows[index]), index - 1, index + 1)
+    return Header(rows[index], index, index + 1)
+
+
+def _has_title(rows: list[Row], wide: list[int], used: list[int]) -> bool:
+    """Whether the lone cells above the first wide row are titles, and not a header and some data."""
+    first = rows[wide[0]]
+    below = [index for index in used if index > wide[0]]
+    if not below or 2 * (len(wide) - 1) < len(below):
+        return False
+    return is_labels(first) or len(first) > 2 or not rows[wide[0] - 1]
+
+
+def _below_notes(rows: list[Row], wide: list[int]) -> int:
+    """Pass over notes such as "Exported by, Ann", if they are narrower than a row that is plainly a header."""
+    usual = median_high(filled(rows[index]) for index in wide)
+    width = max(usual, filled(rows[wide[-1]]))
+    for previous, index in pairwise(wide[:-1]):
+        row, above = rows[index], rows[previous]
+        if len(set(above) - {""}) >= width and not _is_note(above):
+            break
+        if filled(row) >= width - (not row[0]) and is_labels(row) and not _is_note(row):
+            stands_apart = not rows[index - 1] or 2 * filled(above) <= width or _is_note(above)
+            is_wider = filled(row) > len(set(above) - {""}) or _is_note(above)
+            if is_wider and (stands_apart or heads_numbers(row, rows[index + 1 :])):
+                return index
+            break
+    return wide[0]
+
+
+def _is_note(row: Row) -> bool:
+    return filled(row) == 2 and row[0].endswith(":") and not row[-1].endswith(":")
+
+
+def _names_groups(row: Row) -> bool:
+    """Whether a row above the header names groups of columns: it is spread out, or repeats itself."""
+    return filled(row) > 1 and ("" in row or len(set(row)) < len(row))
+
+
+def _joined(upper: Row, lower: Row) -> Row:
+    names, group = [], ""
+    for above, name in zip_longest(upper, lower, fillvalue=""):
+        group = above or (group if name else "")
+        names.append(name if group == name else f"{group} {name}".strip())
+        group = group if name else ""
+    return names
