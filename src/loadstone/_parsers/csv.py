@@ -13,10 +13,10 @@ from loadstone._model import Part
 from loadstone._parsers.decoding import read_lines
 from loadstone._parsers.file import File
 from loadstone._parsers.kinds import ending_of
-from loadstone._parsers.tables.header import Row, trimmed
+from loadstone._parsers.tables.header import Row
 from loadstone._parsers.tables.rows import Tables
 
-_SAMPLE_LINES = 200
+_SAMPLE_LINES = 1000
 _DELIMITERS = "\t;,|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)
 # A comma that is neither a decimal mark nor punctuation.
@@ -58,7 +58,7 @@ def _steadiest_delimiter(sample: list[str], file: File) -> str:
 
 def _steadiness(sample: list[str], delimiter: str) -> tuple[int, int, int]:
     """How many lines a delimiter cuts into the same number of cells, and two measures to break a tie."""
-    rows = [row for row in _reader(sample, delimiter) if any(row)]
+    rows = [row for row in csv.reader(sample, delimiter=delimiter, skipinitialspace=True) if any(row)]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths or (len(rows[0]) == 1 and 2 * widths.total() < len(rows)):
         return 0, 0, 0
@@ -69,33 +69,33 @@ def _steadiness(sample: list[str], delimiter: str) -> tuple[int, int, int]:
     return steady, -oddities, width
 
 
-def _reader(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-
-
 def _rows(lines: Iterable[str], delimiter: str, file: File) -> Iterator[Row]:
-    """Split the lines. A quotation mark that is never closed counts as text, and swallows no rows."""
+    """Split the lines. Quotation marks that enclose no whole cell count as text, and swallow no rows."""
     taken: list[str] = []
 
     def recorded() -> Iterator[str]:
         for line in lines:
             taken.append(line)
             yield line
-        taken.append("")
 
-    number = 1
-    for cells in _reader(recorded(), delimiter):
-        if len(taken) == 1 or _is_well_quoted(taken, delimiter):
-            yield trimmed(cells)
-        else:
-            file.warn(f"Line {number} opens a quotation that is not closed. It was read as text.")
-            yield trimmed(taken[0].split(delimiter))
-            yield from (trimmed(next(_reader([line], delimiter))) for line in taken[1:] if line)
-        number += len(taken)
-        taken.clear()
+    reader = csv.reader(recorded(), delimiter=delimiter, skipinitialspace=True, strict=True)
+    first_open = 0
+    while True:
+        try:
+            for cells in reader:
+                taken.clear()
+                yield list(map(str.strip, cells))
+            break
+        except csv.Error:
+            if not first_open and taken[0].count('"') % 2:
+                first_open = reader.line_num - len(taken) + 1
+            yield from (_loose_cells(line, delimiter) for line in taken)
+            taken.clear()
+    if first_open:
+        file.warn(f"Line {first_open} opens a quotation that is not closed. The mark was read as text.")
 
 
-def _is_well_quoted(lines: list[str], delimiter: str) -> bool:
-    """Whether the quotation that made one record of several lines is closed at the end of a cell."""
-    _, mark, rest = lines[-1].replace('""', "").partition('"')
-    return bool(mark) and rest.lstrip(" ")[:1] in ("", "\n", delimiter)
+def _loose_cells(line: str, delimiter: str) -> Row:
+    mark = re.escape(delimiter)
+    cells = re.findall(rf'(?: *+"((?:[^"]|"")*+)" *+|([^{mark}]*+)){mark}', line.rstrip("\n") + delimiter)
+    return [(quoted.replace('""', '"') or bare).strip() for quoted, bare in cells]

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from datetime import date, datetime
+from datetime import date
 
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
+_YEAR_OR_MONTH = re.compile(r"[12][0-9]{3}(?:-0[1-9]|-1[0-2])?")
+_DIGITS_ONLY = re.compile(r"(\d{4})(\d\d)(\d\d)(?!\d)")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)(?!\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4})(?!\d)")
 _NAMED_MONTH = re.compile(
@@ -17,22 +19,16 @@ _NAMED_MONTH = re.compile(
 
 
 def iso_date(value: object) -> str:
-    """The value as an ISO date or time; "" if it is none, or could be either of two, as 01/02/2024 could."""
-    text = " ".join(unicodedata.normalize("NFKC", str(value)[:100]).split())
+    """The day as written, in ISO form; "" if it is none, or could be either of two as 01/02/2024 could."""
+    text = " ".join(unicodedata.normalize("NFKC", str(value)[:100]).lower().split())
     try:
-        if re.fullmatch(r"[12]\d{3}(-(0[1-9]|1[0-2]))?", text):
-            return text
-        moment = datetime.fromisoformat(re.sub(r" (?=[-+]\d\d:?\d\d$)", "", text))
-        return moment.isoformat() if ":" in text else moment.date().isoformat()
+        return text if _YEAR_OR_MONTH.fullmatch(text) else _day(text)
     except ValueError:
-        try:
-            return _spelled(text.lower())
-        except ValueError:
-            return ""
+        return ""
 
 
-def _spelled(text: str) -> str:
-    if match := _YEAR_FIRST.match(text):
+def _day(text: str) -> str:
+    if match := _YEAR_FIRST.match(text) or _DIGITS_ONLY.match(text):
         return date(*map(int, match.groups())).isoformat()
     if match := _NAMED_MONTH.match(text):
         day = match["before"] or match["after"]

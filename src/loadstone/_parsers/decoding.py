@@ -11,6 +11,8 @@ from loadstone._errors import Failed
 from loadstone._parsers.file import File
 
 _BLOCK_SIZE = 1 << 16
+# Below this confidence, a guess that differs from the commonest code page is worth a warning.
+_DOUBTFUL = 0.05
 
 
 def read_text(file: File) -> str:
@@ -36,7 +38,20 @@ def _encoding(file: File) -> str:
         raise Failed("unreadable", f"--encoding {file.options.encoding!r} is unknown. Try utf-8 or cp1252.")
     # Like a browser, pass over a server's label that names no encoding.
     stated = file.options.encoding or (file.charset if file.charset and _is_known(file.charset) else None)
-    return stated or chardet.detect(_sample(file), prefer_superset=True)["encoding"] or "utf-8"
+    return stated or _detected(file)
+
+
+def _detected(file: File) -> str:
+    sample = _sample(file)
+    found = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+    encoding = found["encoding"] or "utf-8"
+    if found["confidence"] < _DOUBTFUL and sample.decode(encoding, "replace") != sample.decode(
+        "cp1252", "replace"
+    ):
+        file.warn(
+            f"There is little to tell the encoding by; it was read as {encoding}. Name it with --encoding."
+        )
+    return encoding
 
 
 def _is_known(encoding: str) -> bool:

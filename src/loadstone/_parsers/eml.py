@@ -14,7 +14,7 @@ from loadstone._parsers.file import File
 from loadstone._parsers.formats import FORMATS
 from loadstone._parsers.kinds import served_kind
 from loadstone._parsers.limits import too_deep
-from loadstone._parsers.mail import Mail, encrypted_mail, fullest, html_body
+from loadstone._parsers.mail import Mail, decoded, encrypted_mail, fullest, html_body
 
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
 _ENVELOPES = ("encrypted", "pkcs7-mime", "x-pkcs7-mime")
@@ -27,14 +27,9 @@ def parse(file: File) -> Iterator[Part]:
         if message.get_param("smime-type") == "signed-data":
             raise Failed("unsupported-type", "The text is wrapped in a signature. Save an unsigned copy.")
         raise encrypted_mail()
-    fields = {name: _field(message, name) for name in ("From", "To", "Cc", "Subject")}
+    raw = {name.title(): value for name, value in message.raw_items()}
+    fields = {name: decoded(raw.get(name, "")) for name in ("From", "To", "Cc", "Subject")}
     yield Mail(fields, getattr(message["Date"], "datetime", None), _bodies(message, file, 0)).as_part()
-
-
-def _field(message: EmailMessage, name: str) -> str:
-    # Read as unstructured text, since real addresses often break the grammar.
-    raw = next((value for key, value in message.raw_items() if key.lower() == name.lower()), "")
-    return str(email.policy.default.header_fetch_parse("Subject", raw))
 
 
 def _bodies(entity: EmailMessage, file: File, depth: int) -> list[Part]:

@@ -47,9 +47,9 @@ FORMATS = {
     "text": Format("plain", "txt text log adoc asciidoc org tex bib srt vtt"),
     "code": Format(
         "plain",
-        "py pyi js mjs cjs jsx ts tsx vue svelte css scss less java kt scala groovy gradle c h cc cpp cxx hpp "
-        "cs fs vb go rs swift m rb php pl lua r jl dart ex exs erl hs ml clj zig sh bash zsh ps1 bat sql "
-        "graphql proto tf toml ini cfg conf properties cmake mk dot diff patch xsd xsl j2 jinja erb",
+        "py pyi js mjs cjs jsx ts tsx vue svelte css scss less java kt scala groovy gradle c h cc cpp cxx "
+        "hpp cs fs vb go rs swift m rb php pl lua r jl dart ex exs erl hs ml clj zig sh bash zsh ps1 bat "
+        "sql graphql proto tf toml ini cfg conf properties cmake mk dot diff patch xsd xsl j2 jinja erb",
     ),
     "image": Format(
         "image",
@@ -60,8 +60,8 @@ FORMATS = {
     # What follows has no parser.
     "media": Format(
         None,
-        "svg ico icns heic avif psd emf wmf mp3 wav flac ogg opus m4a aac mp4 m4v mov avi mkv webm wmv mpg "
-        "ttf otf woff woff2 eot exe dll so dylib o a class jar pyc wasm msi dmg iso deb rpm apk whl",
+        "svg ico icns heic avif psd eps emf wmf mp3 wav flac ogg opus m4a aac mp4 m4v mov avi mkv webm wmv mpg "
+        "ttf otf woff woff2 eot exe dll so dylib o a class jar pyc wasm msi dmg iso lnk deb rpm apk whl",
         "image/* audio/* video/* font/* application/font-* application/x-font-* application/wasm",
     ),
     "asset": Format(None, "", "text/css */javascript */x-javascript */ecmascript"),

@@ -16,7 +16,12 @@ from loadstone._parsers.json_query import matches
 from loadstone._parsers.records import DECODER, Number, record_text
 from loadstone._parsers.tables.columns import Columns
 
-_SPACE = re.compile(r"\s*")
+_NOT_SPACE = re.compile(r"\S")
+# The comments and trailing commas that settings files have, outside strings.
+_COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
+_RELAXED = re.compile(
+    rf'(?P<string>"(?:[^"\\]|\\.)*+"?)|{_COMMENT}|,(?=(?:\s|{_COMMENT})*+[\]}}])', re.DOTALL
+)
 
 
 def parse(file: File) -> Iterator[Part]:
@@ -53,7 +58,7 @@ def _values(file: File) -> Iterator[Any]:
     is_named_lines = file.name.lower().endswith((".jsonl", ".ndjson"))
     if len(filled) > 1 and (_is_value(filled[0]) or (is_named_lines and _is_record(filled[1]))):
         return _line_by_line(chain(head, lines), file)
-    return iter(_one_after_another("".join(chain(head, lines))))
+    return iter(_whole("".join(chain(head, lines))))
 
 
 def _is_value(line: str) -> bool:
@@ -84,16 +89,24 @@ def _line_by_line(lines: Iterable[str], file: File) -> Iterator[Any]:
         file.warn(f"Line {first_bad} is not valid JSON ({bad_lines} in all are not). Such lines were {fate}.")
 
 
-def _one_after_another(text: str) -> list[Any]:
-    values, position = [], 0
+def _whole(text: str) -> list[Any]:
     try:
-        while (space := _SPACE.match(text, position)) and space.end() < len(text):
-            value, position = DECODER.raw_decode(text, space.end())
-            values.append(value)
+        return list(_one_after_another(text))
+    except json.JSONDecodeError:
+        # Blanks take the place of what is dropped, so that a fault keeps its line and column.
+        relaxed = _RELAXED.sub(lambda match: match["string"] or re.sub(r".", " ", match[0]), text)
+    try:
+        return list(_one_after_another(relaxed))
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         raise Failed("corrupt", f"The JSON is not valid at {where}: {error.msg}. Correct it there.") from None
-    return values
+
+
+def _one_after_another(text: str) -> Iterator[Any]:
+    position = 0
+    while start := _NOT_SPACE.search(text, position):
+        value, position = DECODER.raw_decode(text, start.start())
+        yield value
 
 
 def _chosen(record: dict[str, Any], columns: Columns, metadata: Metadata, file: File) -> dict[str, Any]:

@@ -46,7 +46,7 @@ def _follow(steps: list[re.Match[str]], value: Any) -> Iterator[Any]:
     elif value is None:
         children = []
     else:
-        found = {dict: "an object", list: "an array"}.get(type(value), "a single value")
+        found = {"dict": "an object", "list": "an array"}.get(type(value).__name__, "a single value")
         raise Failed(
             "bad-query", f"The step {step[0]!r} of --jq does not apply to {found}. Correct the query."
         )
@@ -56,7 +56,7 @@ def _follow(steps: list[re.Match[str]], value: Any) -> Iterator[Any]:
 
 def _run_jq(query: str, values: Iterable[Any], file: File) -> Iterator[Any]:
     try:
-        import jq
+        import jq  # type: ignore[import-not-found]
     except ImportError:
         raise Failed("bad-query", "Only plain paths work without the jq package: pip install jq") from None
     try:

@@ -23,7 +23,7 @@ def kind_of(file: File) -> str:
     if not head:
         raise Skipped("empty", "The file is empty.")
     claimed = _claimed(file)
-    kind = _of_binary(file, head, claimed) if signatures.is_binary(head) else _of_text(head, claimed)
+    kind = _of_binary(file, head, claimed) if signatures.is_binary(head) else _of_text(file, head, claimed)
     if kind is None or not FORMATS[kind].module:
         raise _refusal(kind)
     return kind
@@ -35,6 +35,8 @@ def ending_of(file: File) -> str:
 
 def _claimed(file: File) -> str | None:
     ending = ending_of(file)
+    if file.name.lower() == "thumbs.db":
+        return "media"
     named = "asset" if file.url and ending in _WEB_ASSETS else BY_ENDING.get(ending)
     served = served_kind(file.media_type) if file.media_type else None
     return named if served is None or named in _MEMBERS.get(served, ()) else served
@@ -51,10 +53,11 @@ def served_kind(content_type: str) -> str | None:
 
 def _of_binary(file: File, head: bytes, claimed: str | None) -> str | None:
     shown = signatures.binary_kind(file, head)
-    if shown == "xlsx" and claimed == "xlsm":
-        return claimed
-    if shown not in (None, "archive") or claimed is None:
-        return shown
+    if shown not in (None, "archive"):
+        return claimed if (shown, claimed) == ("xlsx", "xlsm") else shown
+    if claimed is None:
+        # An archive with an ending of its own, such as .pages, is some program's format.
+        return None if ending_of(file) else shown
     if not FORMATS[claimed].module:
         return claimed
     if shown and not FORMATS[claimed].signed:
@@ -62,22 +65,19 @@ def _of_binary(file: File, head: bytes, claimed: str | None) -> str | None:
     raise _not_as_claimed(claimed)
 
 
-def _of_text(head: bytes, claimed: str | None) -> str:
+def _of_text(file: File, head: bytes, claimed: str | None) -> str:
     shown = signatures.text_kind(head)
-    if shown in ("pdf", "rtf"):
+    is_overruled = claimed in ("text", "xml", "json", "csv") or (claimed == "code" and file.url)
+    if shown in ("pdf", "rtf") or (shown == "html" and is_overruled):
         return shown
-    if claimed in (None, "archive", "msg"):
+    shown = "html" if shown == "fragment" else shown
+    if claimed is None or claimed in ("archive", "msg"):
         return shown or "text"
-    assert claimed
-    if claimed in ("text", "xml", "json", "csv") and shown == "html":
-        return shown
-    if not FORMATS[claimed].signed or claimed == "image":
+    if not FORMATS[claimed].signed or claimed == "image" or (claimed == "pdf" and b"%PDF-" in head):
         return claimed
     # Web applications export HTML and tab-separated text under Office's endings.
     if shown in ("html", "xml", "eml") or (shown in ("csv", "tsv") and claimed.startswith("xls")):
         return shown
-    if claimed == "pdf" and b"%PDF-" in head:
-        return claimed
     raise _not_as_claimed(claimed)
 
 

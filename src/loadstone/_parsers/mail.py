@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import email.policy
 from dataclasses import dataclass, field
 
 from loadstone._errors import Failed, Skipped
@@ -30,6 +31,11 @@ class Mail:
             },
             verbatim=all(body.verbatim for body in self.bodies),
         )
+
+
+def decoded(header: str) -> str:
+    """A header's text. It is read as a subject would be, since real addresses often break their grammar."""
+    return str(email.policy.default.header_fetch_parse("Subject", header))
 
 
 def html_body(html: str, file: File) -> Part:

@@ -8,7 +8,7 @@ from oxmsg import Message
 
 from loadstone._model import Part
 from loadstone._parsers.file import File
-from loadstone._parsers.mail import Mail, encrypted_mail, fullest, html_body
+from loadstone._parsers.mail import Mail, decoded, encrypted_mail, fullest, html_body
 
 # Property ids from Microsoft's MS-OXPROPS.
 _DISPLAY_NAME = 0x3001
@@ -24,7 +24,7 @@ def parse(file: File) -> Iterator[Part]:
     if message.message_class.upper() == "IPM.NOTE.SMIME":
         raise encrypted_mail()
     _attach_all(message, file)
-    fields = {"From": message.sender or "", **_recipients(message), "Subject": message.subject}
+    fields = {"From": decoded(message.sender or ""), **_recipients(message), "Subject": message.subject}
     sent = message.sent_date or message.properties.date_prop_value(_DELIVERY_TIME)
     yield Mail(fields, sent, [_body(message, file)]).as_part()
 
@@ -37,7 +37,7 @@ def _recipients(message: Message) -> dict[str, str]:
         people[field].append(
             f"{name} <{address}>" if name and address and name != address else name or address
         )
-    return {field: ", ".join(names) for field, names in people.items()}
+    return {field: ", ".join(filter(None, names)) for field, names in people.items()}
 
 
 def _body(message: Message, file: File) -> Part:

@@ -10,9 +10,9 @@ from typing import Any
 from loadstone._model import Part
 from loadstone._parsers.decoding import read_text
 from loadstone._parsers.file import File
+from loadstone._parsers.plain import without_colours
 from loadstone._text import fenced, title_of
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*+[A-Za-z]")
 _INLINE_DATA = re.compile(r"data:[\w/+.-]{1,50};base64,[\w+/=]*+")
 
 
@@ -35,7 +35,7 @@ def _blocks(cell: dict[str, Any], language: str) -> Iterator[str]:
     elif source:
         yield fenced(source, language if cell.get("cell_type") == "code" else "")
     for output in cell.get("outputs", ()):
-        if text := _COLOUR.sub("", _output(output)):
+        if text := without_colours(_output(output)):
             yield fenced(text, "output")
 
 

@@ -21,6 +21,8 @@ _ELEMENTS = {
 }
 # What templates call a document whose author gave it no title.
 _PLACEHOLDERS = ("powerpoint presentation", "word document", "untitled", "slide 1", "unknown")
+# A date that was never set is stored as one of the days that computers count from.
+_NO_DATES = ("0001-01-01", "0101-01-01", "1601-01-01", "1970-01-01")
 
 
 def properties(file: File, data: bytes) -> Metadata:
@@ -31,7 +33,8 @@ def properties(file: File, data: bytes) -> Metadata:
         file.warn("The file's properties are damaged, so its title and date are unknown.")
         return {}
     found["date"] = iso_date(found.get("date"))
-    return {field: value for field, value in found.items() if value and value.lower() not in _PLACEHOLDERS}
+    unset = ("", *_PLACEHOLDERS, *_NO_DATES)
+    return {field: value for field, value in found.items() if value.lower() not in unset}
 
 
 def _of_package(package: zipfile.ZipFile) -> dict[str, str]:
@@ -60,7 +63,4 @@ def _of_compound(data: bytes) -> dict[str, str]:
     def text(value: bytes | str | None) -> str:
         return (value.decode(encoding, "replace") if isinstance(value, bytes) else value or "").strip()
 
-    # A date that was never set is stored as zero, which is the year 1601.
-    is_dated = summary.create_time and summary.create_time.year > 1601
-    created = f"{summary.create_time.isoformat()}Z" if is_dated else ""
-    return {"title": text(summary.title), "authors": text(summary.author), "date": created}
+    return {"title": text(summary.title), "authors": text(summary.author), "date": str(summary.create_time)}

@@ -27,7 +27,7 @@ DECODER = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=
 
 
 def record_text(value: Any, file: File) -> str:
-    """A string as it is; an object as a line for each key, with what it nests indented. Nulls are left out."""
+    """A string as it is; an object as a line for each key that has a value, nested ones indented."""
     return "\n".join(_lines(value, 0, file)) if isinstance(value, dict | list) else _scalar(value)
 
 

@@ -18,16 +18,17 @@ _BINARY = {
     "image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM....\0\0\0\0|RIFF....WEBP",
     "archive": rb"\x1f\x8b|BZh|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd|PK\x05\x06|.{257}ustar",
     "media": rb"ID3|\xff[\xf2\xf3\xfb]|RIFF|OggS|fLaC|....ftyp|\x1a\x45\xdf\xa3|wOF[F2]|OTTO|\0\x01\0\0\0"
-    rb"|\0\0\x01\0|\x7fELF|MZ|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe|\0asm",
+    rb"|\0\0\x01\0|\x7fELF|MZ|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe|\0asm|G.{187}G.{187}G",
 }
 _PROLOGUE = rb"(?:<\?[^>]*+>\s*+|<!--.*?-->\s*+)*+"
 _MAIL_FIELD = rb"(?:from|to|subject|date|received|return-path|message-id|mime-version|delivered-to):"
 _TEXT = {
-    "pdf": rb"%PDF-[0-9]",
+    "pdf": rb"%PDF-[0-9]\.[0-9] *[\r\n%]",
     "rtf": rb"\{\\rtf",
-    "html": _PROLOGUE + rb"<(?:!doctype\s+html|html|head|body|meta|table)[\s>]",
+    "html": _PROLOGUE + rb"<(?:!doctype\s+html|html)[\s>]",
     "media": _PROLOGUE + rb"<(?:!doctype\s+)?svg[\s>]",
     "xml": rb"<\?xml\s",
+    "fragment": _PROLOGUE + rb"<(?:head|body|meta|title|script|style|table|div|h1|p)[\s>]",
     "json": rb"""(?:\[\s*+)*+\{\s*+"[^"\n]*+"\s*+:""",
     "eml": rb"(?:(?:[\w-]++:[^\n]*+\n|[ \t][^\n]*+\n)*?" + _MAIL_FIELD + rb"[^\n]*+\n){2}",
 }
@@ -53,8 +54,13 @@ def is_binary(head: bytes) -> bool:
         return True
     if head.startswith(_WIDE_MARKS) or _count_controls(head) <= 1 + len(head) // 50:
         return False
-    # UTF-16 without its mark is full of control bytes, but they are all on one side of their pairs.
-    return min(_count_controls(head[::2]), _count_controls(head[1::2])) > len(head) // 100
+    return not _is_utf16(head)
+
+
+def _is_utf16(head: bytes) -> bool:
+    """Without its mark UTF-16 is full of control bytes, but one byte of each pair hardly varies."""
+    high, low = sorted((head[::2], head[1::2]), key=lambda half: len(set(half)))
+    return len(set(high)) <= 8 and len(set(low)) > 2 * len(set(high)) and b"\0" * 8 not in head
 
 
 def _count_controls(data: bytes) -> int:
@@ -70,16 +76,18 @@ def binary_kind(file: File, head: bytes) -> str | None:
 
 
 def text_kind(head: bytes) -> str | None:
+    """The format that a text opens like; "fragment" is HTML that doesn't declare itself."""
     # Without its zeros and mark, the start of UTF-16 text reads as ASCII.
     start = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
-    for kind, pattern in _TEXT.items():
-        if re.match(pattern, start, re.DOTALL | re.IGNORECASE):
-            return kind
-    lines = start.splitlines()[:10]
+    shown = (kind for kind, pattern in _TEXT.items() if re.match(pattern, start, re.DOTALL | re.IGNORECASE))
+    return next(shown, None) or _table_kind(start.splitlines()[:10])
+
+
+def _table_kind(lines: list[bytes]) -> str | None:
     for kind, delimiter in (("tsv", b"\t"), ("csv", b","), ("csv", b";")):
         counts = {re.sub(rb'"[^"]*"', b"", line).count(delimiter) for line in lines}
         is_prose = all(line.count(delimiter) == line.count(delimiter + b" ") for line in lines)
-        if len(lines) > 1 and len(counts) == 1 and not is_prose and not lines[0].endswith(delimiter):
+        if len(lines) > 1 and len(counts) == 1 and not is_prose and lines[0].strip(delimiter) == lines[0]:
             return kind
     return None
 

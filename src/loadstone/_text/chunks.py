@@ -79,14 +79,14 @@ class _Cutter:
         return start if start == 0 or self.text[start - 1] == "\n" else _end_of(_SPACE, self.text, start)
 
     def reach(self, start: int) -> int:
-        """The furthest end of a piece that fits."""
+        """The furthest end of a piece that fits, with the blank space after it."""
 
         def overflows(end: int) -> bool:
             return not self.budget.fits(self.piece(start, end))
 
-        low, high = start, min(start + self.budget.size, len(self.text))
+        low, high = start, min(start + self.budget.size + 1, len(self.text))
         while not overflows(high):
-            if high == len(self.text) or (self.budget.measure is len and high - start >= self.budget.size):
+            if high == len(self.text):
                 return high
             low, high = high, min(2 * high - start, len(self.text))
         return low + bisect_left(range(low + 1, high), True, key=overflows)
@@ -98,25 +98,25 @@ class _Cutter:
             return reach
         floor = _end_of(_SPACE, self.text, done)
         for lowest in (body, floor) if floor < body else (floor,):
-            for cut in self.best_cuts(lowest, reach, room=reach - start):
+            for cut in self.best_cuts(lowest, reach, horizon=reach + 2 * (reach - start)):
                 # A token count can fall as text is added, so a shorter piece need not fit.
                 if self.budget.fits(self.piece(start, cut)):
                     return cut
         cut = self.between_characters(done, reach)
         return cut if self.budget.fits(self.piece(start, cut)) else max(reach, done + 1)
 
-    def best_cuts(self, floor: int, reach: int, room: int) -> Iterator[int]:
+    def best_cuts(self, floor: int, reach: int, horizon: int) -> Iterator[int]:
         """The best place of each kind, from between blocks down to between words."""
-        for places in self.places(floor, reach, reach + room):
+        for places in self.places(floor, reach, horizon):
             within = bisect_right(places, reach)
-            late = places[bisect_left(places, (floor + reach) // 2) : within]
+            late = places[bisect_right(places, (floor + reach) // 2) : within]
             if late:
                 # Choosing by content, not by distance, brings the cuts back into step soon after an edit.
                 yield min(late, key=self.fingerprint)
             elif within:
-                following = places[within] if within < len(places) else len(self.text)
-                if following - places[within - 1] <= room:
-                    yield places[within - 1]  # a short chunk, so that the next block stays whole
+                last, following = [*places[within - 1 : within + 1], len(self.text)][:2]
+                if following <= horizon and self.budget.fits(self.piece(last, following)):
+                    yield last  # a short chunk, so that the next block stays whole
 
     def places(self, floor: int, reach: int, horizon: int) -> Iterator[list[int]]:
         """For each kind of boundary, best first, where it occurs after `floor`."""

@@ -16,7 +16,7 @@ _MARKUP = re.compile(
     r"""(?P<ticks>`++)(?P<code>.+?)(?P=ticks)
       | \\(?P<escaped>[^\w\s]|_)
       | !?\[(?P<label>(?:\\.|[^\[\]\\])*+)\]\((?:[^()]|\([^()]*+\))*+\)
-      | (?P<stars>\*{1,3}|~~)(?=[^\s*])(?P<starred>.+?)(?<![\s\\])(?P=stars)
+      | (?P<stars>\*{1,3}|~~)(?=[^\s*])(?P<starred>.+?)(?<![\s\\])(?<!\s\*)(?P=stars)
       | (?<!\w)_(?=[^\s_])(?P<stressed>.+?)(?<![\s\\])_(?!\w)
       | (?P<entity>&\#?\w+;)
       | </?(?:a|b|i|em|strong|code|span|sup|sub|small|img|br)(?:\s[^<>]*+)?/?>

@@ -8,12 +8,16 @@ from itertools import pairwise, zip_longest
 from statistics import median_high
 from typing import NamedTuple, TypeAlias
 
-# Stripped cells, with no empty ones at the end; an empty row has none.
+# Stripped cells. This module takes rows `trimmed`, so that an empty row has none.
 Row: TypeAlias = list[str]
 
+_MOST_NOTES = 15
 _NUMBER = re.compile(r"[-+−(]?[$€£¥]? ?[.,]?\d[-\d.,:/'’\sTZ+]*+(?:[eE][-+]?\d+)?[%$€£¥)]?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _NO_VALUE = re.compile(r"\W*|#?n\W?a\W?|nan|null|none|tb[acd]|unknown|#\S+[!?]", re.IGNORECASE)
+_UNIT = re.compile(
+    r"[(\[][^\d]{1,12}[)\]]|[$€£¥%]|°[CF]|USD|EUR|GBP|CHF|[kmc]?[gmlsWVA][²³h]?(?:/\w{1,3})?|h|min|lbs?|pcs"
+)
 
 
 class Header(NamedTuple):
@@ -56,6 +60,21 @@ def heads_numbers(row: Row, below: Sequence[Row]) -> bool:
     )
 
 
+def is_data(row: Row, below: list[Row]) -> bool:
+    """Whether a would-be header has numbers in just the columns where the next row has them."""
+    following = next(filter(None, below))
+    numeric = [bool(_NUMBER.fullmatch(cell)) for cell in row]
+    # A name followed by rising numbers, such as sizes or months, is the header of a cross table.
+    is_scale = (
+        len(row) > 2 and not numeric[0] and all(numeric[1:]) and row[1:] == sorted(row[1:], key=_by_size)
+    )
+    return not is_labels(row) and not is_scale and numeric == [bool(_NUMBER.fullmatch(c)) for c in following]
+
+
+def _by_size(number: str) -> tuple[int, str]:
+    return len(number), number
+
+
 def find_header(rows: list[Row]) -> Header:
     """The header among a table's first rows, of which at least one has text."""
     used = [index for index, row in enumerate(rows) if row]
@@ -63,9 +82,23 @@ def find_header(rows: list[Row]) -> Header:
     if not wide or (used[0] < wide[0] and not _has_title(rows, wide, used)):
         return Header(rows[used[0]], used[0], used[0] + 1)
     index = _below_notes(rows, wide)
+    header = Header(rows[index], index, index + 1)
     if index > wide[0] and _names_groups(rows[index - 1]):
-        return Header(_joined(rows[index - 1], rows[index]), index - 1, index + 1)
-    return Header(rows[index], index, index + 1)
+        header = Header(_joined(rows[index - 1], rows[index]), index - 1, index + 1)
+    return _with_units(header, rows[index + 1 :])
+
+
+def _with_units(header: Header, below: list[Row]) -> Header:
+    """Take a row such as ",,kg,€" into the names, if each of its cells stands over a number."""
+    units, first = [*below[:2], [], []][:2]
+    if not units or len(units) > min(len(first), len(header.names)):
+        return header
+    pairs = [(unit, cell) for unit, cell in zip(units, first, strict=False) if unit]
+    if not all(_UNIT.fullmatch(unit) and _NUMBER.fullmatch(cell) for unit, cell in pairs):
+        return header
+    named = zip_longest(header.names, units, fillvalue="")
+    names = [f"{name} ({unit.strip('()[]')})" if unit else name for name, unit in named]
+    return Header(names, header.start, header.end + 1)
 
 
 def _has_title(rows: list[Row], wide: list[int], used: list[int]) -> bool:
@@ -78,7 +111,11 @@ def _has_title(rows: list[Row], wide: list[int], used: list[int]) -> bool:
 
 
 def _below_notes(rows: list[Row], wide: list[int]) -> int:
-    """Pass over notes such as "Exported by, Ann", if they are narrower than a row that is plainly a header."""
+    """Pass over notes such as "Exported by, Ann", if a row below is plainly the header."""
+    if not is_labels(rows[wide[0]]):
+        for index in wide[1:_MOST_NOTES]:
+            if not rows[index - 1] and heads_numbers(rows[index], rows[index + 1 :]):
+                return index
     usual = median_high(filled(rows[index]) for index in wide)
     width = max(usual, filled(rows[wide[-1]]))
     for previous, index in pairwise(wide[:-1]):

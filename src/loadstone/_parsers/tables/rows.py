@@ -9,11 +9,12 @@ from loadstone._errors import Failed, Skipped
 from loadstone._model import Metadata, Part
 from loadstone._parsers.file import File
 from loadstone._parsers.tables.columns import Columns
-from loadstone._parsers.tables.header import Header, Row, filled, find_header, has_number, is_labels
+from loadstone._parsers.tables.header import Header, Row, filled, find_header, has_number, is_data, trimmed
 
 _SAMPLE_ROWS = 60
 # More text than this above a header is content, not a title.
 _LONGEST_TITLE = 400
+_NO_HEADER = Header([], 0, 0)
 
 
 class Tables:
@@ -29,50 +30,45 @@ class Tables:
         for table in tables:
             rows = iter(table)
             sample = self._sample(rows)
-            header = self._header(sample, sheet)
-            above = [", ".join(filter(None, row)) for row in sample[: header.start] if row]
+            header = self._header(list(map(trimmed, sample)), sheet)
+            body = sample[header.end :]
+            above = [", ".join(filter(None, row)) for row in sample[: header.start] if any(row)]
             metadata: Metadata = {"sheet": sheet} if sheet else {}
-            if sum(map(len, above)) > _LONGEST_TITLE:
+            if sum(map(len, above)) > _LONGEST_TITLE or (above and not header.names and not body):
                 yield Part("\n".join(above), metadata, verbatim=True)
             elif above:
                 metadata |= {"title": " ".join(above[0].split()), "description": "\n".join(above[1:])}
-            body = filter(None, chain(sample[header.end :], rows))
-            yield from self._parts(header.names, zip(body, numbers, strict=False), metadata)
+            numbered = zip(filter(any, chain(body, rows)), numbers, strict=False)
+            yield from self._parts(header.names, numbered, metadata)
 
     def finish(self) -> None:
         self._columns.check(self._has_text)
 
     def _sample(self, rows: Iterator[Row]) -> list[Row]:
-        """Enough of the first rows to find the header in."""
+        """Enough of the first rows to find the header in. A run of empty ones counts once."""
         if (number := self._file.options.header_row) is not None:
             return list(islice(rows, number))
         sample: list[Row] = []
         for row in rows:
-            if row or (sample and sample[-1]):
+            if any(row) or (sample and any(sample[-1])):
                 sample.append(row)
-            if len(sample) == _SAMPLE_ROWS:
+            if len(sample) >= _SAMPLE_ROWS and any(row):
                 break
         return sample
 
     def _header(self, sample: list[Row], sheet: str | None) -> Header:
-        number = self._file.options.header_row
-        if number == 0 or (number is None and not any(sample)):
-            return Header([], 0, 0)
-        if number is not None:
-            if len(sample) == number and sample[-1]:
-                return Header(sample[-1], number - 1, number)
-            if sheet is None:
-                raise Failed("no-header", f"Row {number} is empty. Give another --header-row, or 0 for none.")
-            self._file.warn(f"Sheet {sheet!r} has no header in row {number}; its columns are numbered.")
-            return Header([], 0, 0)
+        if (number := self._file.options.header_row) is not None:
+            return self._given_header(sample, number, sheet)
+        if not any(sample):
+            return _NO_HEADER
         header = find_header(sample)
         if not any(sample[header.end :]):
-            if sheet is None and filled(header.names) > 1 and not has_number(header.names):
+            if sheet is None and not has_number(header.names) and filled(header.names) > 1:
                 raise Skipped(
                     "empty", "The table has a header but no rows. If it is data, use --header-row 0."
                 )
-            return Header([], 0, 0)
-        if _is_data(header.names, sample[header.end :]):
+            return Header([], len(sample), len(sample))
+        if is_data(header.names, sample[header.end :]):
             where = f"Sheet {sheet!r}" if sheet else "The table"
             self._file.warn(
                 f"{where} seems to have no header, so its columns are numbered. See --header-row."
@@ -80,27 +76,34 @@ class Tables:
             return Header([], header.start, header.start)
         return header
 
+    def _given_header(self, sample: list[Row], number: int, sheet: str | None) -> Header:
+        if number == 0:
+            return _NO_HEADER
+        if len(sample) == number and sample[-1]:
+            return Header(sample[-1], number - 1, number)
+        if sheet is None:
+            raise Failed("no-header", f"Row {number} is empty. Give another --header-row, or 0 for none.")
+        self._file.warn(f"Sheet {sheet!r} has no header in row {number}, so its columns are numbered.")
+        return _NO_HEADER
+
     def _parts(self, header: Row, rows: Iterable[tuple[Row, int]], shared: Metadata) -> Iterator[Part]:
         layout = _Layout(header, self._columns)
-        long_rows, first_long = 0, 0
+        ragged, first_ragged = 0, 0
         for row, number in rows:
-            if len(row) > len(header):
-                layout.widen(len(row))
-                long_rows, first_long = long_rows + 1, first_long or number
-            text = "\n".join(
-                [label + cell for label, cell in zip(layout.labels, row, strict=False) if cell and label]
-            )
-            metadata = {**shared, "row": number}
-            for index, field in layout.fields:
-                if index < len(row) and row[index]:
-                    metadata[field] = row[index]
+            # Only in a text file can a row be too short: a sheet's cells have their places.
+            if len(row) != len(header) and (
+                layout.widen(row) or (len(row) < len(header) and "sheet" not in shared)
+            ):
+                ragged, first_ragged = ragged + 1, first_ragged or number
+            text = layout.text(row)
             self._has_text = self._has_text or bool(text)
-            yield Part(text, metadata, verbatim=True)
-        if header and long_rows:
+            metadata = {**shared, "row": number}
+            yield Part(text, metadata | layout.metadata(row) if layout.fields else metadata, verbatim=True)
+        if header and ragged:
             where = f" of sheet {shared['sheet']!r}" if "sheet" in shared else ""
             self._file.warn(
-                f"Row {first_long}{where} has more cells than the header ({long_rows} in all do). "
-                "The extra cells are kept under their columns' numbers."
+                f"Row {first_ragged}{where} does not have the header's {len(header)} cells ({ragged} such in all). "
+                "Any extra cells are kept under their columns' numbers."
             )
 
 
@@ -109,28 +112,31 @@ class _Layout:
 
     def __init__(self, header: Row, columns: Columns) -> None:
         self._columns = columns
-        self.labels: list[str] = []
-        self.fields: list[tuple[int, str]] = []
+        self._named = len(header)
+        self._labels: list[str] = []
+        self.fields: dict[int, str] = {}
         for name in header:
             self._add(" ".join(name.split()).removesuffix(":"))
 
-    def widen(self, width: int) -> None:
-        while len(self.labels) < width:
+    def widen(self, row: Row) -> bool:
+        """Make room for any text beyond the header's last column, and say whether there is some."""
+        if not any(row[self._named :]):
+            return False
+        while len(self._labels) < len(row):
             self._add("")
+        return True
+
+    def text(self, row: Row) -> str:
+        return "\n".join(
+            [label + cell for label, cell in zip(self._labels, row, strict=False) if cell and label]
+        )
+
+    def metadata(self, row: Row) -> Metadata:
+        return {field: row[index] for index, field in self.fields.items() if index < len(row) and row[index]}
 
     def _add(self, name: str) -> None:
-        name = name or f"column {len(self.labels) + 1}"
+        name = name or f"column {len(self._labels) + 1}"
         in_text, field = self._columns.place(name)
         if field:
-            self.fields.append((len(self.labels), field))
-        self.labels.append(f"{name}: " if in_text else "")
-
-
-def _is_data(row: Row, below: list[Row]) -> bool:
-    """Whether a would-be header has numbers in just the columns where the next row has them."""
-    following = next(filter(None, below))
-    alike = [has_number([cell]) for cell in row] == [has_number([cell]) for cell in following]
-    numbers = [int(cell) for cell in row if cell.isdecimal() and len(cell) < 10]
-    counts_up = len(numbers) > 2 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
-    is_series = counts_up and not has_number(row[:1])
-    return alike and not is_labels(row) and not is_series
+            self.fields[len(self._labels)] = field
+        self._labels.append(f"{name}: " if in_text else "")

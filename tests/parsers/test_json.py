@@ -1,0 +1,120 @@
+import json
+import os
+import subprocess
+import sys
+
+import jq
+import pytest
+from samples import Loaded
+
+from loadstone._errors import Failed
+from loadstone._parsers import File
+from loadstone._parsers.records import record_text
+
+SHOP = '{"items": [{"id": 12345678901234567890, "t": "日本"}, {"id": 2, "t": "b"}], "a b": {"c": [1, 2]}}'
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.json", '[{"a": 1}, {"a": 2}]'),
+        ("a.json", '\ufeff[\n {"a": 1},\n {"a": 2}\n]\n'),
+        ("a.json", '[{"a": 1}, {"a": 2}]'.encode("utf-16")),
+        ("a.json", '// note\n[{"a": 1, /* old */}, {"a": 2}, // last\n]'),
+        ("a.json", '{"a": 1}\n{"a": 2}'),
+        ("a.jsonl", '{"a": 1}\r\n\r\n{"a": 2}\r\n'),
+        ("a.jsonl", '{\n"a": 1\n}\n{\n"a": 2\n}'),
+        ("a.ndjson", '[{"a": 1}, {"a": 2}]'),
+        ("export", '[{"a": 1}, {"a": 2}]'),
+    ],
+)
+def test_a_part_for_each_record(name, content):
+    loaded = Loaded(name, content)
+    assert loaded.texts == ["a: 1", "a: 2"]
+    assert loaded.metadata == [{"type": "json", "row": 1}, {"type": "json", "row": 2}]
+
+
+def test_values_stay_exact():
+    content = '{"n": 12345678901234567890, "p": 1.10, "t": "\\u65e5本 \\"x\\"", "on": false, "no": null}'
+    assert Loaded("a.json", content).texts == ['n: 12345678901234567890\np: 1.10\nt: 日本 "x"\non: false']
+
+
+def test_nested_values_are_indented():
+    [text] = Loaded("a.json", '{"a": {"b": [1, null, {"c": 2, "d": [3]}], "e": {}}}').texts
+    assert text == "a:\n  b:\n    - 1\n    - null\n    - c: 2\n      d:\n        - 3"
+
+
+def test_half_a_surrogate_pair_and_a_nul_do_not_reach_the_text():
+    assert Loaded("a.json", '["a\\ud83d\\u0000b"]').texts == ["a\ufffdb"]
+
+
+def test_the_locale_does_not_decide_the_encoding(tmp_path):
+    path = tmp_path / "a.json"
+    path.write_bytes('{"t":"日本"}'.encode())
+    script = (
+        "import pathlib, sys; from loadstone._parsers import File, parse_file\n"
+        "print(ascii(next(parse_file(File('a.json', pathlib.Path(sys.argv[1])))).text))"
+    )
+    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    output = subprocess.check_output([sys.executable, "-c", script, path], env=os.environ | ascii_locale)
+    assert output.decode().strip() == ascii("t: 日本")
+
+
+def test_broken_json_fails_with_the_place():
+    with pytest.raises(Failed, match=r"corrupt.*line 2, column 7"):
+        Loaded("a.json", '[{"url": "http://a"},\n{"b": }]')
+
+
+@pytest.mark.parametrize("number", [1, 2, 3])
+def test_one_bad_line_costs_no_other(number):
+    lines = ['{"a": 1}'] * 3
+    lines[number - 1] = '{"a": '
+    loaded = Loaded("a.jsonl", "\n".join(lines))
+    assert sorted(loaded.texts) == ["a: 1", "a: 1", '{"a":']
+    assert f"Line {number} " in loaded.warnings[0]
+
+
+@pytest.mark.parametrize("depth", [501, 100_000])
+def test_deep_nesting_is_refused(depth):
+    assert Loaded("a.json", '{"a":' * 500 + "1" + "}" * 500).texts[0].endswith("a: 1")
+    with pytest.raises(Failed, match=r"too-deep.*--max-nesting"):
+        Loaded("a.json", '{"a":' * depth + "1" + "}" * depth)
+
+
+@pytest.mark.parametrize(
+    "query", [".", ".items", ".items[]", ".items[].t", ".items[-1]", ".items[0].t", '.["a b"].c[]', ".[]"]
+)
+def test_plain_paths_agree_with_jq_and_work_without_it(query, monkeypatch):
+    content = SHOP.replace("12345678901234567890", "1")
+    expected = [record_text(match, File("", b"")) for match in jq.all(query, json.loads(content))]
+    monkeypatch.setitem(sys.modules, "jq", None)
+    assert Loaded("a.json", content, jq=query).texts == expected
+
+
+def test_a_path_keeps_large_integers_and_a_query_warns_of_them():
+    by_path = Loaded("a.json", SHOP, jq=".items[].id")
+    assert (by_path.texts, by_path.warnings) == (["12345678901234567890", "2"], [])
+    by_query = Loaded("a.json", SHOP, jq=".items[] | select(.id > 2) | .t")
+    assert by_query.texts == ["日本"]
+    assert "2^53" in by_query.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("query", "reason"),
+    [
+        (".item[]", "no-match"),
+        (".nothing", "no-match"),
+        (".items.t", "bad-query"),
+        (".[", "bad-query"),
+        (". + 1", "bad-query"),
+    ],
+)
+def test_a_query_that_gives_nothing_fails(query, reason):
+    with pytest.raises(Failed, match=reason):
+        Loaded("a.json", SHOP, jq=query)
+
+
+def test_keys_are_chosen_like_columns():
+    loaded = Loaded("a.json", SHOP, jq=".items[]", metadata_column="id")
+    assert loaded.texts == ["t: 日本", "t: b"]
+    assert [metadata["id"] for metadata in loaded.metadata] == ["12345678901234567890", 2]

@@ -1,0 +1,118 @@
+import io
+from datetime import datetime
+
+import docx
+import pptx
+import pytest
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import XL_CHART_TYPE
+from samples import PNG, Loaded, compound, epub, members, open_document, package, saved
+
+from loadstone._errors import Failed, Skipped
+
+
+def test_docx():
+    document = docx.Document()
+    document.core_properties.created = datetime(2024, 3, 15, 9, 30)
+    document.core_properties.author = "Support"
+    document.add_heading("Guide", 1)
+    document.add_comment(document.add_paragraph("Welcome.").runs, "Too short?", author="Editor")
+    for cell, text in zip(document.add_table(2, 2)._cells, ["Plan", "Price", "Team", "9"], strict=True):
+        cell.text = text
+    document.sections[0].header.paragraphs[0].text = "Internal"
+    document.sections[0].footer.paragraphs[0].text = "Page 1 of 3"
+    [part] = Loaded("guide.docx", saved(document)).parts
+    assert part.text == (
+        "# Guide\n\nWelcome.\n\n| Plan | Price |\n| --- | --- |\n| Team | 9 |\n\n"
+        "> Comment by Editor: Too short?\n\n> Page header: Internal"
+    )
+    assert (
+        part.metadata.items()
+        >= {"type": "docx", "title": "Guide", "authors": "Support", "date": "2024-03-15"}.items()
+    )
+
+
+def test_a_document_of_pictures_is_not_called_empty():
+    document = docx.Document()
+    with pytest.raises(Skipped, match="empty"):
+        Loaded("a.docx", saved(document))
+    document.add_picture(io.BytesIO(PNG))
+    with pytest.raises(Failed, match="no-text-layer"):
+        Loaded("a.docx", saved(document))
+
+
+def test_damaged_properties_cost_no_text():
+    document = docx.Document()
+    document.add_paragraph("Kept.")
+    loaded = Loaded("a.docx", package(members(saved(document)) | {"docProps/core.xml": "<"}))
+    assert loaded.texts == ["Kept."]
+    assert "properties" in loaded.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "ending", "metadata"),
+    [
+        ("a.rtf", r"{\rtf1\ansi Caf\'e9\par}", "Café", {}),
+        (
+            "a.odt",
+            open_document("text", '<text:h text:outline-level="2">Hi</text:h>'),
+            "## Hi",
+            {"date": "2024-03-15"},
+        ),
+        ("a.epub", epub("<h2>Ebb</h2><p>Low.</p>"), "## Ebb\n\nLow.", {"title": "Tides", "language": "en"}),
+    ],
+    ids=["rtf", "odt", "epub"],
+)
+def test_other_word_processors(name, content, ending, metadata):
+    [part] = Loaded(name, content).parts
+    assert part.text.endswith(ending)
+    assert part.metadata == {"type": name[2:], **metadata}
+
+
+@pytest.mark.parametrize("name", ["a.docx", "a.xlsx", "a.pptx"])
+def test_a_locked_file_is_called_encrypted(name):
+    with pytest.raises(Failed, match="encrypted"):
+        Loaded(name, compound({"EncryptionInfo": b"\4\0\4\0", "EncryptedPackage": bytes(range(256))}))
+
+
+def test_pptx_by_slide():
+    deck = pptx.Presentation()
+    first, _, last = (deck.slides.add_slide(deck.slide_layouts[layout]) for layout in (1, 6, 6))
+    first.shapes.title.text = "Road\vmap"
+    first.placeholders[1].text = "Ship\nSoon"
+    first.placeholders[1].text_frame.paragraphs[1].level = 1
+    first.notes_slide.notes_text_frame.text = "Smile."
+    sales = CategoryChartData()
+    sales.categories = ["East", "West"]
+    sales.add_series("Sales", (1.5, 2))
+    last.shapes.add_chart(XL_CHART_TYPE.PIE, 0, 0, 9, 9, sales)
+    last.shapes.add_group_shape().shapes.add_textbox(0, 10, 9, 9).text_frame.text = "# of users"
+    table = last.shapes.add_table(2, 2, 0, 20, 9, 9).table
+    table.cell(0, 0).merge(table.cell(0, 1))
+    table.cell(0, 0).text, table.cell(1, 1).text = "Both", "a|b"
+    loaded = Loaded("a.pptx", saved(deck))
+    assert [(metadata["page"], metadata["total_pages"]) for metadata in loaded.metadata] == [(1, 3), (3, 3)]
+    assert loaded.texts[0] == "## Road map\n\n- Ship\n  - Soon\n\n> Notes: Smile."
+    for text in (
+        "East, West",
+        "Sales: 1.5, 2",
+        "\\# of users",
+        "| Both | Both |\n| --- | --- |\n|  | a\\|b |",
+    ):
+        assert text in loaded.texts[1]
+
+
+def test_odp_by_slide():
+    frame = (
+        '<draw:frame presentation:class="{}"><draw:text-box><text:p>{}</text:p></draw:text-box></draw:frame>'
+    )
+    notes = f"<presentation:notes>{frame.format('notes', 'Smile.')}</presentation:notes>"
+    slides = [
+        frame.format("title", "One") + notes,
+        "",
+        f"<draw:g>{frame.format('outline', 'Three')}</draw:g>",
+    ]
+    pages = "".join(f"<draw:page>{slide}</draw:page>" for slide in slides)
+    loaded = Loaded("a.odp", open_document("presentation", pages))
+    assert loaded.texts == ["## One\n\n> Smile.", "Three"]
+    assert loaded.metadata[1] == {"type": "odp", "date": "2024-03-15", "page": 3, "total_pages": 3}

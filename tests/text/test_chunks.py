@@ -1,0 +1,131 @@
+import random
+import re
+from itertools import pairwise
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from loadstone._model import Part
+from loadstone._options import Options
+from loadstone._text import shape
+
+HEADER = "| name | value |\n| --- | --- |\n"
+
+
+def chunked(text, size, verbatim=False, **options):
+    return [part.text for part in shape([Part(text, verbatim=verbatim)], Options(chunk_size=size, **options))]
+
+
+def paragraphs(count):
+    choose = random.Random(0)
+    return [
+        " ".join(f"w{choose.randrange(10**4)}" for _ in range(choose.randint(5, 40))) + "."
+        for _ in range(count)
+    ]
+
+
+def count_words(text):
+    return len(text.split())
+
+
+@pytest.mark.parametrize(
+    ("text", "size", "pieces"),
+    [
+        ("One two. Three four.\n\nFive six.", 28, ["One two. Three four.", "Five six."]),
+        ("One two three. Four\nfive six seven.", 24, ["One two three.", "Four\nfive six seven."]),
+        ("one two three", 7, ["one two", "three"]),
+        ("今日は晴れ。明日は雨です。", 9, ["今日は晴れ。", "明日は雨です。"]),
+        ("abe\u0301cd", 3, ["ab", "e\u0301c", "d"]),
+        ("# Title\n\nOne two three. Four five six.", 30, ["# Title\n\nOne two three.", "Four five six."]),
+        ("Run:\n\n```\na = 1\n\nb = 2\n```", 22, ["Run:", "```\na = 1\n\nb = 2\n```"]),
+    ],
+)
+def test_the_best_boundary_is_taken(text, size, pieces):
+    assert chunked(text, size) == pieces
+
+
+def test_headings_come_first_and_name_the_chunks():
+    text = (
+        "# Guide\n\nIntro.\n\n## A\n\nOne.\n\n### Deep\n\nTwo.\n\n## B\n\nThree is long. Four is longer yet."
+    )
+    parts = list(shape([Part(text)], Options(chunk_size=30)))
+    assert [(part.metadata["section"], part.text) for part in parts] == [
+        ("Guide", "# Guide\n\nIntro."),
+        ("A", "## A\n\nOne.\n\n### Deep\n\nTwo."),
+        ("B", "## B\n\nThree is long."),
+        ("B", "Four is longer yet."),
+    ]
+
+
+@pytest.mark.parametrize("size", range(60, 200, 7))
+def test_every_piece_of_a_table_has_its_header(size):
+    rows = [f"| row {number} | {number}. More |" for number in range(30)]
+    pieces = chunked(HEADER + "\n".join(rows), size)
+    assert all(piece.startswith(HEADER) and len(piece) <= size for piece in pieces)
+    assert [row for piece in pieces for row in piece.removeprefix(HEADER).split("\n")] == rows
+
+
+@pytest.mark.parametrize("size", range(50, 200, 7))
+@pytest.mark.parametrize("margin", ["", "> "])
+def test_every_piece_of_code_is_fenced(size, margin):
+    lines = [f"{margin}    # step {number}. Go" for number in range(30)]
+    pieces = chunked("\n".join([f"{margin}````py", *lines, f"{margin}````"]), size)
+    assert {(piece.split("\n")[0], piece.split("\n")[-1]) for piece in pieces} == {
+        (f"{margin}````py", f"{margin}````")
+    }
+    assert [line for piece in pieces for line in piece.split("\n")[1:-1]] == lines
+
+
+@pytest.mark.parametrize(("size", "overlap", "measure"), [(200, 40, len), (30, 5, count_words)])
+def test_neighbours_overlap_by_whole_words(size, overlap, measure):
+    words = [f"w{number}" for number in range(500)]
+    pieces = chunked(" ".join(words), size, chunk_overlap=overlap, count_tokens=measure)
+    assert list(dict.fromkeys(word for piece in pieces for word in piece.split())) == words
+    assert size / 2 < max(map(measure, pieces)) <= size
+    for earlier, later in pairwise(pieces):
+        shared = [word for word in later.split() if word in earlier.split()]
+        assert 0 < measure(" ".join(shared)) <= overlap
+
+
+def test_an_inserted_paragraph_changes_few_chunks_even_without_headings():
+    blocks = paragraphs(300)
+    before = set(chunked("\n\n".join(blocks), 1000))
+    edits = ([*blocks[:place], "New words. " * 20, *blocks[place:]] for place in range(0, 300, 10))
+    changed = [len(set(chunked("\n\n".join(edit), 1000)) - before) for edit in edits]
+    assert len(before) > 40
+    assert sum(changed) / len(changed) < 3
+
+
+def test_an_edit_changes_no_chunk_of_another_section():
+    sections = [f"## {number}\n\n{block}" for number, block in enumerate(paragraphs(40))]
+    before = chunked("\n\n".join(sections), 600)
+    sections[3] += "\n\nNew words."
+    assert set(chunked("\n\n".join(sections), 600)) - set(before) == {sections[3]}
+
+
+# Each "@" becomes a letter that occurs nowhere else, so that any loss, repeat or reordering shows.
+PIECES = ["@", "@@@@@@@@@@@@", " ", "    ", ". ", "\n", "\n\n", "\n# ", "\n## ", "\n- ", "\n> ", "\n===\n"]
+PIECES += ["\n```\n", "\n~~~x\n", "```", "\n|a|b|\n|-|-|\n", "|@|@|\n", "|", "\u0301", "\r", "\xa0"]
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=400)
+@given(
+    pieces=st.lists(st.sampled_from(PIECES), min_size=5, max_size=60),
+    size=st.integers(1, 70),
+    overlap=st.sampled_from([0, 0, 0.3, 0.9]),
+    by=st.sampled_from(["unit", "section"]),
+    verbatim=st.booleans(),
+    count_tokens=st.sampled_from([None, count_words]),
+)
+def test_chunks_fit_and_lose_no_text(pieces, size, overlap, by, verbatim, count_tokens):
+    letters = map(chr, range(0x4E00, 0x9FFF))
+    text = re.sub("@", lambda _: next(letters), "".join(pieces)) + "end"
+    chunks = chunked(
+        text, size, verbatim, by=by, chunk_overlap=int(size * overlap), count_tokens=count_tokens
+    )
+    assert all(chunk.strip() and (count_tokens or len)(chunk) <= size for chunk in chunks)
+    remaining = iter("".join(chunks))
+    assert all(character in remaining for character in "".join(text.split()))
+    if not overlap and "|-|" not in text and "```" not in text and "~~~" not in text:
+        assert "".join("".join(chunks).split()) == "".join(text.split())
