@@ -3,20 +3,105 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import subprocess
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from typing import NamedTuple
 
 from loadstone._errors import Failed
+from loadstone._parsers.pdf.markdown import escape
+from loadstone._parsers.pdf.wrapping import Vocabulary
+
+# Tesseract takes any other input for a list of paths and URLs to read.
+_PICTURE = re.compile(
+    rb"\x89PNG\r\n\x1a\n|\xff\xd8\xff|II\*\0|MM\0\*|GIF8[79]a"
+    rb"|BM.{4}\0{4}|RIFF.{4}WEBP|\0\0\0\x0cjP  |P[1-6]\s",
+    re.DOTALL,
+)
+_SMALLEST_PICTURE = 12  # bytes that Tesseract needs to tell the format
+# Out of 100. Clean print gets over 90, and print read upside down about 40.
+_SURE = 65
 
 
-def read(image: bytes, language: str) -> str:
-    program = shutil.which("tesseract")
-    if not program:
-        raise Failed("no-text-layer", "--ocr needs the tesseract program; install it and put it on PATH")
-    command = [program, "stdin", "stdout", "-l", language, "--psm", "1"]
+class Reading(NamedTuple):
+    """One picture's text, as Markdown."""
+
+    text: str
+    confidence: float
+
+    @property
+    def doubtful(self) -> bool:
+        return self.confidence < _SURE
+
+    def warning(self, place: str) -> str | None:
+        if not self.text:
+            return f"OCR found no text on {place}."
+        return f"OCR is unsure of {place}. Check the scan and --ocr-language." if self.doubtful else None
+
+
+class _Word(NamedTuple):
+    frame: str
+    paragraph: tuple[str, str]
+    line: str
+    confidence: float
+    text: str
+
+
+def read(picture: bytes, language: str) -> list[Reading]:
+    """A reading for each frame of an image file."""
+    if len(picture) < _SMALLEST_PICTURE or not _PICTURE.match(picture):
+        raise Failed(
+            "unsupported-type", "OCR reads PNG, JPEG, TIFF, GIF, BMP, WebP, JPEG 2000 and PNM images."
+        )
+    words = _words(_tesseract(picture, language))
+    return [_reading([word for word in frame if word.text]) for _, frame in groupby(words, lambda w: w.frame)]
+
+
+def read_any_way_up(render: Callable[[int], bytes], language: str) -> Reading:
+    """Read what `render` draws when turned by some degrees. Tesseract can right only a page full of text."""
+    best = Reading("", -1)
+    for degrees in (0, 180, 90, 270):
+        best = max(best, *read(render(degrees), language), key=lambda reading: reading.confidence)
+        if not (best.text and best.doubtful):
+            break
+    return best
+
+
+def _tesseract(picture: bytes, language: str) -> str:
+    if not (program := shutil.which("tesseract")):
+        raise Failed("ocr-unavailable", "--ocr needs the tesseract program. Install it and put it on PATH.")
     done = subprocess.run(
-        command, input=image, capture_output=True, env={**os.environ, "OMP_THREAD_LIMIT": "1"}
+        [program, "stdin", "stdout", "-l", language, "--psm", "1", "-c", "tessedit_create_tsv=1"],
+        input=picture,
+        capture_output=True,
+        env=os.environ | {"OMP_THREAD_LIMIT": "1"},
     )
-    if done.returncode:
-        raise Failed("corrupt", "Tesseract could not read the image")
-    return done.stdout.decode().strip()
+    errors = done.stderr.decode(errors="replace")
+    if absent := sorted(set(re.findall(r"Failed loading language '(.*)'", errors)) - {"osd"}):
+        advice = "Install it or change --ocr-language."
+        raise Failed("ocr-unavailable", f"Tesseract has no data for the language {absent[0]!r}. {advice}")
+    # Not even a row for the frame itself follows the header when the image cannot be decoded.
+    if done.returncode or done.stdout.count(b"\n") < 2:
+        cause = errors.strip().partition("\n")[0] or f"exit status {done.returncode}"
+        raise Failed("corrupt", f"Tesseract could not read the image ({cause}). Get a new copy.")
+    return done.stdout.decode(errors="replace")
+
+
+def _words(table: str) -> Iterator[_Word]:
+    """Every row of Tesseract's table. Those for frames, blocks and lines have no text."""
+    for row in table.rstrip("\n").split("\n")[1:]:
+        _, frame, block, paragraph, line, *_, confidence, text = row.split("\t")
+        yield _Word(frame, (block, paragraph), line, float(confidence), text.strip())
+
+
+def _reading(words: list[_Word]) -> Reading:
+    paragraphs = [
+        [" ".join(word.text for word in line) for _, line in groupby(paragraph, lambda word: word.line)]
+        for _, paragraph in groupby(words, lambda word: word.paragraph)
+    ]
+    vocabulary = Vocabulary("\n".join(line for lines in paragraphs for line in lines))
+    text = "\n\n".join(escape(vocabulary.unwrap(lines)) for lines in paragraphs)
+    letters = sum(len(word.text) for word in words)
+    return Reading(text, sum(word.confidence * len(word.text) for word in words) / max(letters, 1))

@@ -1,43 +1,194 @@
-"""A PDF as PDFium reads it."""
+"""A PDF as PDFium reads it: the source of every word outside tables, and of all metadata."""
 
 from __future__ import annotations
 
-from typing import Self
+import ctypes
+import math
+import re
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from typing import Any
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 import pypdfium2.raw as raw  # type: ignore[import-untyped]
 
 from loadstone._errors import Failed
 from loadstone._model import Metadata
+from loadstone._parsers.dates import iso_date
+from loadstone._parsers.pdf import lines
+from loadstone._parsers.pdf.model import Bookmark, Page
+
+_DATE = re.compile(r"(?:D:)?(\d{4})(?![-/.])(\d\d)?(\d\d)?")
+_OCR_DPI = 300
+_MAX_OCR_PIXELS = 40_000_000
+# More path segments than a border or a few rules take: a drawing, or letters turned into outlines.
+_DRAWING_SEGMENTS = 200
+_TAGS_WITHOUT_HEADINGS = {"P", "L", "Table", "TOC", "Figure", "Span", "Link"}
 
 
 class Pdf:
     def __init__(self, data: bytes, passwords: tuple[str, ...]) -> None:
         self.data = data
         self._document, self.password = _open(data, passwords)
-        self.numbers = range(1, len(self._document) + 1)
+        self._form_type = self._document.get_formtype()
+        self._tagged = self._document.is_tagged()
+        if self._form_type == raw.FORMTYPE_ACRO_FORM:
+            self._document.init_forms()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._document.close()
 
+    @property
+    def is_dynamic_form(self) -> bool:
+        return bool(self._form_type == raw.FORMTYPE_XFA_FULL)
+
     def metadata(self) -> Metadata:
-        return {"type": "pdf", "total_pages": len(self.numbers)}
+        title, authors, created = (
+            _string(raw.FPDF_GetMetaText, self._document, name)
+            for name in (b"Title", b"Author", b"CreationDate")
+        )
+        found: Metadata = {
+            "total_pages": len(self._document),
+            "title": title,
+            "authors": authors,
+            "date": _day(created),
+        }
+        return {"type": "pdf", **{name: value for name, value in found.items() if value}}
 
-    def label(self, number: int) -> str:
-        return str(self._document.get_page_label(number - 1) or number)
+    def pages(self) -> list[Page]:
+        pages = [self._page(index) for index in range(len(self._document))]
+        for item in self._document.get_toc():
+            target = item.get_dest() or self._target_of_action(item)
+            index = target.get_index() if target else None
+            if index is not None and index < len(pages):
+                title = _string(raw.FPDFBookmark_GetTitle, item)
+                pages[index].bookmarks.append(Bookmark(title, item.level + 1, _top(target, pages[index])))
+        return pages
 
-    def text(self, number: int) -> str:
-        return str(self._document[number - 1].get_textpage().get_text_range().strip())
+    def attachments(self) -> Iterator[tuple[str, bytes]]:
+        for index in range(self._document.count_attachments()):
+            with suppress(pdfium.PdfiumError):  # an entry that names a file and holds none
+                attachment = self._document.get_attachment(index)
+                yield _string(raw.FPDFAttachment_GetName, attachment), bytes(attachment.get_data())
+
+    def picture(self, number: int, degrees: int) -> bytes:
+        """A page in greys, as a PGM file."""
+        with closing(self._document[number - 1]) as source:
+            scale = min(_OCR_DPI / 72, math.sqrt(_MAX_OCR_PIXELS / math.prod(source.get_size())))
+            bitmap = source.render(scale=scale, rotation=degrees, grayscale=True)
+            return b"P5 %d %d 255\n" % (bitmap.stride, bitmap.height) + bytes(bitmap.buffer)
+
+    def _page(self, index: int) -> Page:
+        page = Page(index + 1, _string(raw.FPDF_GetPageLabel, self._document, index) or str(index + 1))
+        try:
+            with closing(self._document[index]) as source:
+                lines.read(source, page, _tagged_headings(source) if self._tagged else {})
+                page.entries = list(filter(None, self._entries(source)))
+                page.scanned = page.scanned or _is_scanned(source, page)
+        except pdfium.PdfiumError:
+            page.damaged = True
+        return page
+
+    def _target_of_action(self, item: Any) -> Any:
+        action = raw.FPDFBookmark_GetAction(item)
+        target = action and raw.FPDFAction_GetDest(self._document, action)
+        return pdfium.PdfDest(target, self._document) if target else None
+
+    def _entries(self, source: Any) -> Iterator[str]:
+        for index in range(raw.FPDFPage_GetAnnotCount(source)):
+            annotation = raw.FPDFPage_GetAnnot(source, index)
+            kind = raw.FPDFAnnot_GetSubtype(annotation)
+            if kind == raw.FPDF_ANNOT_FREETEXT:
+                yield _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
+            elif kind == raw.FPDF_ANNOT_WIDGET and self._document.formenv:
+                yield _field(self._document.formenv, annotation)
+            raw.FPDFPage_CloseAnnot(annotation)
 
 
-def _open(data: bytes, passwords: tuple[str, ...]) -> tuple[pdfium.PdfDocument, str | None]:
+def _open(data: bytes, passwords: tuple[str, ...]) -> tuple[Any, str | None]:
     for password in (None, *passwords):
         try:
             return pdfium.PdfDocument(data, password), password
         except pdfium.PdfiumError as error:
+            if error.err_code == raw.FPDF_ERR_SECURITY:
+                raise Failed(
+                    "encrypted", "The PDF is locked by a certificate or DRM. Get an open copy."
+                ) from None
             if error.err_code != raw.FPDF_ERR_PASSWORD:
-                raise Failed("corrupt", "the PDF is damaged or cut short; get a new copy") from None
-    raise Failed("encrypted", "the PDF is locked; give its password with --password")
+                raise Failed(
+                    "corrupt", "The PDF is damaged, cut short or has no pages. Get a new copy."
+                ) from None
+    cause = "No given password opens the PDF" if passwords else "The PDF is locked"
+    raise Failed("encrypted", f"{cause}. Give its password with --password.")
+
+
+def _string(getter: Callable[..., int], *arguments: object) -> str:
+    """Call one of PDFium's functions that fill a buffer with UTF-16."""
+    size = getter(*arguments, None, 0)
+    buffer = (ctypes.c_ushort * (size // 2 + 1))()
+    getter(*arguments, buffer, size)
+    return lines.clean(bytes(buffer).decode("utf-16-le", "ignore"))
+
+
+def _day(text: str) -> str:
+    """From "D:20240131093000+01'00'", in which all after the year is optional."""
+    match = _DATE.match(text)
+    return iso_date("-".join(filter(None, match.groups())) if match else text)
+
+
+def _top(target: Any, page: Page) -> float | None:
+    mode, place = target.get_view()
+    if mode == raw.PDFDEST_VIEW_XYZ and len(place) > 1 and place[1]:
+        return float(page.height - place[1])
+    return page.height - place[0] if mode == raw.PDFDEST_VIEW_FITH and place else None
+
+
+def _field(form: Any, widget: Any) -> str:
+    kind = raw.FPDFAnnot_GetFormFieldType(form, widget)
+    ticked = kind in (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
+    if ticked and not raw.FPDFAnnot_IsChecked(form, widget):
+        return ""
+    value = _string(raw.FPDFAnnot_GetFormFieldValue, form, widget)
+    name = _string(raw.FPDFAnnot_GetFormFieldAlternateName, form, widget)
+    return value and f"{name or _string(raw.FPDFAnnot_GetFormFieldName, form, widget)}: {value}"
+
+
+def _is_scanned(source: Any, page: Page) -> bool:
+    """Whether the page is a picture, with at most a stamp or a number in its margins for text."""
+    if not all(line.turned or page.in_margin(line, 0.1) for line in page.lines):
+        return False
+    covered = segments = 0
+    for drawn in source.get_objects(filter=(raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH)):
+        if drawn.type == raw.FPDF_PAGEOBJ_PATH:
+            segments += raw.FPDFPath_CountSegments(drawn)
+        else:
+            covered += _area(drawn)
+    if page.lines:
+        return bool(covered > 0.7 * math.prod(source.get_size()))
+    return covered > 0 or segments > _DRAWING_SEGMENTS
+
+
+def _area(drawn: Any) -> Any:
+    """The area on the page of an image, which is a unit square scaled by it and the forms around it."""
+    a, b, c, d, _, _ = drawn.get_matrix().get()
+    return abs(a * d - b * c) * (_area(drawn.container) if drawn.container else 1)
+
+
+def _tagged_headings(source: Any) -> dict[int, int]:
+    """The heading level of each piece of marked content that the structure tree puts in a heading."""
+    tree = raw.FPDF_StructTree_GetForPage(source)
+    roots = range(raw.FPDF_StructTree_CountChildren(tree))
+    pending = [(raw.FPDF_StructTree_GetChildAtIndex(tree, index), 0) for index in roots]
+    levels, seen = {}, set()
+    while pending:
+        element, level = pending.pop()
+        if element and (address := ctypes.addressof(element.contents)) not in seen:
+            seen.add(address)
+            tag = _string(raw.FPDF_StructElement_GetType, element)
+            level = int(tag[1]) if re.fullmatch("H[1-6]", tag) else level
+            if level or tag not in _TAGS_WITHOUT_HEADINGS:
+                for index in range(raw.FPDF_StructElement_CountChildren(element)):
+                    levels[raw.FPDF_StructElement_GetChildMarkedContentID(element, index)] = level
+                    pending.append((raw.FPDF_StructElement_GetChildAtIndex(element, index), level))
+    raw.FPDF_StructTree_Close(tree)
+    return {mark: level for mark, level in levels.items() if level and mark >= 0}

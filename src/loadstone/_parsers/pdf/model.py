@@ -1,0 +1,118 @@
+"""What the steps of reading a PDF hand to one another."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+_WORD = re.compile(r"[^\W_]+")
+
+
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
+def key_of(text: str) -> str:
+    """The letters and digits alone, on which two readings of the same text agree."""
+    return "".join(words_of(text))
+
+
+class Style(NamedTuple):
+    size: float
+    font: str = ""
+    bold: bool = False
+    monospaced: bool = False
+    colour: tuple[int, ...] = ()
+
+
+@dataclass(eq=False)
+class Line:
+    """A line of text, measured in points from the top left of its page as that is held to be read."""
+
+    text: str
+    left: float
+    right: float
+    baseline: float
+    style: Style
+    # Whether it is set in one style from end to end.
+    uniform: bool = True
+    # Whether it runs in another direction than most of its page.
+    turned: bool = False
+    # The level of the heading that a tagged PDF declares it to be.
+    tagged_level: int = 0
+    # Where the layout engine has it in the page's reading order, and whether as a heading.
+    position: int | None = None
+    prominent: bool = False
+
+    @cached_property
+    def words(self) -> list[str]:
+        return words_of(self.text)
+
+    @cached_property
+    def key(self) -> str:
+        return "".join(self.words)
+
+    @property
+    def is_spread(self) -> bool:
+        """Whether it is too wide for its letters, and so has gaps in it."""
+        return self.right - self.left > 0.8 * self.style.size * len(self.text)
+
+    @property
+    def is_code(self) -> bool:
+        return self.style.monospaced and self.uniform
+
+
+@dataclass(slots=True, eq=False)
+class Paragraph:
+    lines: list[Line]
+    # From 1 for a heading.
+    level: int = 0
+    bookmarked: bool = False
+
+    @property
+    def text(self) -> str:
+        return " ".join(line.text for line in self.lines)
+
+    @property
+    def style(self) -> Style:
+        return max(self.lines, key=lambda line: len(line.text)).style
+
+
+@dataclass(slots=True, eq=False)
+class Table:
+    rows: list[list[str]]
+    position: int
+
+
+class Bookmark(NamedTuple):
+    title: str
+    level: int
+    # How far down its page it points, if it says.
+    top: float | None
+
+
+@dataclass(slots=True, eq=False)
+class Page:
+    number: int
+    label: str
+    height: float = 0.0
+    # In the order in which the file draws them.
+    lines: list[Line] = field(default_factory=list)
+    # The same text in reading order, once it is laid out.
+    blocks: list[Paragraph | Table] = field(default_factory=list)
+    bookmarks: list[Bookmark] = field(default_factory=list)
+    # Filled-in form fields and typed-on notes.
+    entries: list[str] = field(default_factory=list)
+    words_outside: int = 0
+    damaged: bool = False
+    # Whether it shows something that only OCR could read.
+    scanned: bool = False
+
+    @property
+    def paragraphs(self) -> list[Paragraph]:
+        return [block for block in self.blocks if isinstance(block, Paragraph)]
+
+    def in_margin(self, line: Line, share: float) -> bool:
+        return not share * self.height < line.baseline < (1 - share) * self.height

@@ -1,0 +1,95 @@
+"""Reads a PDF from end to end, and accounts for every page."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import groupby
+
+from loadstone._errors import Failed, Problem, Skipped
+from loadstone._model import Part
+from loadstone._parsers import ocr
+from loadstone._parsers.file import File
+from loadstone._parsers.pdf import engines, furniture, headings, layout, markdown
+from loadstone._parsers.pdf.document import Pdf
+from loadstone._parsers.pdf.model import Page
+from loadstone._parsers.pdf.wrapping import Vocabulary
+
+
+def read(file: File) -> Iterator[Part]:
+    with closing(Pdf(file.read(), file.options.password)) as pdf:
+        pages = pdf.pages()
+        _check_blank_pages(pdf, pages)
+        texts = _from_text_layer(pdf, pages)
+        scans = [page for page in pages if page.scanned]
+        if file.options.ocr:
+            texts |= {page: text for page in scans if (text := _from_picture(pdf, page, file))}
+        for name, data in pdf.attachments():
+            if not name.endswith(".joboptions"):  # the settings that Distiller leaves behind
+                file.attach(name, data)
+        if not any(text for page, text in texts.items() if file.options.ocr or not page.scanned):
+            raise _why_no_text(file, pages)
+        _warn(file, pdf, pages)
+        about = pdf.metadata()
+    for page in pages:
+        if texts[page]:
+            yield Part(texts[page], about | {"page": page.number, "page_label": page.label})
+
+
+def _check_blank_pages(pdf: Pdf, pages: list[Page]) -> None:
+    if blank := [page.number for page in pages if not (page.lines or page.scanned or page.damaged)]:
+        for number in engines.undecodable(pdf.data, pdf.password, blank):
+            pages[number - 1].damaged = True
+
+
+def _from_text_layer(pdf: Pdf, pages: list[Page]) -> dict[Page, str]:
+    lines = [line for page in pages for line in page.lines]
+    body = headings.body_style(lines)
+    vocabulary = Vocabulary("\n".join(line.text for line in lines))
+    furniture.remove(pages, body)
+    layout.arrange(pages, pdf.data, pdf.password)
+    headings.mark(pages, body)
+    return {page: markdown.render(page, vocabulary, fence_code=not body.monospaced) for page in pages}
+
+
+def _from_picture(pdf: Pdf, page: Page, file: File) -> str:
+    reading = ocr.read_any_way_up(
+        lambda degrees: pdf.picture(page.number, degrees), file.options.ocr_language
+    )
+    if warning := reading.warning(f"page {page.number}"):
+        file.warn(f"{file.name}: {warning}")
+    return reading.text
+
+
+def _why_no_text(file: File, pages: list[Page]) -> Problem:
+    if any(page.damaged for page in pages):
+        return Failed("corrupt", "The PDF's pages are damaged. Get a new copy.")
+    if any(page.scanned for page in pages):
+        if file.options.ocr:
+            return Failed("no-text-layer", "OCR found no text in the PDF. Check the scan and --ocr-language.")
+        return Failed("no-text-layer", "The PDF is scanned or has no readable text layer. Use --ocr.")
+    if any(page.words_outside for page in pages):
+        return Failed("no-text-layer", "All of the PDF's text lies outside its pages. Undo the cropping.")
+    return Skipped("empty", "Every page of the PDF is blank.")
+
+
+def _warn(file: File, pdf: Pdf, pages: list[Page]) -> None:
+    if scans := [page for page in pages if page.scanned and not file.options.ocr]:
+        file.warn(f"{file.name} has no text layer on {_name(scans)} (scanned, or only a picture). Use --ocr.")
+    if damaged := [page for page in pages if page.damaged]:
+        file.warn(f"{file.name} is damaged, and {_name(damaged)} could not be read. Get a new copy.")
+    outside = sum(page.words_outside for page in pages)
+    if outside > 0.005 * sum(len(line.words) for page in pages for line in page.lines):
+        cropped = _name([page for page in pages if page.words_outside])
+        file.warn(f"{file.name} has {outside} words beyond the edges of {cropped}. They were left out.")
+    if pdf.is_dynamic_form:
+        file.warn(f"{file.name} is an XFA form, whose fields are not read. Print it to a plain PDF.")
+
+
+def _name(pages: list[Page]) -> str:
+    """As in "page 2" or "pages 2, 3, 7-12"."""
+    names = []
+    for _, run in groupby(enumerate(page.number for page in pages), lambda pair: pair[1] - pair[0]):
+        numbers = [str(number) for _, number in run]
+        names += [f"{numbers[0]}-{numbers[-1]}"] if len(numbers) > 3 else numbers
+    return f"page{'s' * (len(pages) > 1)} {', '.join(names)}"

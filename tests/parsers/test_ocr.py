@@ -1,0 +1,106 @@
+"""Scanned pages and image files, read by the real Tesseract."""
+
+import struct
+
+import pytest
+from pdfs import Page, pdf, picture, scan
+from programs import require
+
+from loadstone._errors import Failed, Skipped
+from loadstone._options import Options
+from loadstone._parsers import image
+from loadstone._parsers import pdf as pdf_parser
+from loadstone._parsers.file import File
+
+SENTENCE = "The ferry leaves the northern pier at nine."
+
+
+def slip(text=SENTENCE):
+    """A small page, which is quick to read."""
+    return Page("/MediaBox [0 692 320 792]").text(text, x=20, y=50, size=14)
+
+
+def pgm(page):
+    width, height, pixels = picture(page)
+    return b"P5 %d %d 255\n" % (width, height) + pixels
+
+
+def tiff(*pages):
+    data = b"II*\0"
+    for width, height, pixels in map(picture, pages):
+        start = len(data) + 4
+        tags = {256: width, 257: height, 258: 8, 259: 1, 262: 1, 273: start, 278: height, 279: len(pixels)}
+        data += struct.pack("<I", start + len(pixels)) + pixels + struct.pack("<H", len(tags))
+        data += b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+    return data + bytes(4)
+
+
+def read(parser, data, **options):
+    file = File("scan", data, Options(ocr=True).merge(options))
+    return list(parser.parse(file)), file.warnings
+
+
+@pytest.fixture
+def tesseract():
+    require("tesseract")
+
+
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+def test_a_scanned_page_any_way_up(tesseract, degrees):
+    parts, warnings = read(pdf_parser, pdf(["Typed page", scan(slip(), degrees)]))
+    assert [(part.metadata["page"], part.text) for part in parts] == [(1, "Typed page"), (2, SENTENCE)]
+    assert warnings == []
+
+
+def test_a_scan_in_which_ocr_finds_nothing(tesseract):
+    _, [warning] = read(pdf_parser, pdf(["Typed page", scan(slip(""))]))
+    assert "no text on page 2" in warning
+    with pytest.raises(Failed, match="no-text-layer: OCR found no text"):
+        read(pdf_parser, pdf([scan(slip(""))]))
+
+
+def test_tesseract_is_needed_only_for_scans(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert read(pdf_parser, pdf(["Typed page", ""]))[0][0].text == "Typed page"
+    with pytest.raises(Failed, match=r"ocr-unavailable: .*tesseract program"):
+        read(pdf_parser, pdf([scan(slip())]))
+
+
+@pytest.mark.parametrize("language", ["qqq", "eng+qqq"])
+def test_a_language_that_is_not_installed(tesseract, language):
+    with pytest.raises(Failed, match=r"ocr-unavailable: .*'qqq'"):
+        read(image, pgm(slip()), ocr_language=language)
+
+
+def test_an_image_is_a_document_only_with_ocr(tesseract):
+    with pytest.raises(Skipped, match=r"not-a-document: .*--ocr"):
+        read(image, pgm(slip()), ocr=False)
+    [part], warnings = read(image, pgm(slip()))
+    assert (part.text, part.metadata, warnings) == (SENTENCE, {"type": "image"}, [])
+
+
+def test_each_frame_of_a_tiff_is_a_page(tesseract):
+    parts, [warning] = read(image, tiff(slip(), slip(""), slip("It returns before dark.")))
+    assert [(part.metadata["page"], part.text) for part in parts] == [
+        (1, SENTENCE),
+        (3, "It returns before dark."),
+    ]
+    assert "page 2" in warning
+
+
+def test_an_image_without_text_is_empty(tesseract):
+    with pytest.raises(Skipped, match="empty"):
+        read(image, pgm(slip("")))
+
+
+@pytest.mark.parametrize("signature", [b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff\xe0", b"II*\0"])
+def test_a_damaged_image(tesseract, signature):
+    with pytest.raises(Failed, match="corrupt"):
+        read(image, signature + bytes(range(200)))
+
+
+@pytest.mark.parametrize("first_line", [b"", b"P5\n", b"GIF89a\n"])
+def test_a_list_of_paths_is_not_followed(tesseract, tmp_path, first_line):
+    (other := tmp_path / "other.pgm").write_bytes(pgm(slip()))
+    with pytest.raises(Failed):
+        read(image, first_line + bytes(other) + b"\n")

@@ -1,0 +1,186 @@
+"""The Markdown of a PDF's pages, with either layout engine."""
+
+import sys
+
+import pytest
+from pdfs import Page, pdf
+
+from loadstone._parsers.file import File
+from loadstone._parsers.pdf import engines, parse
+
+PROSE = (
+    "The ferry leaves the northern pier at nine and calls at each of the\n"
+    "three islands in turn, weather allowing, before it comes back along\n"
+    "the sheltered side of the sound in the late afternoon."
+)
+JOINED = PROSE.replace("\n", " ")
+NUMBERS = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "twelve"]
+FARES = [["Port", "Adult fare", "Child fare"], *([f"Pier {n}", f"{n}2.50", f"{n}6.25"] for n in range(1, 6))]
+FARES_TABLE = "\n".join(f"| {' | '.join(row)} |" for row in (FARES[0], ["---"] * 3, *FARES[1:]))
+
+
+@pytest.fixture(autouse=True, params=["as installed", "without unpdf"])
+def platform(request, monkeypatch):
+    if request.param == "without unpdf":
+        monkeypatch.setitem(sys.modules, "unpdf", None)
+
+
+def texts(*pages, **settings):
+    return [part.text for part in parse(File("guide.pdf", pdf(pages, **settings)))]
+
+
+def headings(*pages, **settings):
+    return [line for text in texts(*pages, **settings) for line in text.splitlines() if line.startswith("#")]
+
+
+def test_a_page_with_everything():
+    page = Page().text("Island Ferries", y=90, size=22, font="bold").text(PROSE, y=130)
+    page.text("What to bring", y=200, size=15, font="bold").text("• A warm coat\n• Your ticket", y=225)
+    page.text("Fares", y=290, size=15, font="bold").table(FARES, y=305)
+    page.text("Booking by program", y=470, font="bold").text(PROSE, y=490)
+    page.text("for day in week:", y=560, font="mono").text("book(day)", x=98, y=574, font="mono")
+    assert texts(page) == [
+        f"# Island Ferries\n\n{JOINED}\n\n## What to bring\n\n- A warm coat\n- Your ticket\n\n"
+        f"## Fares\n\n{FARES_TABLE}\n\n### Booking by program\n\n{JOINED}\n\n"
+        "```\nfor day in week:\n    book(day)\n```"
+    ]
+
+
+@pytest.mark.parametrize("drawn", ["down", "across"])
+def test_columns_are_read_one_after_the_other(drawn):
+    left = [f"{word} boats go by the western shore and on" for word in NUMBERS]
+    right = [f"as {word} carts come up an eastern road to" for word in NUMBERS]
+    lines = [
+        (line, x, 112 + 14 * n) for x, column in ((72, left), (330, right)) for n, line in enumerate(column)
+    ]
+    page = Page()
+    for line in lines if drawn == "down" else sorted(lines, key=lambda line: line[2]):
+        page.text(*line)
+    assert texts(page)[0].split() == " ".join(left + right).split()
+
+
+def test_a_page_drawn_sideways():
+    page = Page("/Rotate 90").draw("0 1 -1 0 792 0 cm\n").text("Sailings", y=260, size=18).text(PROSE, y=300)
+    assert texts(page) == [f"# Sailings\n\n{JOINED}"]
+
+
+def test_hyphens_at_line_ends():
+    lines = (
+        "A well-known crossing takes the whole of the after-\n"
+        "noon, and it is by far the most popular and well-\n"
+        "known of those that are run for the Anglo-\n"
+        "Irish line, with sailings in the years 1990-\n"
+        "1995 and again today."
+    )
+    assert texts(Page().text(lines)) == [
+        "A well-known crossing takes the whole of the afternoon, and it is by far the most popular and "
+        "well-known of those that are run for the Anglo-Irish line, with sailings in the years 1990-1995 "
+        "and again today."
+    ]
+
+
+def test_an_exponent_does_not_join_its_number():
+    page = Page().draw("BT /regular 11 Tf 72 680 Td (About 10) Tj /regular 7 Tf 4 Ts (23) Tj")
+    assert texts(page.draw(" /regular 11 Tf 0 Ts ( drops) Tj ET\n")) == ["About 10^23 drops"]
+
+
+def test_text_is_not_taken_for_markup():
+    page = (
+        Page().text("# of seats is limited.").text("``` opens no fence.", y=150).text("Use <b> tags.", y=190)
+    )
+    assert texts(page) == ["\\# of seats is limited.\n\n\\``` opens no fence.\n\nUse \\<b> tags."]
+
+
+def test_captions_and_emphasis_are_not_headings():
+    page = Page().text("Table 2. Fares", font="bold").text(PROSE, y=140)
+    assert headings(page.text("Never lean on the rail.", y=220, font="bold").text(PROSE, y=250)) == []
+
+
+def test_bookmarks_outrank_looks():
+    first = Page().text("1 Routes").text(PROSE, y=126).text("Big notice", y=220, size=24).text(PROSE, y=250)
+    second = Page().text("1.1 Winter", size=20).text(PROSE, y=150)
+    bookmarks = [(1, "Routes", 1), (2, "1.1 Winter", 2), (1, "Appendix", 3), (1, "Page 4", 4)]
+    assert headings(first, second, PROSE, PROSE, bookmarks=bookmarks) == [
+        "# 1 Routes",
+        "## Big notice",
+        "## 1.1 Winter",
+        "# Appendix",
+    ]
+
+
+def test_bookmarks_of_pages_that_were_cut_out_add_no_text():
+    assert texts(PROSE, bookmarks=[(1, f"Lost chapter {name}", 1) for name in "ABCDE"]) == [JOINED]
+
+
+def test_headings_from_the_structure_tree():
+    page = Page().text("Routes", tag="H1").text(PROSE, y=126, tag="P")
+    page.text("In winter", y=200, tag="H3").text(PROSE, y=214, tag="P")
+    assert headings(page) == ["# Routes", "### In winter"]
+
+
+@pytest.mark.parametrize("count", [2, 6])
+@pytest.mark.parametrize("footer", ["{}", "Page {} of 6", "Harbour Office - {}", "For staff only"])
+def test_running_headers_and_footers_go(count, footer):
+    pages = [
+        Page().text("Ferry Handbook", y=40).text(PROSE).text(footer.format(number), x=280, y=760)
+        for number in range(1, count + 1)
+    ]
+    assert texts(*pages) == [JOINED] * count
+
+
+def test_a_header_that_follows_the_section_goes():
+    names = ["Routes", "Fares", "Safety", "Cargo"]
+    pages = [Page().text(f"{name} {41 + n}", y=40, size=9).text(PROSE) for n, name in enumerate(names)]
+    assert texts(*pages) == [JOINED] * 4
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("Invoice 100{}", {"y": 50}),
+        ("Question {}", {"y": 50, "font": "bold"}),
+        ("Safety notice", {"y": 60, "size": 20}),
+        ("Total 1{}0", {"y": 750}),
+        ("Sign here", {"y": 400}),
+        ("The first line of every page", {"y": 98}),
+    ],
+)
+def test_repeated_content_stays(text, place):
+    pages = [Page().text(text.format(number), **place).text(PROSE) for number in range(1, 6)]
+    assert all(text.format(number) in found for number, found in enumerate(texts(*pages), 1))
+
+
+def test_a_pages_only_text_stays():
+    pages = [Page().text("Ferry Handbook", y=40).text(PROSE) for _ in range(3)]
+    only = Page().text("Ferry Handbook", y=40).text("4", y=760)
+    assert texts(*pages, only) == [JOINED] * 3 + ["Ferry Handbook\n\n4"]
+
+
+def with_first_engine(monkeypatch, draft, *others):
+    monkeypatch.setattr(engines, "BEST_FIRST", (lambda *_: {1: draft}, *others))
+
+
+def test_lines_that_an_engine_drops_are_kept(monkeypatch):
+    with_first_engine(monkeypatch, "Before.\n\nAfter.")
+    page = Page().text("Before.").text(PROSE, y=150).text("After.", y=250)
+    assert texts(page) == [f"Before.\n\n{JOINED}\n\nAfter."]
+
+
+@pytest.mark.parametrize("lost", ["32.50", "| Pier 3 | 32.50 | 36.25 |\n"])
+def test_a_table_with_a_hole_is_read_again(monkeypatch, lost):
+    with_first_engine(monkeypatch, FARES_TABLE.replace(lost, ""), engines.by_liteparse)
+    assert texts(Page().table(FARES)) == [FARES_TABLE]
+
+
+def test_a_row_that_every_engine_spoils_is_given_as_text(monkeypatch):
+    with_first_engine(monkeypatch, FARES_TABLE.replace("32.50", ""))
+    assert "Pier 3 32.50 36.25" in texts(Page().table(FARES))[0]
+
+
+def test_rows_stacked_into_one_are_read_again(monkeypatch):
+    rows = [["Port", "May", "June", "July"], *([f"Pier{n}", f"{n}1", f"{n}2", f"{n}3"] for n in range(1, 6))]
+    stacked = " | ".join(map(" ".join, zip(*rows[1:], strict=True)))
+    with_first_engine(
+        monkeypatch, f"| Port | May | June | July |\n|-|-|-|-|\n| {stacked} |", engines.by_liteparse
+    )
+    assert "| Pier2 | 21 | 22 | 23 |" in texts(Page().table(rows))[0]
