@@ -29,8 +29,7 @@ def _text(value: object) -> str:
 
 
 def _texts(value: object) -> tuple[str, ...]:
-    several = isinstance(value, Iterable) and not isinstance(value, str)
-    return tuple(map(_text, value if several else [value]))  # type: ignore[arg-type]
+    return tuple(map(_text, value if isinstance(value, Iterable) and not isinstance(value, str) else [value]))
 
 
 def _whole(least: int) -> Callable[[object], int]:
@@ -143,7 +142,7 @@ class Options:
     header_row: int | None = _option(None, _whole(0), "N", "The row that names a table's columns; 0: none.")
     delimiter: str | None = _option(None, _text, "CHAR", "The character between a CSV file's cells.")
     encoding: str | None = _option(None, _text, "NAME", "Read text in this encoding.")
-    parsers: Mapping[str, Any] | None = _option(None, _parsers, "", "")
+    parsers: Mapping[str, Any] | None = _option(None, _parsers, "", "")  # noqa: RUF009
 
     # Videos and papers
     language: tuple[str, ...] = _option(("en",), _texts, "CODE", "Caption languages, best first.")
@@ -186,8 +185,8 @@ class Options:
         """These options with the given ones on top. `None` leaves an option as it is."""
         changes = dict(_read(name, value) for name, value in given.items())
         merged = dataclasses.replace(self, **{k: v for k, v in changes.items() if v is not None})
-        if merged.chunk_overlap and merged.chunk_overlap >= (merged.chunk_size or 0):
-            raise UsageError("chunk-overlap needs a chunk-size that is larger than it")
+        if merged.chunk_size and merged.chunk_overlap >= merged.chunk_size:
+            raise UsageError("chunk-overlap must be smaller than chunk-size")
         return merged
 
 
@@ -199,15 +198,15 @@ def _read(spelling: str, value: object) -> tuple[str, Any]:
     if name not in FIELDS and name.removesuffix("s") in FIELDS:
         name = name.removesuffix("s")  # `headers=` reads better than `header=` for a list
     if name not in FIELDS:
-        raise unknown_name("option", spelling, FIELDS)
+        raise unknown_name("option", spelling, [*FIELDS, "from", "strict", "fail_fast", "cluster"])
     try:
         return name, None if value is None else FIELDS[name].metadata["read"](value)
     except ValueError as error:
         raise UsageError(f"{spelling} {error}") from None
 
 
-def unknown_name(kind: str, spelling: str, names: Iterable[str]) -> UsageError:
+def unknown_name(kind: str, spelling: str, names: Iterable[str], *, hyphens: bool = False) -> UsageError:
     """The error for a misspelt name, with the nearest right one."""
-    spellings = [name.replace("_", "-") if "-" in spelling else name for name in names]
+    spellings = [name.replace("_", "-") if hyphens or "-" in spelling else name for name in names]
     nearest = difflib.get_close_matches(spelling, spellings, n=1)
     return UsageError(f"unknown {kind} {spelling!r}" + (f"; did you mean {nearest[0]!r}?" if nearest else ""))

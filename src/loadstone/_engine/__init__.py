@@ -1,0 +1,1 @@
+"""The one loop: source -> frontier -> read -> verdict -> documents."""

@@ -23,6 +23,7 @@ class File:
     url: str | None = None
     media_type: str | None = None
     charset: str | None = None
+    rendered: bool = False
     # Filled by the parser.
     warnings: list[str] = field(default_factory=list)
     attachments: list[tuple[str, bytes]] = field(default_factory=list)

@@ -1,0 +1,3 @@
+from loadstone._cli import main
+
+main()

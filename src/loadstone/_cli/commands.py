@@ -1,0 +1,162 @@
+"""The commands and their flags. Their work is imported late, so that --help is quick."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from loadstone._errors import LoadstoneError, StoreError, UsageError
+from loadstone._options import FIELDS
+from loadstone._version import __version__
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_FILE = click.Path(dir_okay=False, writable=True)
+_output = click.option(
+    "-o", "--output", type=_FILE, metavar="FILE", help="Write here, not to standard output."
+)
+_store = click.option("--store", metavar="DIR", help="The folder that holds the state of a sync.")
+
+
+def _flag(name: str, help: str) -> Callable[[F], F]:
+    return click.option(name, is_flag=True, default=None, help=help)
+
+
+def _run_options(command: F) -> F:
+    """What `load` and `sync` share."""
+    decorators = [
+        click.argument("sources", nargs=-1, metavar="[SOURCE]..."),
+        click.option("--ledger", type=_FILE, metavar="FILE", help="Write every input's outcome here."),
+        click.option("--report", type=_FILE, metavar="FILE.html", help="Write a page that sums up the run."),
+        click.option("--config", metavar="FILE", help="Read the sources from this file, not loadstone.toml."),
+        _flag("--strict", "Exit with 1 also for missing, empty or cut-off inputs, and for warnings."),
+        _flag("--fail-fast", "Stop at the first input that fails."),
+        click.option(
+            "--cluster", metavar="ADDRESS", help="Fetch and parse on this dask.distributed cluster."
+        ),
+        click.option("-q", "--quiet", is_flag=True, help="Print no progress, and a summary only on failure."),
+    ]
+    for name, declared in FIELDS.items():
+        flag, default, help = "--" + name.replace("_", "-"), declared.default, declared.metadata["help"]
+        if isinstance(default, bool):
+            decorators.append(_flag(flag, help))
+        elif help:
+            many = isinstance(default, tuple)
+            notes = [*(["repeatable"] if many else []), *([f"default: {_shown(default)}"] if default else [])]
+            help += f"  [{'; '.join(notes)}]" if notes else ""
+            decorators.append(
+                click.option(flag, metavar=declared.metadata["value_name"], multiple=many, help=help)
+            )
+    for decorator in reversed(decorators):
+        command = decorator(command)
+    return command
+
+
+def _shown(default: object) -> str:
+    if isinstance(default, int):
+        sizes = (
+            f"{default // size}{unit}"
+            for unit, size in (("GB", 10**9), ("MB", 10**6), ("KB", 10**3))
+            if default >= size
+        )
+        return next(sizes, str(default))
+    return (
+        ", ".join(default)
+        if isinstance(default, tuple)
+        else f"{default:g}"
+        if isinstance(default, float)
+        else str(default)
+    )
+
+
+def _given(flags: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value not in (None, ())}
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="loadstone")
+def loadstone() -> None:
+    """Turn websites, folders, videos and papers into clean documents, with a ledger of every input.
+
+    Exit status: 0, nothing failed; 1, some input failed; 2, wrong usage; 3, a sync was held back.
+    """
+
+
+@loadstone.command()
+@_output
+@_run_options
+def load(sources: tuple[str, ...], **flags: Any) -> int:
+    """Write the documents of each SOURCE as JSON Lines.
+
+    A SOURCE is a URL, a folder, a file, a YouTube URL, an arXiv URL or arxiv:ID_OR_QUERY.
+    With none, loadstone.toml lists them.
+    """
+    from loadstone._cli import running
+
+    return running.load(sources, _given(flags))
+
+
+@loadstone.command()
+@_store
+@click.option(
+    "--changes", type=_FILE, metavar="FILE", help="Append the upserts and deletes not yet delivered."
+)
+@_flag("--dry-run", "Print the changes, and store nothing.")
+@_flag("--prune", "Also remove pages no longer linked, and sources no longer named.")
+@_flag("--allow-mass-change", "Apply a run that would otherwise be held back.")
+@_flag("--refresh", "Read every input again, and learn boilerplate anew.")
+@_run_options
+def sync(sources: tuple[str, ...], **flags: Any) -> int:
+    """Bring a store in step with each SOURCE, reading only what changed."""
+    from loadstone._cli import running
+
+    return running.sync(sources, _given(flags))
+
+
+@loadstone.command()
+@_store
+@_output
+def export(store: str | None, output: str | None) -> int:
+    """Write a store's documents as JSON Lines."""
+    from loadstone._cli import inspecting
+
+    return inspecting.export(store, output)
+
+
+@loadstone.command()
+@click.argument("input")
+@_store
+def why(input: str, store: str | None) -> int:
+    """Say what became of one file or URL, and what to do."""
+    from loadstone._cli import inspecting
+
+    return inspecting.why(store, input)
+
+
+@loadstone.command()
+@_store
+@_output
+def report(store: str | None, output: str | None) -> int:
+    """Write a page that sums up the last sync."""
+    from loadstone._cli import inspecting
+
+    return inspecting.report(store, output)
+
+
+def main() -> None:
+    try:
+        status = loadstone.main(prog_name="loadstone", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        status = error.exit_code
+    except click.Abort:
+        status = 130
+    except (LoadstoneError, OSError) as error:
+        from loadstone._cli.terminal import printable
+
+        click.echo(f"Error: {printable(str(error))}", err=True)
+        status = 2 if isinstance(error, UsageError | StoreError) else 1
+    sys.exit(status)

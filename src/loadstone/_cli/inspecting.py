@@ -1,0 +1,45 @@
+"""`loadstone export`, `why` and `report`: they read a store, and work while a sync is running."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from loadstone._cli.output import opened
+from loadstone._cli.terminal import printable
+from loadstone._config import DEFAULT_FILE, read_config
+from loadstone._errors import UsageError
+from loadstone._store import corpus, lasting
+from loadstone._store.ledger import json_line
+
+
+@contextlib.contextmanager
+def _reading(store: str | None) -> Iterator[sqlite3.Connection]:
+    if not store and os.path.exists(DEFAULT_FILE):
+        store = read_config(None).run.get("store")
+    if not store:
+        raise UsageError("name the store with --store DIR")
+    with lasting.translating(Path(store)):
+        db = lasting.open_to_read(Path(store))
+    with contextlib.closing(db):
+        yield db
+
+
+def export(store: str | None, output: str | None) -> int:
+    with _reading(store) as db, opened(output) as file:
+        file.writelines(json_line(document.to_dict()) for document in corpus.documents(db))
+    return 0
+
+
+def why(store: str | None, name: str) -> int:
+    from loadstone._sync.why import explain
+
+    with _reading(store) as db:
+        for label, value in explain(db, name):
+            click.echo(f"{label + ':':<14}{printable(value)}")
+    return 0

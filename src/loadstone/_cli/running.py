@@ -1,0 +1,112 @@
+"""`loadstone load` and `loadstone sync`."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Sequence
+from typing import Any, BinaryIO
+
+from loadstone._cli import terminal
+from loadstone._cli.output import Interruptions, check_writable, opened, silence_stdout
+from loadstone._cli.terminal import plural
+from loadstone._engine.stream import Stream
+from loadstone._model import Document
+from loadstone._plan import Plan, plan
+from loadstone._store.ledger import Ledger
+
+_SETTINGS = (
+    "output",
+    "ledger",
+    "report",
+    "quiet",
+    "store",
+    "changes",
+    "dry_run",
+    "prune",
+    "allow_mass_change",
+    "refresh",
+)
+_BROKEN_PIPE = 141
+
+
+def _plan(sources: Sequence[str], flags: dict[str, Any]) -> Plan:
+    settings = {name: flags.pop(name, None) for name in _SETTINGS}
+    planned = plan(sources, flags, **settings)
+    written = [planned.settings.get(name) for name in ("output", "ledger", "report", "changes")]
+    check_writable(*written)
+    planned.job.own_files.update(os.path.abspath(path) for path in written if path)
+    return planned
+
+
+def load(sources: Sequence[str], flags: dict[str, Any]) -> int:
+    planned, started = _plan(sources, flags), time.monotonic()
+    settings, stream, interruptions = planned.settings, Stream(planned.job), Interruptions()
+    # Documents that scroll by on the terminal are progress enough.
+    show_progress = not settings["quiet"] and (bool(settings.get("output")) or not sys.stdout.isatty())
+    try:
+        with (
+            opened(settings.get("output")) as file,
+            terminal.progress(planned.job.ended, wanted=show_progress),
+        ):
+            _copy(stream, file, interruptions)
+    except KeyboardInterrupt:
+        interruptions.shielded = True
+    except BrokenPipeError:
+        interruptions.status = _BROKEN_PIPE
+        silence_stdout()
+    finally:
+        interruptions.shielded = True
+        stream.close()
+        ledger = Ledger(stream.db)
+        _save(ledger, planned)
+    verb = "Stopped early with" if interruptions.status else "Loaded"
+    headline = f"{verb} {plural(ledger.count_documents(), 'document')} from {plural(len(ledger), 'input')}"
+    status = _conclude(f"{headline} in {time.monotonic() - started:.1f} s", ledger, planned)
+    return interruptions.status or status
+
+
+def _copy(stream: Stream, file: BinaryIO, interruptions: Interruptions) -> None:
+    while taken := stream.take():
+        if isinstance(taken, Document):
+            interruptions.write(file, taken.to_dict())
+        else:
+            interruptions.flush(file)  # the reader need not wait with us
+            taken.result()
+
+
+def sync(sources: Sequence[str], flags: dict[str, Any]) -> int:
+    from loadstone._sync.api import Sync, describe_hold
+
+    planned, started, interruptions = _plan(sources, flags), time.monotonic(), Interruptions()
+    try:
+        with terminal.progress(planned.job.ended, wanted=not planned.settings["quiet"]):
+            result = Sync(planned).run()
+    except KeyboardInterrupt:
+        terminal.say("Stopped. The store is whole, and the next sync goes on from here.")
+        return interruptions.status
+    with opened(None) as file:
+        for change in result.changes:
+            interruptions.write(file, change.to_dict())
+    _save(result.ledger, planned)
+    tally = f"{result.added:,} added, {result.updated:,} updated, {result.removed:,} removed"
+    verb = "Held back" if result.held else "Dry run of" if planned.settings.get("dry_run") else "Synced"
+    headline = f"{verb} {plural(len(result.ledger), 'input')} in {time.monotonic() - started:.1f} s. Documents: {tally}"
+    status = _conclude(headline, result.ledger, planned)
+    if message := describe_hold(result.held):
+        terminal.say(f"\n{terminal.printable(message)}")
+    return 3 if result.held else status
+
+
+def _save(ledger: Ledger, planned: Plan) -> None:
+    if path := planned.settings.get("ledger"):
+        ledger.write(path)
+
+
+def _conclude(headline: str, ledger: Ledger, planned: Plan) -> int:
+    strict = bool(planned.settings.get("strict"))
+    failed = next(ledger.failures(strict=strict), None) is not None
+    if failed or not planned.settings["quiet"]:
+        terminal.summarise(headline, ledger, planned.job.notes, strict=strict)
+    return int(failed)

@@ -1,0 +1,110 @@
+"""Progress and the closing summary, for a person. Crawled text reaches the terminal only as text."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import shutil
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+import click
+
+from loadstone._errors import Outcome
+from loadstone._store.ledger import Ledger, Notes
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_COLOURS = {Outcome.LOADED: "green", Outcome.MISSING: "yellow", Outcome.FAILED: "red"}
+_SHOWN = 5
+_LONGEST = 400
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub(lambda control: control[0].encode("unicode_escape").decode(), text)
+
+
+def say(line: str = "") -> None:
+    click.echo(line, err=True)
+
+
+def _clipped(text: str, most: int = _LONGEST) -> str:
+    return printable(text if len(text) <= most else text[: most - 1] + "…")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+@contextlib.contextmanager
+def progress(ended: Counter[Outcome], *, wanted: bool) -> Iterator[None]:
+    """One line that rewrites itself, on a terminal only."""
+    if not (wanted and sys.stderr.isatty()):
+        yield
+        return
+    done, started = threading.Event(), time.monotonic()
+
+    def draw() -> None:
+        while not done.wait(0.2):
+            counts = "".join(f", {ended[outcome]:,} {outcome}" for outcome in Outcome if ended[outcome])
+            line = f"{time.monotonic() - started:.0f} s{counts or ', starting'}"
+            click.echo(f"\r\x1b[K{line[: shutil.get_terminal_size().columns - 1]}", err=True, nl=False)
+        click.echo("\r\x1b[K", err=True, nl=False)
+
+    thread = threading.Thread(target=draw, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+def summarise(headline: str, ledger: Ledger, notes: Notes, *, strict: bool) -> None:
+    say(headline)
+    reasons = ledger.reasons()
+    for outcome, count in ledger.counts().items():
+        why = ", ".join(
+            f"{number:,} {printable(reason)}" for reason, number in reasons.get(outcome, {}).items()
+        )
+        label = click.style(f"{outcome:<9}", fg=_COLOURS.get(outcome))
+        say(f"  {count:>7,} {label} {why}".rstrip())
+    if stale := ledger.count_stale():
+        say(f"\nKept the last good version of {plural(stale, 'input')}.")
+    _list_failures(ledger, strict)
+    if warned := [(entry.input, entry.warnings[0]) for entry in islice(ledger.warned(), _SHOWN + 1)]:
+        say("\nWarnings:")
+        for key, warning in warned[:_SHOWN]:
+            say(f"  {_clipped(key)}\n    {_clipped(warning)}")
+        if len(warned) > _SHOWN:
+            say("  The rest are in the ledger (--ledger FILE).")
+    if notes.boilerplate:
+        say(
+            f"\nKept one copy of {plural(len(notes.boilerplate), 'site-wide passage')} (--keep-boilerplate keeps all):"
+        )
+        for passage, pages in islice(notes.boilerplate.items(), _SHOWN):
+            say(f"  removed from {plural(pages, 'page')}: {_clipped(' '.join(passage.split()), 70)}")
+    for advice in notes.advice:
+        say(f"\n{printable(advice)}")
+
+
+def _list_failures(ledger: Ledger, strict: bool) -> None:
+    """The first of each reason come first, so that one common fault does not hide the others."""
+    shown, seen, total = [], Counter[str](), 0
+    for entry in ledger.failures(strict=strict):
+        if entry.reason:
+            seen[entry.reason] += 1
+            total += 1
+            if seen[entry.reason] <= _SHOWN:
+                shown.append((seen[entry.reason], entry))
+    if shown:
+        say("\nFailed:")
+    for _, entry in sorted(shown, key=lambda ranked: ranked[0])[:_SHOWN]:
+        say(
+            f"  {_clipped(entry.input)}\n    {click.style(printable(entry.reason or ''), fg='red')}: {_clipped(entry.detail or '')}"
+        )
+    if total > _SHOWN:
+        say(f"  The other {total - _SHOWN:,} are in the ledger (--ledger FILE).")

@@ -1,0 +1,72 @@
+"""loadstone.toml: the sources of a job, each with its own options."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from loadstone._errors import UsageError
+from loadstone._options import FIELDS, unknown_name
+
+DEFAULT_FILE = "loadstone.toml"
+# Options of a whole run, which can't differ from source to source.
+_RUN_PATHS = ("output", "ledger", "report", "store", "changes")
+_RUN_KEYS = (*_RUN_PATHS, "strict", "fail_fast", "cluster", "prune")
+
+
+@dataclass
+class Config:
+    # Relative paths start here.
+    folder: Path = Path()
+    sources: list[Any] = field(default_factory=list)
+    defaults: dict[str, Any] = field(default_factory=dict)
+    run: dict[str, Any] = field(default_factory=dict)
+
+
+def read_config(path: str | Path | None) -> Config:
+    file = Path(path or DEFAULT_FILE)
+    try:
+        table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        hint = f"{file} does not exist" if path else f"name a URL, a folder or a file, or list them in {file}"
+        raise UsageError(f"nothing to load: {hint}") from None
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{file}: {error}") from None
+    config = Config(file.parent)
+    for key, value in _with_paths(table, file.parent).items():
+        name = key.replace("-", "_")
+        if key == "source":
+            config.sources = _sources(value, file)
+        elif name in _RUN_KEYS:
+            config.run[name] = _run_value(key, value, file)
+        elif name in FIELDS or name.removesuffix("s") in FIELDS:
+            config.defaults[key] = value
+        else:
+            raise unknown_name(f"key in {file}:", key, ["source", *_RUN_KEYS, *FIELDS], hyphens=True)
+    if not config.sources:
+        raise UsageError(f'{file} lists no source: add [[source]] with from = "..."')
+    return config
+
+
+def _sources(value: object, file: Path) -> list[Any]:
+    if not isinstance(value, list):
+        raise UsageError(f"{file}: write each source as [[source]], with two brackets")
+    return [_with_paths(source, file.parent) if isinstance(source, Mapping) else source for source in value]
+
+
+def _run_value(key: str, value: object, file: Path) -> object:
+    is_text = key in _RUN_PATHS or key == "cluster"
+    if not isinstance(value, str if is_text else bool):
+        raise UsageError(f"{file}: {key} must be {'a string' if is_text else 'true or false'}")
+    return value
+
+
+def _with_paths(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    paths = (*_RUN_PATHS, "ca-bundle", "ca_bundle")
+    return {
+        k: str(folder / Path(v).expanduser()) if k in paths and isinstance(v, str) else v
+        for k, v in table.items()
+    }

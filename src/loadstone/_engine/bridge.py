@@ -1,0 +1,60 @@
+"""A private event loop on a thread, so that the engine works from any caller and blocks none."""
+
+from __future__ import annotations
+
+import asyncio
+import concurrent.futures
+import threading
+from collections.abc import Callable, Coroutine
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class Bridge(Generic[T]):
+    """Runs one coroutine to its end, or until it is cancelled."""
+
+    def __init__(self, work: Callable[[], Coroutine[Any, Any, T]]) -> None:
+        self.ended: concurrent.futures.Future[None] = concurrent.futures.Future()
+        self.ended.set_running_or_notify_cancel()
+        self._loop = asyncio.new_event_loop()
+        self._task = self._loop.create_task(work())
+        self._cancelled = False
+        self._thread = threading.Thread(target=self._run, name="loadstone", daemon=True)
+        self._thread.start()
+
+    def call(self, action: Callable[[], object]) -> None:
+        """Do something on the loop, if it still runs."""
+        try:
+            self._loop.call_soon_threadsafe(action)
+        except RuntimeError:
+            assert self._loop.is_closed()
+
+    def cancel(self) -> None:
+        # Only once: a second would interrupt the clean-up.
+        if not self._cancelled:
+            self._cancelled = True
+            self.call(self._task.cancel)
+
+    def join(self) -> None:
+        if threading.current_thread() is not self._thread:  # the collector may run on any thread
+            self.ended.result()
+
+    def result(self) -> T:
+        """Wait for the end. An interruption cancels the work."""
+        try:
+            self.join()
+        finally:
+            self.cancel()
+            self.join()
+        return self._task.result()
+
+    def _run(self) -> None:
+        try:
+            self._loop.run_until_complete(asyncio.wait([self._task]))
+            for stray in asyncio.all_tasks(self._loop):
+                stray.cancel()
+            self._loop.run_until_complete(self._loop.shutdown_asyncgens())
+        finally:
+            self._loop.close()  # without waiting for a name lookup that hangs
+            self.ended.set_result(None)

@@ -1,0 +1,35 @@
+"""From an input's parts to its documents."""
+
+from __future__ import annotations
+
+import hashlib
+import sqlite3
+from collections.abc import Iterable, Iterator
+
+from loadstone._model import Document, Part
+from loadstone._options import Options
+from loadstone._reading import Input
+from loadstone._store.scratch import Occurrences
+from loadstone._text import shape
+
+
+def identity(item: Input) -> str:
+    return str(item.data.get("identity", item.key))
+
+
+def documents_of(
+    item: Input, parts: Iterable[Part], options: Options, db: sqlite3.Connection
+) -> Iterator[Document]:
+    """An id leaves out the position, so a text that only moves keeps it."""
+    prefix = identity(item).encode() + b"\0"
+    occurrences = Occurrences(db, item.key)
+    for part in shape(parts, options):
+        digest = hashlib.sha256(prefix + part.text.encode()).digest()[:16]
+        if (number := occurrences.count(digest)) > 1:
+            digest = hashlib.sha256(b"%s\0%d" % (digest, number)).digest()[:16]
+        yield Document(digest.hex(), part.text, {"source": item.key, **part.metadata})
+
+
+def attachment(parent: Input, name: str) -> Input:
+    data = {"identity": f"{identity(parent)}#{name}", "parent": parent.key}
+    return Input(f"{parent.key}#{name}", parent.depth, parent.key, data, source=parent.source)

@@ -1,0 +1,124 @@
+"""Fetching, rendering and parsing in this process and its workers. A cluster's workers run the same."""
+
+from __future__ import annotations
+
+import asyncio
+import concurrent.futures
+import threading
+import time
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+from loadstone._engine.workers import Workers, cores
+from loadstone._errors import Failed, Problem
+from loadstone._net.browser import Browser
+from loadstone._net.messages import Request, Response
+from loadstone._net.tab import Rendered, Visit
+from loadstone._parsers.file import File
+from loadstone._parsers.read import has_own_parser, is_web_page, read
+from loadstone._reading import Packed, Reading, Spool
+
+if TYPE_CHECKING:
+    from loadstone._net.client import Client
+
+_MAX_CONNECTIONS = 256
+_MAX_ATTACHMENT_DEPTH = 8
+# A tiny page costs less to parse than to send away, and a huge one would stall the loop.
+_TINY_PAGE, _HUGE_PAGE = 8_000, 1_000_000
+# Seconds of parsing here after which a crawl is big enough to repay the workers' start.
+_SMALL_CRAWL = 0.2
+
+
+class LocalSteps:
+    def __init__(self, processes: int | None = None) -> None:
+        self._processes = processes or cores()
+        # A long file at the head of the line must not leave the other workers idle.
+        self.width = 4 * self._processes
+        self._workers = Workers(self._processes)
+        self._browser = Browser(self.send)
+        self._connections = asyncio.Semaphore(_MAX_CONNECTIONS)
+        self._callers_turn = asyncio.Lock()
+        self._spent = 0.0
+
+    @cached_property
+    def _client(self) -> Client:
+        from loadstone._net.client import Client  # aiohttp is slow to import, and folders don't need it
+
+        return Client()
+
+    async def send(self, request: Request) -> Response:
+        async with self._connections:
+            return await self._client.send(request)
+
+    async def render(self, visit: Visit) -> Rendered:
+        return await self._browser.render(visit)
+
+    async def parse(self, file: File, previous: Reading | None = None, depth: int = 0) -> Reading:
+        spool = Spool()
+        try:
+            reading = await self._read(file, previous.digest if previous else "", spool.append)
+        except Problem as problem:
+            return Reading(problem=problem)
+        if reading is None:
+            assert previous
+            return previous
+        if spool and not reading.problem:
+            reading.parts = Packed(spool)
+        for name, data in file.attachments:
+            attachment = File(PurePosixPath(name).name, data, file.options)
+            reading.attachments[_unused(name, reading.attachments)] = await self._attached(
+                attachment, depth + 1
+            )
+        return reading
+
+    async def _attached(self, file: File, depth: int) -> Reading:
+        if depth > _MAX_ATTACHMENT_DEPTH:
+            detail = f"It is attached more than {_MAX_ATTACHMENT_DEPTH} deep. Save it as a file of its own."
+            return Reading(problem=Failed("too-deep", detail))
+        return await self.parse(file, depth=depth)
+
+    async def _read(self, file: File, known_digest: str, emit: Callable[[bytes], None]) -> Reading | None:
+        if has_own_parser(file):
+            async with self._callers_turn:
+                return await _on_thread(lambda: read(file, known_digest, emit), file.options.parse_timeout)
+        if not self._is_quick(file):
+            return await self._workers.read(file, known_digest, emit)
+        started = time.thread_time()
+        reading = read(file, known_digest, emit)
+        self._spent += time.thread_time() - started
+        return reading
+
+    def _is_quick(self, file: File) -> bool:
+        small_crawl = self._spent < _SMALL_CRAWL or self._processes == 1
+        most = _HUGE_PAGE if small_crawl else _TINY_PAGE
+        return isinstance(file.content, bytes) and len(file.content) < most and is_web_page(file)
+
+    async def close(self) -> None:
+        await asyncio.gather(self._browser.close(), self._workers.close())
+        if "_client" in self.__dict__:
+            await self._client.close()
+
+
+def _unused(name: str, taken: dict[str, Reading]) -> str:
+    names = (name if number == 1 else f"{name} ({number})" for number in range(1, len(taken) + 2))
+    return next(name for name in names if name not in taken)
+
+
+async def _on_thread(work: Callable[[], Reading | None], seconds: float) -> Reading | None:
+    """A caller's parser can't be sent to another process. A daemon thread at least lets us leave it behind."""
+    result: concurrent.futures.Future[Reading | None] = concurrent.futures.Future()
+    result.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            result.set_result(work())
+        except BaseException as error:  # noqa: BLE001 - raised again by whoever awaits it
+            result.set_exception(error if isinstance(error, Exception) else RuntimeError(repr(error)))
+
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        return await asyncio.wait_for(asyncio.wrap_future(result), min(seconds, threading.TIMEOUT_MAX))
+    except TimeoutError:
+        raise Failed("timeout", f"Your parser took over {seconds:g} s. Raise --parse-timeout.") from None

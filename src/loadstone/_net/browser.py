@@ -1,0 +1,108 @@
+"""One Chromium for a whole run, started when a page first needs it."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import os
+import shutil
+from typing import TYPE_CHECKING
+
+from loadstone._errors import Failed
+from loadstone._net.messages import Send
+from loadstone._net.tab import Rendered, Tab, Visit
+from loadstone._options import Options
+
+if TYPE_CHECKING:
+    from playwright import async_api
+
+_PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+_TABS = 4
+_CLOSING_SECONDS = 1.0
+# Chromium gets no network of its own: a tab hands each request to our client, past the address guard.
+_ARGUMENTS = (
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-proxy-server",
+    "--disable-quic",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-gpu",
+)
+
+
+class NoBrowser(Failed):
+    """Playwright or Chromium is missing, or won't start."""
+
+
+def _no_browser(why: str, fix: str) -> NoBrowser:
+    return NoBrowser("empty-shell", f"This page needs a browser, but {why}. Run: {fix}")
+
+
+class Browser:
+    def __init__(self, send: Send) -> None:
+        self._send = send
+        self._tabs = asyncio.Semaphore(_TABS)
+        self._starting = asyncio.Lock()
+        self._playwright: async_api.Playwright | None = None
+        self._running: dict[tuple[object, ...], async_api.Browser | NoBrowser] = {}
+
+    async def render(self, visit: Visit) -> Rendered:
+        try:
+            from playwright.async_api import Error
+        except ImportError:
+            fix = "pip install 'loadstone[browser]' && playwright install chromium"
+            raise _no_browser("Playwright is not installed", fix) from None
+        async with self._tabs:
+            for _ in range(2):  # a crash may have been another page's doing
+                with contextlib.suppress(Error):
+                    return await self._render_once(visit)
+        raise Failed("browser-crashed", "The browser crashed twice on this page. Try --render never.")
+
+    async def _render_once(self, visit: Visit) -> Rendered:
+        from playwright.async_api import Error
+
+        options = visit.access.options
+        browser = await self._browser(options)
+        agent = visit.access.request(visit.response.url).headers.get("User-Agent")
+        context = await browser.new_context(user_agent=agent, service_workers="block", accept_downloads=False)
+        try:
+            return await Tab(context, visit, self._send).render()
+        finally:
+            with contextlib.suppress(Error, TimeoutError):
+                await asyncio.wait_for(context.close(), _CLOSING_SECONDS)
+
+    async def _browser(self, options: Options) -> async_api.Browser:
+        key = (options.browser, options.browser_arg)
+        async with self._starting:
+            found = self._running.get(key)
+            if found is None or not (isinstance(found, NoBrowser) or found.is_connected()):
+                found = self._running[key] = await self._launch(options)
+        if isinstance(found, NoBrowser):
+            raise NoBrowser(found.reason, found.detail)
+        return found
+
+    async def _launch(self, options: Options) -> async_api.Browser | NoBrowser:
+        from playwright.async_api import Error, async_playwright
+
+        named = options.browser or os.environ.get("LOADSTONE_BROWSER")
+        program = (
+            (shutil.which(named) or named)
+            if named
+            else next(filter(None, map(shutil.which, _PROGRAMS)), None)
+        )
+        self._playwright = self._playwright or await async_playwright().start()
+        try:
+            return await self._playwright.chromium.launch(
+                executable_path=program, args=[*options.browser_arg, *_ARGUMENTS], handle_sigint=False
+            )
+        except Error:
+            why = f"{program} did not start" if program else "no Chromium or Chrome was found"
+            return _no_browser(why, "playwright install chromium (or pass --browser PATH)")
+
+    async def close(self) -> None:
+        if self._playwright:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._playwright.stop(), 5 * _CLOSING_SECONDS)

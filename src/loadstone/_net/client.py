@@ -1,0 +1,191 @@
+"""Sends one request with aiohttp, within the limits on size and time."""
+
+from __future__ import annotations
+
+import asyncio
+import math
+import os
+import ssl
+import time
+import urllib.request
+
+import aiohttp
+from aiohttp.http_exceptions import ContentEncodingError
+from yarl import URL
+
+from loadstone._errors import Failed, Skipped
+from loadstone._net import guard
+from loadstone._net.messages import Request, Response, Transient
+from loadstone._options import Options
+
+_MAX_ERROR_BODY = 1_000_000
+_MEDIA = ("image/", "audio/", "video/", "font/")
+
+
+def proxy_for(url: str, options: Options, environment: dict[str, str]) -> str | None:
+    """The option's proxy, or else the one that `urllib.request.getproxies` found for this URL."""
+    proxy = options.proxy or environment.get(url.partition(":")[0]) or environment.get("all")
+    if not proxy or (not options.proxy and urllib.request.proxy_bypass(url.split("/")[2])):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+class Client:
+    def __init__(self) -> None:
+        self._sessions: dict[tuple[bool, str | None, bool], aiohttp.ClientSession] = {}
+        self._proxies = urllib.request.getproxies()
+
+    async def close(self) -> None:
+        for session in self._sessions.values():
+            await session.close()
+
+    async def send(self, request: Request) -> Response:
+        try:
+            return await self._exchange(request)
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            raise _translate(error, request) from None  # the cause may quote a proxy's password
+
+    async def _exchange(self, request: Request) -> Response:
+        options = request.options
+        url = URL(request.url.partition("#")[0], encoded=True)
+        proxy = proxy_for(request.url, options, self._proxies)
+        trusted = request.named and not options.public_only
+        if proxy and not trusted:
+            await guard.check_before_proxy(url.raw_host or "")
+        session = self._session(trusted or bool(proxy), options)
+        started = time.monotonic()
+        async with asyncio.timeout(_finite(options.timeout)) as silence:
+            async with session.request(
+                request.method,
+                url,
+                headers=request.headers,
+                data=request.body,
+                proxy=proxy,
+                allow_redirects=False,
+            ) as answer:
+                headers = [(name.lower(), _printable(value)) for name, value in answer.headers.items()]
+                response = Response(request.url, answer.status, headers, latency=time.monotonic() - started)
+                if response.ok:
+                    _check_headers(request, response, answer.content_length or 0)
+                response.body = await _read(answer, options, silence, started)
+        return response
+
+    def _session(self, trusted: bool, options: Options) -> aiohttp.ClientSession:
+        # Apart, so that a connection opened in trust is never reused without it.
+        key = (trusted, options.ca_bundle, options.insecure)
+        if key not in self._sessions:
+            connector = aiohttp.TCPConnector(
+                limit=0,
+                ssl=_verification(options),
+                resolver=aiohttp.ThreadedResolver(),
+                socket_factory=None if trusted else guard.public_socket,
+            )
+            self._sessions[key] = aiohttp.ClientSession(
+                connector=connector,
+                cookie_jar=aiohttp.DummyCookieJar(),
+                timeout=aiohttp.ClientTimeout(),
+                max_field_size=65536,
+                max_line_size=65536,
+            )
+        return self._sessions[key]
+
+
+def _verification(options: Options) -> ssl.SSLContext | bool:
+    if options.insecure or not options.ca_bundle:
+        return not options.insecure
+    where = "capath" if os.path.isdir(options.ca_bundle) else "cafile"
+    return ssl.create_default_context(**{where: options.ca_bundle})  # type: ignore[arg-type]
+
+
+def _finite(seconds: float) -> float | None:
+    return seconds if math.isfinite(seconds) else None
+
+
+def _printable(value: str) -> str:
+    """aiohttp keeps bytes that are not UTF-8 as surrogates, which nothing downstream can write."""
+    return (
+        value
+        if value.isascii()
+        else "".join(f"%{ord(c) - 0xDC00:02X}" if "\udc80" <= c <= "\udcff" else c for c in value)
+    )
+
+
+def _check_headers(request: Request, response: Response, length: int) -> None:
+    kind = response.media_type
+    readable = request.options.parsers or (request.options.ocr and kind.startswith("image/"))
+    if request.for_document and kind.startswith(_MEDIA) and not readable:
+        raise Skipped("not-a-document", f"The server sent {kind}.")
+    if length > request.options.max_size:
+        raise _too_large(request.options)
+
+
+async def _read(
+    answer: aiohttp.ClientResponse, options: Options, silence: asyncio.Timeout, started: float
+) -> bytes:
+    chunks, size = [], 0
+    async for chunk in answer.content.iter_any():
+        chunks.append(chunk)
+        size += len(chunk)
+        if answer.status >= 300 and size > _MAX_ERROR_BODY:
+            break
+        if size > options.max_size:
+            raise _too_large(options)
+        if (time.monotonic() - started - options.timeout) * options.min_speed > size:
+            raise Failed(
+                "too-slow",
+                f"The download averaged under {options.min_speed:,} bytes a second. Lower --min-speed to wait for it.",
+            )
+        if math.isfinite(options.timeout):
+            silence.reschedule(asyncio.get_running_loop().time() + options.timeout)
+    return b"".join(chunks)
+
+
+def _too_large(options: Options) -> Failed:
+    return Failed("too-large", f"The body is over {options.max_size:,} bytes. Raise --max-size to load it.")
+
+
+def _translate(error: Exception, request: Request) -> Failed:
+    host = request.url.split("/")[2]
+    cause = getattr(error, "os_error", None)
+    match error:
+        case TimeoutError():
+            return Transient(
+                "timeout",
+                f"{host} was silent for {request.options.timeout:g} s. Try later, or raise --timeout.",
+            )
+        case aiohttp.ClientSSLError() | ssl.SSLError():
+            why = (
+                getattr(getattr(error, "certificate_error", cause), "verify_message", None)
+                or "the handshake failed"
+            )
+            return Failed("tls-error", f"TLS with {host}: {why}. For a private CA, pass --ca-bundle.")
+        case aiohttp.ClientHttpProxyError():
+            return Transient(
+                "proxy-error", f"The proxy answered {error.status}. Check --proxy and its login."
+            )
+        case aiohttp.ClientProxyConnectionError():
+            return Transient(
+                "proxy-error", "The proxy can't be reached. Check --proxy, HTTP_PROXY and HTTPS_PROXY."
+            )
+        case aiohttp.ClientConnectorDNSError():
+            return Transient(
+                "dns-error", f"The name {host} does not resolve. Check its spelling and your network."
+            )
+        case aiohttp.ClientConnectorError() if isinstance(
+            cause, guard.PrivateAddress
+        ) or "not a public address" in str(cause):
+            return guard.refusal(host)
+        case aiohttp.ClientConnectorError():
+            return Transient("connection-failed", f"{host} accepts no connection. Check that it is up.")
+        case aiohttp.ClientPayloadError() if isinstance(error.__cause__, ContentEncodingError):
+            return Failed(
+                "corrupt", "The body does not decompress as its Content-Encoding says. Tell the site's owner."
+            )
+        case aiohttp.ClientPayloadError():
+            return Transient("cut-short", "The body ended before it was whole. Try later.")
+        case ValueError():
+            return Failed(
+                "bad-url",
+                "No request can be made of this URL through this proxy and these headers. Check them.",
+            )
+    return Transient("connection-dropped", f"{host} hung up or did not speak HTTP. Try later.")

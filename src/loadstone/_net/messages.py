@@ -1,0 +1,80 @@
+"""One request and its answer, as plain values that can travel to a cluster and back."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import TypeAlias
+from urllib.parse import unquote
+
+from loadstone import _urls
+from loadstone._errors import Failed
+from loadstone._options import Options
+from loadstone._parsers.file import File
+from loadstone._reading import Reading
+
+
+class Transient(Failed):
+    """A failure that another try may cure."""
+
+
+@dataclass(slots=True)
+class Request:
+    """One hop. Redirects are the fetcher's business."""
+
+    url: str
+    options: Options
+    headers: dict[str, str] = field(default_factory=dict)
+    method: str = "GET"
+    body: bytes | None = None
+    # The user named this origin, so it may be a private address.
+    named: bool = False
+    # The answer will be parsed as a document, so pictures and films need not be downloaded.
+    for_document: bool = False
+    # If redirects led here, whether all were permanent.
+    moved: bool | None = None
+
+
+@dataclass(slots=True)
+class Response:
+    url: str
+    status: int
+    # Names are in lower case.
+    headers: list[tuple[str, str]]
+    body: bytes = b""
+    # Seconds until the headers came.
+    latency: float = 0.0
+    # The body, already parsed where it was fetched.
+    reading: Reading | None = None
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    def all(self, name: str) -> list[str]:
+        return [value for header, value in self.headers if header == name]
+
+    def header(self, name: str) -> str:
+        return next(iter(self.all(name)), "")
+
+    @property
+    def media_type(self) -> str:
+        return self.header("content-type").partition(";")[0].strip().lower()
+
+    def as_file(self, options: Options) -> File:
+        charset = re.search(r"""charset=["']?([\w.:-]+)""", self.header("content-type"), re.I)
+        offered = re.search(
+            r"""filename\*?=(?:[\w-]+'\w*')?"?([^";]+)""", self.header("content-disposition"), re.I
+        )
+        return File(
+            unquote(offered[1]) if offered else _urls.file_name(self.url),
+            self.body,
+            options,
+            url=self.url,
+            media_type=self.media_type or None,
+            charset=options.encoding or (charset[1] if charset else None),
+        )
+
+
+Send: TypeAlias = Callable[[Request], Awaitable[Response]]

@@ -1,0 +1,91 @@
+"""robots.txt, by RFC 9309."""
+
+from __future__ import annotations
+
+import asyncio
+import dataclasses
+import time
+from dataclasses import dataclass
+
+from loadstone import _urls
+from loadstone._errors import Failed, Problem, Skipped
+from loadstone._net import status
+from loadstone._net.fetcher import Fetcher
+from loadstone._net.messages import Request, Transient
+
+_TOKEN = "loadstone"
+# The RFC asks for at least 500 KiB, and a new copy every day.
+_MAX_BYTES = 2_000_000
+_LIFETIME = 24 * 3600
+_LIFETIME_UNREACHABLE = 60
+
+
+class Rules:
+    """One origin's robots.txt."""
+
+    def __init__(self, text: str = "") -> None:
+        from protego import Protego
+
+        self.text = text
+        self._parsed = Protego.parse(text)
+        self.delay = float(self._parsed.crawl_delay(_TOKEN) or 0)
+        self.sitemaps = list(self._parsed.sitemaps)
+
+    def refusal(self, url: str) -> Problem | None:
+        if not self.text or self._parsed.can_fetch(url.partition("#")[0], _TOKEN):
+            return None
+        return Skipped("robots", "robots.txt disallows it. On your own site, pass --ignore-robots.")
+
+
+@dataclass
+class _Copy:
+    rules: Rules | Failed
+    expires: float
+
+
+class Robots:
+    """Fetches each origin's rules once, for all the sources that crawl it."""
+
+    def __init__(self) -> None:
+        self._copies: dict[str, _Copy] = {}
+        self._locks: dict[str, asyncio.Lock] = {}
+
+    async def rules(self, url: str, fetcher: Fetcher) -> Rules:
+        """Raises if the file can't be had: then nothing may be fetched."""
+        origin = _urls.origin(url)
+        async with self._locks.setdefault(origin, asyncio.Lock()):
+            if origin not in self._copies or self._copies[origin].expires < time.monotonic():
+                self._copies[origin] = await _fetch(origin, fetcher)
+        rules = self._copies[origin].rules
+        if isinstance(rules, Failed):
+            raise Failed(rules.reason, rules.detail)
+        return rules
+
+    def texts(self) -> dict[str, str]:
+        return {
+            origin: copy.rules.text for origin, copy in self._copies.items() if isinstance(copy.rules, Rules)
+        }
+
+
+async def _fetch(origin: str, fetcher: Fetcher) -> _Copy:
+    try:
+        response = await fetcher.get(f"{origin}/robots.txt", _allow_size)
+    except Problem as problem:
+        if problem.reason in ("too-many-redirects", "bad-redirect"):
+            return _Copy(Rules(), time.monotonic() + _LIFETIME)
+        # The network's fault says more than "no robots.txt" would.
+        detail = f"{problem.detail} (Met while asking for robots.txt.)"
+        return _Copy(Failed(problem.reason, detail), time.monotonic() + _LIFETIME_UNREACHABLE)
+    if isinstance(status.problem_of(response), Transient):
+        detail = (
+            f"robots.txt answered {response.status}, which forbids crawling until it is back. "
+            "Try later or, on your own site, pass --ignore-robots."
+        )
+        return _Copy(Failed(f"http-{response.status}", detail), time.monotonic() + _LIFETIME_UNREACHABLE)
+    text = response.body[:_MAX_BYTES].decode("utf-8-sig", "replace") if response.ok else ""
+    return _Copy(Rules(text), time.monotonic() + _LIFETIME)
+
+
+async def _allow_size(request: Request) -> None:
+    """A small --max-size is meant for documents."""
+    request.options = dataclasses.replace(request.options, max_size=max(request.options.max_size, _MAX_BYTES))

@@ -1,0 +1,208 @@
+"""Runs one page in the browser until its content settles."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import math
+import time
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from loadstone import _urls
+from loadstone._errors import Failed, Problem
+from loadstone._net import browser_scripts as scripts
+from loadstone._net import status
+from loadstone._net.access import Access, Cookies
+from loadstone._net.fetcher import redirect_target, too_many_redirects
+from loadstone._net.messages import Response, Send
+from loadstone._parsers.webpage_openapi import is_openapi
+
+if TYPE_CHECKING:
+    from playwright import async_api
+
+_UNWANTED = ("image", "font", "media", "ping", "eventsource", "manifest", "texttrack")
+# Our client has already undone these, and a policy could forbid our own scripts.
+_DROPPED_HEADERS = ("content-encoding", "content-length", "transfer-encoding", "content-security-policy")
+_POLL = 0.05
+# Seconds without change that mean "done": when nothing is pending, when a timer is, and when a request is.
+_QUIET = 0.3
+_QUIET_WITH_TIMER = 3.2
+_QUIET_WITH_REQUEST = 8.0
+_MAX_REQUESTS = 1000
+
+
+@dataclass
+class Visit:
+    """A page that has been fetched, and what the browser needs to go on with it."""
+
+    response: Response
+    access: Access
+    cookies: dict[str, str] = field(default_factory=dict)
+    route: str = ""
+
+
+@dataclass
+class Rendered:
+    url: str
+    html: str = ""
+    visible_text: str = ""
+    warnings: list[str] = field(default_factory=list)
+    # A script sent the page elsewhere: a redirect, for the crawl to check and follow.
+    leaves_for: str | None = None
+    api_spec: bytes | None = None
+    # Why a script or its data did not arrive.
+    trouble: str | None = None
+
+
+class Tab:
+    def __init__(self, context: async_api.BrowserContext, visit: Visit, send: Send) -> None:
+        self._context, self._visit, self._send = context, visit, send
+        self._options = visit.access.options
+        self._result = Rendered(visit.response.url)
+        self._cookies = Cookies()
+        self._opened = False
+        self._requests = 0
+        self._pending: set[asyncio.Task[Any]] = set()
+
+    async def render(self) -> Rendered:
+        url = self._visit.response.url
+        patience = self._options.timeout + self._options.wait
+        await self._context.add_cookies(
+            [{"name": k, "value": v, "url": _urls.origin(url)} for k, v in self._visit.cookies.items()]
+        )
+        await self._context.add_init_script(scripts.WATCH_TIMERS)
+        await self._context.route("**/*", self._answer)
+        page = await self._context.new_page()
+        try:
+            async with asyncio.timeout(patience + 5 if math.isfinite(patience) else None):
+                await page.goto(url + self._visit.route, wait_until="commit", timeout=0)
+                await self._settle(page, time.monotonic() + patience)
+                await self._take_snapshot(page)
+        except TimeoutError:
+            raise Failed(
+                "timeout", "The page's scripts kept the browser busy. Raise --timeout, or try --render never."
+            ) from None
+        finally:
+            for task in self._pending:
+                task.cancel()
+        return self._result
+
+    async def _settle(self, page: async_api.Page, deadline: float) -> None:
+        await asyncio.sleep(self._options.wait)
+        before, since = None, time.monotonic()
+        while not self._result.leaves_for:
+            state, now = await page.evaluate(scripts.STATE), time.monotonic()
+            awaited = (
+                not self._options.wait_for or await page.locator(f"css={self._options.wait_for}").count()
+            )
+            # While a page shows nothing, each new request is progress. Afterwards it may be mere polling.
+            seen = (
+                state["size"],
+                state["loaded"],
+                0 if state["shown"] else self._requests,
+                self._requests < 50 and self._requests,
+            )
+            if seen != before:
+                before, since = seen, now
+            elif awaited and now - since >= self._quiet_needed(state):
+                return
+            if now > deadline:
+                missing = (
+                    "its content never settled" if awaited else f"{self._options.wait_for} never appeared"
+                )
+                self._result.warnings.append(f"In the browser, {missing}; the page was read as it stood.")
+                return
+            await asyncio.sleep(_POLL)
+
+    def _quiet_needed(self, state: dict[str, Any]) -> float:
+        if self._pending or not state["loaded"]:
+            return _QUIET_WITH_REQUEST if state["shown"] > 200 else math.inf
+        return _QUIET_WITH_TIMER if state["timers"] or not state["shown"] else _QUIET
+
+    async def _take_snapshot(self, page: async_api.Page) -> None:
+        if self._result.leaves_for:
+            return
+        snapshot = await page.evaluate(scripts.SNAPSHOT)
+        if len(snapshot["html"]) > self._options.max_size:
+            raise Failed("too-large", "The rendered page is over --max-size. Raise it to load the page.")
+        self._result.url = _urls.resolve(page.url) or self._result.url
+        self._result.html, self._result.visible_text = snapshot["html"], snapshot["text"]
+        if snapshot["spec"] and not self._result.api_spec:
+            self._result.api_spec = snapshot["spec"].encode()
+
+    async def _answer(self, route: async_api.Route) -> None:
+        from playwright.async_api import Error
+
+        task = asyncio.current_task()
+        assert task
+        self._pending.add(task)
+        try:
+            with contextlib.suppress(Error):  # the page has gone, and its requests with it
+                await self._fulfil(route, await self._response_to(route.request))
+        finally:
+            self._pending.discard(task)
+
+    async def _response_to(self, request: async_api.Request) -> Response | None:
+        url = _urls.resolve(request.url)
+        if request.is_navigation_request():
+            if not self._opened:
+                self._opened = True
+                return self._visit.response
+            # A frame is a link of its own, and a new page is a redirect.
+            if (
+                request.frame.parent_frame is None
+                and request.frame.page is self._context.pages[0]
+                and url != self._visit.response.url
+            ):
+                self._result.leaves_for = url
+            return Response(request.url, 204, [])
+        if not url or request.resource_type in _UNWANTED or self._requests >= _MAX_REQUESTS:
+            return None
+        self._requests += 1
+        try:
+            response = await self._fetch(url, request)
+            trouble = status.problem_of(response)
+        except Problem as problem:
+            response, trouble = None, problem
+        if trouble and request.resource_type in ("script", "xhr", "fetch"):
+            self._result.trouble = self._result.trouble or f"{url.partition('?')[0]} gave {trouble.reason}"
+        if (
+            response
+            and not trouble
+            and request.resource_type in ("xhr", "fetch")
+            and is_openapi(response.body)
+        ):
+            self._result.api_spec = self._result.api_spec or response.body
+        return response
+
+    async def _fetch(self, url: str, asked: async_api.Request) -> Response:
+        """Follow redirects here: the browser would follow them without asking us."""
+        headers = {
+            k: v for k, v in asked.headers.items() if k not in ("cookie", "accept-encoding", "content-length")
+        }
+        method, body = asked.method, asked.post_data_buffer
+        for _ in range(self._options.max_redirects + 1):
+            cookies = "; ".join(
+                f"{cookie['name']}={cookie['value']}" for cookie in await self._context.cookies(url)
+            )
+            request = self._visit.access.request(url, headers | ({"cookie": cookies} if cookies else {}))
+            request.method, request.body = method, body
+            self._cookies.add_to(request)
+            response = await self._send(request)
+            self._cookies.keep(response)
+            if response.status not in status.REDIRECTS:
+                return response
+            url = redirect_target(response)
+            if _urls.origin(url) != _urls.origin(response.url):
+                headers.pop("authorization", None)
+            if response.status < 307:
+                method, body = "GET", None
+        raise too_many_redirects(self._options)
+
+    async def _fulfil(self, route: async_api.Route, response: Response | None) -> None:
+        if response is None:
+            return await route.abort()
+        names = dict.fromkeys(name for name, _ in response.headers if name not in _DROPPED_HEADERS)
+        headers = {name: ("\n" if name == "set-cookie" else ", ").join(response.all(name)) for name in names}
+        return await route.fulfill(status=response.status, headers=headers, body=response.body)

@@ -1,0 +1,57 @@
+"""HTML: one part with the page's main content."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+import turbohtml
+
+from loadstone._errors import Failed
+from loadstone._extract import check_nesting, main_content, page_metadata
+from loadstone._model import Part
+from loadstone._parsers.file import File
+from loadstone._parsers.webpage_signs import find_signs
+
+
+def parse(file: File) -> Iterator[Part]:
+    tree = parse_tree(file)
+    if not (file.options.raw or file.options.select) and find_signs(tree).shell:
+        raise Failed("empty-shell", "A script builds this page's text. Serve it, and load its URL instead.")
+    part = content_of(tree, file, file.url)
+    yield as_raw(part, tree, file) if file.options.raw else part
+
+
+def parse_tree(file: File) -> turbohtml.Document:
+    """Decode and parse as a browser does."""
+    data = file.read()
+    try:
+        tree = turbohtml.parse(data, encoding=file.charset or file.options.encoding, positions=False)
+    except LookupError:  # browsers ignore a label that they don't know
+        tree = turbohtml.parse(data, positions=False)
+    check_nesting(tree, file.options.max_nesting)
+    if file.media_type == "application/xhtml+xml" or file.name.lower().endswith(".xhtml"):
+        return _with_xml_tags(tree, data)
+    return tree
+
+
+def _with_xml_tags(tree: turbohtml.Document, data: bytes) -> turbohtml.Document:
+    """In XHTML `<script/>` is a whole element; read as HTML it would swallow the page."""
+    closed, count = re.subn(rb"<(script|title|style|textarea|iframe|a)\b([^<>]*)/>", rb"<\1\2></\1>", data)
+    return turbohtml.parse(closed, encoding=tree.encoding, positions=False) if count else tree
+
+
+def content_of(tree: turbohtml.Document, file: File, base_url: str | None) -> Part:
+    """The main content. This uses the tree up."""
+    metadata = {"type": "html", **page_metadata(tree)}
+    part = main_content(tree, base_url, select=file.options.select)
+    part.metadata = metadata
+    return part
+
+
+def as_raw(part: Part, tree: turbohtml.Document, file: File) -> Part:
+    """The page's HTML in place of its main content."""
+    from turbohtml import detect  # noqa: F401 - registers the codecs that its parser decodes with
+
+    html = file.read().decode(f"whatwg-{tree.encoding}", "replace")
+    return Part(html.removeprefix("\ufeff"), part.metadata, verbatim=True)

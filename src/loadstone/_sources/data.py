@@ -1,0 +1,23 @@
+"""Bytes that the caller already has."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator
+
+from loadstone._options import Options
+from loadstone._parsers.file import File
+from loadstone._reading import Input, Reading
+from loadstone._sources.base import Source
+from loadstone._sources.folder import printable
+
+
+class DataSource(Source):
+    def __init__(self, data: bytes, name: str, options: Options) -> None:
+        super().__init__(printable(name) or "bytes", "data", options)
+        self._data = data
+
+    async def inputs(self) -> AsyncIterator[Input]:
+        yield Input(self.root)
+
+    async def read(self, item: Input, previous: Reading | None) -> Reading:
+        return await self.services.steps.parse(File(self.root, self._data, self.options))

@@ -1,0 +1,38 @@
+"""--include and --exclude: gitignore-style patterns on a path."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from loadstone._errors import Problem, Skipped, UsageError
+
+
+class Patterns:
+    def __init__(self, include: Sequence[str], exclude: Sequence[str]) -> None:
+        self._include = _compile(include)
+        self._exclude = _compile(exclude)
+
+    def excludes(self, path: str) -> Problem | None:
+        """A directory's path ends in a slash."""
+        if self._exclude and self._exclude.match_file(path):
+            return Skipped("excluded", "It matches --exclude.")
+        return None
+
+    def leaves_out(self, path: str) -> Problem | None:
+        if self._include and not self._include.match_file(path):
+            return Skipped("excluded", "It matches no --include.")
+        return None
+
+
+def _compile(patterns: Sequence[str]) -> Any:
+    if not patterns:
+        return None
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return GitIgnoreSpec.from_lines(
+            pattern.removeprefix(".") if pattern.startswith("./") else pattern for pattern in patterns
+        )
+    except ValueError as error:
+        raise UsageError(f"a pattern of include or exclude is not valid: {error}") from None

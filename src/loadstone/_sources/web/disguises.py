@@ -1,0 +1,131 @@
+"""Errors that come with a 200: soft 404s, bot challenges and login walls."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from loadstone import _urls
+from loadstone._errors import Failed, Missing, Problem, Skipped
+from loadstone._net.status import blocked
+from loadstone._parsers.webpage import without_link_targets
+from loadstone._reading import Reading
+
+# Characters of text. A notice is a sentence or three; anything past `SHORT` is too long to be doubted alone.
+_NOTICE = 350
+_ERROR_PAGE = 500
+SHORT = 1500
+_NOT_FOUND = re.compile(
+    r"\b404\b|not found|(?:n't|n’t|not) (?:be found|find|exist)|no longer (?:exists|available)|nicht gefunden"
+    r"|existiert nicht|introuvable|non trouvée|n.existe (?:pas|plus)|no (?:se ha )?encontra|não encontrad|non trovat"
+    r"|niet gevonden|nie znaleziono|hittades inte|не найден|bulunamadı|見つかりません|不存在|未找到|找不到|찾을 수 없|غير موجود",
+    re.I,
+)
+_NOT_FOUND_TITLE = re.compile(
+    r"\W*(?:oops|sorry|error)?\W*(?:404\W*)?(?:page not found|not found|404)\W*(?:404\W*)?(?:[-|–—·:].*)?",
+    re.I,
+)
+_CHALLENGE_TITLE = re.compile(
+    r"\W*(just a moment|one moment, please|attention required|access denied|are you (a )?(human|robot)|ddos-guard"
+    r"|(human|bot|security) (verification|check)|pardon our interruption|making sure you.re not a bot|un (instant|momento)"
+    r"|(nur )?einen moment|please wait|robot check|captcha)",
+    re.I,
+)
+_CHALLENGE_TEXT = re.compile(
+    r"checking (?:your browser|if the site connection)|verif\w+ (?:that )?you(?: are|.re) (?:a )?(?:human|not a (?:ro)?bot)"
+    r"|enable javascript and cookies to continue|unusual traffic from your|complete the (?:security check|captcha)"
+    r"|(?:confirm|prove) (?:that )?you(?: are|.re) (?:a )?(?:human|not a (?:ro)?bot)|press (?:&|and) hold",
+    re.I,
+)
+_HINT_OF_BOTS = re.compile(r"browser|human|bot\b|captcha|cookies|automat|ray id|reference", re.I)
+_LOGIN_URL = re.compile(
+    r"/(?:log[-_]?in|sign[-_]?(?:in|on|up)|wp-login|sso|saml2?|oauth2?|authorize|register|anmeld\w*|connexion)(?:[/.?]|$)",
+    re.I,
+)
+_SIGN_IN = re.compile(
+    r"\b(?:log|sign)[- ]?(?:in|on)\b|password|anmeld|connexion|connect|sesión|accedi|entrar|вход|войти|ログイン|登录|登入|로그인",
+    re.I,
+)
+
+
+def login_required() -> Problem:
+    return Failed("login-required", "The site asks for a login. Pass a session with --header 'Cookie: ...'.")
+
+
+def is_login_url(url: str) -> bool:
+    return _LOGIN_URL.search(_urls.path(url)) is not None
+
+
+def wall(reading: Reading, asked: str) -> Problem | None:
+    """A bot challenge or a login form in place of the page that was asked for."""
+    page, text = reading.page, without_link_targets(reading.main_text())
+    if not page or len(text) > SHORT:
+        return None
+    titled, worded = _CHALLENGE_TITLE.match(page.title), _CHALLENGE_TEXT.search(text)
+    brief = len(text) < _NOTICE
+    if (
+        (page.challenge and (brief or titled))
+        or (titled and worded)
+        or (brief and (worded or (titled and _HINT_OF_BOTS.search(text))))
+    ):
+        return blocked()
+    sent_to_login = (
+        reading.url not in (None, asked) and is_login_url(reading.url or asked) and not is_login_url(asked)
+    )
+    if page.login_form and is_login_url(asked) and brief:
+        return Skipped("login-page", "It is the site's own login form.")
+    if page.login_form and (
+        sent_to_login or (brief and (len(text) < 120 or _SIGN_IN.search(f"{page.title} {text}")))
+    ):
+        return login_required()
+    return login_required() if sent_to_login and brief else None
+
+
+def soft_404() -> Problem:
+    return Missing(
+        "soft-404", "The site answers 200, but with its page for URLs that don't exist. Mend the link to it."
+    )
+
+
+def says_not_found(reading: Reading, url: str) -> bool:
+    """A notice that is titled as an error, at a URL that is not about one."""
+    about_errors = re.search(r"404|not.?found|error|status|troubleshoot", url.split("/", 3)[3], re.I)
+    titled = reading.page and _NOT_FOUND_TITLE.fullmatch(reading.page.title)
+    return bool(titled and not about_errors and len(without_link_targets(reading.main_text())) < _NOTICE)
+
+
+@dataclass(frozen=True)
+class CatchAll:
+    """What a site answers, with a 200, for a URL that can't exist."""
+
+    title: str
+    words: frozenset[str]
+    # It reads as an error. Otherwise it is a real page, served for want of another.
+    is_error: bool
+    # The page that it really is, by a redirect or its canonical link.
+    home: str | None
+
+    @classmethod
+    def of(cls, reading: Reading, asked: str) -> CatchAll:
+        assert reading.page
+        text, title = without_link_targets(reading.main_text()), reading.page.title
+        home = reading.url if reading.url != asked else reading.page.canonical
+        home = None if home == asked else home
+        is_error = _NOT_FOUND.search(f"{title} {text[:_NOTICE]}") or (len(text) < _ERROR_PAGE and not home)
+        return cls(title, _words(text) - _words(unquote(asked)), bool(is_error), home)
+
+    def matches(self, reading: Reading, url: str) -> bool:
+        """Error pages echo the URL, and may add an id or a few suggestions."""
+        words, own = _words(without_link_targets(reading.main_text())), _words(unquote(url))
+        extra, lacking = words - self.words - own, self.words - words - own
+        if reading.page and reading.page.title == self.title and _NOT_FOUND.search(self.title):
+            return len(extra) + len(lacking) <= len(self.words)
+        return not extra and not lacking and bool(self.words)
+
+
+def _words(text: str) -> frozenset[str]:
+    """Numbers and ids differ from answer to answer, so they don't count."""
+    return frozenset(
+        word for word in re.findall(r"[^\W_]+", text.lower()) if not re.fullmatch(r"(?=.*\d)[0-9a-z]+", word)
+    )

@@ -1,0 +1,61 @@
+"""Learns what a site says for URLs that can't exist, to know its soft 404s by."""
+
+from __future__ import annotations
+
+import asyncio
+import hashlib
+import re
+from collections.abc import Awaitable, Callable
+
+from loadstone import _urls
+from loadstone._errors import Missing, Problem
+from loadstone._reading import Reading
+from loadstone._sources.web.disguises import SHORT, CatchAll
+
+# It says what it is to whoever reads the server's log.
+PROBE_NAME = "loadstone-no-such-page-"
+_REMEMBERED = 1000
+# Once this many directories of one part of a site have answered 404 as they should, the rest are trusted.
+_TRUSTED_AFTER = 8
+
+
+def impossible_sibling(url: str) -> str:
+    """A URL beside this one and of the same form."""
+    name = PROBE_NAME + hashlib.sha256(_urls.origin(url).encode()).hexdigest()[:8]
+    if route := _urls.route(url):
+        return url.partition("#")[0] + route.rpartition("/")[0] + "/" + name
+    path = _urls.path(url)
+    ending = re.search(r"\.[A-Za-z]{2,5}$|/$|$", path)
+    return f"{_urls.origin(url)}{path.rstrip('/').rpartition('/')[0]}/{name}{ending[0] if ending else ''}"
+
+
+class Probes:
+    def __init__(self, read: Callable[[str], Awaitable[Reading]]) -> None:
+        self._read = read
+        self._answers: dict[str, CatchAll | None] = {}
+        self._asking: dict[str, asyncio.Lock] = {}
+        self._honest: dict[str, int] = {}
+
+    async def catch_all_beside(self, url: str, reading: Reading) -> CatchAll | None:
+        sibling = impossible_sibling(url)
+        part = "/".join(sibling.split("/")[:-1][:5])
+        # A long page is doubted only until its part of the site has once answered honestly.
+        enough = _TRUSTED_AFTER if len(reading.main_text()) < SHORT else 1
+        if sibling not in self._answers and self._honest.get(part, 0) >= enough:
+            return None
+        async with self._asking.setdefault(sibling, asyncio.Lock()):
+            if sibling not in self._answers:
+                self._answers[sibling] = await self._ask(sibling, part)
+            answer = self._answers[sibling]
+        for remembered in (self._answers, self._asking, self._honest):
+            if len(remembered) > _REMEMBERED:
+                del remembered[next(iter(remembered))]
+        return answer
+
+    async def _ask(self, sibling: str, part: str) -> CatchAll | None:
+        try:
+            reading = await self._read(sibling)
+        except Problem as problem:  # any refusal is unlike a page, so there is nothing to compare
+            self._honest[part] = self._honest.get(part, 0) + isinstance(problem, Missing)
+            return None
+        return CatchAll.of(reading, sibling) if reading.page and reading.fingerprint else None

@@ -1,0 +1,83 @@
+"""Finds a site's sitemaps and llms.txt, and the URLs that they list."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections import deque
+from collections.abc import AsyncIterator, Iterable
+from typing import TYPE_CHECKING
+
+from loadstone import _urls
+from loadstone._errors import Failed, Problem, Skipped
+from loadstone._net import status
+from loadstone._net.messages import Request, Transient
+from loadstone._parsers.webpage_sitemap import Sitemap, parse_llms_txt, parse_sitemap
+from loadstone._reading import Input
+
+if TYPE_CHECKING:
+    from loadstone._sources.web.source import WebSource
+
+_MAX_SITEMAPS = 1000
+_MAX_INDEX_DEPTH = 4
+
+
+async def listed_urls(source: WebSource, start: str) -> AsyncIterator[Input]:
+    """Every URL listed, in scope or not. A sitemap that the site names but that fails is an input too."""
+    origin = _urls.origin(start)
+    try:
+        declared = (await source.services.robots.rules(start, source.fetcher)).sitemaps
+    except Problem:  # only with --ignore-robots; otherwise the start page has failed with it
+        declared, source.incomplete = [], True
+    robots_txt = f"{origin}/robots.txt"
+    named = [Input(url, found_on=robots_txt) for url in _urls.resolve_all(declared, robots_txt)]
+    folders = dict.fromkeys(
+        [f"{origin}/", *(prefix for prefix in source.scope.prefixes if prefix.endswith("/"))]
+    )
+    usual = [Input(folder + name) for name in ("sitemap.xml", "llms.txt") for folder in folders]
+    async for item in walk(source, named + usual):
+        yield item
+
+
+async def walk(source: WebSource, sitemaps: Iterable[Input]) -> AsyncIterator[Input]:
+    waiting, seen = deque(sitemaps), set[str]()
+    while waiting:
+        item = waiting.popleft()
+        if item.key in seen:
+            continue  # indexes may name each other
+        seen.add(item.key)
+        try:
+            if len(seen) > _MAX_SITEMAPS or item.depth > _MAX_INDEX_DEPTH:
+                raise Skipped(
+                    "limit",
+                    f"Only {_MAX_SITEMAPS} sitemaps, {_MAX_INDEX_DEPTH} indexes deep, are read. Name it as a source.",
+                )
+            sitemap = await _read(source, item)
+        except Problem as problem:
+            source.incomplete |= isinstance(problem, Transient) or (
+                isinstance(problem, Failed) and bool(item.found_on)
+            )
+            if item.found_on:  # a guess that finds nothing is no input
+                yield Input(item.key, found_on=item.found_on, problem=problem)
+        else:
+            if sitemap.is_index:
+                waiting.extend(Input(url, item.depth + 1, item.key) for url in sitemap.urls)
+            else:
+                for url in sitemap.urls:
+                    yield Input(url, 1, item.key)
+
+
+async def _read(source: WebSource, item: Input) -> Sitemap:
+    async def prepare(request: Request) -> None:
+        if item.found_on is None:
+            await source.obey_robots(request)
+            request.options = dataclasses.replace(request.options, retries=0)
+
+    response = await source.fetcher.get(item.key, prepare)
+    if problem := status.problem_of(response):
+        raise problem
+    parse = parse_llms_txt if item.key.endswith("/llms.txt") else parse_sitemap
+    if not (sitemap := parse(response.body, response.url)):
+        raise Skipped(
+            "not-a-sitemap", "The site names it as a sitemap, but it is not one. Mend or remove the entry."
+        )
+    return sitemap

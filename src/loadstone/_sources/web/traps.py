@@ -1,0 +1,73 @@
+"""Ends calendars, repeating paths and growing queries once they stop bringing new text."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from urllib.parse import unquote
+
+from loadstone import _urls
+from loadstone._errors import Problem, Skipped
+from loadstone._parsers.webpage import without_link_targets
+from loadstone._sources.web.dates import without_dates
+
+# How many links of one shape may be followed from pages with no news before one must bring some.
+ALLOWANCE = 40
+_REMEMBERED_LINES = 50_000
+_ENOUGH_NEWS = 6
+_WORD = re.compile(r"\d+|[^\W\d_]+")
+
+
+def trap() -> Problem:
+    detail = f"The last {ALLOWANCE} URLs like it brought no new text. If it is real, name it as a source."
+    return Skipped("trap", detail)
+
+
+def shape_of(url: str) -> str:
+    """What generated URLs have in common: their path's segments, less ids, in any order and number."""
+    segments = {"#" if re.search(r"\d", segment) else segment for segment in _urls.path(url).split("/")}
+    return "/".join(sorted(segments)) + ("?" if "?" in url else "")
+
+
+class Traps:
+    def __init__(self) -> None:
+        self._lines: dict[int, None] = {}
+        self._spent: Counter[str] = Counter()
+
+    def brings_news(self, url: str, text: str) -> bool:
+        """Whether some line is new, apart from its dates and what it echoes of the URL."""
+        echoes = _echoes(url)
+        news = 0
+        for match in re.finditer(r"[^\n]+", text):
+            line = without_dates(without_link_targets(match[0])[:2000]).lower()
+            is_heading = line.startswith("# ") and match[0].startswith("#")
+            key = hash(
+                tuple(
+                    word
+                    for word in _WORD.findall(line)
+                    if word not in echoes and not (is_heading and word.isdigit())
+                )
+            )
+            news += key not in self._lines
+            self._lines[key] = None
+            if news >= _ENOUGH_NEWS:
+                break
+        if len(self._lines) > _REMEMBERED_LINES:
+            self._lines = dict.fromkeys(list(self._lines)[_REMEMBERED_LINES // 2 :])
+        return news > 0
+
+    def allows(self, shape: str) -> bool:
+        return self._spent[shape] < ALLOWANCE
+
+    def spend(self, shape: str, count: int = 1) -> None:
+        self._spent[shape] += count
+
+    def renew(self, shape: str) -> bool:
+        """A page of this shape brought news. Say whether links like it had been refused."""
+        return self._spent.pop(shape, 0) >= ALLOWANCE
+
+
+def _echoes(url: str) -> set[str]:
+    words = set(_WORD.findall(unquote(url.split("/", 3)[3]).lower()))
+    numbers = [int(word) for word in words if word.isdecimal() and len(word) < 20]
+    return words | {str(number + step) for number in numbers for step in (-1, 0, 1)}

@@ -1,0 +1,82 @@
+"""The stored documents, and what each sink has yet to be told about them."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from loadstone._model import Document
+
+
+def documents(db: sqlite3.Connection) -> Iterator[Document]:
+    for id, text, metadata in db.execute("SELECT id, text, metadata FROM documents ORDER BY input, place"):
+        yield Document(id, text, json.loads(metadata))
+
+
+@dataclass
+class Batch:
+    # "update" is for documents that the sink has, with other metadata.
+    op: Literal["upsert", "update", "delete"]
+    documents: list[Document]
+    versions: list[str]
+
+
+@dataclass
+class Cursor:
+    """What one sink holds. Its changes are the difference from the corpus, so no log of them has to grow."""
+
+    db: sqlite3.Connection
+    sink: str
+
+    def pending(self, size: int) -> Iterator[Batch]:
+        """New before old, so that a search never finds a page absent while it is being replaced."""
+        self.db.execute("CREATE TEMP TABLE IF NOT EXISTS pending (op TEXT, id TEXT)")
+        self.db.execute("DELETE FROM pending")
+        self.db.execute(
+            """INSERT INTO pending
+            SELECT iif(delivered.version IS NULL, 'upsert', 'update'), documents.id
+            FROM documents LEFT JOIN delivered ON delivered.sink = ? AND delivered.id = documents.id
+            WHERE delivered.version IS NOT documents.version ORDER BY 1 DESC, input, place""",
+            (self.sink,),
+        )
+        gone = "INSERT INTO pending SELECT 'delete', id FROM delivered WHERE sink = ? AND id NOT IN (SELECT id FROM documents)"
+        self.db.execute(gone, (self.sink,))
+        query = """SELECT op, id, text, metadata, version FROM pending LEFT JOIN documents USING (id)
+            WHERE pending.rowid > ? ORDER BY pending.rowid LIMIT ?"""
+        done = 0
+        while rows := self.db.execute(query, (done, size)).fetchall():
+            rows = [row for row in rows if row[0] == rows[0][0]]
+            done += len(rows)
+            found = [
+                Document(id, text or "", json.loads(metadata or "{}")) for _, id, text, metadata, _ in rows
+            ]
+            yield Batch(rows[0][0], found, [row[4] for row in rows])
+
+    def begin(self, batch: Batch) -> None:
+        """Note that the sink may get these. If we die now, the next run sends or deletes them again."""
+        rows = ((self.sink, document.id) for document in batch.documents)
+        self.db.executemany("INSERT OR REPLACE INTO delivered VALUES (?, ?, NULL)", rows)
+        self.db.commit()
+
+    def confirm(self, batch: Batch) -> None:
+        ids = [document.id for document in batch.documents]
+        if batch.op == "delete":
+            self.db.executemany(
+                "DELETE FROM delivered WHERE sink = ? AND id = ?", ((self.sink, id) for id in ids)
+            )
+        else:
+            rows = ((version, self.sink, id) for id, version in zip(ids, batch.versions, strict=True))
+            self.db.executemany("UPDATE delivered SET version = ? WHERE sink = ? AND id = ?", rows)
+        self.db.commit()
+
+    def sample(self, size: int) -> list[str]:
+        """Some ids that the sink has confirmed. Ids are hashes, so the first few are as good as any."""
+        query = "SELECT id FROM delivered WHERE sink = ? AND version IS NOT NULL LIMIT ?"
+        return [id for (id,) in self.db.execute(query, (self.sink, size))]
+
+    def doubt(self) -> None:
+        """Have everything delivered again."""
+        self.db.execute("UPDATE delivered SET version = NULL WHERE sink = ?", (self.sink,))

@@ -1,0 +1,67 @@
+"""What a store says about its runs and inputs."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from dataclasses import dataclass
+from typing import Any
+
+_RUNS_KEPT = 60
+
+
+@dataclass
+class PastRun:
+    started: str
+    finished: str
+    # "outcomes", "added", "updated", "removed", "held", "advice" and "boilerplate".
+    summary: dict[str, Any]
+
+
+@dataclass
+class Stored:
+    """The version of an input that the corpus holds."""
+
+    root: str
+    documents: int
+    loaded_at: str
+    checked_at: str
+    stale_since: str | None
+
+
+def record(db: sqlite3.Connection, run: PastRun) -> None:
+    db.execute(
+        "INSERT INTO runs VALUES (NULL, ?, ?, ?)", (run.started, run.finished, json.dumps(run.summary))
+    )
+    db.execute("DELETE FROM runs WHERE number <= (SELECT max(number) FROM runs) - ?", (_RUNS_KEPT,))
+
+
+def runs(db: sqlite3.Connection) -> list[PastRun]:
+    """The latest first."""
+    rows = db.execute("SELECT started, finished, summary FROM runs ORDER BY number DESC")
+    return [PastRun(started, finished, json.loads(summary)) for started, finished, summary in rows]
+
+
+def stored(db: sqlite3.Connection, key: str) -> Stored | None:
+    query = "SELECT root, documents, loaded_at, checked_at, stale_since FROM known WHERE input = ?"
+    row = db.execute(query, (key,)).fetchone()
+    return Stored(*row) if row else None
+
+
+def sources(db: sqlite3.Connection) -> list[tuple[str, dict[str, Any]]]:
+    """The last run's sources, each with its rules."""
+    return [(root, json.loads(rules)) for root, rules in db.execute("SELECT root, rules FROM sources")]
+
+
+def unnamed_sources(db: sqlite3.Connection) -> list[str]:
+    """Sources that have documents in the corpus but were not part of the last run."""
+    query = "SELECT DISTINCT root FROM known WHERE input NOT IN (SELECT input FROM ledger) ORDER BY root"
+    return [root for (root,) in db.execute(query)]
+
+
+def forget_readings(db: sqlite3.Connection) -> None:
+    """Have every input read again, as on a first run. The last good readings stay, for inputs that are down."""
+    db.execute("UPDATE visits SET signature = ''")
+    db.execute("UPDATE known SET recipe = NULL")
+    db.execute("DELETE FROM attempts")
+    db.execute("DELETE FROM boilerplate")

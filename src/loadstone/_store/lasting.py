@@ -1,0 +1,134 @@
+"""The store that a sync keeps between runs: its format, its lock, and how it is opened."""
+
+from __future__ import annotations
+
+import contextlib
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+from loadstone._errors import StoreError
+from loadstone._store import scratch, shelf
+
+FILE_NAME = "loadstone.sqlite"
+_APPLICATION_ID = int.from_bytes(b"LDST")
+
+# Step N takes a store from format N to N + 1. A released step is never edited: add another.
+MIGRATIONS = (
+    f"""
+    -- The corpus. `version` hashes the metadata; the id already hashes the text.
+    CREATE TABLE documents (
+        id TEXT PRIMARY KEY, input TEXT NOT NULL, place INTEGER NOT NULL, version TEXT NOT NULL,
+        metadata TEXT NOT NULL, text TEXT NOT NULL
+    );
+    CREATE INDEX documents_by_input ON documents (input, place, id, version);
+    -- Every input that has documents.
+    CREATE TABLE known (
+        input TEXT PRIMARY KEY, root TEXT NOT NULL, depth INTEGER NOT NULL, found_on TEXT, data TEXT,
+        recipe TEXT, fingerprint TEXT, documents INTEGER NOT NULL, preview TEXT,
+        loaded_at TEXT NOT NULL, checked_at TEXT NOT NULL, stale_since TEXT, strikes INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX known_by_root ON known (root, input);
+    -- What each sink holds. A null version marks a delivery that was begun and not confirmed.
+    CREATE TABLE delivered (sink TEXT NOT NULL, id TEXT NOT NULL, version TEXT, PRIMARY KEY (sink, id)) WITHOUT ROWID;
+    -- The recent runs, and the last one's ledger and sources.
+    CREATE TABLE runs (number INTEGER PRIMARY KEY, started TEXT NOT NULL, finished TEXT NOT NULL, summary TEXT NOT NULL);
+    CREATE TABLE ledger (
+        position INTEGER PRIMARY KEY, input TEXT NOT NULL UNIQUE, lane INTEGER NOT NULL, found_on TEXT,
+        outcome TEXT NOT NULL, reason TEXT, detail TEXT, documents INTEGER NOT NULL, warnings TEXT,
+        preview TEXT, stale_since TEXT, change TEXT
+    );
+    CREATE TABLE sources (root TEXT NOT NULL, rules TEXT NOT NULL);
+    -- Only a cache: without these, the next run reads everything again and ends with the same corpus.
+    {shelf.schema("readings")}
+    CREATE TABLE visits (input TEXT PRIMARY KEY, signature TEXT NOT NULL, unapplied_since REAL);
+    CREATE TABLE attempts (input TEXT PRIMARY KEY, version TEXT NOT NULL, crashes INTEGER NOT NULL, time REAL NOT NULL);
+    CREATE TABLE boilerplate (lane TEXT PRIMARY KEY, passages TEXT NOT NULL);
+    """,
+)
+
+
+@contextlib.contextmanager
+def translating(folder: Path) -> Iterator[None]:
+    """Callers meet our error, not SQLite's."""
+    try:
+        yield
+    except (sqlite3.OperationalError, OSError) as error:
+        raise StoreError(
+            f"the store at {folder} can't be used: {error}. Check its disk, then run again."
+        ) from error
+    except sqlite3.DatabaseError as error:
+        if type(error) is not sqlite3.DatabaseError:
+            raise
+        raise StoreError(
+            f"the store at {folder} is damaged: {error}. Restore it, or sync to a new one."
+        ) from error
+
+
+@contextlib.contextmanager
+def locked(folder: Path, *, dry_run: bool) -> Iterator[sqlite3.Connection]:
+    """Open a store to write, making it if need be. A dry run makes nothing."""
+    path = folder / FILE_NAME
+    _check_is_ours(folder)
+    if dry_run and not path.exists():
+        yield _migrated(scratch.connect(), folder)
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    # SQLite's own lock works on every system, and ends with the process however that ends.
+    with contextlib.closing(sqlite3.connect(folder / "lock", timeout=0, isolation_level=None)) as lock:
+        try:
+            lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise
+            raise StoreError(f"another sync is using the store at {folder}. Wait for it to end.") from None
+        db = _migrated(scratch.connect(path.absolute().as_uri()), folder)
+        db.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 16000000"
+        )
+        try:
+            yield db
+        finally:
+            db.rollback()
+
+
+def open_to_read(folder: Path) -> sqlite3.Connection:
+    """A steady view of the last finished run, even while a sync is writing the next."""
+    _check_is_ours(folder)
+    path = folder / FILE_NAME
+    if not path.exists():
+        raise StoreError(
+            f"there is no store at {folder}. Make one with: loadstone sync SOURCE --store {folder}"
+        )
+    db = _migrated(scratch.connect(path.absolute().as_uri() + "?mode=rw"), folder)
+    db.execute("BEGIN")
+    return db
+
+
+def _check_is_ours(folder: Path) -> None:
+    """Through a connection that can change nothing, as merely opening a database may recover or checkpoint it."""
+    path = folder / FILE_NAME
+    if folder.exists() and not folder.is_dir():
+        raise StoreError(f"{folder} is a file; a store is a folder of its own")
+    if path.exists() and path.stat().st_size:
+        try:
+            with contextlib.closing(
+                sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)
+            ) as db:
+                (owner,) = db.execute("PRAGMA application_id").fetchone()
+        except sqlite3.DatabaseError as error:
+            owner = None if error.sqlite_errorcode == sqlite3.SQLITE_NOTADB else _APPLICATION_ID
+        if owner != _APPLICATION_ID:
+            raise StoreError(f"{path} is not a loadstone store, and was left as it is. Name another folder.")
+
+
+def _migrated(db: sqlite3.Connection, folder: Path) -> sqlite3.Connection:
+    (version,) = db.execute("PRAGMA user_version").fetchone()
+    if version > len(MIGRATIONS):
+        raise StoreError(
+            f"the store at {folder} has format {version}, from a newer loadstone. Upgrade to use it."
+        )
+    for number, step in enumerate(MIGRATIONS[version:], version + 1):
+        stamp = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {number}"
+        db.executescript(f"BEGIN IMMEDIATE; {step}; {stamp}; COMMIT")
+    return db

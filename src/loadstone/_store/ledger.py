@@ -1,0 +1,114 @@
+"""The ledger as callers read it."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, overload
+
+from loadstone._errors import Outcome
+from loadstone._model import Entry
+
+_ENTRY = "input, outcome, reason, detail, documents, warnings, found_on, stale_since"
+_WORRIES = "outcome = 'missing' OR reason IN ('empty', 'limit', 'trap') OR warnings IS NOT NULL"
+
+
+@dataclass
+class Notes:
+    """What a run has to say beyond single inputs."""
+
+    advice: list[str] = field(default_factory=list)
+    # Each repeated passage, with the number of pages that it was removed from.
+    boilerplate: dict[str, int] = field(default_factory=dict)
+
+
+class Ledger(Sequence[Entry]):
+    """One entry for each input met. It is read from disk as needed, so its size costs no memory."""
+
+    def __init__(self, db: sqlite3.Connection, table: str = "inputs") -> None:
+        self._db = db
+        self._from = f"FROM {table} WHERE outcome IS NOT NULL"
+
+    def __iter__(self) -> Iterator[Entry]:
+        return self._select("1")
+
+    def __len__(self) -> int:
+        return sum(self.counts().values())
+
+    @overload
+    def __getitem__(self, index: int) -> Entry: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Entry]: ...
+    def __getitem__(self, index: int | slice) -> Entry | list[Entry]:
+        if isinstance(index, slice):
+            return list(self)[index]
+        return next(self._select("1", limit=f"LIMIT 1 OFFSET {range(len(self))[index]}"))
+
+    def __repr__(self) -> str:
+        return f"<Ledger: {', '.join(f'{count} {outcome}' for outcome, count in self.counts().items())}>"
+
+    def get(self, input: str | os.PathLike[str]) -> Entry | None:
+        """The entry for an absolute path or URL."""
+        return next(self._select("input = ?", os.fspath(input)), None)
+
+    def counts(self) -> dict[Outcome, int]:
+        found = dict(self._db.execute(f"SELECT outcome, count(*) {self._from} GROUP BY 1"))
+        return {outcome: found[outcome] for outcome in Outcome if outcome in found}
+
+    def reasons(self) -> dict[Outcome, dict[str, int]]:
+        """For each outcome, how many inputs had each reason, the commonest first."""
+        found: dict[Outcome, dict[str, int]] = {}
+        query = f"SELECT outcome, reason, count(*) {self._from} AND reason IS NOT NULL GROUP BY 1, 2 ORDER BY 3 DESC, 2"
+        for outcome, reason, count in self._db.execute(query):
+            found.setdefault(Outcome(outcome), {})[reason] = count
+        return found
+
+    def failures(self, *, strict: bool = False) -> Iterator[Entry]:
+        """The failed inputs; if strict, also the missing, empty, cut off and warned about."""
+        return self._select(f"outcome = 'failed' OR {_WORRIES}" if strict else "outcome = 'failed'")
+
+    def warned(self) -> Iterator[Entry]:
+        """The inputs that have warnings."""
+        return self._select("warnings IS NOT NULL")
+
+    def count_documents(self) -> int:
+        return int(self._db.execute(f"SELECT total(documents) {self._from}").fetchone()[0])
+
+    def count_stale(self) -> int:
+        """How many inputs a sync has kept in their last good version."""
+        return int(self._db.execute(f"SELECT count(stale_since) {self._from}").fetchone()[0])
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Save the ledger as JSON Lines."""
+        with open(path, "wb") as file:
+            file.writelines(json_line(entry.to_dict()) for entry in self)
+
+    def _select(self, condition: str, *values: object, limit: str = "") -> Iterator[Entry]:
+        query = f"SELECT {_ENTRY} {self._from} AND ({condition}) ORDER BY lane, position {limit}"
+        for key, outcome, reason, detail, documents, warnings, found_on, stale in self._db.execute(
+            query, values
+        ):
+            yield Entry(
+                key,
+                Outcome(outcome),
+                reason,
+                detail,
+                documents,
+                json.loads(warnings or "[]"),
+                found_on,
+                stale,
+            )
+
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+
+
+def json_line(record: dict[str, Any]) -> bytes:
+    line = _ENCODER.encode(record)
+    if not line.isascii():
+        # JSON allows these bare, but `str.splitlines` and some other readers end a line at them.
+        line = line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085")
+    return line.encode(errors="replace") + b"\n"

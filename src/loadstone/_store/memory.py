@@ -1,0 +1,139 @@
+"""What the engine may know of earlier runs. A plain load knows nothing."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import json
+import sqlite3
+import time
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass
+
+from loadstone._errors import Failed, Problem
+from loadstone._reading import Input, Reading
+from loadstone._store.shelf import Shelf
+
+# A run that was cut off goes on without asking again for what it read this recently.
+_RESUME_SECONDS = 6 * 3600
+_MAX_CRASHES = 4
+_GIVEN_UP_SECONDS = 7 * 24 * 3600
+
+
+@dataclass(slots=True)
+class Recollection:
+    """An input's last good reading."""
+
+    reading: Reading
+    # It was read with today's options and parsers, so it holds if the input is unchanged.
+    reusable: bool
+    # It was read by the run that we are resuming.
+    recent: bool
+
+
+class Memory:
+    prune = False
+
+    def recall(self, key: str, signature: str) -> Recollection | None:
+        return None
+
+    def remember(self, key: str, signature: str, reading: Reading, *, same_parts: bool) -> None:
+        pass
+
+    def attempt(self, item: Input) -> contextlib.AbstractAsyncContextManager[None]:
+        return contextlib.nullcontext()
+
+    def documents_from(self, key: str, recipe: str) -> tuple[int, str] | None:
+        """The count and a preview of the stored documents, if this same recipe made them."""
+        return None
+
+    def unmet(self, root: str) -> Iterator[Input]:
+        """The inputs of a source that have documents but have not come up in this run."""
+        return iter(())
+
+    def boilerplate(self, lane: str) -> list[str] | None:
+        return None
+
+    def keep_boilerplate(self, lane: str, passages: list[str]) -> None:
+        pass
+
+
+class LastingMemory(Memory):
+    """Readings are kept as soon as they are made, which is all that resuming needs: order does the rest."""
+
+    def __init__(self, db: sqlite3.Connection, *, prune: bool, dry_run: bool) -> None:
+        self.prune = prune
+        self._db = db
+        self._dry_run = dry_run
+        self._shelf = Shelf(db, "readings")
+        self._suspects = asyncio.Lock()
+
+    def recall(self, key: str, signature: str) -> Recollection | None:
+        row = self._db.execute(
+            "SELECT signature, unapplied_since FROM visits WHERE input = ?", (key,)
+        ).fetchone()
+        if not row or not (reading := self._shelf.get(key)):
+            return None
+        return Recollection(reading, row[0] == signature, time.time() - (row[1] or 0) < _RESUME_SECONDS)
+
+    def remember(self, key: str, signature: str, reading: Reading, *, same_parts: bool) -> None:
+        # A reading counts only once its visit is written, so half of one is never recalled.
+        self._db.execute("DELETE FROM visits WHERE input = ?", (key,))
+        (self._shelf.update if same_parts else self._shelf.put)(key, reading)
+        self._db.execute("INSERT INTO visits VALUES (?, ?, ?)", (key, signature, time.time()))
+
+    @contextlib.asynccontextmanager
+    async def attempt(self, item: Input) -> AsyncIterator[None]:
+        """Leave a mark while an input is read. A mark that outlives its run points at what killed it."""
+        version = json.dumps(item.data)
+        query = "SELECT crashes FROM attempts WHERE input = ? AND version = ? AND time > ?"
+        row = self._db.execute(query, (item.key, version, time.time() - _GIVEN_UP_SECONDS)).fetchone()
+        crashes = row[0] if row else 0
+        if crashes >= _MAX_CRASHES:
+            raise _given_up()
+        # Suspects take turns, so that the innocent ones clear themselves.
+        async with self._suspects if crashes else contextlib.nullcontext():
+            mark = (item.key, version, crashes + 1, time.time())
+            self._db.execute("INSERT OR REPLACE INTO attempts VALUES (?, ?, ?, ?)", mark)
+            self._commit()
+            try:
+                yield
+            finally:
+                self._db.execute("DELETE FROM attempts WHERE input = ?", (item.key,))
+            self._commit()
+
+    def documents_from(self, key: str, recipe: str) -> tuple[int, str] | None:
+        query = "SELECT documents, preview FROM known WHERE input = ? AND recipe = ?"
+        row = self._db.execute(query, (key, recipe)).fetchone()
+        return (row[0], row[1]) if row else None
+
+    def unmet(self, root: str) -> Iterator[Input]:
+        query = (
+            "SELECT input, depth, found_on, data FROM known WHERE root = ? AND input > ?"
+            " AND input NOT IN (SELECT input FROM inputs) ORDER BY input LIMIT 500"
+        )
+        last = ""
+        while rows := self._db.execute(query, (root, last)).fetchall():
+            last = rows[-1][0]
+            yield from (
+                Input(key, depth, found_on, json.loads(data or "{}")) for key, depth, found_on, data in rows
+            )
+
+    def boilerplate(self, lane: str) -> list[str] | None:
+        row = self._db.execute("SELECT passages FROM boilerplate WHERE lane = ?", (lane,)).fetchone()
+        return list(json.loads(row[0])) if row else None
+
+    def keep_boilerplate(self, lane: str, passages: list[str]) -> None:
+        self._db.execute("INSERT OR REPLACE INTO boilerplate VALUES (?, ?)", (lane, json.dumps(passages)))
+
+    def _commit(self) -> None:
+        if not self._dry_run:
+            self._db.commit()
+
+
+def _given_up() -> Problem:
+    return Failed(
+        "crashed",
+        f"The process died {_MAX_CRASHES} times while reading this input, so it is left alone for a week "
+        "or until the file changes. Exclude it, or try it again with --refresh.",
+    )

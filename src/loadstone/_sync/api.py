@@ -1,0 +1,214 @@
+"""`sync` and `export`."""
+
+from __future__ import annotations
+
+import logging
+import os
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from loadstone._api import SourceName
+from loadstone._engine import engine
+from loadstone._engine.bridge import Bridge
+from loadstone._errors import LoadError, SinkError, UsageError
+from loadstone._model import Change, Document
+from loadstone._plan import Plan, plan
+from loadstone._run import describe_failures
+from loadstone._store import corpus, history, lasting, scratch
+from loadstone._store.frontier import close_unreached
+from loadstone._store.ledger import Ledger
+from loadstone._store.memory import LastingMemory
+from loadstone._store.night import Night, Root, Tally
+from loadstone._sync.sinks import ChangesFile, Sink, changes_of, sinks_from
+
+_CHANGES_CURSOR = "changes"
+_SAMPLE = 20
+_log = logging.getLogger("loadstone")
+
+
+@dataclass
+class SyncResult:
+    """What a sync did to the store's documents or, in a dry run or when held, what it would have done."""
+
+    ledger: Ledger
+    added: int = 0
+    updated: int = 0
+    removed: int = 0
+    # Why the run changed nothing, if it was held back.
+    held: list[str] = field(default_factory=list)
+    # In a dry run, the changes that a changes file would get.
+    changes: list[Change] = field(default_factory=list, repr=False)
+    _strict: bool = field(default=False, repr=False)
+
+    def raise_for_failures(self) -> None:
+        """Raise `LoadError` if the run was held back or any input failed."""
+        if message := describe_hold(self.held) or describe_failures(self.ledger, strict=self._strict):
+            raise LoadError(message)
+
+
+def sync(
+    *sources: SourceName,
+    store: str | os.PathLike[str] | None = None,
+    to: object = None,
+    changes: str | os.PathLike[str] | None = None,
+    prune: bool | None = None,
+    dry_run: bool = False,
+    allow_mass_change: bool = False,
+    refresh: bool = False,
+    **options: Any,
+) -> SyncResult:
+    """Bring the store in step with the sources, then deliver what changed.
+
+    `to` is a LangChain `VectorStore`, a Haystack `DocumentStore` or an object with `upsert(documents)` and
+    `delete(ids)`; or a list of those, or a mapping from lasting names to them. The options are `load`'s.
+    """
+    settings = {"store": store, "changes": changes, "prune": prune, "dry_run": dry_run, "refresh": refresh}
+    result = Sync(plan(sources, options, allow_mass_change=allow_mass_change, **settings), to).run()
+    if message := describe_hold(result.held) or describe_failures(result.ledger):
+        _log.warning("%s", message)
+    return result
+
+
+def export(store: str | os.PathLike[str]) -> Iterator[Document]:
+    """The store's documents, as of the last finished sync."""
+    folder = Path(store)
+    with lasting.translating(folder):
+        db = lasting.open_to_read(folder)
+
+    def documents() -> Iterator[Document]:
+        with lasting.translating(folder):
+            yield from corpus.documents(db)
+
+    return documents()
+
+
+def describe_hold(held: list[str]) -> str | None:
+    advice = "Nothing was changed. If that is right, run it once with --allow-mass-change."
+    return f"The sync was held back: {'; '.join(held)}. {advice}" if held else None
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+class Sync:
+    """One run. Nothing reaches the corpus before its end, and nothing reaches a sink before that."""
+
+    db: sqlite3.Connection
+
+    def __init__(self, plan: Plan, to: object = None) -> None:
+        self._job, self._settings = plan.job, plan.settings
+        if not self._settings.get("store"):
+            raise UsageError("sync needs a store: a folder to keep its state in (--store DIR)")
+        self._folder = Path(self._settings["store"])
+        self._job.own_files.update(
+            os.path.abspath(path) for path in (self._folder, self._settings.get("changes")) if path
+        )
+        self._dry_run = bool(self._settings.get("dry_run"))
+        self._prune = bool(self._settings.get("prune"))
+        self._sinks = sinks_from(to)
+        if path := self._settings.get("changes"):
+            self._sinks = {_CHANGES_CURSOR: ChangesFile(path), **self._sinks}
+
+    def run(self) -> SyncResult:
+        with (
+            lasting.translating(self._folder),
+            lasting.locked(self._folder, dry_run=self._dry_run) as self.db,
+        ):
+            scratch.prepare(self.db)
+            night, started = Night(self.db), _now()
+            tally = self._conclude(night, started) if self._read(night) else self._abandon()
+            # A copy, as the store may be rolled back or written again while the caller reads it.
+            result = SyncResult(
+                Ledger(scratch.copy_ledger(self.db)),
+                **vars(tally),
+                _strict=bool(self._settings.get("strict")),
+            )
+            if self._dry_run:
+                pending = corpus.Cursor(self.db, _CHANGES_CURSOR).pending(ChangesFile.batch_size)
+                result.changes = [change for batch in pending for change in changes_of(batch)]
+            else:
+                self.db.commit()
+                self._deliver()
+            return result
+
+    def _read(self, night: Night) -> bool:
+        if self._settings.get("refresh"):
+            history.forget_readings(self.db)
+
+        async def stage(key: str, documents: list[Document]) -> None:
+            night.stage(key, documents)
+
+        memory = LastingMemory(self.db, prune=self._prune, dry_run=self._dry_run)
+        try:
+            return Bridge(lambda: engine.run(self._job, self.db, memory, stage)).result()
+        finally:
+            if not self._dry_run:
+                self.db.commit()  # what has been read, for a run that resumes this one
+
+    def _abandon(self) -> Tally:
+        """A run that failed fast is no whole picture, so the corpus stays as it was."""
+        engine.account_for_stop(self._job, self.db)
+        staged = self.db.execute("SELECT input FROM inputs WHERE outcome = 'loaded'").fetchall()
+        close_unreached(self.db, {key for (key,) in staged})
+        return Tally()
+
+    def _conclude(self, night: Night, started: str) -> Tally:
+        if not self._dry_run:
+            # What a sink is about to be told must outlast a power cut.
+            self.db.execute("PRAGMA synchronous = FULL")
+        roots = [Root(source.root, not source.incomplete, source.rules()) for source in self._job.sources]
+        tally = night.weigh(roots, prune=self._prune)
+        if self._settings.get("allow_mass_change"):
+            tally.held = []
+        if not tally.held:
+            night.apply(_now())
+        night.close(roots)
+        self._advise(roots)
+        summary = {"outcomes": Ledger(self.db).counts(), **vars(tally), **vars(self._job.notes)}
+        history.record(self.db, history.PastRun(started, _now(), summary))
+        return tally
+
+    def _advise(self, roots: list[Root]) -> None:
+        advice = self._job.notes.advice
+        if self._prune:
+            advice += [
+                f"{root.name} was not pruned, as a failure may hide part of it."
+                for root in roots
+                if not root.complete
+            ]
+        else:
+            unnamed = history.unnamed_sources(self.db)
+            advice += [f"{root} is no longer a source. --prune removes its documents." for root in unnamed]
+
+    def _deliver(self) -> None:
+        """One sink's failure does not keep the changes from the others."""
+        errors = {}
+        for name, sink in self._sinks.items():
+            try:
+                _catch_up(sink, corpus.Cursor(self.db, name))
+            except sqlite3.Error:
+                raise
+            except Exception as error:  # noqa: BLE001 - raised below
+                errors[name] = error
+        if errors:
+            failed = "; ".join(f"{name}: {error!r}" for name, error in errors.items())
+            message = (
+                f"The store is up to date, but delivery failed ({failed}). The next sync sends the rest."
+            )
+            raise SinkError(message) from next(iter(errors.values()))
+
+
+def _catch_up(sink: Sink, cursor: corpus.Cursor) -> None:
+    if isinstance(sink, ChangesFile):
+        sink.prepare()
+    if (sample := cursor.sample(_SAMPLE)) and sink.lacks(sample):
+        cursor.doubt()
+    for batch in cursor.pending(sink.batch_size):
+        cursor.begin(batch)
+        sink.send(batch)
+        cursor.confirm(batch)
