@@ -10,8 +10,8 @@ from loadstone._parsers import File, parse_file
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\0\0\0\0:~\x9bU"
 PNG += b"\0\0\0\nIDATx\x9cc`\0\0\0\x02\0\x01H\xaf\xa4q\0\0\0\0IEND\xaeB`\x82"
 _ODF_NAMESPACES = " ".join(
-    f'xmlns:{prefix}="urn:oasis:names:tc:opendocument:xmlns:{name or prefix}:1.0"'
-    for prefix, name in dict(office="", text="", table="", presentation="", meta="", draw="drawing").items()
+    f'xmlns:{name.removesuffix("ing")}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+    for name in ("office", "text", "table", "presentation", "meta", "drawing")
 )
 
 
@@ -62,8 +62,9 @@ def open_document(kind, body):
     return package(
         {
             "mimetype": media_type,
-            "META-INF/manifest.xml": '<manifest:manifest xmlns:manifest="urn:oasis:names:tc:opendocument:xmlns:'
-            f'manifest:1.0"><manifest:file-entry manifest:full-path="/" manifest:media-type="{media_type}"/>'
+            "META-INF/manifest.xml": '<manifest:manifest xmlns:manifest="urn:oasis:names:tc:'
+            'opendocument:xmlns:manifest:1.0">'
+            f'<manifest:file-entry manifest:full-path="/" manifest:media-type="{media_type}"/>'
             "</manifest:manifest>",
             "content.xml": f"<office:document-content {_ODF_NAMESPACES}><office:body><office:{kind}>{body}"
             f"</office:{kind}></office:body></office:document-content>",
@@ -80,7 +81,8 @@ def epub(body):
             "META-INF/container.xml": '<container xmlns="urn:oasis:names:tc:opendocument:xmlns:container">'
             '<rootfiles><rootfile full-path="book.opf"/></rootfiles></container>',
             "book.opf": '<package xmlns="http://www.idpf.org/2007/opf"><metadata xmlns:dc="http://purl.org/dc/'
-            'elements/1.1/"><dc:title>Tides</dc:title><dc:language>en</dc:language></metadata><manifest><item '
+            'elements/1.1/"><dc:title>Tides</dc:title><dc:language>en</dc:language></metadata>'
+            "<manifest><item "
             'id="a" href="a.xhtml" media-type="application/xhtml+xml"/></manifest><spine><itemref idref="a"/>'
             "</spine></package>",
             "a.xhtml": f'<html xmlns="http://www.w3.org/1999/xhtml"><body>{body}</body></html>',
@@ -89,7 +91,7 @@ def epub(body):
 
 
 def compound(tree):
-    """A compound file (MS-CFB) of up to 128 sectors. In `tree`, bytes are a stream and a dict is a storage."""
+    """A small compound file (MS-CFB). In `tree`, bytes are a stream and a dict is a storage."""
     free, end = 0xFFFFFFFF, 0xFFFFFFFE
     entries, small, small_table = [], bytearray(), []
 

@@ -50,7 +50,8 @@ def test_attachments_are_handed_over():
 
 @pytest.mark.parametrize("charset", ["us-ascii", "iso-8859-1", "unknown-8bit", "utf-8"])
 def test_a_careless_sender(charset):
-    raw = f"From: a@b@c <\nSubject: Grüße\nDate: soon\nContent-Type: text/plain; charset={charset}\n\nSchöne Grüße"
+    raw = "From: a@b@c <\nSubject: Grüße\nDate: soon\n"
+    raw += f"Content-Type: text/plain; charset={charset}\n\nSchöne Grüße"
     assert Loaded("a.eml", raw).texts == ["From: a@b@c <\nSubject: Grüße\n\nSchöne Grüße"]
 
 

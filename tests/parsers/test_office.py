@@ -116,3 +116,45 @@ def test_odp_by_slide():
     loaded = Loaded("a.odp", open_document("presentation", pages))
     assert loaded.texts == ["## One\n\n> Smile.", "Three"]
     assert loaded.metadata[1] == {"type": "odp", "date": "2024-03-15", "page": 3, "total_pages": 3}
+
+
+def deck_of(*titles):
+    deck = pptx.Presentation()
+    for title in titles:
+        deck.slides.add_slide(deck.slide_layouts[5]).shapes.title.text = title
+    return saved(deck)
+
+
+@pytest.mark.parametrize("harm", [lambda xml: xml[: len(xml) // 2], lambda xml: PNG, lambda xml: None])
+def test_a_lost_slide_is_named_and_keeps_the_numbering(harm):
+    name = "ppt/slides/slide2.xml"
+    parts = members(deck_of("One", "Two", "Three"))
+    parts[name] = harm(parts[name])
+    loaded = Loaded("a.pptx", package({name: xml for name, xml in parts.items() if xml}))
+    assert loaded.texts == ["## One", "## Three"]
+    assert [metadata["page"] for metadata in loaded.metadata] == [1, 3]
+    assert name in loaded.warnings[0]
+
+
+def test_a_chapter_that_breaks_off_is_named():
+    parts = members(epub("<p>One.</p><p>Two.</p>"))
+    assert Loaded("a.epub", package(parts)).warnings == []
+    parts["a.xhtml"] = parts["a.xhtml"].partition(b"<p>Two")[0]
+    assert "a.xhtml" in Loaded("a.epub", package(parts)).warnings[0]
+
+
+def test_rtf_that_breaks_off_warns():
+    assert "breaks off" in Loaded("a.rtf", r"{\rtf1 One {\b tw").warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("data", "name", "content"),
+    [
+        (epub("<p>x</p>"), "META-INF/encryption.xml", '<CipherReference URI="a.xhtml"/>'),
+        (open_document("spreadsheet", ""), "META-INF/manifest.xml", "<manifest:encryption-data/>"),
+    ],
+    ids=["epub", "ods"],
+)
+def test_a_locked_package_is_called_encrypted(data, name, content):
+    with pytest.raises(Failed, match="encrypted"):
+        Loaded("a", package(members(data) | {name: content}))

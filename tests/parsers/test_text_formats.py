@@ -123,14 +123,16 @@ def test_a_notebook():
     ]
     content = json.dumps({"cells": cells, "metadata": {"language_info": {"name": "python"}}})
     assert Loaded("a.ipynb", content).texts == [
-        "# Sums\n![plot]()\n\n````python\nprint('```')\n````\n\n```output\n3\n```\n\n```output\nKeyError: 'a'\n```"
+        "# Sums\n![plot]()\n\n````python\nprint('```')\n````\n\n"
+        "```output\n3\n```\n\n```output\nKeyError: 'a'\n```"
     ]
 
 
 def test_xml_becomes_an_outline():
     content = (
         '<?xml version="1.0" encoding="ISO-8859-1"?><!DOCTYPE shop SYSTEM "shop.dtd" [<!ENTITY us "Café">]>'
-        '<shop xmlns="urn:x"><item id="7"><name>&us; Zoë&hellip;</name><p>Very <b>good</b>.</p><x/></item></shop>'
+        '<shop xmlns="urn:x"><item id="7"><name>&us; Zoë&hellip;</name>'
+        "<p>Very <b>good</b>.</p><x/></item></shop>"
     )
     [text] = Loaded("a.xml", content.encode("latin-1")).texts
     assert text == "shop:\n  item:\n    id: 7\n    name: Café Zoë…\n    p: Very good."

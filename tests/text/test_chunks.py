@@ -129,3 +129,12 @@ def test_chunks_fit_and_lose_no_text(pieces, size, overlap, by, verbatim, count_
     assert all(character in remaining for character in "".join(text.split()))
     if not overlap and "|-|" not in text and "```" not in text and "~~~" not in text:
         assert "".join("".join(chunks).split()) == "".join(text.split())
+
+
+def test_a_long_run_of_blank_space_is_crossed_in_a_few_steps():
+    calls = []
+    pieces = chunked(
+        f"a{' ' * 100_000}b", 50, chunk_overlap=9, count_tokens=lambda text: calls.append(1) or len(text)
+    )
+    assert pieces == ["a", "b"]
+    assert len(calls) < 100

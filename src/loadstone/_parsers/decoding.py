@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 from collections.abc import Iterator
 
 import chardet
@@ -11,8 +12,6 @@ from loadstone._errors import Failed
 from loadstone._parsers.file import File
 
 _BLOCK_SIZE = 1 << 16
-# Below this confidence, a guess that differs from the commonest code page is worth a warning.
-_DOUBTFUL = 0.05
 
 
 def read_text(file: File) -> str:
@@ -45,9 +44,9 @@ def _detected(file: File) -> str:
     sample = _sample(file)
     found = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
     encoding = found["encoding"] or "utf-8"
-    if found["confidence"] < _DOUBTFUL and sample.decode(encoding, "replace") != sample.decode(
-        "cp1252", "replace"
-    ):
+    is_unsure = found["confidence"] < 0.05 and len(re.findall(rb"[\x80-\xff]", sample)) < 20
+    # Few doubts matter, as most code pages agree with the commonest on most letters.
+    if is_unsure and sample.decode(encoding, "replace") != sample.decode("cp1252", "replace"):
         file.warn(
             f"There is little to tell the encoding by; it was read as {encoding}. Name it with --encoding."
         )

@@ -60,8 +60,8 @@ FORMATS = {
     # What follows has no parser.
     "media": Format(
         None,
-        "svg ico icns heic avif psd eps emf wmf mp3 wav flac ogg opus m4a aac mp4 m4v mov avi mkv webm wmv mpg "
-        "ttf otf woff woff2 eot exe dll so dylib o a class jar pyc wasm msi dmg iso lnk deb rpm apk whl",
+        "svg ico icns heic avif psd eps emf wmf mp3 wav flac ogg opus m4a aac mp4 m4v mov avi mkv webm wmv "
+        "mpg ttf otf woff woff2 eot exe dll so dylib o a class jar pyc wasm msi dmg iso lnk deb rpm apk whl",
         "image/* audio/* video/* font/* application/font-* application/x-font-* application/wasm",
     ),
     "asset": Format(None, "", "text/css */javascript */x-javascript */ecmascript"),

@@ -35,7 +35,10 @@ class Mail:
 
 def decoded(header: str) -> str:
     """A header's text. It is read as a subject would be, since real addresses often break their grammar."""
-    return str(email.policy.default.header_fetch_parse("Subject", header))
+    # One address at a time, as the standard library is slow on a long list.
+    return ", ".join(
+        email.policy.default.header_fetch_parse("Subject", piece) for piece in header.split(", ")
+    )
 
 
 def html_body(html: str, file: File) -> Part:

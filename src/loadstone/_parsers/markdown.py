@@ -17,6 +17,7 @@ _FRONT_MATTER = re.compile(
     r"|\+\+\+[ \t]*\n(?P<toml>(?:[^\n]*+\n)*?)\+\+\+[ \t]*(?:\n|$)"
 )
 _FIELD = re.compile(r"^([A-Za-z][\w-]*+)[ \t]*:[ \t]+(\S[^\n]*)", re.MULTILINE)
+_NO_FIELD = re.compile(r"^(?![\w-]++[ \t]*:)[^\s#-]", re.MULTILINE)
 _KEYS = {
     "title": ("title",),
     "date": ("date", "published", "pubdate", "created"),
@@ -54,7 +55,7 @@ def _fields(match: re.Match[str], file: File) -> dict[Any, Any] | None:
     except (yaml.YAMLError, RecursionError):
         # Most often a title holds a colon and has no quotes.
         fields = {key: value.strip("\"' ") for key, value in _FIELD.findall(match["yaml"])}
-        return fields if _FIELD.match(match["yaml"]) else None
+        return fields if fields and not _NO_FIELD.search(match["yaml"]) else None
     return fields if isinstance(fields, dict) else None
 
 

@@ -9,8 +9,8 @@ import zlib
 from collections.abc import Iterator
 
 from loadstone._model import Part
+from loadstone._parsers.damage import report_unread
 from loadstone._parsers.file import File
-from loadstone._parsers.packages import refuse_pictures_only
 from loadstone._parsers.properties import properties
 from loadstone._parsers.word import to_markdown
 
@@ -25,8 +25,7 @@ def parse(file: File) -> Iterator[Part]:
     # anydoc runs the slides together, so each gets a slide before it that holds only a word to cut at.
     word = f"slidebreak{zlib.crc32(data)}"
     before, *slides = map(str.strip, to_markdown(_with_dividers(data, word), "odp").split(word))
-    if not before and not any(slides):
-        refuse_pictures_only(data)
+    report_unread(file, data, has_text=any([before, *slides]))
     metadata = properties(file, data)
     yield Part(before, metadata)
     for number, text in enumerate(slides, 1):

@@ -9,14 +9,15 @@ from typing import Any, TypeAlias
 import office_oxide
 
 from loadstone._model import Part
+from loadstone._parsers.damage import report_unread
 from loadstone._parsers.file import File
 from loadstone._parsers.kinds import kind_of
-from loadstone._parsers.packages import refuse_pictures_only
 from loadstone._parsers.properties import properties
 from loadstone._parsers.signatures import encrypted
 
 _Node: TypeAlias = dict[str, Any]
 
+_NOTICE = re.compile(r'\[unreadable slide "/?([^"]*)"')
 _STARTS_BLOCK = re.compile(r"^([ \t]*+)(?=#+\s|```|~~~|<|[=-]+[ \t]*$)", re.MULTILINE)
 
 
@@ -29,8 +30,10 @@ def parse(file: File) -> Iterator[Part]:
             raise encrypted() from error
         raise
     texts = list(map(_slide, deck["sections"]))
-    if not any(texts):
-        refuse_pictures_only(data)
+    # The library puts a notice in place of a slide that it cannot read.
+    notices = {text: match[1] for text in texts if (match := _NOTICE.match(text))}
+    texts = ["" if text in notices else text for text in texts]
+    report_unread(file, data, has_text=any(texts), known=notices.values())
     metadata = properties(file, data) | {"total_pages": len(texts)}
     for number, text in enumerate(texts, 1):
         yield Part(text, metadata | {"page": number})

@@ -19,7 +19,7 @@ _OPTION = re.compile(r" +:[\w-]+:(?: |$)")
 _LABEL = re.compile(r"\.\. _[^:]+:")
 _INLINE = re.compile(
     r"``(?P<literal>[^`]++)``"
-    r"|(?<![\w:]):[\w:-]{1,40}:`[~!]?(?P<role>[^`<]++)(?:<[^`>]*+>)?`"
+    r"|(?<![\w:]):(?P<name>[\w:-]{1,40}):`[~!]?(?P<role>[^`<]++)(?:<[^`>]*+>)?`"
     r"|`(?P<label>[^`<]++)<(?P<url>[^`>]++)>`__?"
 )
 _LOOKS_LIKE_MARKDOWN = re.compile(r"^( *+)(?=#+ |```|~~~|[=-]+$)")
@@ -49,7 +49,9 @@ def _converted(lines: list[str]) -> Iterator[str]:
             yield f"{_prose(lead)}\n\n{fenced(code)}" if code else _prose(line)
         else:
             index += 1
-            if not _LABEL.fullmatch(line):
+            if len(line) > 3 and _RULE.fullmatch(line):
+                yield "* * *"
+            elif not _LABEL.fullmatch(line):
                 yield _prose(line)
 
 
@@ -83,4 +85,6 @@ def _prose(line: str) -> str:
 def _inline(match: re.Match[str]) -> str:
     if match["url"]:
         return f"[{match['label'].strip()}]({match['url']})"
+    if match["name"] in ("rfc", "pep"):
+        return f"{match['name'].upper()} {match['role']}"
     return f"`{(match['literal'] or match['role']).strip()}`"

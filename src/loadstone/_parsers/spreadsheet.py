@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 
 from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum
 
 from loadstone._model import Part
+from loadstone._parsers.damage import refuse_locked
 from loadstone._parsers.file import File
 from loadstone._parsers.signatures import encrypted
 from loadstone._parsers.tables.cell_formats import CellFormats, number_text
@@ -17,12 +19,13 @@ from loadstone._parsers.tables.sheet import fill_merged, find_tables
 
 
 def parse(file: File) -> Iterator[Part]:
+    data = file.read()
+    refuse_locked(data)
     try:
-        with file.open() as stream:
-            workbook = CalamineWorkbook.from_filelike(stream)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     except PasswordError as error:
         raise encrypted() from error
-    formats = CellFormats(file)
+    formats = CellFormats(file, data)
     tables = Tables(file)
     for sheet in workbook.sheets_metadata:
         if sheet.typ == SheetTypeEnum.WorkSheet:

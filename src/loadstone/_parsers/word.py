@@ -3,30 +3,34 @@
 from __future__ import annotations
 
 import re
+import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import cast
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, ParseError
+from zipfile import BadZipFile
 
 import anydoc
 
 from loadstone._errors import Failed
 from loadstone._model import Part
+from loadstone._parsers.damage import refuse_locked, report_unread
 from loadstone._parsers.file import File
 from loadstone._parsers.kinds import kind_of
-from loadstone._parsers.packages import open_package, read_xml, refuse_pictures_only
+from loadstone._parsers.packages import open_package, read_xml
 from loadstone._parsers.properties import properties
 from loadstone._parsers.signatures import encrypted
 from loadstone._text import title_of
 
-_TEXT = re.compile(r"\}(?:t|tab|br)$")
 _PAGE_NUMBER = re.compile(r"(?:page|of|[\W\d]|\b[ivx]+\b)++", re.IGNORECASE)
 
 
 def parse(file: File) -> Iterator[Part]:
     data = file.read()
     text = "\n\n".join(filter(None, [to_markdown(data, kind_of(file)), *dict.fromkeys(_margins(data))]))
-    if not text:
-        refuse_pictures_only(data)
+    if data.startswith(b"{") and not data.rstrip(b"\0\t\r\n ").endswith(b"}"):
+        file.warn("The RTF breaks off before its end, so text may be missing. Get a whole copy.")
+    report_unread(file, data, has_text=bool(text))
     yield Part(text, {"title": title_of(text)} | properties(file, data))
 
 
@@ -35,28 +39,34 @@ def _margins(data: bytes) -> Iterator[str]:
     if not (package := open_package(data)):
         return
     for name in sorted(package.namelist()):
-        if name == "word/comments.xml":
-            for comment in read_xml(package, name):
-                if text := " ".join(filter(None, map(_text, comment.iterfind(".//{*}p")))):
-                    author = next((value for key, value in comment.items() if key.endswith("}author")), "")
-                    yield f"> Comment by {author or 'a reviewer'}: {text}"
-        elif margin := re.fullmatch(r"word/(header|footer)\d*\.xml", name):
-            for paragraph in read_xml(package, name).iterfind(".//{*}p"):
-                text = _text(paragraph) if paragraph.find(".//{*}p") is None else ""
-                if text and not _PAGE_NUMBER.fullmatch(text):
-                    yield f"> Page {margin[1]}: {text}"
+        if margin := re.fullmatch(r"word/(comments|header|footer)\d*\.xml", name):
+            with suppress(ParseError, BadZipFile, zlib.error):  # report_unread names the part
+                root = read_xml(package, name)
+                yield from _comments(root) if margin[1] == "comments" else _page_lines(root, margin[1])
+
+
+def _comments(root: Element) -> Iterator[str]:
+    for comment in root:
+        if text := " ".join(filter(None, map(_text, comment.iterfind(".//{*}p")))):
+            author = next((value for key, value in comment.items() if key.endswith("}author")), "")
+            yield f"> Comment by {author or 'a reviewer'}: {text}"
+
+
+def _page_lines(root: Element, place: str) -> Iterator[str]:
+    for paragraph in root.iterfind(".//{*}p"):
+        if (text := _text(paragraph)) and not _PAGE_NUMBER.fullmatch(text):
+            yield f"> Page {place}: {text}"
 
 
 def _text(paragraph: Element) -> str:
-    pieces = (
-        node.text or "" if node.tag.endswith("}t") else " "
-        for node in paragraph.iter()
-        if _TEXT.search(node.tag)
-    )
+    """The text of a paragraph's own runs. A text box within it has paragraphs of its own."""
+    nodes = [node for child in paragraph for run in (child, *child) if run.tag.endswith("}r") for node in run]
+    pieces = (node.text or " " for node in nodes if node.tag.endswith(("}t", "}tab", "}br")))
     return " ".join("".join(pieces).split())
 
 
 def to_markdown(data: bytes, kind: str) -> str:
+    refuse_locked(data)
     try:
         # "reject" keeps the document on this machine; the alternative is a hosted service.
         return anydoc.to_markdown_bytes(data, cast(anydoc.Format, kind), ocr="reject").strip()

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 # Patterns open with a line break, as searching for a literal is several times faster than trying `^`.
 _LANDMARK = re.compile(
-    r"""\n(?:
+    r"""\n(?![A-Za-z\n])(?:
         [ ]{0,3}(?P<hashes>\#{1,6})[ \t]+(?P<title>[^\n]*)
-      | (?P<margin>(?:[ \t>]|[-*+:][ ]|[0-9]{1,9}[.)][ ])*+)(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)[^\n]*
+      | (?P<margin>(?:[ \t>]++|[-*+:][ ]|[0-9]{1,9}[.)][ ])*+)(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)[^\n]*
       | [ ]{0,3}(?P<underline>=++|--++)[ \t]*+(?![^\n])
       | [ ]{0,3}<(?P<raw>!--|(?:pre|script|style|textarea)\b)
     )""",

@@ -148,9 +148,10 @@ class _Cutter:
         """Where the longest tail of a piece that may be repeated begins, at a sentence or word."""
         if not self.budget.overlap:
             return None
+        cut = start + len(self.text[start:cut].rstrip())
 
         def is_short(position: int) -> bool:
-            return self.budget.measure(self.text[position:cut].rstrip()) <= self.budget.overlap
+            return self.budget.measure(self.text[position:cut]) <= self.budget.overlap
 
         earliest = start + bisect_left(range(start, cut), True, lo=1, key=is_short)
         for boundary in _IN_LINES if self.verbatim else _IN_PROSE:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import re
 import zipfile
 from collections.abc import Callable
@@ -10,10 +9,11 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from loadstone._parsers.file import File
-from loadstone._parsers.packages import read_xml
+from loadstone._parsers.packages import open_package, read_xml
 
 _Writer: TypeAlias = Callable[[float], str]
 
+_NEEDED = {"xl/styles.xml", "xl/workbook.xml", "xl/_rels/workbook.xml.rels"}
 _BUILT_IN = {"9": "0%", "10": "0.00%"}
 _CURRENCY = re.compile(r"\[\$([^\]-]+)[^\]]*\]|(?<!\[)([$€£¥₹₩₽₺₪])")
 _CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^>]*? s="([0-9]+)"')
@@ -21,23 +21,18 @@ _UNCALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 
 
 class CellFormats:
-    def __init__(self, file: File) -> None:
+    def __init__(self, file: File, data: bytes) -> None:
         self._file = file
         self._writers: dict[bytes, _Writer] = {}
         self._members: dict[str, str] = {}
-        data = io.BytesIO(file.read())
-        if zipfile.is_zipfile(data):
-            self._package = zipfile.ZipFile(data)
-            names = set(self._package.namelist())
-            if names >= {"xl/styles.xml", "xl/workbook.xml", "xl/_rels/workbook.xml.rels"}:
-                self._writers = _writers(self._package)
-                self._members = {
-                    sheet: name for sheet, name in _members(self._package).items() if name in names
-                }
+        self._package = package = open_package(data)
+        if package and (names := set(package.namelist())) >= _NEEDED:
+            self._writers = _writers(package)
+            self._members = {sheet: name for sheet, name in _members(package).items() if name in names}
 
     def apply(self, sheet: str, values: list[list[Any]]) -> None:
         """Replace the sheet's formatted numbers with their text."""
-        if sheet not in self._members:
+        if not self._package or sheet not in self._members:
             return
         markup = self._package.read(self._members[sheet])
         if _has_uncalculated(markup):

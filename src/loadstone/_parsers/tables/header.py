@@ -12,8 +12,10 @@ from typing import NamedTuple, TypeAlias
 Row: TypeAlias = list[str]
 
 _MOST_NOTES = 15
+_LONGEST_NAME = 1000
 _NUMBER = re.compile(r"[-+−(]?[$€£¥]? ?[.,]?\d[-\d.,:/'’\sTZ+]*+(?:[eE][-+]?\d+)?[%$€£¥)]?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
+_DAY = re.compile(r"\d+([-./])\d+\1\d+|\d{4}-\d\d")
 _NO_VALUE = re.compile(r"\W*|#?n\W?a\W?|nan|null|none|tb[acd]|unknown|#\S+[!?]", re.IGNORECASE)
 _UNIT = re.compile(
     r"[(\[][^\d]{1,12}[)\]]|[$€£¥%]|°[CF]|USD|EUR|GBP|CHF|[kmc]?[gmlsWVA][²³h]?(?:/\w{1,3})?|h|min|lbs?|pcs"
@@ -61,18 +63,23 @@ def heads_numbers(row: Row, below: Sequence[Row]) -> bool:
 
 
 def is_data(row: Row, below: list[Row]) -> bool:
-    """Whether a would-be header has numbers in just the columns where the next row has them."""
+    """Whether a would-be header holds prose, or the same kinds of number as the row below it."""
+    if max(map(len, row)) > _LONGEST_NAME:
+        return True
     following = next(filter(None, below))
-    numeric = [bool(_NUMBER.fullmatch(cell)) for cell in row]
-    # A name followed by rising numbers, such as sizes or months, is the header of a cross table.
-    is_scale = (
-        len(row) > 2 and not numeric[0] and all(numeric[1:]) and row[1:] == sorted(row[1:], key=_by_size)
-    )
-    return not is_labels(row) and not is_scale and numeric == [bool(_NUMBER.fullmatch(c)) for c in following]
+    return not is_labels(row) and not _is_scale(row) and list(map(_kind, row)) == list(map(_kind, following))
 
 
-def _by_size(number: str) -> tuple[int, str]:
-    return len(number), number
+def _kind(cell: str) -> re.Pattern[str] | None:
+    return next((pattern for pattern in (_YEAR, _DAY, _NUMBER) if pattern.fullmatch(cell)), None)
+
+
+def _is_scale(row: Row) -> bool:
+    """Whether it is a name and then even steps, as in "size, 8, 10, 12"."""
+    if len(row) < 4 or _kind(row[0]) or not all(cell.isdecimal() and len(cell) < 10 for cell in row[1:]):
+        return False
+    steps = {int(later) - int(earlier) for earlier, later in pairwise(row[1:])}
+    return len(steps) == 1 and min(steps) > 0
 
 
 def find_header(rows: list[Row]) -> Header:

@@ -102,8 +102,8 @@ class Tables:
         if header and ragged:
             where = f" of sheet {shared['sheet']!r}" if "sheet" in shared else ""
             self._file.warn(
-                f"Row {first_ragged}{where} does not have the header's {len(header)} cells ({ragged} such in all). "
-                "Any extra cells are kept under their columns' numbers."
+                f"Row {first_ragged}{where} does not have the header's {len(header)} cells "
+                f"({ragged} such in all). Any extra cells are kept under their columns' numbers."
             )
 
 

@@ -1,0 +1,79 @@
+"""Finding the parts of a package that could not be read, which the libraries pass over in silence."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from urllib.parse import unquote
+from zipfile import BadZipFile, ZipFile
+
+from loadstone._errors import Failed
+from loadstone._parsers.file import File
+from loadstone._parsers.packages import open_package
+from loadstone._parsers.signatures import encrypted
+
+_PICTURE = re.compile(r"(?!docProps/|Thumbnails/).*\.(?:png|jpe?g|tiff?|gif|bmp|emf|wmf)", re.IGNORECASE)
+_HOLDS_TEXT = re.compile(
+    r"word/(?:document|footnotes|endnotes|comments|header|footer)\d*\.xml"
+    r"|ppt/(?:slides|notesSlides)/[^/]+\.xml|content\.xml|.+\.x?html?"
+)
+_INDEX = re.compile(r"\[Content_Types\]\.xml|.+\.opf")
+_LISTED = re.compile(rb'<(?:Override|item)\s[^<>]*?\b(?:PartName|href)="([^":]++)"')
+_LAST_TAG = re.compile(
+    rb"</(?:\w+:)?(?:document|document-content|\w*notes|comments|hdr|ftr|sld|html)\s*>"
+    rb"|<\w+:(?:\w+notes|comments|hdr|ftr)\b[^<>]*/>"
+)
+# Enough for an empty part, whose only tag lists dozens of namespaces.
+_TAIL_SIZE = 8000
+
+
+def refuse_locked(data: bytes) -> None:
+    """Fail on an OpenDocument file with a password, or an EPUB with copy protection."""
+    if not (package := open_package(data)):
+        return
+    names = package.namelist()
+    if "META-INF/manifest.xml" in names and b":encryption-data" in package.read("META-INF/manifest.xml"):
+        raise encrypted()
+    # Many books that anyone can read encrypt their fonts.
+    if "META-INF/encryption.xml" in names and re.search(
+        rb'\.x?html?"', package.read("META-INF/encryption.xml")
+    ):
+        raise Failed("encrypted", "The book is copy-protected. Get a copy without DRM.")
+
+
+def report_unread(file: File, data: bytes, *, has_text: bool, known: Iterable[str] = ()) -> None:
+    """Warn of parts that were lost. A file that gave no text is not empty if it has those, or pictures."""
+    if not (package := open_package(data)):
+        return
+    if lost := ", ".join(sorted({*known, *_damaged(package), *_absent(package)})[:5]):
+        message = f"Text may be missing, as parts of the file are damaged or gone: {lost}. Get a whole copy."
+        if not has_text:
+            raise Failed("corrupt", message)
+        file.warn(message)
+    if not has_text and any(map(_PICTURE.fullmatch, package.namelist())):
+        raise Failed(
+            "no-text-layer", "The file holds only pictures. Save it as PDF and load that with --ocr."
+        )
+
+
+def _damaged(package: ZipFile) -> Iterator[str]:
+    """The parts that fail their checksum or break off."""
+    for name in filter(_HOLDS_TEXT.fullmatch, package.namelist()):
+        try:
+            tail = package.read(name)[-_TAIL_SIZE:].replace(b"\0", b"")
+        except (BadZipFile, zlib.error, EOFError):
+            tail = b""
+        if not _LAST_TAG.search(tail):
+            yield name
+
+
+def _absent(package: ZipFile) -> Iterator[str]:
+    names = {name.lower() for name in package.namelist()}
+    for index in filter(_INDEX.fullmatch, package.namelist()):
+        for target in _LISTED.findall(package.read(index)):
+            path = posixpath.join(posixpath.dirname(index), unquote(target))
+            name = posixpath.normpath(path).lstrip("/")
+            if _HOLDS_TEXT.fullmatch(name) and name.lower() not in names:
+                yield name
