@@ -142,7 +142,7 @@ class Options:
     header_row: int | None = _option(None, _whole(0), "N", "The row that names a table's columns; 0: none.")
     delimiter: str | None = _option(None, _text, "CHAR", "The character between a CSV file's cells.")
     encoding: str | None = _option(None, _text, "NAME", "Read text in this encoding.")
-    parsers: Mapping[str, Any] | None = _option(None, _parsers, "", "")  # noqa: RUF009
+    parsers: Mapping[str, Any] | None = _option(None, _parsers, "", "")
 
     # Videos and papers
     language: tuple[str, ...] = _option(("en",), _texts, "CODE", "Caption languages, best first.")

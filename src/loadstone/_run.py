@@ -29,7 +29,10 @@ def describe_failures(ledger: Ledger, *, strict: bool = False, stopped: bool = F
         return None
     named = "; ".join(f"{entry.input} ({entry.reason or 'warning'})" for entry in first)
     more = sum(1 for _ in failures)
-    return f"{len(first) + more} of {len(ledger)} inputs failed: {named}{'; ...' if more else ''}. The ledger says why."
+    return (
+        f"{len(first) + more} of {len(ledger)} inputs failed: {named}{'; ...' if more else ''}. "
+        "The ledger says why."
+    )
 
 
 class _Load:

@@ -14,7 +14,7 @@ from loadstone._cli.output import opened
 from loadstone._cli.terminal import printable
 from loadstone._config import DEFAULT_FILE, read_config
 from loadstone._errors import UsageError
-from loadstone._store import corpus, lasting
+from loadstone._store import corpus, history, lasting
 from loadstone._store.ledger import json_line
 
 
@@ -33,6 +33,17 @@ def _reading(store: str | None) -> Iterator[sqlite3.Connection]:
 def export(store: str | None, output: str | None) -> int:
     with _reading(store) as db, opened(output) as file:
         file.writelines(json_line(document.to_dict()) for document in corpus.documents(db))
+    return 0
+
+
+def report(store: str | None, output: str | None) -> int:
+    from loadstone._report import write_report
+
+    with _reading(store) as db:
+        if not (runs := history.runs(db)):
+            raise UsageError("no sync has finished in this store yet")
+        with opened(output) as file:
+            write_report(file, db, "ledger", runs[0], runs[1:])
     return 0
 
 

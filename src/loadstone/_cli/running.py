@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sqlite3
 import sys
 import time
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from loadstone._cli.terminal import plural
 from loadstone._engine.stream import Stream
 from loadstone._model import Document
 from loadstone._plan import Plan, plan
+from loadstone._store.history import PastRun, now
 from loadstone._store.ledger import Ledger
 
 _SETTINGS = (
@@ -41,7 +43,7 @@ def _plan(sources: Sequence[str], flags: dict[str, Any]) -> Plan:
 
 
 def load(sources: Sequence[str], flags: dict[str, Any]) -> int:
-    planned, started = _plan(sources, flags), time.monotonic()
+    planned, started, began = _plan(sources, flags), time.monotonic(), now()
     settings, stream, interruptions = planned.settings, Stream(planned.job), Interruptions()
     # Documents that scroll by on the terminal are progress enough.
     show_progress = not settings["quiet"] and (bool(settings.get("output")) or not sys.stdout.isatty())
@@ -60,7 +62,11 @@ def load(sources: Sequence[str], flags: dict[str, Any]) -> int:
         interruptions.shielded = True
         stream.close()
         ledger = Ledger(stream.db)
-        _save(ledger, planned)
+        _save(
+            stream.db,
+            planned,
+            PastRun(began, now(), {"outcomes": ledger.counts(), **vars(planned.job.notes)}),
+        )
     verb = "Stopped early with" if interruptions.status else "Loaded"
     headline = f"{verb} {plural(ledger.count_documents(), 'document')} from {plural(len(ledger), 'input')}"
     status = _conclude(f"{headline} in {time.monotonic() - started:.1f} s", ledger, planned)
@@ -82,26 +88,34 @@ def sync(sources: Sequence[str], flags: dict[str, Any]) -> int:
     planned, started, interruptions = _plan(sources, flags), time.monotonic(), Interruptions()
     try:
         with terminal.progress(planned.job.ended, wanted=not planned.settings["quiet"]):
-            result = Sync(planned).run()
+            result = (job := Sync(planned)).run()
     except KeyboardInterrupt:
         terminal.say("Stopped. The store is whole, and the next sync goes on from here.")
         return interruptions.status
     with opened(None) as file:
         for change in result.changes:
             interruptions.write(file, change.to_dict())
-    _save(result.ledger, planned)
+    _save(job.ledger_db, planned, job.record)
     tally = f"{result.added:,} added, {result.updated:,} updated, {result.removed:,} removed"
     verb = "Held back" if result.held else "Dry run of" if planned.settings.get("dry_run") else "Synced"
-    headline = f"{verb} {plural(len(result.ledger), 'input')} in {time.monotonic() - started:.1f} s. Documents: {tally}"
+    headline = (
+        f"{verb} {plural(len(result.ledger), 'input')} in {time.monotonic() - started:.1f} s. "
+        f"Documents: {tally}"
+    )
     status = _conclude(headline, result.ledger, planned)
     if message := describe_hold(result.held):
         terminal.say(f"\n{terminal.printable(message)}")
     return 3 if result.held else status
 
 
-def _save(ledger: Ledger, planned: Plan) -> None:
+def _save(db: sqlite3.Connection, planned: Plan, run: PastRun) -> None:
     if path := planned.settings.get("ledger"):
-        ledger.write(path)
+        Ledger(db).write(path)
+    if path := planned.settings.get("report"):
+        from loadstone._report import write_report
+
+        with opened(path) as file:
+            write_report(file, db, "inputs", run)
 
 
 def _conclude(headline: str, ledger: Ledger, planned: Plan) -> int:

@@ -83,7 +83,8 @@ def summarise(headline: str, ledger: Ledger, notes: Notes, *, strict: bool) -> N
             say("  The rest are in the ledger (--ledger FILE).")
     if notes.boilerplate:
         say(
-            f"\nKept one copy of {plural(len(notes.boilerplate), 'site-wide passage')} (--keep-boilerplate keeps all):"
+            f"\nKept one copy of {plural(len(notes.boilerplate), 'site-wide passage')} "
+            "(--keep-boilerplate keeps all):"
         )
         for passage, pages in islice(notes.boilerplate.items(), _SHOWN):
             say(f"  removed from {plural(pages, 'page')}: {_clipped(' '.join(passage.split()), 70)}")
@@ -104,7 +105,8 @@ def _list_failures(ledger: Ledger, strict: bool) -> None:
         say("\nFailed:")
     for _, entry in sorted(shown, key=lambda ranked: ranked[0])[:_SHOWN]:
         say(
-            f"  {_clipped(entry.input)}\n    {click.style(printable(entry.reason or ''), fg='red')}: {_clipped(entry.detail or '')}"
+            f"  {_clipped(entry.input)}\n    {click.style(printable(entry.reason or ''), fg='red')}: "
+            f"{_clipped(entry.detail or '')}"
         )
     if total > _SHOWN:
         say(f"  The other {total - _SHOWN:,} are in the ledger (--ledger FILE).")

@@ -190,7 +190,10 @@ async def _read_safely(source: Source, item: Input, previous: Reading | None) ->
         return Reading(problem=problem.with_traceback(None))
     except Exception as error:  # noqa: BLE001 - one input must not end the run
         _log.debug("reading %s", item.key, exc_info=True)
-        detail = f"{type(error).__name__} while reading it: {error}. Please report this, with the input if you can."
+        detail = (
+            f"{type(error).__name__} while reading it: {error}. "
+            "Please report this, with the input if you can."
+        )
         return Reading(problem=Failed("internal-error", detail))
 
 

@@ -107,7 +107,7 @@ def _unused(name: str, taken: dict[str, Reading]) -> str:
 
 
 async def _on_thread(work: Callable[[], Reading | None], seconds: float) -> Reading | None:
-    """A caller's parser can't be sent to another process. A daemon thread at least lets us leave it behind."""
+    """A caller's parser can't be sent to another process. A daemon thread can at least be left behind."""
     result: concurrent.futures.Future[Reading | None] = concurrent.futures.Future()
     result.set_running_or_notify_cancel()
 

@@ -48,7 +48,10 @@ class Workers:
                         "timeout", f"Parsing took over {limit:g} s. Raise --parse-timeout."
                     ) from None
                 if isinstance(error, asyncio.IncompleteReadError | ConnectionError):
-                    detail = "Its parser crashed or ran out of memory. Save the file afresh, or raise --max-memory."
+                    detail = (
+                        "Its parser crashed or ran out of memory. "
+                        "Save the file afresh, or raise --max-memory."
+                    )
                     raise Failed("crashed", detail) from None
                 raise
             self._idle.append(worker)

@@ -133,7 +133,8 @@ async def _read(
         if (time.monotonic() - started - options.timeout) * options.min_speed > size:
             raise Failed(
                 "too-slow",
-                f"The download averaged under {options.min_speed:,} bytes a second. Lower --min-speed to wait for it.",
+                f"The download averaged under {options.min_speed:,} bytes a second. "
+                "Lower --min-speed to wait for it.",
             )
         if math.isfinite(options.timeout):
             silence.reschedule(asyncio.get_running_loop().time() + options.timeout)

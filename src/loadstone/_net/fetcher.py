@@ -158,5 +158,8 @@ def redirect_target(response: Response) -> str:
 
 
 def too_many_redirects(options: Options) -> Failed:
-    detail = f"It redirects in a loop, or more than {options.max_redirects} times. Mend it, or raise --max-redirects."
+    detail = (
+        f"It redirects in a loop, or more than {options.max_redirects} times. "
+        "Mend it, or raise --max-redirects."
+    )
     return Failed("too-many-redirects", detail)

@@ -27,9 +27,11 @@ _CONTENT_NAME = re.compile(
     r"content|main|view|page|article|results?|outlet|container|loading|spinner|skeleton", re.I
 )
 _WAITING = re.compile(
-    r"\W*(loading|please wait|one moment|l[aä]dt?|wird geladen|chargement|cargando|carregando|caricamento|laden"
+    r"\W*(loading|please wait|one moment|l[aä]dt?|wird geladen|chargement|cargando|carregando"
+    r"|caricamento|laden"
     r"|загрузка|加载中|正在加载|読み込み中|로딩|جار[يٍ]? التحميل)\b.{0,30}"
-    r"|.{0,80}\b(enable|activate|requires?|needs?|turn on|without|aktivieren|activer|activ[ae]r?)\b.{0,30}javascript.{0,80}"
+    r"|.{0,80}\b(enable|activate|requires?|needs?|turn on|without|aktivieren|activer"
+    r"|activ[ae]r?)\b.{0,30}javascript.{0,80}"
     r"|.{0,30}javascript\b.{0,20}\b(is required|disabled|must be enabled|aktivier\w+).{0,80}"
     r"|.{0,30}(\.\.\.|…)|\{\{.*\}\}",
     re.I,

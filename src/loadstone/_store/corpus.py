@@ -42,7 +42,10 @@ class Cursor:
             WHERE delivered.version IS NOT documents.version ORDER BY 1 DESC, input, place""",
             (self.sink,),
         )
-        gone = "INSERT INTO pending SELECT 'delete', id FROM delivered WHERE sink = ? AND id NOT IN (SELECT id FROM documents)"
+        gone = (
+            "INSERT INTO pending SELECT 'delete', id FROM delivered WHERE sink = ? "
+            "AND id NOT IN (SELECT id FROM documents)"
+        )
         self.db.execute(gone, (self.sink,))
         query = """SELECT op, id, text, metadata, version FROM pending LEFT JOIN documents USING (id)
             WHERE pending.rowid > ? ORDER BY pending.rowid LIMIT ?"""

@@ -101,7 +101,10 @@ class Frontier:
 
     def after(self, position: int, count: int) -> list[tuple[int, Input]]:
         """The next open inputs, each with its position."""
-        query = f"SELECT position, {_INPUT} FROM inputs WHERE lane = ? AND position > ? AND outcome IS NULL AND NOT taken ORDER BY position LIMIT ?"
+        query = (
+            f"SELECT position, {_INPUT} FROM inputs WHERE lane = ? AND position > ? AND outcome IS NULL "
+            "AND NOT taken ORDER BY position LIMIT ?"
+        )
         return [(row[0], _input(*row[1:])) for row in self._db.execute(query, (self._lane, position, count))]
 
     def take(self, key: str) -> bool:
@@ -123,7 +126,10 @@ class Frontier:
 
     def release_traps(self, shape: str, count: int) -> int:
         """Open some inputs that were taken for a trap, and say how many."""
-        query = "SELECT input FROM inputs WHERE lane = ? AND reason = 'trap' AND recipe = ? ORDER BY position LIMIT ?"
+        query = (
+            "SELECT input FROM inputs WHERE lane = ? AND reason = 'trap' AND recipe = ? "
+            "ORDER BY position LIMIT ?"
+        )
         keys = self._db.execute(query, (self._lane, shape, count)).fetchall()
         for (key,) in keys:
             self.requeue(key)

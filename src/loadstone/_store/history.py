@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sqlite3
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 _RUNS_KEPT = 60
@@ -27,6 +28,10 @@ class Stored:
     loaded_at: str
     checked_at: str
     stale_since: str | None
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def record(db: sqlite3.Connection, run: PastRun) -> None:
@@ -60,7 +65,7 @@ def unnamed_sources(db: sqlite3.Connection) -> list[str]:
 
 
 def forget_readings(db: sqlite3.Connection) -> None:
-    """Have every input read again, as on a first run. The last good readings stay, for inputs that are down."""
+    """Have every input read again. The last good readings stay, for inputs that are down."""
     db.execute("UPDATE visits SET signature = ''")
     db.execute("UPDATE known SET recipe = NULL")
     db.execute("DELETE FROM attempts")

@@ -26,13 +26,18 @@ MIGRATIONS = (
     CREATE TABLE known (
         input TEXT PRIMARY KEY, root TEXT NOT NULL, depth INTEGER NOT NULL, found_on TEXT, data TEXT,
         recipe TEXT, fingerprint TEXT, documents INTEGER NOT NULL, preview TEXT,
-        loaded_at TEXT NOT NULL, checked_at TEXT NOT NULL, stale_since TEXT, strikes INTEGER NOT NULL DEFAULT 0
+        loaded_at TEXT NOT NULL, checked_at TEXT NOT NULL, stale_since TEXT,
+        strikes INTEGER NOT NULL DEFAULT 0
     );
     CREATE INDEX known_by_root ON known (root, input);
     -- What each sink holds. A null version marks a delivery that was begun and not confirmed.
-    CREATE TABLE delivered (sink TEXT NOT NULL, id TEXT NOT NULL, version TEXT, PRIMARY KEY (sink, id)) WITHOUT ROWID;
+    CREATE TABLE delivered (
+        sink TEXT NOT NULL, id TEXT NOT NULL, version TEXT, PRIMARY KEY (sink, id)
+    ) WITHOUT ROWID;
     -- The recent runs, and the last one's ledger and sources.
-    CREATE TABLE runs (number INTEGER PRIMARY KEY, started TEXT NOT NULL, finished TEXT NOT NULL, summary TEXT NOT NULL);
+    CREATE TABLE runs (
+        number INTEGER PRIMARY KEY, started TEXT NOT NULL, finished TEXT NOT NULL, summary TEXT NOT NULL
+    );
     CREATE TABLE ledger (
         position INTEGER PRIMARY KEY, input TEXT NOT NULL UNIQUE, lane INTEGER NOT NULL, found_on TEXT,
         outcome TEXT NOT NULL, reason TEXT, detail TEXT, documents INTEGER NOT NULL, warnings TEXT,
@@ -42,7 +47,9 @@ MIGRATIONS = (
     -- Only a cache: without these, the next run reads everything again and ends with the same corpus.
     {shelf.schema("readings")}
     CREATE TABLE visits (input TEXT PRIMARY KEY, signature TEXT NOT NULL, unapplied_since REAL);
-    CREATE TABLE attempts (input TEXT PRIMARY KEY, version TEXT NOT NULL, crashes INTEGER NOT NULL, time REAL NOT NULL);
+    CREATE TABLE attempts (
+        input TEXT PRIMARY KEY, version TEXT NOT NULL, crashes INTEGER NOT NULL, time REAL NOT NULL
+    );
     CREATE TABLE boilerplate (lane TEXT PRIMARY KEY, passages TEXT NOT NULL);
     """,
 )
@@ -106,7 +113,7 @@ def open_to_read(folder: Path) -> sqlite3.Connection:
 
 
 def _check_is_ours(folder: Path) -> None:
-    """Through a connection that can change nothing, as merely opening a database may recover or checkpoint it."""
+    """Through a connection that can change nothing: merely opening a database may checkpoint it."""
     path = folder / FILE_NAME
     if folder.exists() and not folder.is_dir():
         raise StoreError(f"{folder} is a file; a store is a folder of its own")

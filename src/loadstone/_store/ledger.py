@@ -61,7 +61,10 @@ class Ledger(Sequence[Entry]):
     def reasons(self) -> dict[Outcome, dict[str, int]]:
         """For each outcome, how many inputs had each reason, the commonest first."""
         found: dict[Outcome, dict[str, int]] = {}
-        query = f"SELECT outcome, reason, count(*) {self._from} AND reason IS NOT NULL GROUP BY 1, 2 ORDER BY 3 DESC, 2"
+        query = (
+            f"SELECT outcome, reason, count(*) {self._from} AND reason IS NOT NULL GROUP BY 1, 2 "
+            "ORDER BY 3 DESC, 2"
+        )
         for outcome, reason, count in self._db.execute(query):
             found.setdefault(Outcome(outcome), {})[reason] = count
         return found

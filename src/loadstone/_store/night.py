@@ -20,7 +20,7 @@ CREATE TEMP TABLE staged (
     metadata TEXT NOT NULL, text TEXT NOT NULL
 );
 CREATE INDEX temp.staged_by_input ON staged (input);
-CREATE TEMP TABLE roots (source INTEGER PRIMARY KEY, root TEXT NOT NULL, prunable INTEGER, scope_is_given INTEGER);
+CREATE TEMP TABLE roots (source INTEGER PRIMARY KEY, root TEXT, prunable INTEGER, scope_is_given INTEGER);
 CREATE TEMP TABLE doomed (input TEXT PRIMARY KEY) WITHOUT ROWID;
 """
 _HAS_TEXT = "outcome IN ('loaded', 'unchanged')"
@@ -89,7 +89,8 @@ class Night:
         execute(f"""
             INSERT INTO doomed SELECT input FROM inputs JOIN known USING (input) JOIN roots USING (source)
             WHERE outcome != 'failed' AND NOT {_HAS_TEXT} AND ({_EVIDENCE})
-            AND NOT (reason = 'deleted' AND roots.root IN (SELECT input FROM inputs WHERE outcome = 'failed'))""")
+            AND NOT (reason = 'deleted' AND roots.root IN (SELECT input FROM inputs
+                WHERE outcome = 'failed'))""")
         if prune:
             execute(
                 "INSERT INTO doomed SELECT input FROM known WHERE input NOT IN (SELECT input FROM inputs)"
@@ -105,7 +106,8 @@ class Night:
     def _mark_changes(self) -> None:
         execute = self._db.execute
         execute(
-            "UPDATE inputs SET change = 'added' WHERE outcome = 'loaded' AND input NOT IN (SELECT input FROM known)"
+            "UPDATE inputs SET change = 'added' WHERE outcome = 'loaded' "
+            "AND input NOT IN (SELECT input FROM known)"
         )
         execute("""
             UPDATE inputs SET change = 'changed' WHERE outcome = 'loaded' AND change IS NULL AND (
@@ -115,7 +117,7 @@ class Night:
         execute("UPDATE inputs SET change = 'removed' WHERE input IN doomed")
 
     def _mass_changes(self) -> list[str]:
-        """A maintenance page shows as many inputs that suddenly have one text, or redirect for the time being."""
+        """A maintenance page shows as many inputs that suddenly have one text, or a passing redirect."""
         query = """
             WITH turned AS (
                 SELECT input, inputs.fingerprint, reason FROM inputs JOIN known USING (input)
@@ -126,7 +128,8 @@ class Night:
                 SELECT input FROM doomed
                 UNION SELECT input FROM turned WHERE reason = 'soft-404' OR fingerprint IN alike
                 UNION SELECT input FROM inputs JOIN known USING (input)
-                WHERE outcome != 'failed' AND (moved = 0 OR reason = 'out-of-scope') AND known.stale_since IS NULL
+                WHERE outcome != 'failed' AND (moved = 0 OR reason = 'out-of-scope')
+                    AND known.stale_since IS NULL
             )
             SELECT root, count(*), total(input IN hit) FROM known GROUP BY root"""
         return [
@@ -141,12 +144,14 @@ class Night:
         execute("""
             INSERT INTO documents SELECT id, input, place, version, metadata, text FROM staged WHERE true
             ON CONFLICT (id) DO UPDATE
-            SET input = excluded.input, place = excluded.place, version = excluded.version, metadata = excluded.metadata""")
+            SET input = excluded.input, place = excluded.place, version = excluded.version,
+                metadata = excluded.metadata""")
         execute("DELETE FROM known WHERE input IN doomed")
         execute(
             f"""
             INSERT OR REPLACE INTO known
-            SELECT input, roots.root, inputs.depth, inputs.found_on, inputs.data, inputs.recipe, inputs.fingerprint,
+            SELECT input, roots.root, inputs.depth, inputs.found_on, inputs.data, inputs.recipe,
+                inputs.fingerprint,
                    inputs.documents, inputs.preview, iif(change IS NULL, known.loaded_at, :now), :now, NULL, 0
             FROM inputs JOIN roots USING (source) LEFT JOIN known USING (input) WHERE {_HAS_TEXT}""",
             {"now": now},
@@ -156,10 +161,12 @@ class Night:
             "DELETE FROM known WHERE NOT EXISTS (SELECT 1 FROM documents WHERE documents.input = known.input)"
         )
         execute(
-            f"UPDATE known SET strikes = strikes + 1 WHERE input IN (SELECT input FROM inputs WHERE {_STRIKE})"
+            "UPDATE known SET strikes = strikes + 1 WHERE input IN (SELECT input FROM inputs "
+            f"WHERE {_STRIKE})"
         )
         execute(
-            f"UPDATE known SET stale_since = coalesce(stale_since, ?) WHERE input IN (SELECT input FROM inputs WHERE NOT {_HAS_TEXT})",
+            "UPDATE known SET stale_since = coalesce(stale_since, ?) "
+            f"WHERE input IN (SELECT input FROM inputs WHERE NOT {_HAS_TEXT})",
             (now,),
         )
         execute("UPDATE inputs SET outcome = 'unchanged' WHERE outcome = 'loaded' AND change IS NULL")
@@ -176,8 +183,10 @@ class Night:
         )
         execute("DELETE FROM ledger")
         execute("""
-            INSERT INTO ledger SELECT position, input, lane, found_on, outcome, reason, detail, documents, warnings,
-            coalesce(preview, (SELECT preview FROM known WHERE known.input = inputs.input)), stale_since, change FROM inputs""")
+            INSERT INTO ledger SELECT position, input, lane, found_on, outcome, reason, detail, documents,
+                warnings,
+            coalesce(preview, (SELECT preview FROM known
+                WHERE known.input = inputs.input)), stale_since, change FROM inputs""")
         execute("DELETE FROM sources")
         self._db.executemany(
             "INSERT INTO sources VALUES (?, ?)", ((root.name, json.dumps(root.rules)) for root in roots)

@@ -7,7 +7,6 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -91,14 +90,13 @@ def describe_hold(held: list[str]) -> str | None:
     return f"The sync was held back: {'; '.join(held)}. {advice}" if held else None
 
 
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
-
-
 class Sync:
     """One run. Nothing reaches the corpus before its end, and nothing reaches a sink before that."""
 
     db: sqlite3.Connection
+    # Once it has run: a copy of its ledger, which a later run leaves alone, and its summary.
+    ledger_db: sqlite3.Connection
+    record: history.PastRun
 
     def __init__(self, plan: Plan, to: object = None) -> None:
         self._job, self._settings = plan.job, plan.settings
@@ -120,11 +118,16 @@ class Sync:
             lasting.locked(self._folder, dry_run=self._dry_run) as self.db,
         ):
             scratch.prepare(self.db)
-            night, started = Night(self.db), _now()
-            tally = self._conclude(night, started) if self._read(night) else self._abandon()
-            # A copy, as the store may be rolled back or written again while the caller reads it.
+            night, started = Night(self.db), history.now()
+            whole = self._read(night)
+            tally = self._conclude(night) if whole else self._abandon()
+            summary = {"outcomes": Ledger(self.db).counts(), **vars(tally), **vars(self._job.notes)}
+            self.record = history.PastRun(started, history.now(), summary | {"dry_run": self._dry_run})
+            if whole:
+                history.record(self.db, self.record)
+            self.ledger_db = scratch.copy_ledger(self.db)
             result = SyncResult(
-                Ledger(scratch.copy_ledger(self.db)),
+                Ledger(self.ledger_db),
                 **vars(tally),
                 _strict=bool(self._settings.get("strict")),
             )
@@ -157,7 +160,7 @@ class Sync:
         close_unreached(self.db, {key for (key,) in staged})
         return Tally()
 
-    def _conclude(self, night: Night, started: str) -> Tally:
+    def _conclude(self, night: Night) -> Tally:
         if not self._dry_run:
             # What a sink is about to be told must outlast a power cut.
             self.db.execute("PRAGMA synchronous = FULL")
@@ -166,11 +169,9 @@ class Sync:
         if self._settings.get("allow_mass_change"):
             tally.held = []
         if not tally.held:
-            night.apply(_now())
+            night.apply(history.now())
         night.close(roots)
         self._advise(roots)
-        summary = {"outcomes": Ledger(self.db).counts(), **vars(tally), **vars(self._job.notes)}
-        history.record(self.db, history.PastRun(started, _now(), summary))
         return tally
 
     def _advise(self, roots: list[Root]) -> None:

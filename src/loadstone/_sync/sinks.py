@@ -58,7 +58,7 @@ class LangChainSink(Sink):
         self.target.add_documents(theirs, ids=[document.id for document in documents])
 
     def update(self, documents: list[Document]) -> None:
-        """LangChain has no common way to change metadata without embedding again; these stores have their own."""
+        """LangChain has no common way to change metadata without embedding; these stores have their own."""
         kinds = {kind.__name__ for kind in type(self.target).__mro__}
         ids = [document.id for document in documents]
         if len(self._held(ids) or ()) < len(ids):
@@ -149,7 +149,7 @@ class ChangesFile(Sink):
 
 
 def _drop_torn_line(file: BinaryIO) -> None:
-    """A kill or a full disk may have cut the last line short. Its batch was not confirmed, and comes again."""
+    """A kill or a full disk may have cut the last line short. Its batch will come again."""
     size = end = file.seek(0, os.SEEK_END)
     while end:
         start = file.seek(max(0, end - _TAIL))

@@ -66,7 +66,10 @@ def _why_unmet(db: sqlite3.Connection, key: str, *, is_url: bool) -> str:
         if verdict := rule(key, root, rules):
             return verdict
     places = [place for root, rules in sources for place in rules.get("scope", [root])]
-    return f"out-of-scope: It is not below any source ({', '.join(places) or 'none of its kind'}). Add one, or widen --scope."
+    return (
+        f"out-of-scope: It is not below any source ({', '.join(places) or 'none of its kind'}). "
+        "Add one, or widen --scope."
+    )
 
 
 def _web_rule(url: str, root: str, rules: dict[str, Any]) -> str | None:
@@ -76,7 +79,10 @@ def _web_rule(url: str, root: str, rules: dict[str, Any]) -> str | None:
     if problem := scope.refusal(url, 0) or Rules(rules["robots"].get(_urls.origin(url), "")).refusal(url):
         return str(problem)
     within = "" if rules["depth"] is None else f" within --depth {rules['depth']}"
-    return f"No rule leaves it out, but no page or sitemap of {root} links to it{within}. Link it, or name it as a source."
+    return (
+        f"No rule leaves it out, but no page or sitemap of {root} links to it{within}. "
+        "Link it, or name it as a source."
+    )
 
 
 def _folder_rule(path: str, root: str, rules: dict[str, Any]) -> str | None:

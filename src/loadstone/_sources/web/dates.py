@@ -6,11 +6,13 @@ import re
 
 # The first letters of the months in the larger European languages.
 _MONTH = (
-    r"(?:jan|jän|ene|gen|feb|f[eé]v|m[aä]r|apr|a[vb]r|ma[iyg]|mei|jun|jui|giu|jul|lug|aug|ao[uû]|ago|se[pt]|o[ckut]t"
+    r"(?:jan|jän|ene|gen|feb|f[eé]v|m[aä]r|apr|a[vb]r|ma[iyg]|mei|jun|jui|giu|jul|lug|aug|ao[uû]|ago"
+    r"|se[pt]|o[ckut]t"
     r"|nov|d[eé][cz]|dic|янв|фев|мар|апр|ма[йя]|июн|июл|авг|сен|окт|ноя|дек)[^\W\d]{0,7}\.?"
 )
 _DATE = re.compile(
-    r"\b\d{4}[-/]\d\d?(?:[-/]\d\d?)?(?:T|\b)|\b\d\d?[./]\d\d?[./]\d{4}\b|\b\d\d?/\d{4}\b|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?"
+    r"\b\d{4}[-/]\d\d?(?:[-/]\d\d?)?(?:T|\b)|\b\d\d?[./]\d\d?[./]\d{4}\b|\b\d\d?/\d{4}\b"
+    r"|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?"
     rf"|\b(?:\d\d?(?:\.|st|nd|rd|th)? (?:de )?)?{_MONTH},? (?:de )?(?:\d\d?(?:st|nd|rd|th)?,? )?\d{{3,4}}\b"
     r"|\d{4} ?[年년] ?\d\d? ?[月월](?: ?\d\d? ?[日일])?",
     re.I,

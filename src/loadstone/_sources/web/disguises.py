@@ -18,8 +18,11 @@ _ERROR_PAGE = 500
 SHORT = 1500
 _NOT_FOUND = re.compile(
     r"\b404\b|not found|(?:n't|n’t|not) (?:be found|find|exist)|no longer (?:exists|available)|nicht gefunden"
-    r"|existiert nicht|introuvable|non trouvée|n.existe (?:pas|plus)|no (?:se ha )?encontra|não encontrad|non trovat"
-    r"|niet gevonden|nie znaleziono|hittades inte|не найден|bulunamadı|見つかりません|不存在|未找到|找不到|찾을 수 없|غير موجود",
+    r"|existiert nicht|introuvable|non trouvée|n.existe (?:pas|plus)|no (?:se ha )?encontra|não encontrad"
+    r"|non trovat"
+    r"|niet gevonden|nie znaleziono|hittades inte|не найден|bulunamadı|見つかりません|不存在|未找到"
+    r"|找不到|찾을 수 없"
+    r"|غير موجود",
     re.I,
 )
 _NOT_FOUND_TITLE = re.compile(
@@ -27,24 +30,30 @@ _NOT_FOUND_TITLE = re.compile(
     re.I,
 )
 _CHALLENGE_TITLE = re.compile(
-    r"\W*(just a moment|one moment, please|attention required|access denied|are you (a )?(human|robot)|ddos-guard"
-    r"|(human|bot|security) (verification|check)|pardon our interruption|making sure you.re not a bot|un (instant|momento)"
+    r"\W*(just a moment|one moment, please|attention required|access denied|are you (a )?(human|robot)"
+    r"|ddos-guard"
+    r"|(human|bot|security) (verification|check)|pardon our interruption|making sure you.re not a bot"
+    r"|un (instant|momento)"
     r"|(nur )?einen moment|please wait|robot check|captcha)",
     re.I,
 )
 _CHALLENGE_TEXT = re.compile(
-    r"checking (?:your browser|if the site connection)|verif\w+ (?:that )?you(?: are|.re) (?:a )?(?:human|not a (?:ro)?bot)"
-    r"|enable javascript and cookies to continue|unusual traffic from your|complete the (?:security check|captcha)"
+    r"checking (?:your browser|if the site connection)"
+    r"|verif\w+ (?:that )?you(?: are|.re) (?:a )?(?:human|not a (?:ro)?bot)"
+    r"|enable javascript and cookies to continue|unusual traffic from your"
+    r"|complete the (?:security check|captcha)"
     r"|(?:confirm|prove) (?:that )?you(?: are|.re) (?:a )?(?:human|not a (?:ro)?bot)|press (?:&|and) hold",
     re.I,
 )
 _HINT_OF_BOTS = re.compile(r"browser|human|bot\b|captcha|cookies|automat|ray id|reference", re.I)
 _LOGIN_URL = re.compile(
-    r"/(?:log[-_]?in|sign[-_]?(?:in|on|up)|wp-login|sso|saml2?|oauth2?|authorize|register|anmeld\w*|connexion)(?:[/.?]|$)",
+    r"/(?:log[-_]?in|sign[-_]?(?:in|on|up)|wp-login|sso|saml2?|oauth2?|authorize|register|anmeld\w*"
+    r"|connexion)(?:[/.?]|$)",
     re.I,
 )
 _SIGN_IN = re.compile(
-    r"\b(?:log|sign)[- ]?(?:in|on)\b|password|anmeld|connexion|connect|sesión|accedi|entrar|вход|войти|ログイン|登录|登入|로그인",
+    r"\b(?:log|sign)[- ]?(?:in|on)\b|password|anmeld|connexion|connect|sesión|accedi|entrar|вход|войти"
+    r"|ログイン|登录|登入|로그인",
     re.I,
 )
 

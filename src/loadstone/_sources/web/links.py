@@ -41,7 +41,7 @@ class Links:
                 self._add_listed(listed, source, named=False)
 
     def _add_listed(self, item: Input, source: WebSource, *, named: bool) -> None:
-        """A sitemap speaks of a whole site, so only the part in scope is met. One that was named is all wanted."""
+        """Of a sitemap that we found, only the part in scope is met. One that was named is all wanted."""
         item.source = source.index
         if item.problem:
             self._frontier.add(item)
@@ -117,7 +117,8 @@ class Links:
             source = self._sources[index]
             if not self._admitted[index] and source.options.depth != 0:
                 source.services.notes.advice.append(
-                    f"Only the start page is below {source.scope.prefixes[0]}; {count} of its links lead elsewhere "
+                    f"Only the start page is below {source.scope.prefixes[0]}; "
+                    f"{count} of its links lead elsewhere "
                     "on the site. To follow them, pass --scope / or a nearer directory."
                 )
         self._left_out.clear()

@@ -49,7 +49,8 @@ async def walk(source: WebSource, sitemaps: Iterable[Input]) -> AsyncIterator[In
             if len(seen) > _MAX_SITEMAPS or item.depth > _MAX_INDEX_DEPTH:
                 raise Skipped(
                     "limit",
-                    f"Only {_MAX_SITEMAPS} sitemaps, {_MAX_INDEX_DEPTH} indexes deep, are read. Name it as a source.",
+                    f"Only {_MAX_SITEMAPS} sitemaps, {_MAX_INDEX_DEPTH} indexes deep, are read. "
+                    "Name it as a source.",
                 )
             sitemap = await _read(source, item)
         except Problem as problem:

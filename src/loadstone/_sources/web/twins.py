@@ -11,7 +11,8 @@ from loadstone._reading import Reading
 from loadstone._store.scratch import Texts
 
 _NOISE = re.compile(
-    r"utm_\w+|gclid|gclsrc|dclid|gbraid|wbraid|fbclid|msclkid|yclid|igshid|twclid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi"
+    r"utm_\w+|gclid|gclsrc|dclid|gbraid|wbraid|fbclid|msclkid|yclid|igshid|twclid|mc_[ce]id|_ga|_gl"
+    r"|_hsenc|_hsmi"
     r"|mkt_tok|[pm]tk_campaign|phpsessid|jsessionid|aspsessionid\w*|oscsid|zenid",
     re.I,
 )
