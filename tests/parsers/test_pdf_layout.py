@@ -184,3 +184,15 @@ def test_rows_stacked_into_one_are_read_again(monkeypatch):
         monkeypatch, f"| Port | May | June | July |\n|-|-|-|-|\n| {stacked} |", engines.by_liteparse
     )
     assert "| Pier2 | 21 | 22 | 23 |" in texts(Page().table(rows))[0]
+
+
+def test_running_text_cut_into_cells_is_no_table(monkeypatch):
+    rows = [f"| {' | '.join(line.split(' ', 2))} |" for line in PROSE.splitlines()]
+    with_first_engine(monkeypatch, "\n".join([rows[0], "|-|-|-|", *rows[1:]]))
+    assert texts(PROSE) == [JOINED]
+
+
+def test_cells_keep_their_signs():
+    rows = [["Sum", "Result"], ["5*3", "15"], ["2**3", "8"], ["a|b", "C:\\tmp"], ["x_1", "-4"]]
+    expected = "| 5*3 | 15 |\n| 2**3 | 8 |\n| a\\|b | C:\\tmp |\n| x_1 | -4 |"
+    assert texts(Page().table(rows))[0].endswith(expected)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import logging
 import math
 import re
 from collections.abc import Callable, Iterator
@@ -16,7 +17,7 @@ from loadstone._errors import Failed
 from loadstone._model import Metadata
 from loadstone._parsers.dates import iso_date
 from loadstone._parsers.pdf import lines
-from loadstone._parsers.pdf.model import Bookmark, Page
+from loadstone._parsers.pdf.model import Bookmark, Line, Page
 
 _DATE = re.compile(r"(?:D:)?(\d{4})(?![-/.])(\d\d)?(\d\d)?")
 _OCR_DPI = 300
@@ -24,6 +25,9 @@ _MAX_OCR_PIXELS = 40_000_000
 # More path segments than a border or a few rules take: a drawing, or letters turned into outlines.
 _DRAWING_SEGMENTS = 200
 _TAGS_WITHOUT_HEADINGS = {"P", "L", "Table", "TOC", "Figure", "Span", "Link"}
+
+# With no handler, its complaints about odd bookmarks would go to standard error.
+logging.getLogger("pypdfium2").addHandler(logging.NullHandler())
 
 
 class Pdf:
@@ -70,6 +74,14 @@ class Pdf:
             with suppress(pdfium.PdfiumError):  # an entry that names a file and holds none
                 attachment = self._document.get_attachment(index)
                 yield _string(raw.FPDFAttachment_GetName, attachment), bytes(attachment.get_data())
+
+    def without_gaps(self, page: Page, among: list[Line]) -> list[Line]:
+        """Those of a page's lines in which no two words stand as far apart as a table's cells do."""
+        if not among:
+            return []
+        with closing(self._document[page.number - 1]) as source:
+            textpage = source.get_textpage()
+            return [line for line in among if not lines.has_gap(textpage, line)]
 
     def picture(self, number: int, degrees: int) -> bytes:
         """A page in greys, as a PGM file."""

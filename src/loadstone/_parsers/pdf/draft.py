@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import replace
 from itertools import pairwise
@@ -16,6 +17,9 @@ _MARKUP = re.compile(r"</?(?:su[bp]|u)>|<!--[^<>]*-->|!\[[^\[\]]*\]\([^()]*\)|^`
 _TABLE_OR_LINE = re.compile(r"(?P<table>^\|.*\n\|[ :|-]+\n(?:\|.*\n)*)|.+", re.MULTILINE)
 # The fewest letters that identify a piece of a line.
 _DISTINCT = 10
+# The share of its words that a table may get wrong.
+_TOLERATED = 0.1
+_WIDEST_LINE = 400  # characters
 
 
 class Draft:
@@ -24,7 +28,9 @@ class Draft:
     A line that the engine dropped, or that its table holds only in part, stays as a line without a place.
     """
 
-    def __init__(self, markdown: str, lines: list[Line]) -> None:
+    def __init__(
+        self, markdown: str, lines: list[Line], without_gaps: Callable[[list[Line]], list[Line]]
+    ) -> None:
         self.tables: list[Table] = []
         # The key of everything outside tables. What a line has claimed is blanked out.
         self._prose = ""
@@ -40,12 +46,21 @@ class Draft:
         self.words_in_tables = cells.size
         # How many words its tables lose or misplace.
         self.faults = _lost_from_tables(lacking) + sum(map(stacked_numbers, self.tables))
+        # Boxes drawn around code or notes make an engine cut running text into cells.
+        divided = [line for line, count in lacking.items() if count is not None and cells.divide(line)]
+        torn = sum(len(line.words) for line in without_gaps(divided))
+        self.faults += torn if torn > _TOLERATED * cells.size else 0
         self.lines: list[Line] = []
         for line in lines:
             if line not in lacking:
                 self.lines.append(self._at(line, starts[line]))
             elif lacking[line] != 0:
                 self.lines += self._claim_in_pieces(line)
+
+    @property
+    def usable(self) -> bool:
+        """Whether its tables are truer than the page's plain lines would be."""
+        return self.faults <= _TOLERATED * self.words_in_tables
 
     def _read(self, markdown: str) -> None:
         markdown = _MARKUP.sub("", re.sub(r"(?<=\d)<sup>", "^", markdown))
@@ -88,6 +103,8 @@ class Draft:
 
     def _claim_in_pieces(self, line: Line) -> list[Line]:
         """Cut a line that the file draws across several columns. Any other is left whole and unplaced."""
+        if len(line.text) > _WIDEST_LINE:
+            return [line]
         pieces = [""]
         for word in line.text.split():
             if key_of(pieces[-1] + word) in self._prose:
@@ -98,12 +115,16 @@ class Draft:
             len(key) >= _DISTINCT and key in self._prose for key in map(key_of, pieces)
         ):
             return [line]
-        width = (line.right - line.left) / len(pieces)
-        cut = [
-            replace(line, text=piece.strip(), left=line.left + n * width, right=line.left + (n + 1) * width)
-            for n, piece in enumerate(pieces)
-        ]
-        return [self._at(piece, self._claim(piece)) for piece in cut]
+        return [self._at(piece, self._claim(piece)) for piece in _cut(line, pieces)]
+
+
+def _cut(line: Line, pieces: list[str]) -> Iterator[Line]:
+    """Where the gaps lie is not known, so each piece gets somewhat less than its share of the width."""
+    left, letter = line.left, (line.right - line.left) / sum(map(len, pieces))
+    for piece in pieces:
+        width = letter * len(piece)
+        yield replace(line, text=piece.strip(), left=left, right=left + 0.7 * width)
+        left += width
 
 
 def _rows_first(lines: list[Line]) -> list[Line]:

@@ -63,7 +63,7 @@ def _before_gap(lines: list[Line], page: Page) -> list[Line]:
         if rows >= _MAX_ROWS or not page.in_margin(line, _NUMBER_MARGIN):
             break
         rows += gap > 0.5
-        end = count if gap > 1.8 else end
+        end = count if gap > 1.8 or (gap > 0.5 and page.in_margin(line, 0.04)) else end
     return lines[:end]
 
 

@@ -2,45 +2,56 @@
 
 from __future__ import annotations
 
+from functools import partial
 from itertools import pairwise
 
 from loadstone._parsers.pdf import engines, paragraphs
+from loadstone._parsers.pdf.document import Pdf
 from loadstone._parsers.pdf.draft import Draft
 from loadstone._parsers.pdf.model import Line, Page, Paragraph, Table
 
 # Checking a draft takes time that grows with lines times characters, so a page with more gets none.
 _MAX_LINES = 5000
+# The engines slow down and grow with the number of pages in one call.
+_BATCH = 250
 # A smaller table that lost words is most often a formula or a drawing.
 _FEWEST_WORDS_IN_REAL_TABLE = 20
 
 
-def arrange(pages: list[Page], data: bytes, password: str | None) -> None:
-    """Fill in the pages' blocks. An engine is asked only for the pages that the one before it got wrong."""
+def arrange(pages: list[Page], pdf: Pdf) -> None:
+    """Fill in the pages' blocks."""
+    for start in range(0, len(pages), _BATCH):
+        batch = pages[start : start + _BATCH]
+        drafts = _best_drafts(batch, pdf)
+        for page in batch:
+            draft = drafts.get(page)
+            page.blocks = (
+                _blocks(draft.lines, draft.tables) if draft and draft.usable else _blocks(page.lines, [])
+            )
+
+
+def _best_drafts(pages: list[Page], pdf: Pdf) -> dict[Page, Draft]:
+    """An engine is asked only for the pages that the one before it got wrong."""
     drafts: dict[Page, Draft] = {}
     pending = [page for page in pages if 1 < len(page.lines) <= _MAX_LINES]
     for engine in engines.BEST_FIRST:
-        texts = engine(data, password, [page.number for page in pending]) if pending else {}
+        texts = engine(pdf.data, pdf.password, [page.number for page in pending]) if pending else {}
         for page in pending:
             if page.number in texts:
-                drafts[page] = _better(drafts.get(page), Draft(texts[page.number], page.lines))
+                draft = Draft(texts[page.number], page.lines, partial(pdf.without_gaps, page))
+                if page not in drafts or _improves(draft, drafts[page]):
+                    drafts[page] = draft
         pending = [page for page in pending if page not in drafts or _deserves_second_try(drafts[page])]
-    for page in pages:
-        draft = drafts.get(page)
-        if draft and draft.faults <= draft.words_in_tables / 4:
-            page.blocks = _blocks(draft.lines, draft.tables)
-        else:
-            page.blocks = _blocks(page.lines, [])
+    return drafts
 
 
 def _deserves_second_try(draft: Draft) -> bool:
     return draft.faults > 0 and draft.words_in_tables >= _FEWEST_WORDS_IN_REAL_TABLE
 
 
-def _better(first: Draft | None, second: Draft) -> Draft:
-    if first is None:
-        return second
+def _improves(second: Draft, first: Draft) -> bool:
     finds_the_tables = second.words_in_tables >= 0.9 * first.words_in_tables
-    return second if finds_the_tables and second.faults < first.faults else first
+    return second.faults < first.faults and (finds_the_tables or not first.usable)
 
 
 def _blocks(lines: list[Line], tables: list[Table]) -> list[Paragraph | Table]:

@@ -10,6 +10,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import pypdfium2.raw as raw  # type: ignore[import-untyped]
@@ -44,6 +45,7 @@ class _Run(NamedTuple):
     styles: list[Style]
     tagged_level: int
     garbled: bool
+    characters: range
 
 
 def clean(text: str) -> str:
@@ -73,6 +75,16 @@ def read(source: Any, page: Page, tagged_levels: dict[int, int]) -> None:
             page.words_outside += len(words_of(run.text))
 
 
+def has_gap(textpage: Any, line: Line) -> bool:
+    """Whether two neighbouring characters are further apart than a space would put them."""
+    printed = (index for index in line.characters if raw.FPDFText_GetUnicode(textpage, index) > ord(" "))
+    boxes = (textpage.get_charbox(index, loose=True) for index in printed)
+    return any(
+        max(b[0] - a[2], a[0] - b[2], b[1] - a[3], a[1] - b[3]) > 0.7 * line.style.size
+        for a, b in pairwise(boxes)
+    )
+
+
 def _append(lines: list[Line], line: Line) -> None:
     """Add a line, or extend the last one if PDFium only broke it at a raised or lowered character."""
     if lines and len(lines[-1].text) < 500 and not (line.turned or lines[-1].turned):
@@ -87,7 +99,11 @@ def _append(lines: list[Line], line: Line) -> None:
                 and line.baseline < last.baseline - size / 5
             ):
                 space = "^"
-            lines[-1] = replace(main, text=last.text + space + line.text, left=last.left, right=line.right)
+            text, characters = (
+                last.text + space + line.text,
+                range(last.characters.start, line.characters.stop),
+            )
+            lines[-1] = replace(main, text=text, left=last.left, right=line.right, characters=characters)
             return
     lines.append(line)
 
@@ -117,7 +133,9 @@ class _Frame:
             right=max(x0, x1) + style.size / 2,
             baseline=y0 if first.size >= last.size else y1,
             style=style,
-            uniform=first.bold == middle.bold == last.bold and first.monospaced == last.monospaced,
+            uniform=first.bold == middle.bold == last.bold,
+            is_code=all(each.monospaced for each in run.styles),
+            characters=run.characters,
             turned=run.quarter_turns != self._quarter_turns,
             tagged_level=run.tagged_level,
         )
@@ -195,6 +213,7 @@ class _TextLayer:
             styles=[styles[place] for place in letters],
             tagged_level=self._tagged_level(sample),
             garbled=self._is_garbled(drawn, index.values()),
+            characters=range(index[0], index[len(drawn) - 1] + 1),
         )
 
     def _origin(self, index: int) -> tuple[float, float]:

@@ -36,8 +36,11 @@ class Line:
     right: float
     baseline: float
     style: Style
-    # Whether it is set in one style from end to end.
+    # PDFium's numbers for its characters.
+    characters: range = range(0)
+    # Whether it is set in one weight from end to end.
     uniform: bool = True
+    is_code: bool = False
     # Whether it runs in another direction than most of its page.
     turned: bool = False
     # The level of the heading that a tagged PDF declares it to be.
@@ -58,10 +61,6 @@ class Line:
     def is_spread(self) -> bool:
         """Whether it is too wide for its letters, and so has gaps in it."""
         return self.right - self.left > 0.8 * self.style.size * len(self.text)
-
-    @property
-    def is_code(self) -> bool:
-        return self.style.monospaced and self.uniform
 
 
 @dataclass(slots=True, eq=False)

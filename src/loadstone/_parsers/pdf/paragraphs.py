@@ -64,7 +64,7 @@ def _changes_style(last: Line, line: Line) -> bool:
         return ratio > 1.4
     if ratio > 1.08 or (last.prominent != line.prominent and above != below):
         return True
-    differs = (above.bold, above.monospaced, above.colour) != (below.bold, below.monospaced, below.colour)
+    differs = (above.bold, last.is_code, above.colour) != (below.bold, line.is_code, below.colour)
     return last.uniform and ((differs and line.uniform) or (above.bold and not below.bold))
 
 

@@ -47,7 +47,7 @@ def _from_text_layer(pdf: Pdf, pages: list[Page]) -> dict[Page, str]:
     body = headings.body_style(lines)
     vocabulary = Vocabulary("\n".join(line.text for line in lines))
     furniture.remove(pages, body)
-    layout.arrange(pages, pdf.data, pdf.password)
+    layout.arrange(pages, pdf)
     headings.mark(pages, body)
     return {page: markdown.render(page, vocabulary, fence_code=not body.monospaced) for page in pages}
 

@@ -7,9 +7,10 @@ from collections import Counter
 from itertools import pairwise
 
 from loadstone._parsers.pdf.lines import clean
-from loadstone._parsers.pdf.model import Line, Table, words_of
+from loadstone._parsers.pdf.model import Line, Table, key_of, words_of
 
-_CELL_MARKUP = re.compile(r"\\(.)|\*+|(<br>)")
+_EMPHASIS = re.compile(r"(?<![\w*\\])(\*{1,3})([^\s*](?:[^*]*[^\s*\\])?)\1(?![\w*])")
+_ESCAPE = re.compile(r"\\([^\w\s]|_)")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _NUMBERS = re.compile(r"[-+]?[\d.,]+%?( [-+]?[\d.,]+%?)+")
 _THOUSANDS = re.compile(r"[-+]?\d{1,3}( \d{3})+([.,]\d+)?")
@@ -26,7 +27,7 @@ def rows_of(markdown: str) -> list[list[str]]:
 
 
 def _cell(markdown: str) -> str:
-    return clean(_CELL_MARKUP.sub(lambda match: match[1] or (" " if match[2] else ""), markdown))
+    return clean(_ESCAPE.sub(r"\1", _EMPHASIS.sub(r"\2", markdown.replace("<br>", " "))))
 
 
 def stacked_numbers(table: Table) -> int:
@@ -46,6 +47,7 @@ class Cells:
         self._rows = [row for table in tables for row in table.rows]
         self._text = " ".join(" ".join(row) for row in self._rows)
         self._words = Counter(words_of(self._text))
+        self._keys = " ".join(key_of(cell) for row in self._rows for cell in row)
         self.size = self._words.total()
 
     def take(self, line: Line) -> int | None:
@@ -62,6 +64,10 @@ class Cells:
             return None
         self._words.subtract(found)
         return lacking
+
+    def divide(self, line: Line) -> bool:
+        """Whether no one cell holds all of the line."""
+        return line.key not in self._keys
 
     def _is_respaced(self, word: str) -> bool:
         """Whether the table has the word, only joined to a neighbour or cut in two."""
