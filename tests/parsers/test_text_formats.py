@@ -72,8 +72,8 @@ def test_characters_that_could_not_be_decoded_are_reported():
 
 
 def test_a_doubtful_encoding_is_reported():
-    loaded = Loaded("a.txt", "a,b\n1,£5".encode("cp1252"))
-    assert loaded.texts == ["a,b\n1,£5"] or "--encoding" in loaded.warnings[0]
+    mixed = "Größe für Müller. ".encode() * 30 + "It’s here.".encode("cp1252")
+    assert "--encoding" in Loaded("a.txt", mixed).warnings[0]
 
 
 RST = """\

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import re
 from collections.abc import Iterator
 
 import chardet
@@ -44,12 +43,10 @@ def _detected(file: File) -> str:
     sample = _sample(file)
     found = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
     encoding = found["encoding"] or "utf-8"
-    is_unsure = found["confidence"] < 0.05 and len(re.findall(rb"[\x80-\xff]", sample)) < 20
+    is_unsure = found["confidence"] < 0.03
     # Few doubts matter, as most code pages agree with the commonest on most letters.
     if is_unsure and sample.decode(encoding, "replace") != sample.decode("cp1252", "replace"):
-        file.warn(
-            f"There is little to tell the encoding by; it was read as {encoding}. Name it with --encoding."
-        )
+        file.warn(f"The encoding is unclear; it was read as {encoding}. Name it with --encoding.")
     return encoding
 
 
