@@ -1,0 +1,1 @@
+"""Papers from arXiv, by id or by query."""

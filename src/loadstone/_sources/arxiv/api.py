@@ -1,0 +1,148 @@
+"""Requests to arXiv: searches, lookups and PDFs."""
+
+from __future__ import annotations
+
+import asyncio
+import dataclasses
+from collections.abc import AsyncIterator, Sequence
+from urllib.parse import urlencode
+
+from loadstone import _urls
+from loadstone._errors import Failed, Problem
+from loadstone._net import status
+from loadstone._net.fetcher import Fetcher, Hosts, backoff
+from loadstone._net.messages import Request, Response, Send
+from loadstone._options import Options
+from loadstone._sources.arxiv.feed import Feed, Paper, parse_feed
+from loadstone._sources.arxiv.gate import GATE
+from loadstone._sources.arxiv.names import without_version
+from loadstone._sources.choose import Service
+
+ORIGIN = "https://export.arxiv.org"
+# arXiv pages no further than this.
+MOST_RESULTS = 30_000
+IDS_AT_ONCE = 100
+_PAGE_SIZE = 200
+_SORT_BY = {"relevance": "relevance", "submitted": "submittedDate", "updated": "lastUpdatedDate"}
+
+
+def gated_hosts(send: Send) -> Hosts:
+    """Beneath the fetcher, so that retries and redirects wait their turn too."""
+
+    async def send_in_turn(request: Request) -> Response:
+        async with GATE.turn():
+            return await send(request)
+
+    return Hosts(send_in_turn)
+
+
+class Api:
+    def __init__(self, service: Service, hosts: Hosts, options: Options) -> None:
+        self._service, self._options = service, options
+        self._fetcher = Fetcher(hosts, service.access(dataclasses.replace(options, connections=1)))
+
+    async def search(self, query: str) -> AsyncIterator[Feed]:
+        """Pages of papers not given before, up to --max-results. A shortfall is raised after the last."""
+        seen: set[str] = set()
+        wanted, start = min(self._options.max_results, MOST_RESULTS), 0
+        total = None
+        while total is None or (len(seen) < wanted and start < min(total, MOST_RESULTS)):
+            size = min(_PAGE_SIZE, wanted - len(seen), MOST_RESULTS - start)
+            page = await self._page({"search_query": query, "start": start, "max_results": size}, seen)
+            if not page.papers:
+                total = total or page.total
+                break
+            total, start = max(total or 0, page.total), start + page.entries
+            page.papers = page.papers[: wanted - len(seen)]
+            seen.update(without_version(paper.id) for paper in page.papers)
+            yield dataclasses.replace(page, total=total)
+        if len(seen) < min(wanted, total):
+            raise Failed(
+                "shortfall",
+                f"arXiv reported {total:,} papers, but listed only {len(seen):,} of the "
+                f"{min(wanted, total):,} asked for. Run it again later.",
+            )
+
+    async def look_up(self, ids: Sequence[str]) -> dict[str, Paper | Problem]:
+        """Each id's paper, or why there is none."""
+        try:
+            return await self._look_up(ids)
+        except Problem as problem:
+            if problem.reason != "bad-query" or len(ids) == 1:
+                return dict.fromkeys(ids, problem)
+        # One id that arXiv refuses spoils a whole list.
+        half = len(ids) // 2
+        return await self.look_up(ids[:half]) | await self.look_up(ids[half:])
+
+    async def _look_up(self, ids: Sequence[str]) -> dict[str, Paper | Problem]:
+        feed = await self._page({"id_list": ",".join(ids), "start": 0, "max_results": IDS_AT_ONCE}, set())
+        found: dict[str, Paper | Problem] = {}
+        for paper in sorted(feed.papers, key=lambda paper: (len(paper.id), paper.id)):
+            found[paper.id] = found[without_version(paper.id)] = paper
+        absent = [id for id in ids if id not in found]
+        if absent and feed.papers and feed.total > len(feed.papers) and len(absent) < len(ids):
+            found = await self.look_up(absent) | found  # the page was short
+        detail = "arXiv returned no paper with this id. Check the id and its version."
+        return {id: found.get(id, Failed("not-found", detail)) for id in ids}
+
+    async def pdf(self, paper: Paper) -> bytes:
+        # Only the link's path is taken, so no feed can send us to another host.
+        link = _urls.resolve(paper.pdf_link)
+        response = await self._get(_urls.path(link) if link else f"/pdf/{paper.id}")
+        if response.status in (404, 410):
+            detail = "arXiv has no PDF of this version: it may be withdrawn. --abstracts loads its abstract."
+            raise Failed(f"http-{response.status}", detail)
+        _check_status(response)
+        if b"%PDF-" not in response.body[:1024]:
+            raise Failed("not-a-pdf", "arXiv sent something else for the PDF. Try later, or use --abstracts.")
+        return response.body
+
+    async def _page(self, parameters: dict[str, str | int], seen: set[str]) -> Feed:
+        """arXiv at times answers with an empty page or no feed at all, and then with the right one."""
+        order = {
+            "sortBy": _SORT_BY[self._options.sort],
+            "sortOrder": "ascending" if self._options.ascending else "descending",
+        }
+        tries = 0
+        while True:
+            feed = await self._feed("/api/query?" + urlencode(parameters | order))
+            if feed:
+                new = {without_version(paper.id): paper for paper in feed.papers}
+                # Several versions of one paper may be looked up, but a search gives each paper once.
+                if "search_query" in parameters:
+                    feed.papers = [paper for id, paper in new.items() if id not in seen]
+                if feed.papers or tries >= self._options.retries:
+                    return feed
+                if tries and not feed.total and "id_list" in parameters:
+                    return feed
+            elif tries >= self._options.retries:
+                raise Failed("bad-answer", "arXiv's answer is not an Atom feed. Try later.")
+            await asyncio.sleep(backoff(tries))
+            tries += 1
+
+    async def _feed(self, path: str) -> Feed | None:
+        response = await self._get(path)
+        feed = parse_feed(response.body)
+        if feed and feed.error and response.status in (200, 400):
+            raise Failed("bad-query", f"arXiv refused the request: {feed.error}. Correct the id or query.")
+        _check_status(response)
+        return feed
+
+    async def _get(self, path: str) -> Response:
+        async def prepare(request: Request) -> None:
+            self._service.reroute(request)
+            request.headers["Accept"] = "*/*"
+            # What the fetcher asks for to learn whether the host is up; otherwise it is robots.txt.
+            pace = self._fetcher.pace(request.url)
+            pace.canary = pace.canary or request.url
+
+        return await self._fetcher.get(ORIGIN + path, prepare)
+
+
+def _check_status(response: Response) -> None:
+    if response.status == 429:
+        raise Failed("http-429", "arXiv kept asking us to slow down. Try later, or raise --max-wait.")
+    if status.is_challenge(response):
+        raise Failed("blocked", "arXiv answered with a bot challenge. Try later.")
+    if not response.ok:
+        raise Failed(f"http-{response.status}", f"arXiv answered with status {response.status}. Try later.")

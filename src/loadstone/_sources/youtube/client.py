@@ -1,0 +1,72 @@
+"""Requests to YouTube. Once it has blocked us, the run makes no more."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+
+from loadstone import _urls
+from loadstone._errors import Failed
+from loadstone._net import status
+from loadstone._net.fetcher import Fetcher, Hosts
+from loadstone._net.messages import Request, Response
+from loadstone._options import Options
+from loadstone._sources.choose import Service
+from loadstone._sources.youtube.names import ORIGIN
+
+_ADVICE = "Wait some hours, or use --proxy: it blocks most cloud addresses."
+
+
+class Client:
+    def __init__(self, service: Service, hosts: Hosts, options: Options) -> None:
+        self._service, self._options = service, options
+        # Here a 429 is a block, and asking again only makes it last longer.
+        self._fetcher = Fetcher(hosts, service.access(dataclasses.replace(options, max_wait=0.0)))
+        self._pace = self._fetcher.pace(service.address(ORIGIN + "/"))
+        # What the fetcher asks for to learn whether the host is up; otherwise it is robots.txt.
+        self._pace.canary = self._pace.canary or service.address(ORIGIN + "/")
+
+    async def send(self, url: str, headers: dict[str, str], body: bytes | None = None) -> Response:
+        """A GET, or a POST of the body. The answer may have any status."""
+
+        async def prepare(request: Request) -> None:
+            if _urls.path(request.url).startswith("/sorry/"):  # Google's captcha
+                raise self.blocked()
+            self._service.reroute(request)
+            request.headers |= {"Accept": "*/*", **headers}
+            if self._options.user_agent:
+                request.headers["User-Agent"] = self._options.user_agent
+            if body is not None:
+                request.method, request.body = "POST", body
+
+        if not (address := _urls.resolve(url, ORIGIN)):
+            raise bad_answer()
+        response = await self._fetcher.get(address, prepare)
+        if status.is_challenge(response):
+            raise self.blocked()
+        return response
+
+    def check(self, response: Response) -> None:
+        if response.status == 429:
+            raise self.blocked()
+        if not response.ok:
+            raise http_failure(response.status)
+
+    @property
+    def is_stopped(self) -> bool:
+        return self._pace.closed is not None
+
+    def blocked(self) -> Failed:
+        """Stop every source of the run, and give the failure of the input that met the block."""
+        unsent = Failed("blocked", f"It was not asked for, as YouTube had blocked this address. {_ADVICE}")
+        self._pace.close(unsent, math.inf)
+        return Failed("blocked", f"YouTube has blocked this address. {_ADVICE}")
+
+
+def http_failure(code: int) -> Failed:
+    return Failed(f"http-{code}", f"YouTube answered with status {code}. Try later.")
+
+
+def bad_answer() -> Failed:
+    detail = "YouTube's answer could not be read. Try later, or upgrade loadstone and youtube-transcript-api."
+    return Failed("bad-answer", detail)

@@ -1,0 +1,116 @@
+"""All use of youtube-transcript-api. A problem's `__cause__` is the library's own exception.
+
+The library is synchronous, so it is never left to wait. When it makes a request that has no answer yet,
+it is interrupted, our client gets the answer, and it is run again from the start with the answers so far.
+That puts it under our timeouts, size caps, proxy and certificates, and leaves no thread to stop.
+"""
+
+from __future__ import annotations
+
+import io
+import math
+import re
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar
+from xml.etree.ElementTree import ParseError
+
+import requests
+import youtube_transcript_api as api
+
+from loadstone._errors import Failed, Missing, Problem
+from loadstone._net.messages import Response
+from loadstone._sources.youtube.client import Client, bad_answer, http_failure
+from loadstone._sources.youtube.video import Caption, Video, details_in
+
+T = TypeVar("T")
+Track: TypeAlias = api.Transcript
+Tracks: TypeAlias = api.TranscriptList
+
+_HEADERS = ("User-Agent", "Accept-Language", "Content-Type", "Cookie")
+# The library lets these through when an answer has another shape than it expects.
+_MISREADINGS = (ParseError, ValueError, LookupError, TypeError, AttributeError, RecursionError)
+
+
+class _Unanswered(Exception):
+    def __init__(self, request: requests.PreparedRequest) -> None:
+        self.request = request
+
+
+class _Replay(requests.Session):
+    def __init__(self, client: Client) -> None:
+        super().__init__()
+        self.trust_env = False
+        self.answers: list[Response] = []
+        self._client = client
+        self._given = 0
+
+    async def run(self, call: Callable[[], T]) -> T:
+        self.answers = []
+        while True:
+            self._given = 0
+            try:
+                return call()
+            except _Unanswered as unanswered:
+                request = unanswered.request
+            except (api.CouldNotRetrieveTranscript, *_MISREADINGS) as error:
+                raise self._problem(error) from error
+            headers = {name: str(request.headers[name]) for name in _HEADERS if name in request.headers}
+            body = request.body if isinstance(request.body, bytes) else None
+            self.answers.append(await self._client.send(request.url or "", headers, body))
+
+    def send(self, request: requests.PreparedRequest, **_: Any) -> requests.Response:
+        if self._given == len(self.answers):
+            raise _Unanswered(request)
+        answer, response = self.answers[self._given], requests.Response()
+        self._given += 1
+        response.status_code, response.raw = answer.status, io.BytesIO(answer.body)
+        response.url, response.encoding = request.url or "", "utf-8"
+        return response
+
+    def _problem(self, error: Exception) -> Problem:
+        # The library knows a few exact sentences, and calls any other wording unplayable.
+        said = _explanation(error) if isinstance(error, api.VideoUnplayable) else ""
+        if isinstance(error, api.RequestBlocked) or re.search("not a bot|rate-limited", said, re.I):
+            return self._client.blocked()
+        if isinstance(error, api.YouTubeRequestFailed):
+            return http_failure(self.answers[-1].status)
+        return _video_problem(error, said)
+
+
+async def fetch_video(id: str, client: Client, pick: Callable[[Tracks], Track]) -> Video:
+    with _Replay(client) as session:
+        library = api.YouTubeTranscriptApi(http_client=session)
+        tracks = await session.run(lambda: library.list(id))
+        details = details_in(session.answers[-1].body)
+        fetched = await session.run(lambda: pick(tracks).fetch())
+    captions = [Caption(snippet.text, snippet.start, snippet.duration) for snippet in fetched]
+    if not all(0 <= caption.start < math.inf for caption in captions):
+        raise bad_answer()
+    return Video(id, details, captions, fetched.language_code, fetched.is_generated)
+
+
+def _explanation(error: api.VideoUnplayable) -> str:
+    sentences = (error.reason, "".join(map(str, error.sub_reasons)))
+    return ". ".join(str(sentence).strip(" .") for sentence in sentences if sentence) or "no reason given"
+
+
+def _video_problem(error: Exception, said: str) -> Problem:
+    if isinstance(error, api.TranscriptsDisabled):
+        return Failed("transcripts-disabled", "The video has no captions. Ask its owner to turn them on.")
+    if isinstance(error, api.AgeRestricted) or re.search("your age|age-restricted", said, re.I):
+        return Failed("age-restricted", "YouTube shows it only to adults who sign in, which loadstone can't.")
+    if re.search("is private|private video", said, re.I):
+        return Failed("private", "The video is private. Ask its owner to make it unlisted or public.")
+    if isinstance(error, api.VideoUnavailable):
+        return Missing("unavailable", "The video was removed, or never existed. Check its id.")
+    if isinstance(error, api.VideoUnplayable):
+        return Failed("unplayable", f"YouTube won't play it: {said}. Check it in a browser.")
+    if isinstance(error, api.PoTokenRequired):
+        detail = "YouTube wants a token that only its own player can make. Upgrade youtube-transcript-api."
+        return Failed("token-required", detail)
+    if isinstance(error, api.FailedToCreateConsentCookie):
+        detail = "YouTube's cookie consent page could not be passed. Upgrade youtube-transcript-api."
+        return Failed("consent-required", detail)
+    if isinstance(error, api.NoTranscriptFound | api.NotTranslatable | api.TranslationLanguageNotAvailable):
+        return Failed("no-language", " ".join(error.cause.split()))
+    return bad_answer()
