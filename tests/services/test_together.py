@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -65,6 +66,17 @@ def test_documents_and_the_ledger_do_not_depend_on_the_mirror(youtube, arxiv, ne
     assert load() == first
     assert len(other.seen) == 4
     assert "127.0.0.1" not in repr(first)
+
+
+def test_a_crawls_link_to_a_paper_does_not_hide_its_failure(arxiv, site):
+    paper = "https://arxiv.org/abs/2001.00001"
+    site.page("/", paper)
+    crawled, lookup = threading.Event(), arxiv.site.routes["/api/query"]
+    arxiv.site.routes["/api/query"] = lambda call: (crawled.wait(15), lookup(call))
+    run = loadstone.load(site.url(), paper)
+    for _ in run:
+        crawled.set()
+    assert run.ledger.get(paper).reason == "not-found"
 
 
 def test_a_mirror_must_be_a_url(monkeypatch):

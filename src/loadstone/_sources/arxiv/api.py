@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import dataclasses
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from urllib.parse import urlencode
 
 from loadstone import _urls
@@ -44,27 +44,28 @@ class Api:
     async def search(self, query: str) -> AsyncIterator[Feed]:
         """Pages of papers not given before, up to --max-results. A shortfall is raised after the last."""
         seen: set[str] = set()
-        wanted, start = min(self._options.max_results, MOST_RESULTS), 0
-        total = None
-        while total is None or (len(seen) < wanted and start < min(total, MOST_RESULTS)):
+
+        def unseen(feed: Feed) -> list[Paper]:
+            papers = {without_version(paper.id): paper for paper in feed.papers}
+            return [paper for id, paper in papers.items() if id not in seen]
+
+        wanted = min(self._options.max_results, MOST_RESULTS)
+        start = total = 0
+        while not start or (len(seen) < wanted and start < min(total, MOST_RESULTS)):
             size = min(_PAGE_SIZE, wanted - len(seen), MOST_RESULTS - start)
-            page = await self._page({"search_query": query, "start": start, "max_results": size}, seen)
-            if not page.papers:
-                total = total or page.total
+            parameters = {"search_query": query, "start": start, "max_results": size}
+            feed = await self._feed(parameters, lambda feed, _: bool(unseen(feed)))
+            start, total = start + feed.entries, max(total, feed.total)
+            if not (papers := unseen(feed)[:size]):
                 break
-            total, start = max(total or 0, page.total), start + page.entries
-            page.papers = page.papers[: wanted - len(seen)]
-            seen.update(without_version(paper.id) for paper in page.papers)
-            yield dataclasses.replace(page, total=total)
-        if len(seen) < min(wanted, total):
-            raise Failed(
-                "shortfall",
-                f"arXiv reported {total:,} papers, but listed only {len(seen):,} of the "
-                f"{min(wanted, total):,} asked for. Run it again later.",
-            )
+            seen.update(without_version(paper.id) for paper in papers)
+            yield Feed(papers, len(papers), total)
+        if len(seen) < (expected := min(wanted, total)):
+            detail = f"arXiv listed only {len(seen):,} of {expected:,} papers. Run it again later."
+            raise Failed("shortfall", detail)
 
     async def look_up(self, ids: Sequence[str]) -> dict[str, Paper | Problem]:
-        """Each id's paper, or why there is none."""
+        """Each id's paper, or why there is none. No two of the ids may be versions of one paper."""
         try:
             return await self._look_up(ids)
         except Problem as problem:
@@ -75,13 +76,21 @@ class Api:
         return await self.look_up(ids[:half]) | await self.look_up(ids[half:])
 
     async def _look_up(self, ids: Sequence[str]) -> dict[str, Paper | Problem]:
-        feed = await self._page({"id_list": ",".join(ids), "start": 0, "max_results": IDS_AT_ONCE}, set())
-        found: dict[str, Paper | Problem] = {}
-        for paper in sorted(feed.papers, key=lambda paper: (len(paper.id), paper.id)):
-            found[paper.id] = found[without_version(paper.id)] = paper
+        parameters = {"id_list": ",".join(ids), "start": 0, "max_results": IDS_AT_ONCE}
+        # "No such paper" is believed the second time.
+        feed = await self._feed(
+            parameters, lambda feed, tries: bool(feed.papers or (tries and not feed.total))
+        )
+        found: dict[str, Paper | Problem] = {
+            id: paper for paper in feed.papers for id in (paper.id, without_version(paper.id))
+        }
         absent = [id for id in ids if id not in found]
-        if absent and feed.papers and feed.total > len(feed.papers) and len(absent) < len(ids):
-            found = await self.look_up(absent) | found  # the page was short
+        if feed.total > len(feed.papers) and 0 < len(absent) < len(ids):  # the page was short
+            found |= await self.look_up(absent)
+        if feed.total and not feed.papers:
+            raise Failed(
+                "shortfall", "arXiv counted papers for these ids, but listed none. Run it again later."
+            )
         detail = "arXiv returned no paper with this id. Check the id and its version."
         return {id: found.get(id, Failed("not-found", detail)) for id in ids}
 
@@ -97,35 +106,18 @@ class Api:
             raise Failed("not-a-pdf", "arXiv sent something else for the PDF. Try later, or use --abstracts.")
         return response.body
 
-    async def _page(self, parameters: dict[str, str | int], seen: set[str]) -> Feed:
+    async def _feed(self, parameters: Mapping[str, object], is_final: Callable[[Feed, int], bool]) -> Feed:
         """arXiv at times answers with an empty page or no feed at all, and then with the right one."""
-        order = {
-            "sortBy": _SORT_BY[self._options.sort],
-            "sortOrder": "ascending" if self._options.ascending else "descending",
-        }
-        tries = 0
-        while True:
-            feed = await self._feed("/api/query?" + urlencode(parameters | order))
-            if feed:
-                new = {without_version(paper.id): paper for paper in feed.papers}
-                # Several versions of one paper may be looked up, but a search gives each paper once.
-                if "search_query" in parameters:
-                    feed.papers = [paper for id, paper in new.items() if id not in seen]
-                if feed.papers or tries >= self._options.retries:
-                    return feed
-                if tries and not feed.total and "id_list" in parameters:
-                    return feed
-            elif tries >= self._options.retries:
-                raise Failed("bad-answer", "arXiv's answer is not an Atom feed. Try later.")
-            await asyncio.sleep(backoff(tries))
-            tries += 1
-
-    async def _feed(self, path: str) -> Feed | None:
-        response = await self._get(path)
-        feed = parse_feed(response.body)
-        if feed and feed.error and response.status in (200, 400):
-            raise Failed("bad-query", f"arXiv refused the request: {feed.error}. Correct the id or query.")
-        _check_status(response)
+        direction = "ascending" if self._options.ascending else "descending"
+        query = urlencode({**parameters, "sortBy": _SORT_BY[self._options.sort], "sortOrder": direction})
+        for tries in range(self._options.retries + 1):
+            if tries:
+                await asyncio.sleep(backoff(tries - 1))
+            feed = _feed_in(await self._get(f"/api/query?{query}"))
+            if feed and is_final(feed, tries):
+                break
+        if not feed:
+            raise Failed("bad-answer", "arXiv's answer is not an Atom feed. Try later.")
         return feed
 
     async def _get(self, path: str) -> Response:
@@ -137,6 +129,14 @@ class Api:
             pace.canary = pace.canary or request.url
 
         return await self._fetcher.get(ORIGIN + path, prepare)
+
+
+def _feed_in(response: Response) -> Feed | None:
+    feed = parse_feed(response.body)
+    if feed and feed.error and response.status in (200, 400):
+        raise Failed("bad-query", f"arXiv refused the request: {feed.error}. Correct the id or query.")
+    _check_status(response)
+    return feed
 
 
 def _check_status(response: Response) -> None:

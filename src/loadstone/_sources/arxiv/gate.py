@@ -7,6 +7,7 @@ import math
 import os
 import threading
 import time
+from collections import deque
 from collections.abc import AsyncIterator
 from concurrent.futures import Future
 from contextlib import asynccontextmanager
@@ -23,25 +24,31 @@ class Gate:
     def reset(self) -> None:
         self._lock = threading.Lock()
         self._last_end = -math.inf
-        self._last_in_line: Future[None] = Future()
-        self._last_in_line.set_result(None)
+        # The first in line has the turn.
+        self._line: deque[Future[None]] = deque()
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
-        mine: Future[None] = Future()
-        mine.set_running_or_notify_cancel()  # so that whoever waits for it can't cancel it
+        ticket: Future[None] = Future()
+        ticket.set_running_or_notify_cancel()  # so that a cancelled wait leaves it as it is
         with self._lock:
-            ahead, self._last_in_line = self._last_in_line, mine
+            self._line.append(ticket)
+            self._call_first()
         try:
-            await asyncio.wrap_future(ahead)
+            await asyncio.wrap_future(ticket)
             await asyncio.sleep(max(0.0, self._last_end + INTERVAL - time.monotonic()))
             try:
                 yield
             finally:
                 self._last_end = time.monotonic()
         finally:
-            # One who leaves the queue early must not let the next past those still ahead.
-            ahead.add_done_callback(lambda _: mine.set_result(None))
+            with self._lock:
+                self._line.remove(ticket)
+                self._call_first()
+
+    def _call_first(self) -> None:
+        if self._line and not self._line[0].done():
+            self._line[0].set_result(None)
 
 
 # The terms bind the process, so this state is the process's. A forked child has none of the queue's threads.

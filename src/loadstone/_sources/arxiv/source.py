@@ -18,6 +18,8 @@ from loadstone._sources.base import Judge, Source, digest_of, unlisted
 from loadstone._sources.choose import Service
 from loadstone._store.frontier import Frontier
 
+_PLACE = ("page", "page_label", "total_pages")
+
 
 class Catalogue(Judge):
     """What a run's arXiv sources share: one pace, one lookup for many ids, and who has which paper."""
@@ -34,10 +36,16 @@ class Catalogue(Judge):
 
     async def look_up(self, id: str, source: ArxivSource) -> Paper | Problem:
         if id not in self._found:
-            alike = (other for other in self._members if other.options == source.options)
-            waiting = dict.fromkeys(each for other in alike for each in other.ids if each not in self._found)
-            self._found |= await source.api.look_up(list(waiting)[:IDS_AT_ONCE])
+            self._found |= await source.api.look_up(self._batch(id, source.options))
         return self._found[id]
+
+    def _batch(self, first: str, options: Options) -> list[str]:
+        """One version of each paper, or the answer would not show which is the latest."""
+        batch = {names.without_version(first): first}
+        for id in (id for source in self._members if source.options == options for id in source.ids):
+            if id not in self._found and len(batch) < IDS_AT_ONCE:
+                batch.setdefault(names.without_version(id), id)
+        return list(batch.values())
 
 
 class ArxivSource(Source):
@@ -70,11 +78,11 @@ class ArxivSource(Source):
     async def _named(self) -> AsyncIterator[Input]:
         for id in self.ids:
             found = await self.catalogue.look_up(id, self)
-            yield (
-                Input(names.abs_url(id), problem=found)
-                if isinstance(found, Problem)
-                else self._input(id, found)
-            )
+            if isinstance(found, Problem):
+                # Listed as open, so that it takes the place of a line that a crawl wrote for a link to it.
+                yield Input(names.abs_url(id), data={"failure": [found.reason, found.detail]})
+            else:
+                yield self._input(id, found)
 
     async def _searched(self) -> AsyncIterator[Input]:
         listed = total = 0
@@ -107,6 +115,8 @@ class ArxivSource(Source):
         return None if self.incomplete else unlisted()
 
     async def read(self, item: Input, previous: Reading | None) -> Reading:
+        if "failure" in item.data:
+            raise Failed(*item.data["failure"])
         paper = Paper(**item.data)
         digest = digest_of(metadata_of(paper))
         if previous and previous.digest == digest:
@@ -131,7 +141,7 @@ class ArxivSource(Source):
         """A paper's pages, or its abstract, with the entry's facts in place of the PDF's own."""
         about = metadata_of(paper)
         for page in pages:
-            place = {name: page.metadata[name] for name in ("page", "page_label") if name in page.metadata}
+            place = {name: page.metadata[name] for name in _PLACE if name in page.metadata}
             yield dataclasses.replace(page, metadata=about | place)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 _TIME = r"(?<![\w:])(?:\d{1,2}:)?\d{1,3}:[0-5]\d(?!:?\d)"
@@ -10,6 +11,7 @@ _TIME = r"(?<![\w:])(?:\d{1,2}:)?\d{1,3}:[0-5]\d(?!:?\d)"
 _STAMP = rf"[\[(]?(?P<time>{_TIME})(?: ?[-–—~] ?{_TIME})?[\])]?"
 _TIME_FIRST = re.compile(rf"(?:\d+[.)] )?[^\w\[(]*{_STAMP}(?P<name>.*)")
 _TIME_LAST = re.compile(rf"(?P<name>.*?){_STAMP}")
+_STYLES = (_TIME_FIRST, _TIME_LAST)
 _ORNAMENTS = " -–—:|•·*>→"
 _LONGEST_LINE = 300
 
@@ -21,20 +23,24 @@ class Chapter(NamedTuple):
 
 def chapters_in(description: str) -> list[Chapter]:
     """As on YouTube, a list of chapters starts at 0:00 and ascends. Other times are only links."""
+    lines = [" ".join(line.split())[:_LONGEST_LINE] for line in description.splitlines()]
+    # A list keeps to one style, which tells it from a sentence that happens to end in a time.
+    lists = (_ascending(map(_chapter, filter(None, map(style.fullmatch, lines)))) for style in _STYLES)
+    return next((chapters for chapters in lists if len(chapters) > 1), [])
+
+
+def _ascending(candidates: Iterable[Chapter]) -> list[Chapter]:
     chapters: list[Chapter] = []
-    for chapter in filter(None, map(_chapter, description.splitlines())):
+    for chapter in candidates:
         if chapters and chapter.start > chapters[-1].start:
             chapters.append(chapter)
         elif len(chapters) > 1 and not chapter.start:
             break  # a second list, as of the music
         elif not chapter.start:
             chapters = [chapter]
-    return chapters if len(chapters) > 1 else []
+    return chapters
 
 
-def _chapter(line: str) -> Chapter | None:
-    line = " ".join(line.split())[:_LONGEST_LINE]
-    if not (match := _TIME_FIRST.fullmatch(line) or _TIME_LAST.fullmatch(line)):
-        return None
+def _chapter(match: re.Match[str]) -> Chapter:
     seconds = sum(int(part) * 60**place for place, part in enumerate(reversed(match["time"].split(":"))))
     return Chapter(seconds, match["name"].strip(_ORNAMENTS))

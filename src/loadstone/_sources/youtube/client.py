@@ -9,7 +9,7 @@ from loadstone import _urls
 from loadstone._errors import Failed
 from loadstone._net import status
 from loadstone._net.fetcher import Fetcher, Hosts
-from loadstone._net.messages import Request, Response
+from loadstone._net.messages import Request, Response, Send
 from loadstone._options import Options
 from loadstone._sources.choose import Service
 from loadstone._sources.youtube.names import ORIGIN
@@ -17,11 +17,27 @@ from loadstone._sources.youtube.names import ORIGIN
 _ADVICE = "Wait some hours, or use --proxy: it blocks most cloud addresses."
 
 
+class _Throttled(Exception):
+    def __init__(self, response: Response) -> None:
+        self.response = response
+
+
+def _wary(send: Send) -> Send:
+    """Here a 429 is a block, so it is carried past the fetcher, which would wait and ask again."""
+
+    async def send_once(request: Request) -> Response:
+        response = await send(request)
+        if response.status == 429:
+            raise _Throttled(response)
+        return response
+
+    return send_once
+
+
 class Client:
     def __init__(self, service: Service, hosts: Hosts, options: Options) -> None:
         self._service, self._options = service, options
-        # Here a 429 is a block, and asking again only makes it last longer.
-        self._fetcher = Fetcher(hosts, service.access(dataclasses.replace(options, max_wait=0.0)))
+        self._fetcher = Fetcher(dataclasses.replace(hosts, send=_wary(hosts.send)), service.access(options))
         self._pace = self._fetcher.pace(service.address(ORIGIN + "/"))
         # What the fetcher asks for to learn whether the host is up; otherwise it is robots.txt.
         self._pace.canary = self._pace.canary or service.address(ORIGIN + "/")
@@ -41,7 +57,10 @@ class Client:
 
         if not (address := _urls.resolve(url, ORIGIN)):
             raise bad_answer()
-        response = await self._fetcher.get(address, prepare)
+        try:
+            response = await self._fetcher.get(address, prepare)
+        except _Throttled as throttled:
+            return throttled.response
         if status.is_challenge(response):
             raise self.blocked()
         return response

@@ -101,7 +101,7 @@ def _video_problem(error: Exception, said: str) -> Problem:
         return Failed("age-restricted", "YouTube shows it only to adults who sign in, which loadstone can't.")
     if re.search("is private|private video", said, re.I):
         return Failed("private", "The video is private. Ask its owner to make it unlisted or public.")
-    if isinstance(error, api.VideoUnavailable):
+    if isinstance(error, api.VideoUnavailable) or re.search("been (removed|terminated)", said):
         return Missing("unavailable", "The video was removed, or never existed. Check its id.")
     if isinstance(error, api.VideoUnplayable):
         return Failed("unplayable", f"YouTube won't play it: {said}. Check it in a browser.")
@@ -112,5 +112,6 @@ def _video_problem(error: Exception, said: str) -> Problem:
         detail = "YouTube's cookie consent page could not be passed. Upgrade youtube-transcript-api."
         return Failed("consent-required", detail)
     if isinstance(error, api.NoTranscriptFound | api.NotTranslatable | api.TranslationLanguageNotAvailable):
+        # From a subclass that picks its track with the library's own methods.
         return Failed("no-language", " ".join(error.cause.split()))
     return bad_answer()

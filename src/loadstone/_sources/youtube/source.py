@@ -75,7 +75,7 @@ class YouTubeSource(Source):
             yield Input(self.root, data={"warning": warning})
         for id in listing.ids:
             item = Input(Target(id).url, found_on=self.root, data={"video": id})
-            self.gave_text |= self.viewing.frontier.has(item.key)  # an earlier source answers for it
+            self.gave_text |= self.viewing.frontier.is_admitted(item.key)  # an earlier source answers for it
             yield item
 
     def revisit(self, item: Input, frontier: Frontier) -> Problem | None:

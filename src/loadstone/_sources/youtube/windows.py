@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -33,21 +33,27 @@ def windows(video: Video, options: Options) -> Iterator[Part]:
 
 def _chunks(window: list[Caption], options: Options) -> Iterator[list[Caption]]:
     """Cut for --chunk-size here, between captions, so that each chunk has a time of its own."""
-    if not options.chunk_size or options.by == "file":
+    if not (size := options.chunk_size) or options.by == "file":
         yield window
         return
-    measure = options.count_tokens or len
-    chunk: list[Caption] = []
-    for caption in window:
-        if chunk and measure(_text([*chunk, caption])) > options.chunk_size:
-            yield chunk
-            while chunk and (
-                measure(_text(chunk)) > options.chunk_overlap
-                or measure(_text([*chunk, caption])) > options.chunk_size
-            ):
-                chunk = chunk[1:]
-        chunk = [*chunk, caption]
-    yield chunk
+
+    def measure(start: int, end: int) -> int:
+        return (options.count_tokens or len)(_text(window[start:end]))
+
+    def next_span(last_start: int, done: int) -> tuple[int, int]:
+        """It repeats what --chunk-overlap allows, and holds at least one new caption."""
+
+        def may_start(at: int) -> bool:
+            return measure(at, done) <= options.chunk_overlap and measure(at, done + 1) <= size
+
+        start = last_start + bisect_left(range(last_start, done), True, key=may_start)
+        ends = range(done + 2, min(len(window), start + size) + 1)
+        return start, done + 1 + bisect_right(ends, size, key=lambda end: measure(start, end))
+
+    start = end = 0
+    while end < len(window):
+        start, end = next_span(start, end)
+        yield window[start:end]
 
 
 def _text(captions: list[Caption]) -> str:
