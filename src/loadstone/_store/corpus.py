@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from loadstone._model import Document
@@ -20,8 +20,8 @@ def documents(db: sqlite3.Connection) -> Iterator[Document]:
 class Batch:
     # "update" is for documents that the sink has, with other metadata.
     op: Literal["upsert", "update", "delete"]
-    documents: list[Document]
-    versions: list[str]
+    documents: list[Document] = field(default_factory=list)
+    versions: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -33,30 +33,32 @@ class Cursor:
 
     def pending(self, size: int) -> Iterator[Batch]:
         """New before old, so that a search never finds a page absent while it is being replaced."""
-        self.db.execute("CREATE TEMP TABLE IF NOT EXISTS pending (op TEXT, id TEXT)")
-        self.db.execute("DELETE FROM pending")
-        self.db.execute(
-            """INSERT INTO pending
-            SELECT iif(delivered.version IS NULL, 'upsert', 'update'), documents.id
-            FROM documents LEFT JOIN delivered ON delivered.sink = ? AND delivered.id = documents.id
-            WHERE delivered.version IS NOT documents.version ORDER BY 1 DESC, input, place""",
-            (self.sink,),
-        )
-        gone = (
-            "INSERT INTO pending SELECT 'delete', id FROM delivered WHERE sink = ? "
-            "AND id NOT IN (SELECT id FROM documents)"
-        )
-        self.db.execute(gone, (self.sink,))
+        self._list_pending()
         query = """SELECT op, id, text, metadata, version FROM pending LEFT JOIN documents USING (id)
             WHERE pending.rowid > ? ORDER BY pending.rowid LIMIT ?"""
         done = 0
         while rows := self.db.execute(query, (done, size)).fetchall():
-            rows = [row for row in rows if row[0] == rows[0][0]]
-            done += len(rows)
-            found = [
-                Document(id, text or "", json.loads(metadata or "{}")) for _, id, text, metadata, _ in rows
-            ]
-            yield Batch(rows[0][0], found, [row[4] for row in rows])
+            batch = Batch(rows[0][0])
+            for _, id, text, metadata, version in (row for row in rows if row[0] == batch.op):
+                batch.documents.append(Document(id, text or "", json.loads(metadata or "{}")))
+                batch.versions.append(version)
+            done += len(batch.documents)
+            yield batch
+
+    def _list_pending(self) -> None:
+        self.db.execute("CREATE TEMP TABLE IF NOT EXISTS pending (op TEXT, id TEXT)")
+        self.db.execute("DELETE FROM pending")
+        self.db.execute(
+            """INSERT INTO pending SELECT iif(delivered.version IS NULL, 'upsert', 'update'), documents.id
+            FROM documents LEFT JOIN delivered ON delivered.sink = ? AND delivered.id = documents.id
+            WHERE delivered.version IS NOT documents.version ORDER BY 1 DESC, input, place""",
+            (self.sink,),
+        )
+        self.db.execute(
+            """INSERT INTO pending SELECT 'delete', id FROM delivered
+            WHERE sink = ? AND id NOT IN (SELECT id FROM documents)""",
+            (self.sink,),
+        )
 
     def begin(self, batch: Batch) -> None:
         """Note that the sink may get these. If we die now, the next run sends or deletes them again."""
@@ -75,11 +77,25 @@ class Cursor:
             self.db.executemany("UPDATE delivered SET version = ? WHERE sink = ? AND id = ?", rows)
         self.db.commit()
 
+    def unconfirmed(self) -> set[str]:
+        """The ids whose delivery was cut off."""
+        query = "SELECT id FROM delivered WHERE sink = ? AND version IS NULL"
+        return {id for (id,) in self.db.execute(query, (self.sink,))}
+
     def sample(self, size: int) -> list[str]:
-        """Some ids that the sink has confirmed. Ids are hashes, so the first few are as good as any."""
-        query = "SELECT id FROM delivered WHERE sink = ? AND version IS NOT NULL LIMIT ?"
-        return [id for (id,) in self.db.execute(query, (self.sink, size))]
+        """Some ids that the sink has confirmed: the newest, which an old copy of it would lack, and any."""
+        confirmed = "sink = :sink AND delivered.version IS NOT NULL"
+        query = f"""
+            SELECT * FROM (SELECT id FROM delivered WHERE {confirmed} LIMIT :size)
+            UNION SELECT * FROM (
+                SELECT id FROM documents CROSS JOIN delivered USING (id) WHERE {confirmed}
+                ORDER BY documents.rowid DESC LIMIT :size)"""
+        return [id for (id,) in self.db.execute(query, {"sink": self.sink, "size": size})]
 
     def doubt(self) -> None:
         """Have everything delivered again."""
         self.db.execute("UPDATE delivered SET version = NULL WHERE sink = ?", (self.sink,))
+
+    def assume_caught_up(self) -> None:
+        """Start a new cursor at the corpus as it stands."""
+        self.db.execute("INSERT INTO delivered SELECT ?, id, version FROM documents", (self.sink,))

@@ -28,6 +28,8 @@ class Stored:
     loaded_at: str
     checked_at: str
     stale_since: str | None
+    # It was absent once, so the next run that finds it absent removes it.
+    strikes: int = 0
 
 
 def now() -> str:
@@ -48,7 +50,7 @@ def runs(db: sqlite3.Connection) -> list[PastRun]:
 
 
 def stored(db: sqlite3.Connection, key: str) -> Stored | None:
-    query = "SELECT root, documents, loaded_at, checked_at, stale_since FROM known WHERE input = ?"
+    query = "SELECT root, documents, loaded_at, checked_at, stale_since, strikes FROM known WHERE input = ?"
     row = db.execute(query, (key,)).fetchone()
     return Stored(*row) if row else None
 
@@ -60,7 +62,7 @@ def sources(db: sqlite3.Connection) -> list[tuple[str, dict[str, Any]]]:
 
 def unnamed_sources(db: sqlite3.Connection) -> list[str]:
     """Sources that have documents in the corpus but were not part of the last run."""
-    query = "SELECT DISTINCT root FROM known WHERE input NOT IN (SELECT input FROM ledger) ORDER BY root"
+    query = "SELECT DISTINCT root FROM known WHERE root NOT IN (SELECT root FROM sources) ORDER BY root"
     return [root for (root,) in db.execute(query)]
 
 

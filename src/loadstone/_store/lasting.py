@@ -27,9 +27,10 @@ MIGRATIONS = (
         input TEXT PRIMARY KEY, root TEXT NOT NULL, depth INTEGER NOT NULL, found_on TEXT, data TEXT,
         recipe TEXT, fingerprint TEXT, documents INTEGER NOT NULL, preview TEXT,
         loaded_at TEXT NOT NULL, checked_at TEXT NOT NULL, stale_since TEXT,
-        strikes INTEGER NOT NULL DEFAULT 0
+        stale_reason TEXT, strikes INTEGER NOT NULL DEFAULT 0
     );
     CREATE INDEX known_by_root ON known (root, input);
+    CREATE INDEX known_by_finder ON known (found_on);
     -- What each sink holds. A null version marks a delivery that was begun and not confirmed.
     CREATE TABLE delivered (
         sink TEXT NOT NULL, id TEXT NOT NULL, version TEXT, PRIMARY KEY (sink, id)
@@ -74,14 +75,36 @@ def translating(folder: Path) -> Iterator[None]:
 
 @contextlib.contextmanager
 def locked(folder: Path, *, dry_run: bool) -> Iterator[sqlite3.Connection]:
-    """Open a store to write, making it if need be. A dry run makes nothing."""
-    path = folder / FILE_NAME
-    _check_is_ours(folder)
-    if dry_run and not path.exists():
-        yield _migrated(scratch.connect(), folder)
+    """Open a store to write, making it if need be. What is not committed is dropped."""
+    _refuse_unless_ours(folder)
+    if dry_run and not (folder / FILE_NAME).exists():
+        with contextlib.closing(_migrated(scratch.connect())) as db:
+            yield db
         return
     folder.mkdir(parents=True, exist_ok=True)
-    # SQLite's own lock works on every system, and ends with the process however that ends.
+    with _lock(folder), contextlib.closing(_open(folder, may_migrate=not dry_run)) as db:
+        db.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 16000000"
+        )
+        yield db
+
+
+def open_to_read(folder: Path) -> sqlite3.Connection:
+    """A steady view of the last finished run, even while a sync is writing the next."""
+    _refuse_unless_ours(folder)
+    if not (folder / FILE_NAME).exists():
+        raise StoreError(
+            f"there is no store at {folder}. Make one with: loadstone sync SOURCE --store {folder}"
+        )
+    db = _open(folder, may_migrate=False)
+    db.execute("BEGIN")
+    db.execute("SELECT 1 FROM runs")  # the view begins at the first read
+    return db
+
+
+@contextlib.contextmanager
+def _lock(folder: Path) -> Iterator[None]:
+    """SQLite's own lock works on every system, and ends with the process however that ends."""
     with contextlib.closing(sqlite3.connect(folder / "lock", timeout=0, isolation_level=None)) as lock:
         try:
             lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
@@ -89,53 +112,55 @@ def locked(folder: Path, *, dry_run: bool) -> Iterator[sqlite3.Connection]:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
                 raise
             raise StoreError(f"another sync is using the store at {folder}. Wait for it to end.") from None
-        db = _migrated(scratch.connect(path.absolute().as_uri()), folder)
-        db.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 16000000"
-        )
-        try:
-            yield db
-        finally:
-            db.rollback()
+        yield
 
 
-def open_to_read(folder: Path) -> sqlite3.Connection:
-    """A steady view of the last finished run, even while a sync is writing the next."""
-    _check_is_ours(folder)
-    path = folder / FILE_NAME
-    if not path.exists():
-        raise StoreError(
-            f"there is no store at {folder}. Make one with: loadstone sync SOURCE --store {folder}"
-        )
-    db = _migrated(scratch.connect(path.absolute().as_uri() + "?mode=rw"), folder)
-    db.execute("BEGIN")
-    return db
+def _open(folder: Path, *, may_migrate: bool) -> sqlite3.Connection:
+    """Whoever may not change an older store works on a private copy of it."""
+    db = scratch.connect((folder / FILE_NAME).absolute().as_uri())
+    version = _format(db)
+    _refuse_newer(folder, version)
+    if version == len(MIGRATIONS) or may_migrate:
+        return _migrated(db)
+    with contextlib.closing(db):
+        db.backup(copy := scratch.connect())
+    return _migrated(copy)
 
 
-def _check_is_ours(folder: Path) -> None:
+def _refuse_unless_ours(folder: Path) -> None:
     """Through a connection that can change nothing: merely opening a database may checkpoint it."""
     path = folder / FILE_NAME
     if folder.exists() and not folder.is_dir():
         raise StoreError(f"{folder} is a file; a store is a folder of its own")
-    if path.exists() and path.stat().st_size:
-        try:
-            with contextlib.closing(
-                sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)
-            ) as db:
-                (owner,) = db.execute("PRAGMA application_id").fetchone()
-        except sqlite3.DatabaseError as error:
-            owner = None if error.sqlite_errorcode == sqlite3.SQLITE_NOTADB else _APPLICATION_ID
-        if owner != _APPLICATION_ID:
-            raise StoreError(f"{path} is not a loadstone store, and was left as it is. Name another folder.")
+    if not path.exists() or not path.stat().st_size:
+        return
+    try:
+        with contextlib.closing(sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)) as db:
+            is_ours = db.execute("PRAGMA application_id").fetchone() == (_APPLICATION_ID,)
+            version = _format(db)
+    except sqlite3.DatabaseError as error:
+        # A store that is being written, or was killed then, may not make sense without its journal.
+        is_ours, version = error.sqlite_errorcode != sqlite3.SQLITE_NOTADB, 0
+    if not is_ours:
+        raise StoreError(f"{path} is not a loadstone store, and was left as it is. Name another folder.")
+    _refuse_newer(folder, version)
 
 
-def _migrated(db: sqlite3.Connection, folder: Path) -> sqlite3.Connection:
-    (version,) = db.execute("PRAGMA user_version").fetchone()
+def _refuse_newer(folder: Path, version: int) -> None:
     if version > len(MIGRATIONS):
         raise StoreError(
             f"the store at {folder} has format {version}, from a newer loadstone. Upgrade to use it."
         )
+
+
+def _format(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _migrated(db: sqlite3.Connection) -> sqlite3.Connection:
+    version = _format(db)
     for number, step in enumerate(MIGRATIONS[version:], version + 1):
         stamp = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {number}"
-        db.executescript(f"BEGIN IMMEDIATE; {step}; {stamp}; COMMIT")
+        # The checkpoint puts the number in the file's header, where an older release will look for it.
+        db.executescript(f"BEGIN IMMEDIATE; {step}; {stamp}; COMMIT; PRAGMA wal_checkpoint")
     return db

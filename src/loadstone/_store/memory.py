@@ -91,7 +91,9 @@ class LastingMemory(Memory):
         crashes = row[0] if row else 0
         if crashes >= _MAX_CRASHES:
             raise _given_up()
-        # Suspects take turns, so that the innocent ones clear themselves.
+        # Suspects take turns, the least suspect first, so that the innocent ones clear themselves.
+        for _ in range(crashes):
+            await asyncio.sleep(0)
         async with self._suspects if crashes else contextlib.nullcontext():
             mark = (item.key, version, crashes + 1, time.time())
             self._db.execute("INSERT OR REPLACE INTO attempts VALUES (?, ?, ?, ?)", mark)
@@ -108,10 +110,11 @@ class LastingMemory(Memory):
         return (row[0], row[1]) if row else None
 
     def unmet(self, root: str) -> Iterator[Input]:
-        query = (
-            "SELECT input, depth, found_on, data FROM known WHERE root = ? AND input > ?"
-            " AND input NOT IN (SELECT input FROM inputs) ORDER BY input LIMIT 500"
-        )
+        # A link from some other site puts a page in the ledger as out of scope, but is no visit.
+        query = """
+            SELECT input, known.depth, known.found_on, known.data FROM known LEFT JOIN inputs USING (input)
+            WHERE root = ? AND input > ? AND (position IS NULL OR (reason = 'out-of-scope' AND NOT taken))
+            ORDER BY input LIMIT 500"""
         last = ""
         while rows := self._db.execute(query, (root, last)).fetchall():
             last = rows[-1][0]

@@ -1,4 +1,4 @@
-"""Brings the corpus in line with a finished run, in one transaction. Deletion needs evidence."""
+"""Stages a run's documents, and brings the corpus in line with them in one transaction."""
 
 from __future__ import annotations
 
@@ -9,37 +9,30 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from loadstone._model import Document
+from loadstone._store.brake import mass_changes
+from loadstone._store.evidence import Standing, decide_fates
 
-# A run is held if it would wipe out over this share of a source, and over this many inputs.
-_MASS_SHARE = 0.2
-_MASS_COUNT = 10
-
+# `inputs` is this run's ledger, and `known` has every input with documents in the corpus.
 _SCHEMA = """
 CREATE TEMP TABLE staged (
     place INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, input TEXT NOT NULL, version TEXT NOT NULL,
     metadata TEXT NOT NULL, text TEXT NOT NULL
 );
 CREATE INDEX temp.staged_by_input ON staged (input);
-CREATE TEMP TABLE roots (source INTEGER PRIMARY KEY, root TEXT, prunable INTEGER, scope_is_given INTEGER);
-CREATE TEMP TABLE doomed (input TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TEMP TABLE roots (source INTEGER PRIMARY KEY, root TEXT NOT NULL);
+CREATE TEMP TABLE fates (input TEXT PRIMARY KEY, fate TEXT NOT NULL) WITHOUT ROWID;
+CREATE TEMP VIEW with_text AS SELECT input FROM inputs WHERE outcome IN ('loaded', 'unchanged');
+CREATE TEMP VIEW gone AS SELECT input FROM fates WHERE fate IN ('gone', 'pruned');
+CREATE TEMP VIEW outdated AS SELECT id FROM documents
+    WHERE input IN (SELECT input FROM gone UNION ALL SELECT input FROM inputs WHERE change = 'changed')
+    AND id NOT IN (SELECT id FROM staged);
 """
-_HAS_TEXT = "outcome IN ('loaded', 'unchanged')"
-# A web page may be missing or blank for one night by mishap, so those take two.
-_STRIKE = "(outcome = 'missing' OR reason = 'empty')"
-_EVIDENCE = f"""CASE
-    WHEN reason = 'http-410' AND moved IS NOT 0 THEN true
-    WHEN {_STRIKE} THEN known.strikes > 0 OR inputs.input NOT LIKE 'http%' OR reason = 'deleted'
-    WHEN moved IS NOT NULL THEN moved
-    WHEN reason = 'out-of-scope' THEN prunable OR scope_is_given
-    WHEN reason IN ('unlisted', 'limit', 'trap') THEN prunable
-    ELSE reason != 'login-page'
-END"""
-_OUTDATED = """(input IN doomed OR input IN (SELECT input FROM inputs WHERE outcome = 'loaded'))
-    AND id NOT IN (SELECT id FROM staged)"""
 
 
 @dataclass(frozen=True)
 class Root:
+    """One source of the run."""
+
     name: str
     # It was listed in full, so what it no longer lists may be pruned.
     complete: bool
@@ -58,138 +51,138 @@ class Tally:
 
 
 class Night:
+    """Its steps, in order: `stage` as documents come, `weigh`, then `apply` or `hold`, and `close`."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         db.executescript(_SCHEMA)
 
     def stage(self, key: str, documents: list[Document]) -> None:
-        rows = []
-        for document in documents:
-            metadata = json.dumps(document.metadata, ensure_ascii=False)
-            rows.append(
-                (
-                    document.id,
-                    key,
-                    hashlib.sha256(metadata.encode()).hexdigest()[:16],
-                    metadata,
-                    document.text,
-                )
-            )
         self._db.executemany(
-            "INSERT OR REPLACE INTO staged (id, input, version, metadata, text) VALUES (?, ?, ?, ?, ?)", rows
+            "INSERT OR REPLACE INTO staged (id, input, version, metadata, text) VALUES (?, ?, ?, ?, ?)",
+            (_staged_row(key, document) for document in documents),
         )
 
     def weigh(self, roots: Sequence[Root], *, prune: bool) -> Tally:
         """Work out what the run would change, and whether that is too much."""
-        execute = self._db.execute
-        for index, root in enumerate(roots):
-            values = (index, root.name, prune and root.complete, root.rules.get("scope_is_given", False))
-            execute("INSERT INTO roots VALUES (?, ?, ?, ?)", values)
-        # Below a source that failed as a whole, nothing is evidence.
-        execute(f"""
-            INSERT INTO doomed SELECT input FROM inputs JOIN known USING (input) JOIN roots USING (source)
-            WHERE outcome != 'failed' AND NOT {_HAS_TEXT} AND ({_EVIDENCE})
-            AND NOT (reason = 'deleted' AND roots.root IN (SELECT input FROM inputs
-                WHERE outcome = 'failed'))""")
-        if prune:
-            execute(
-                "INSERT INTO doomed SELECT input FROM known WHERE input NOT IN (SELECT input FROM inputs)"
+        self._db.executemany("INSERT INTO roots VALUES (?, ?)", enumerate(root.name for root in roots))
+        up = self._roots_that_are_up()
+        standings = {
+            root.name: Standing(
+                root.name in up, prune and root.complete, bool(root.rules.get("scope_is_given"))
             )
+            for root in roots
+        }
+        decide_fates(self._db, standings, prune=prune)
         self._mark_changes()
-        tally = Tally(held=list(self._mass_changes()))
-        tally.added, tally.updated = execute("""
-            SELECT count(*) - count(documents.id), count(*) FILTER (WHERE documents.version != staged.version)
-            FROM staged LEFT JOIN documents USING (id)""").fetchone()
-        (tally.removed,) = execute(f"SELECT count(*) FROM documents WHERE {_OUTDATED}").fetchone()
-        return tally
+        added, updated = self._db.execute("""
+            SELECT count(*) - count(old.id), count(*) FILTER (WHERE old.version != staged.version)
+            FROM staged LEFT JOIN documents AS old USING (id)""").fetchone()
+        (removed,) = self._db.execute("SELECT count(*) FROM outdated").fetchone()
+        return Tally(added, updated, removed, mass_changes(self._db, set(standings)))
+
+    def apply(self, now: str) -> None:
+        self._replace_documents()
+        self._note_those_with_text(now)
+        self._note_those_kept(now)
+        self._trim_readings()
+
+    def hold(self) -> None:
+        """Distrust what was read: asked with a notice's date, a server calls its older page unchanged."""
+        self._db.execute("""
+            UPDATE visits SET signature = '' WHERE input IN (
+                SELECT input FROM inputs LEFT JOIN known USING (input)
+                WHERE inputs.fingerprint IS NOT known.fingerprint)""")
+
+    def close(self, roots: Sequence[Root]) -> None:
+        """Keep the ledger, and end the run: the next one starts afresh."""
+        self._keep_ledger()
+        self._db.execute("DELETE FROM sources")
+        self._db.executemany(
+            "INSERT INTO sources VALUES (?, ?)", ((root.name, json.dumps(root.rules)) for root in roots)
+        )
+        self._db.execute("UPDATE visits SET unapplied_since = NULL WHERE unapplied_since IS NOT NULL")
+        self._db.execute(
+            "DELETE FROM attempts WHERE input NOT IN (SELECT input FROM inputs WHERE reason = 'crashed')"
+        )
+
+    def _roots_that_are_up(self) -> set[str]:
+        """Those that gave some text, or that are sound themselves and still hold a known, damaged input."""
+        rows = self._db.execute("""
+            WITH failed AS (SELECT input FROM inputs WHERE outcome = 'failed' AND taken)
+            SELECT root FROM inputs JOIN roots USING (source) WHERE input IN with_text
+            UNION SELECT root FROM known WHERE input IN failed AND root NOT IN failed""")
+        return {root for (root,) in rows}
 
     def _mark_changes(self) -> None:
+        """An input that was read again but gave the same documents is unchanged."""
         execute = self._db.execute
-        execute(
-            "UPDATE inputs SET change = 'added' WHERE outcome = 'loaded' "
-            "AND input NOT IN (SELECT input FROM known)"
-        )
+        execute("""
+            UPDATE inputs SET change = 'added'
+            WHERE outcome = 'loaded' AND input NOT IN (SELECT input FROM known)""")
         execute("""
             UPDATE inputs SET change = 'changed' WHERE outcome = 'loaded' AND change IS NULL AND (
                 documents != (SELECT documents FROM known WHERE known.input = inputs.input)
                 OR EXISTS (SELECT 1 FROM staged LEFT JOIN documents AS old USING (id)
                            WHERE staged.input = inputs.input AND old.version IS NOT staged.version))""")
-        execute("UPDATE inputs SET change = 'removed' WHERE input IN doomed")
+        execute("UPDATE inputs SET change = 'removed' WHERE input IN gone")
+        execute("UPDATE inputs SET outcome = 'unchanged' WHERE outcome = 'loaded' AND change IS NULL")
 
-    def _mass_changes(self) -> list[str]:
-        """A maintenance page shows as many inputs that suddenly have one text, or a passing redirect."""
-        query = """
-            WITH turned AS (
-                SELECT input, inputs.fingerprint, reason FROM inputs JOIN known USING (input)
-                WHERE inputs.fingerprint IS NOT known.fingerprint AND outcome != 'failed'
-            ), alike AS (
-                SELECT fingerprint FROM turned WHERE fingerprint != '' GROUP BY 1 HAVING count(*) > 1
-            ), hit AS (
-                SELECT input FROM doomed
-                UNION SELECT input FROM turned WHERE reason = 'soft-404' OR fingerprint IN alike
-                UNION SELECT input FROM inputs JOIN known USING (input)
-                WHERE outcome != 'failed' AND (moved = 0 OR reason = 'out-of-scope')
-                    AND known.stale_since IS NULL
-            )
-            SELECT root, count(*), total(input IN hit) FROM known GROUP BY root"""
-        return [
-            f"{root} would lose, or have overwritten by one same text, {int(hit)} of its {total} inputs"
-            for root, total, hit in self._db.execute(query)
-            if (hit > _MASS_SHARE * total and hit > _MASS_COUNT) or hit == total >= 2
-        ]
-
-    def apply(self, now: str) -> None:
-        execute = self._db.execute
-        execute(f"DELETE FROM documents WHERE {_OUTDATED}")
-        execute("""
+    def _replace_documents(self) -> None:
+        self._db.execute("DELETE FROM documents WHERE id IN outdated")
+        self._db.execute("""
             INSERT INTO documents SELECT id, input, place, version, metadata, text FROM staged WHERE true
-            ON CONFLICT (id) DO UPDATE
-            SET input = excluded.input, place = excluded.place, version = excluded.version,
-                metadata = excluded.metadata""")
-        execute("DELETE FROM known WHERE input IN doomed")
-        execute(
-            f"""
-            INSERT OR REPLACE INTO known
-            SELECT input, roots.root, inputs.depth, inputs.found_on, inputs.data, inputs.recipe,
-                inputs.fingerprint,
-                   inputs.documents, inputs.preview, iif(change IS NULL, known.loaded_at, :now), :now, NULL, 0
-            FROM inputs JOIN roots USING (source) LEFT JOIN known USING (input) WHERE {_HAS_TEXT}""",
+            ON CONFLICT (id) DO UPDATE SET input = excluded.input, place = excluded.place,
+                version = excluded.version, metadata = excluded.metadata""")
+
+    def _note_those_with_text(self, now: str) -> None:
+        self._db.execute(
+            """INSERT OR REPLACE INTO known (
+                input, root, depth, found_on, data, recipe, fingerprint, documents, preview,
+                loaded_at, checked_at)
+            SELECT input, roots.root, new.depth, new.found_on, new.data, new.recipe, new.fingerprint,
+                new.documents, new.preview, iif(change IS NULL, known.loaded_at, :now), :now
+            FROM inputs AS new JOIN roots USING (source) LEFT JOIN known USING (input)
+            WHERE input IN with_text""",
             {"now": now},
         )
-        # A folder that has moved keeps its ids, and takes its documents along.
+
+    def _note_those_kept(self, now: str) -> None:
+        execute = self._db.execute
+        # Some have lost their documents: all by evidence, or any number to their folder's new place.
+        left = "(SELECT count(*) FROM documents WHERE documents.input = known.input)"
+        execute(f"""
+            UPDATE known SET documents = {left}, recipe = NULL
+            WHERE input IN (SELECT input FROM fates) AND documents != {left}""")
+        execute("DELETE FROM known WHERE documents = 0")
+        execute("UPDATE known SET strikes = 1 WHERE input IN (SELECT input FROM fates WHERE fate = 'strike')")
         execute(
-            "DELETE FROM known WHERE NOT EXISTS (SELECT 1 FROM documents WHERE documents.input = known.input)"
-        )
-        execute(
-            "UPDATE known SET strikes = strikes + 1 WHERE input IN (SELECT input FROM inputs "
-            f"WHERE {_STRIKE})"
-        )
-        execute(
-            "UPDATE known SET stale_since = coalesce(stale_since, ?) "
-            f"WHERE input IN (SELECT input FROM inputs WHERE NOT {_HAS_TEXT})",
+            """UPDATE known SET stale_since = coalesce(stale_since, ?),
+                stale_reason = (SELECT reason FROM inputs WHERE inputs.input = known.input)
+            WHERE input IN (SELECT input FROM fates JOIN inputs USING (input))""",
             (now,),
         )
-        execute("UPDATE inputs SET outcome = 'unchanged' WHERE outcome = 'loaded' AND change IS NULL")
-        execute("""
+
+    def _trim_readings(self) -> None:
+        """A missing page's last reading goes too, so that its links stop keeping other pages alive."""
+        self._db.execute("""
             DELETE FROM visits WHERE input IN (SELECT input FROM inputs WHERE outcome = 'missing')
             OR input NOT IN (SELECT input FROM inputs WHERE taken UNION ALL SELECT input FROM known)""")
-        execute("DELETE FROM readings WHERE input NOT IN (SELECT input FROM visits)")
+        self._db.execute("DELETE FROM readings WHERE input NOT IN (SELECT input FROM visits)")
 
-    def close(self, roots: Sequence[Root]) -> None:
-        """Keep the ledger, and end the run: the next one starts afresh."""
+    def _keep_ledger(self) -> None:
         execute = self._db.execute
-        execute(
-            "UPDATE inputs SET stale_since = (SELECT stale_since FROM known WHERE known.input = inputs.input)"
-        )
+        execute("""
+            UPDATE inputs SET (stale_since, preview) = (
+                SELECT stale_since, coalesce(inputs.preview, preview) FROM known
+                WHERE known.input = inputs.input)
+            WHERE input IN (SELECT input FROM fates JOIN known USING (input))""")
         execute("DELETE FROM ledger")
         execute("""
             INSERT INTO ledger SELECT position, input, lane, found_on, outcome, reason, detail, documents,
-                warnings,
-            coalesce(preview, (SELECT preview FROM known
-                WHERE known.input = inputs.input)), stale_since, change FROM inputs""")
-        execute("DELETE FROM sources")
-        self._db.executemany(
-            "INSERT INTO sources VALUES (?, ?)", ((root.name, json.dumps(root.rules)) for root in roots)
-        )
-        execute("UPDATE visits SET unapplied_since = NULL WHERE unapplied_since IS NOT NULL")
-        execute("DELETE FROM attempts WHERE input NOT IN (SELECT input FROM inputs WHERE reason = 'crashed')")
+                warnings, preview, stale_since, change FROM inputs""")
+
+
+def _staged_row(key: str, document: Document) -> tuple[str, ...]:
+    metadata = json.dumps(document.metadata)
+    return document.id, key, hashlib.sha256(metadata.encode()).hexdigest()[:16], metadata, document.text

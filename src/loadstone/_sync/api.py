@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import os
 import sqlite3
@@ -13,7 +14,7 @@ from typing import Any
 from loadstone._api import SourceName
 from loadstone._engine import engine
 from loadstone._engine.bridge import Bridge
-from loadstone._errors import LoadError, SinkError, UsageError
+from loadstone._errors import LoadError, UsageError
 from loadstone._model import Change, Document
 from loadstone._plan import Plan, plan
 from loadstone._run import describe_failures
@@ -22,10 +23,10 @@ from loadstone._store.frontier import close_unreached
 from loadstone._store.ledger import Ledger
 from loadstone._store.memory import LastingMemory
 from loadstone._store.night import Night, Root, Tally
-from loadstone._sync.sinks import ChangesFile, Sink, changes_of, sinks_from
+from loadstone._sync.changes import ChangesFile, changes_of
+from loadstone._sync.delivery import deliver, sinks_from
 
 _CHANGES_CURSOR = "changes"
-_SAMPLE = 20
 _log = logging.getLogger("loadstone")
 
 
@@ -79,14 +80,17 @@ def export(store: str | os.PathLike[str]) -> Iterator[Document]:
         db = lasting.open_to_read(folder)
 
     def documents() -> Iterator[Document]:
-        with lasting.translating(folder):
+        with lasting.translating(folder), contextlib.closing(db):
             yield from corpus.documents(db)
 
     return documents()
 
 
 def describe_hold(held: list[str]) -> str | None:
-    advice = "Nothing was changed. If that is right, run it once with --allow-mass-change."
+    advice = (
+        "Nothing was changed. If the change is real, run once with --allow-mass-change "
+        "(add --dry-run to see it first)."
+    )
     return f"The sync was held back: {'; '.join(held)}. {advice}" if held else None
 
 
@@ -118,26 +122,34 @@ class Sync:
             lasting.locked(self._folder, dry_run=self._dry_run) as self.db,
         ):
             scratch.prepare(self.db)
-            night, started = Night(self.db), history.now()
-            whole = self._read(night)
-            tally = self._conclude(night) if whole else self._abandon()
-            summary = {"outcomes": Ledger(self.db).counts(), **vars(tally), **vars(self._job.notes)}
-            self.record = history.PastRun(started, history.now(), summary | {"dry_run": self._dry_run})
-            if whole:
-                history.record(self.db, self.record)
-            self.ledger_db = scratch.copy_ledger(self.db)
-            result = SyncResult(
-                Ledger(self.ledger_db),
-                **vars(tally),
-                _strict=bool(self._settings.get("strict")),
-            )
+            night = Night(self.db)
             if self._dry_run:
-                pending = corpus.Cursor(self.db, _CHANGES_CURSOR).pending(ChangesFile.batch_size)
-                result.changes = [change for batch in pending for change in changes_of(batch)]
-            else:
-                self.db.commit()
-                self._deliver()
+                return self._rehearse(night)
+            result = self._update_corpus(night)
+            self.db.commit()
+            deliver(self.db, self._sinks)
             return result
+
+    def _rehearse(self, night: Night) -> SyncResult:
+        """All but the commit. With no changes file, the changes are those to the store itself."""
+        cursor = corpus.Cursor(self.db, _CHANGES_CURSOR if _CHANGES_CURSOR in self._sinks else "dry run")
+        if cursor.sink != _CHANGES_CURSOR:
+            cursor.assume_caught_up()
+        result = self._update_corpus(night)
+        batches = cursor.pending(ChangesFile.batch_size)
+        result.changes = [change for batch in batches for change in changes_of(batch)]
+        return result
+
+    def _update_corpus(self, night: Night) -> SyncResult:
+        started = history.now()
+        whole = self._read(night)
+        tally = self._conclude(night) if whole else self._abandon()
+        summary = {"outcomes": Ledger(self.db).counts(), **vars(tally), **vars(self._job.notes)}
+        self.record = history.PastRun(started, history.now(), summary | {"dry_run": self._dry_run})
+        if whole:
+            history.record(self.db, self.record)
+        self.ledger_db = scratch.copy_ledger(self.db)
+        return SyncResult(Ledger(self.ledger_db), **vars(tally), _strict=bool(self._settings.get("strict")))
 
     def _read(self, night: Night) -> bool:
         if self._settings.get("refresh"):
@@ -168,7 +180,9 @@ class Sync:
         tally = night.weigh(roots, prune=self._prune)
         if self._settings.get("allow_mass_change"):
             tally.held = []
-        if not tally.held:
+        if tally.held:
+            night.hold()
+        else:
             night.apply(history.now())
         night.close(roots)
         self._advise(roots)
@@ -185,31 +199,3 @@ class Sync:
         else:
             unnamed = history.unnamed_sources(self.db)
             advice += [f"{root} is no longer a source. --prune removes its documents." for root in unnamed]
-
-    def _deliver(self) -> None:
-        """One sink's failure does not keep the changes from the others."""
-        errors = {}
-        for name, sink in self._sinks.items():
-            try:
-                _catch_up(sink, corpus.Cursor(self.db, name))
-            except sqlite3.Error:
-                raise
-            except Exception as error:  # noqa: BLE001 - raised below
-                errors[name] = error
-        if errors:
-            failed = "; ".join(f"{name}: {error!r}" for name, error in errors.items())
-            message = (
-                f"The store is up to date, but delivery failed ({failed}). The next sync sends the rest."
-            )
-            raise SinkError(message) from next(iter(errors.values()))
-
-
-def _catch_up(sink: Sink, cursor: corpus.Cursor) -> None:
-    if isinstance(sink, ChangesFile):
-        sink.prepare()
-    if (sample := cursor.sample(_SAMPLE)) and sink.lacks(sample):
-        cursor.doubt()
-    for batch in cursor.pending(sink.batch_size):
-        cursor.begin(batch)
-        sink.send(batch)
-        cursor.confirm(batch)

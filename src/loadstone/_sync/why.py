@@ -9,7 +9,7 @@ from pathlib import PurePath
 from typing import Any
 
 from loadstone import _urls
-from loadstone._errors import Problem
+from loadstone._errors import Outcome, Problem
 from loadstone._model import Entry
 from loadstone._net.robots import Rules
 from loadstone._options import Options
@@ -24,27 +24,23 @@ def explain(db: sqlite3.Connection, name: str) -> list[tuple[str, str]]:
     """Labelled lines for a person to read."""
     ledger = Ledger(db, "ledger")
     url = _urls.resolve(name)
-    spellings = [
-        name,
-        url + _urls.route(name) if url else printable(os.path.abspath(os.path.expanduser(name))),
-    ]
-    key = next((key for key in spellings if ledger.get(key) or history.stored(db, key)), spellings[-1])
-    entry, stored = ledger.get(key), history.stored(db, key)
+    full = url + _urls.route(name) if url else printable(os.path.abspath(os.path.expanduser(name)))
+    key = printable(name) if ledger.get(printable(name)) else full
+    entry, stored, runs = ledger.get(key), history.stored(db, key), history.runs(db)
     lines = [("input", key)]
+    if not runs:
+        return [*lines, ("outcome", "not met"), ("why", "No sync has finished in this store yet.")]
     if entry:
         lines += _from_ledger(entry)
     elif stored:
-        lines += [
-            ("outcome", "not in the last run"),
-            ("what to do", f"Name {stored.root} again, or --prune it."),
-        ]
+        advice = f"Its source, {stored.root}, was not named. Name it again, or remove it with --prune."
+        lines += [("outcome", "not in the last sync"), ("what to do", advice)]
     else:
-        lines += [("outcome", "never met"), ("why", _why_unmet(db, key, is_url=url is not None))]
+        lines += [("outcome", "not met"), ("why", _why_unmet(db, key, is_url=url is not None))]
     if stored:
-        lines += [("documents", f"{stored.documents} in the store"), ("last loaded", stored.loaded_at)]
-        lines += [
-            ("stale since", stored.stale_since) if stored.stale_since else ("last checked", stored.checked_at)
-        ]
+        lines += _from_store(stored)
+    if runs[0].summary["held"]:
+        lines += [("note", "The last sync was held back and changed nothing. See --allow-mass-change.")]
     return lines
 
 
@@ -59,39 +55,59 @@ def _from_ledger(entry: Entry) -> Iterator[tuple[str, str]]:
     yield from (("warning", warning) for warning in entry.warnings)
 
 
+def _from_store(stored: history.Stored) -> Iterator[tuple[str, str]]:
+    yield "documents", f"{stored.documents} in the store"
+    yield "last loaded", stored.loaded_at
+    yield "last good" if stored.stale_since else "last checked", stored.checked_at
+    if stored.stale_since:
+        yield "stale since", stored.stale_since
+        until = "a second sync finds it absent" if stored.strikes else "there is evidence that it is gone"
+        yield "note", f"The last good version is kept until it loads again or {until}."
+
+
 def _why_unmet(db: sqlite3.Connection, key: str, *, is_url: bool) -> str:
     kind, rule = ("web", _web_rule) if is_url else ("folder", _folder_rule)
     sources = [(root, rules) for root, rules in history.sources(db) if rules.get("kind") == kind]
+    ledger = Ledger(db, "ledger")
     for root, rules in sources:
-        if verdict := rule(key, root, rules):
+        if verdict := rule(key, root, rules, ledger):
             return verdict
     places = [place for root, rules in sources for place in rules.get("scope", [root])]
-    return (
-        f"out-of-scope: It is not below any source ({', '.join(places) or 'none of its kind'}). "
-        "Add one, or widen --scope."
-    )
+    advice = "Add one, or widen --scope." if is_url else "Add its folder as a source."
+    return f"out-of-scope: It is not below any source ({', '.join(places) or 'none of its kind'}). {advice}"
 
 
-def _web_rule(url: str, root: str, rules: dict[str, Any]) -> str | None:
+def _web_rule(url: str, root: str, rules: dict[str, Any], ledger: Ledger) -> str | None:
     scope = Scope(rules["scope"], Options(include=rules["include"], exclude=rules["exclude"]))
     if not scope.contains(url):
         return None
     if problem := scope.refusal(url, 0) or Rules(rules["robots"].get(_urls.origin(url), "")).refusal(url):
         return str(problem)
+    if (start := ledger.get(root)) and start.outcome == Outcome.FAILED:
+        return _behind(start)
     within = "" if rules["depth"] is None else f" within --depth {rules['depth']}"
     return (
-        f"No rule leaves it out, but no page or sitemap of {root} links to it{within}. "
+        f"No rule leaves it out, but no page or sitemap that was read from {root} links to it{within}. "
         "Link it, or name it as a source."
     )
 
 
-def _folder_rule(path: str, root: str, rules: dict[str, Any]) -> str | None:
+def _folder_rule(path: str, root: str, rules: dict[str, Any], ledger: Ledger) -> str | None:
     if not PurePath(path).is_relative_to(root):
         return None
+    if path == root:
+        return "It is a source. The files in it have lines of their own."
     below = PurePath(path).relative_to(root)
     patterns = Patterns(rules["include"], rules["exclude"])
     problems: list[Problem | None] = [name_rule(part, rules["hidden"]) for part in below.parts]
     problems += [patterns.excludes(below.as_posix()), patterns.leaves_out(below.as_posix())]
     if problem := next(filter(None, problems), None):
         return str(problem)
+    folders = (ledger.get(str(PurePath(root, folder))) for folder in below.parents)
+    if closed := next((entry for entry in folders if entry and entry.reason), None):
+        return _behind(closed)
     return "No rule leaves it out, but it was not a file in the folder at the last sync. Sync again."
+
+
+def _behind(entry: Entry) -> str:
+    return f"{entry.reason}: It lies behind {entry.input}, which was not read. {entry.detail}"

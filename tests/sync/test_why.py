@@ -1,0 +1,82 @@
+"""`loadstone why`."""
+
+import pytest
+from click.testing import CliRunner
+from sync.syncing import fill, notes, write
+
+from loadstone._cli.commands import loadstone
+
+
+def why(nights, name):
+    result = CliRunner().invoke(loadstone, ["why", str(name), "--store", str(nights.store)])
+    assert result.exit_code == 0, result.exception
+    return {line[:14].strip(": "): line[14:] for line in result.stdout.splitlines()}
+
+
+def test_a_page_through_its_life(web, site):
+    url = site.url(fill(site, 2)[0])
+    web()
+    loaded = why(web, url + "#part")
+    assert (loaded["input"], loaded["outcome"], loaded["found on"]) == (url, "loaded", site.url())
+    site.serve("/p0", status=503)
+    web()
+    stale = why(web, url)
+    assert (stale["reason"], stale["last loaded"]) == ("http-503", loaded["last loaded"])
+    assert "Try later" in stale["what to do"]
+    assert stale["stale since"] >= stale["last good"]
+    site.serve("/p0", status=404)
+    web()
+    assert "second sync" in why(web, url)["note"]
+    web()
+    assert (why(web, url)["outcome"], why(web, url).get("documents")) == ("missing", None)
+    site.redirect("/p0", "/p1")
+    web()
+    assert site.url("/p1") in why(web, url)["what to do"]
+
+
+def test_urls_never_met(web, site):
+    site.page("/docs/")
+    site.serve("/robots.txt", "User-agent: *\nDisallow: /docs/private", type="text/plain")
+    web(site.url("/docs/"), exclude="drafts/", depth=2)
+    rules = {
+        "/blog/a": "out-of-scope",
+        "/docs/drafts/a": "excluded",
+        "/docs/private/a": "robots",
+        "/docs/logo.png": "not-a-document",
+        "/docs/a": "within --depth 2",
+    }
+    for path, rule in rules.items():
+        assert rule in why(web, site.url(path))["why"]
+    site.serve("/docs/", status=503)
+    web(site.url("/docs/"))
+    assert "http-503" in why(web, site.url("/docs/a"))["why"]
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "words"),
+    [
+        ("0.note", "outcome", "loaded"),
+        ("bad.note", "what to do", "Save it again"),
+        (".git/config", "why", "hidden"),
+        ("drafts/a.note", "why", "excluded"),
+        ("a.txt", "why", "no --include"),
+        ("link/a.note", "why", "link-leaves-folder"),
+        ("later.note", "why", "Sync again"),
+        ("../elsewhere.note", "why", "out-of-scope"),
+        (".", "why", "is a source"),
+    ],
+)
+def test_files(files, folder, monkeypatch, name, label, words):
+    write(folder, {"bad.note": "damaged", ".git/config": "", "drafts/a.note": "Draft"})
+    (folder / "link").symlink_to(folder.parent)
+    files(exclude="drafts/", include="*.note")
+    monkeypatch.chdir(folder)
+    assert words in why(files, name)[label]
+
+
+def test_a_source_no_longer_named(files, folder, tmp_path):
+    files(folder, other := notes(tmp_path / "other", 2))
+    files()
+    assert "--prune" in why(files, other / "0.note")["what to do"]
+    files(prune=True)
+    assert "held back" in why(files, other / "0.note")["note"]
