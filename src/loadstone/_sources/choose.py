@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import ssl
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,7 +65,6 @@ def _source(name: Named, options: Options, base: Path) -> Source:
         raise UsageError(
             f"a source is a URL, a folder or a file, not {name!r}; pass several as separate arguments"
         )
-    _check_network(options)
     # A folder may be called arxiv.org.
     is_remote = isinstance(name, str) and not os.path.exists(base / name)
     if is_remote and (source := _remote(str(name).strip(), options)):
@@ -96,13 +94,3 @@ def _remote(name: str, options: Options) -> Source | None:
     if scheme := re.match(r"([a-z][a-z0-9+.-]+)://", name, re.I):
         raise UsageError(f"{scheme[1]}:// is not supported; name an http(s) URL, a folder or a file")
     return None
-
-
-def _check_network(options: Options) -> None:
-    if options.proxy and not re.fullmatch(r"(https?://)?[^/\s]+/?", options.proxy):
-        raise UsageError("proxy must be an HTTP proxy's URL, as in http://proxy.example.org:3128")
-    if options.ca_bundle and not os.path.isdir(options.ca_bundle):
-        try:
-            ssl.create_default_context(cafile=options.ca_bundle)
-        except OSError as error:
-            raise UsageError(f"ca-bundle is not a file of PEM certificates: {error}") from None
