@@ -1,0 +1,174 @@
+"""`Crawler`, with the interface that it had in Haystack 1.x."""
+
+# Annotations are not postponed here, as 1.x may evaluate them when it loads YAML.
+import logging
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from loadstone._errors import UsageError
+from loadstone._options import Options
+from loadstone._plan import plan
+from loadstone._run import Run
+from loadstone.haystack import _browser_flags
+from loadstone.haystack._crawl import StartPage
+from loadstone.haystack._framework import Document, Node, document_from
+from loadstone.haystack._ledgers import KeepsLedger, describe_warnings
+from loadstone.haystack._records import Archive, check_hash_keys, default_name, record_of
+
+T = TypeVar("T")
+
+_DEFAULTS = Options(raw=True, by="file", render="always", ignore_robots=True, retries=0)
+_USE_INSTEAD = {
+    "depth": "crawler_depth",
+    "scope": "filter_urls",
+    "wait": "loading_wait_time",
+    "browser_arg": "webdriver_options",
+    **dict.fromkeys(("by", "chunk_size", "chunk_overlap", "count_tokens"), "LoadstoneSource"),
+    **dict.fromkeys(
+        ("raw", "select", "keep_boilerplate", "keep_duplicates", "no_sitemaps"), "LoadstoneSource"
+    ),
+}
+_log = logging.getLogger("loadstone")
+
+
+class Crawler(KeepsLedger, Node):
+    """Crawls sites in a browser, and gives each page's text as a `Document`.
+
+    Other keywords are loadstone's options, such as `max_pages`, `header` or `ignore_robots=False`.
+    """
+
+    outgoing_edges = 1
+
+    def __init__(
+        self,
+        urls: list[str] | None = None,
+        crawler_depth: int = 1,
+        filter_urls: list[str] | None = None,
+        id_hash_keys: list[str] | None = None,
+        extract_hidden_text: bool = True,
+        loading_wait_time: float | None = None,
+        output_dir: str | Path | None = None,
+        overwrite_existing_files: bool = True,
+        file_path_meta_field_name: str | None = None,
+        crawler_naming_function: Callable[[str, str], str] | None = None,
+        webdriver_options: list[str] | None = None,
+        webdriver: object = None,
+        **options: Any,
+    ) -> None:
+        super().__init__()
+        if webdriver is not None:
+            raise UsageError(
+                "Crawler runs its own Chromium: for webdriver, use webdriver_options and browser=PATH"
+            )
+        if name := next((name for name in options if name in _USE_INSTEAD), None):
+            raise UsageError(f"Crawler can't take {name}: use {_USE_INSTEAD[name]}")
+        self.urls = urls
+        self.crawler_depth = crawler_depth
+        self.filter_urls = filter_urls
+        self.id_hash_keys = id_hash_keys
+        self.extract_hidden_text = extract_hidden_text
+        self.loading_wait_time = loading_wait_time
+        self.output_dir = output_dir
+        self.overwrite_existing_files = overwrite_existing_files
+        self.file_path_meta_field_name = file_path_meta_field_name
+        self.crawler_naming_function = crawler_naming_function
+        self._options = _DEFAULTS.merge(_browser_flags.options_for(_listed(webdriver_options))).merge(options)
+
+    def crawl(
+        self,
+        urls: list[str] | None = None,
+        crawler_depth: int | None = None,
+        filter_urls: list[str] | None = None,
+        id_hash_keys: list[str] | None = None,
+        extract_hidden_text: bool | None = None,
+        loading_wait_time: float | None = None,
+        output_dir: str | Path | None = None,
+        overwrite_existing_files: bool | None = None,
+        file_path_meta_field_name: str | None = None,
+        crawler_naming_function: Callable[[str, str], str] | None = None,
+    ) -> list[Document]:
+        """Crawl, and save each page if there is an `output_dir`. An argument outranks the constructor's."""
+        if not (start_urls := _listed(urls or self.urls)):
+            raise UsageError("Got no urls to crawl. Pass urls to Crawler(), crawl() or run().")
+        hash_keys = _listed(_either(id_hash_keys, self.id_hash_keys))
+        check_hash_keys(hash_keys)
+        depth = _either(crawler_depth, self.crawler_depth)
+        options = self._options.merge(
+            {"depth": depth, "wait": _either(loading_wait_time, self.loading_wait_time)}
+        )
+        filters = _compiled(_listed(filter_urls or self.filter_urls))
+        hidden_text = _either(extract_hidden_text, self.extract_hidden_text)
+        starts = [StartPage(url, options, filters, hidden_text=hidden_text) for url in start_urls]
+        archive = None
+        if folder := output_dir or self.output_dir:
+            archive = Archive(
+                Path(folder),
+                crawler_naming_function or self.crawler_naming_function or default_name,
+                _either(overwrite_existing_files, self.overwrite_existing_files),
+                _either(file_path_meta_field_name, self.file_path_meta_field_name),
+            )
+        return self._collect(starts, hash_keys, archive)
+
+    def run(
+        self,
+        urls: list[str] | None = None,
+        crawler_depth: int | None = None,
+        filter_urls: list[str] | None = None,
+        id_hash_keys: list[str] | None = None,
+        extract_hidden_text: bool | None = None,
+        loading_wait_time: float | None = None,
+        output_dir: str | Path | None = None,
+        overwrite_existing_files: bool | None = None,
+        crawler_naming_function: Callable[[str, str], str] | None = None,
+        file_path_meta_field_name: str | None = None,
+    ) -> tuple[dict[str, list[Document]], str]:
+        """`crawl`, as a node of a 1.x pipeline."""
+        documents = self.crawl(
+            urls=urls,
+            crawler_depth=crawler_depth,
+            filter_urls=filter_urls,
+            id_hash_keys=id_hash_keys,
+            extract_hidden_text=extract_hidden_text,
+            loading_wait_time=loading_wait_time,
+            output_dir=output_dir,
+            overwrite_existing_files=overwrite_existing_files,
+            file_path_meta_field_name=file_path_meta_field_name,
+            crawler_naming_function=crawler_naming_function,
+        )
+        return {"documents": documents}, "output_1"
+
+    run_batch = run
+
+    def _collect(
+        self, starts: Sequence[StartPage], hash_keys: Sequence[str], archive: Archive | None
+    ) -> list[Document]:
+        as_given = {start.root: start.as_given for start in reversed(starts)}
+        documents = []
+        with Run(plan(starts, {})) as run:
+            self._ledger = run.ledger
+            for page in run:
+                url = str(page.metadata["source"])
+                record = record_of(as_given.get(url, url), page.text, hash_keys)
+                if archive:
+                    archive.save(record)
+                documents.append(document_from(record))
+        if message := describe_warnings(run.ledger):
+            _log.warning("%s", message)
+        return documents
+
+
+def _either(given: T | None, default: T) -> T:
+    return default if given is None else given
+
+
+def _listed(values: str | Iterable[str] | None) -> list[str]:
+    return [values] if isinstance(values, str) else list(values or ())
+
+
+def _compiled(patterns: Sequence[str]) -> list[re.Pattern[str]]:
+    try:
+        return [re.compile(pattern) for pattern in patterns]
+    except re.error as error:
+        raise UsageError(f"filter_urls takes regular expressions; {error.pattern!r}: {error}") from None

@@ -1,0 +1,176 @@
+"""`LinkContentFetcher`, with the interface of Haystack's."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import importlib.util
+import logging
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import httpx
+from haystack import component, default_to_dict
+from haystack.dataclasses import ByteStream
+from haystack.version import __version__ as haystack_version
+
+from loadstone import _urls
+from loadstone._engine.bridge import Bridge
+from loadstone._errors import Outcome, Problem, UsageError
+from loadstone._options import Options, unknown_name
+from loadstone._run import describe_failures
+from loadstone._store.frontier import Result
+from loadstone.haystack import _retries
+from loadstone.haystack._download import Downloader, origins_of
+from loadstone.haystack._ledgers import KeepsLedger, describe_warnings, ledger_of
+from loadstone.haystack._streams import default_handlers, doubts_about, stream_of
+from loadstone.haystack._wires import AsyncWire, ThreadedWire, Wire
+
+_AGENT_PREFIX = "haystack/LinkContentFetcher/"
+_HEADERS = {"Accept-Encoding": "gzip, deflate", "Accept-Language": "en-US,en;q=0.9,it;q=0.8,es;q=0.7"}
+_OPTIONS = ("max_size", "min_speed", "max_wait", "connections", "public_only")
+_log = logging.getLogger("loadstone")
+
+
+@component
+class LinkContentFetcher(KeepsLedger):
+    """Fetches URLs as `ByteStream`s, in their order.
+
+    Other keywords are loadstone's `max_size`, `min_speed`, `max_wait`, `connections` and `public_only`.
+    """
+
+    __module__ = "loadstone.haystack"  # the name in saved pipelines
+
+    def __init__(
+        self,
+        raise_on_failure: bool = True,
+        user_agents: list[str] | None = None,
+        retry_attempts: int = 2,
+        timeout: float | None = 3,
+        http2: bool = False,
+        client_kwargs: dict[str, Any] | None = None,
+        request_headers: dict[str, str] | None = None,
+        **options: Any,
+    ) -> None:
+        if name := next((name for name in options if name not in _OPTIONS), None):
+            raise UsageError(f"{unknown_name('option', name, _OPTIONS)} (httpx's own go in client_kwargs)")
+        if isinstance(user_agents, str):
+            raise UsageError("user_agents is a list of strings")
+        self.raise_on_failure = raise_on_failure
+        self.user_agents = user_agents or [_AGENT_PREFIX + haystack_version]
+        self.retry_attempts = retry_attempts
+        self.timeout = timeout
+        self.http2 = http2
+        self.client_kwargs = {"timeout": timeout, "follow_redirects": True, **(client_kwargs or {})}
+        self.request_headers = request_headers or {}
+        self.handlers = default_handlers()
+        self._given_options, self._options = options, Options().merge(options)
+        self._client: httpx.Client | None = None
+        self._async_client: httpx.AsyncClient | None = None
+        self._loop: asyncio.AbstractEventLoop | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return default_to_dict(
+            self,
+            raise_on_failure=self.raise_on_failure,
+            user_agents=self.user_agents,
+            retry_attempts=self.retry_attempts,
+            timeout=self.timeout,
+            http2=self.http2,
+            client_kwargs=self.client_kwargs,
+            request_headers=self.request_headers,
+            **self._given_options,
+        )
+
+    def warm_up(self) -> None:
+        """Make the client that `run` uses."""
+        self._open()
+
+    async def warm_up_async(self) -> None:
+        """Make the client that `run_async` uses on this event loop."""
+        self._open_async()
+
+    def close(self) -> None:
+        client, self._client = self._client, None
+        if client:
+            client.close()
+
+    async def close_async(self) -> None:
+        client, self._async_client = self._async_client, None
+        if client and self._loop is asyncio.get_running_loop():
+            await client.aclose()
+
+    @component.output_types(streams=list[ByteStream])
+    def run(self, urls: list[str]) -> dict[str, Any]:
+        """A failure is logged and left out. A lone URL's is raised, if `raise_on_failure`."""
+        wire = ThreadedWire(self._open(), ThreadPoolExecutor(self._options.connections))
+        try:
+            return Bridge(lambda: self._fetch_all(urls, wire, _retries.SYNC_WAITS)).result()
+        finally:
+            wire.threads.shutdown(wait=False, cancel_futures=True)
+
+    @component.output_types(streams=list[ByteStream])
+    async def run_async(self, urls: list[str]) -> dict[str, Any]:
+        """`run`, on the caller's event loop."""
+        return await self._fetch_all(urls, AsyncWire(self._open_async()), _retries.ASYNC_WAITS)
+
+    def _open(self) -> httpx.Client:
+        self._client = self._client or httpx.Client(**self._client_arguments())
+        return self._client
+
+    def _open_async(self) -> httpx.AsyncClient:
+        """Connections belong to their loop, and each `asyncio.run` has another."""
+        loop = asyncio.get_running_loop()
+        if not self._async_client or self._loop is not loop:
+            self._async_client, self._loop = httpx.AsyncClient(**self._client_arguments()), loop
+        return self._async_client
+
+    def _client_arguments(self) -> dict[str, Any]:
+        if self.http2 and not importlib.util.find_spec("h2"):
+            _log.warning("HTTP/2 needs the h2 package, so HTTP/1.1 is used. Run: pip install 'httpx[http2]'")
+            self.http2 = False
+        return self.client_kwargs | ({"http2": True} if self.http2 else {})
+
+    def _retrier(self, urls: Sequence[str], wire: Wire, waits: Sequence[float]) -> _retries.Retrier:
+        headers = httpx.Headers(_HEADERS)
+        headers.update(self.client_kwargs.get("headers"))
+        headers.update(self.request_headers)
+        # A saved pipeline spells out the default agent, which must not outrank the caller's header.
+        is_default = all(agent.startswith(_AGENT_PREFIX) for agent in self.user_agents)
+        agents = [headers["user-agent"]] if is_default and "user-agent" in headers else self.user_agents
+        named: set[str] = set()
+        for url in urls:
+            with contextlib.suppress(httpx.InvalidURL):  # it fails in its turn
+                named |= origins_of(wire.client.build_request("GET", url).url)
+        downloader = Downloader(wire, self._options, frozenset(named))
+        return _retries.Retrier(downloader, headers, agents, self.retry_attempts, waits)
+
+    async def _fetch_all(self, urls: Sequence[str], wire: Wire, waits: Sequence[float]) -> dict[str, Any]:
+        if isinstance(urls, str):
+            raise UsageError("urls is a list of URLs")
+        retrier = self._retrier(urls, wire, waits)
+        fetched = await asyncio.gather(*(self._fetch(url, retrier) for url in urls))
+        keys = (_urls.resolve(url) or url for url in urls)
+        self._ledger = ledger_of(dict(zip(keys, map(_result_of, fetched), strict=True)))
+        match fetched:
+            case [Problem() as refusal] if self.raise_on_failure:
+                raise httpx.RequestError(str(refusal), request=httpx.Request("GET", urls[0])) from refusal
+            case [Exception() as error] if self.raise_on_failure:
+                raise error
+        for message in filter(None, (describe_failures(self._ledger), describe_warnings(self._ledger))):
+            _log.warning("%s", message)
+        return {"streams": [stream for stream in fetched if isinstance(stream, ByteStream)]}
+
+    async def _fetch(self, url: str, retrier: _retries.Retrier) -> ByteStream | Exception:
+        try:
+            return stream_of(await retrier.get(url), url, self.handlers)
+        except Exception as error:  # noqa: BLE001 - it becomes a ledger entry
+            return error
+
+
+def _result_of(fetched: ByteStream | Exception) -> Result:
+    if isinstance(fetched, ByteStream):
+        return Result(Outcome.LOADED, documents=1, warnings=doubts_about(fetched))
+    problem = _retries.problem_of(fetched)
+    return Result(Outcome.FAILED, problem.reason, problem.detail)  # a named URL is never merely missing

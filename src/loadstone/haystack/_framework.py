@@ -1,0 +1,51 @@
+"""What differs between farm-haystack (1.x) and haystack-ai, which share one import name."""
+
+from __future__ import annotations
+
+import inspect
+from typing import TYPE_CHECKING, Any
+
+try:
+    from haystack import Document, __version__  # type: ignore[attr-defined]
+except ModuleNotFoundError as error:
+    raise ImportError("loadstone.haystack needs Haystack. Run: pip install 'loadstone[haystack]'") from error
+
+__all__ = ["IS_1X", "Document", "Node", "document_from", "hash128"]
+
+IS_1X = __version__.startswith("1.")
+
+if TYPE_CHECKING or not IS_1X:
+
+    class Node:
+        """Only 1.x has a base class for a pipeline's nodes."""
+
+else:
+    from haystack.nodes.base import BaseComponent
+
+    class Node(BaseComponent):
+        outgoing_edges = 1
+
+        def get_params(self, return_defaults: bool = False) -> dict[str, Any]:
+            """The base class fails on a keyword that the signature does not name."""
+            named = inspect.signature(type(self)).parameters.values()
+            defaults = {each.name: each.default for each in named if each.default is not each.empty}
+            return (defaults if return_defaults else {}) | self._component_config["params"]
+
+
+def hash128(text: str) -> int:
+    """MurmurHash3. 1.x has a copy of its own."""
+    try:
+        if TYPE_CHECKING or not IS_1X:
+            import mmh3
+        else:
+            from haystack import mmh3
+    except ModuleNotFoundError as error:
+        raise ImportError("Crawler needs mmh3. Run: pip install 'loadstone[haystack]'") from error
+    return mmh3.hash128(text)
+
+
+def document_from(record: dict[str, Any]) -> Document:
+    """The installed Haystack's document, from the fields of a 1.x one."""
+    if IS_1X:
+        return Document(**record)
+    return Document(id=record["id"], content=record["content"], meta=record["meta"])

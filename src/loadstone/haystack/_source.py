@@ -1,0 +1,121 @@
+"""`LoadstoneSource`: the engine and its schema as a component."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+from haystack import Document, component, default_from_dict, default_to_dict
+from haystack.utils import Secret, deserialize_callable, serialize_callable
+
+from loadstone import _model
+from loadstone._api import SourceName, aload, load
+from loadstone._options import Options
+from loadstone._run import AsyncRun, Run
+from loadstone.haystack._ledgers import KeepsLedger
+
+_RUN_SETTINGS = ("config", "strict", "fail_fast", "cluster")
+
+
+@component
+class LoadstoneSource(KeepsLedger):
+    """Loads sites, folders, files, videos and papers as documents.
+
+    Sources and options are `loadstone.load`'s, and any string among them may be a `Secret`. With
+    `raise_on_failure` or `strict`, a run in which an input failed raises `LoadError`.
+    """
+
+    __module__ = "loadstone.haystack"  # the name in saved pipelines
+
+    def __init__(
+        self,
+        sources: SourceName | list[SourceName] | None = None,
+        *,
+        raise_on_failure: bool = False,
+        **options: Any,
+    ) -> None:
+        # A misspelt option is refused now. A secret may not be set until the pipeline runs.
+        Options().merge({name: None for name in options if name not in _RUN_SETTINGS})
+        self.sources = _listed(sources)
+        self.raise_on_failure = raise_on_failure
+        self.options = options
+
+    def to_dict(self) -> dict[str, Any]:
+        given = {"sources": self.sources, "raise_on_failure": self.raise_on_failure, **self.options}
+        return default_to_dict(self, **_mapped(given, _saved))
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> Self:
+        return default_from_dict(
+            cls, {**data, "init_parameters": _mapped(data["init_parameters"], _restored)}
+        )
+
+    @component.output_types(documents=list[Document])
+    def run(self, sources: list[Any] | None = None) -> dict[str, Any]:
+        """Load these sources, or else the constructor's, or else those of loadstone.toml."""
+        if sources == []:
+            return self._nothing()
+        with load(*self._named(sources), **_mapped(self.options, _revealed)) as run:
+            documents = [_theirs(document) for document in run]
+        return self._conclude(run, documents)
+
+    @component.output_types(documents=list[Document])
+    async def run_async(self, sources: list[Any] | None = None) -> dict[str, Any]:
+        """`run`, without blocking the event loop."""
+        if sources == []:
+            return self._nothing()
+        async with aload(*self._named(sources), **_mapped(self.options, _revealed)) as run:
+            documents = [_theirs(document) async for document in run]
+        return self._conclude(run, documents)
+
+    def _named(self, sources: list[Any] | None) -> list[SourceName]:
+        return [_mapped(source, _revealed) for source in _listed(sources) or self.sources]
+
+    def _nothing(self) -> dict[str, Any]:
+        """An earlier component that found no sources does not ask for the default ones."""
+        self._ledger = None
+        return {"documents": []}
+
+    def _conclude(self, run: Run | AsyncRun, documents: list[Document]) -> dict[str, Any]:
+        self._ledger = run.ledger
+        if self.raise_on_failure or self.options.get("strict"):
+            run.raise_for_failures()
+        return {"documents": documents}
+
+
+def _theirs(document: _model.Document) -> Document:
+    return Document(id=document.id, content=document.text, meta=dict(document.metadata))
+
+
+def _listed(sources: SourceName | list[SourceName] | None) -> list[SourceName]:
+    return [sources] if isinstance(sources, str | os.PathLike | Mapping | Secret) else list(sources or ())
+
+
+def _mapped(value: Any, convert: Callable[[Any], Any]) -> Any:
+    """Convert a value and everything within it."""
+    value = convert(value)
+    if isinstance(value, Mapping):
+        return {key: _mapped(inner, convert) for key, inner in value.items()}
+    return [_mapped(inner, convert) for inner in value] if isinstance(value, list | tuple) else value
+
+
+def _revealed(value: object) -> object:
+    return value.resolve_value() if isinstance(value, Secret) else value
+
+
+def _saved(value: object) -> object:
+    if isinstance(value, Secret):
+        return value.to_dict()
+    if callable(value):
+        return {"type": "function", "name": serialize_callable(value)}
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _restored(value: object) -> object:
+    match value:
+        case {"type": "env_var"} if isinstance(value, dict):
+            return Secret.from_dict(value)
+        case {"type": "function", "name": str(name)}:
+            return deserialize_callable(name)
+    return value
