@@ -1,0 +1,162 @@
+"""A PDF as plain text, page by page, with nothing left out or rearranged. The drop-in loaders read it so."""
+
+from __future__ import annotations
+
+import base64
+import io
+import json
+import re
+import statistics
+import struct
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import pypdfium2 as pdfium  # type: ignore[import-untyped]
+import pypdfium2.raw as raw  # type: ignore[import-untyped]
+
+from loadstone._model import Part
+from loadstone._parsers import ocr
+from loadstone._parsers.file import File
+from loadstone._parsers.pdf import engines, layout, lines
+from loadstone._parsers.pdf.document import Pdf, _string
+from loadstone._parsers.pdf.model import Table
+
+# A page with less text may be a scan that bears only a stamp or a number.
+_STAMP = 200
+_WIDEST = 400
+_ENTRY = re.compile(rb"/([^\s/<>()\[\]]+)\s*(\((?:\\.|[^\\)])*\)|<\w*>|\d+ \d+ R|/?[^\s/<>()\[\]]+)", re.S)
+
+
+def parse(file: File, arrangement: str, tables: bool, pictures: str | None) -> Iterator[Part]:
+    """Each part is JSON: first the file's facts, then each page's.
+
+    `arrangement` is "plain", "sorted" or "layout"; `pictures` is "ocr", "png" or None.
+    """
+    with closing(PlainPdf(file.read(), file.options.password)) as pdf:
+        yield Part(json.dumps(pdf.facts()))
+        for index, found in enumerate(pdf.tables() if tables else [[]] * len(pdf)):
+            images = pdf.images(index) if pictures else []
+            if pictures == "ocr":
+                shown = [ocr.read(image, file.options.ocr_language)[0].text for image in images]
+            else:
+                shown = [base64.b64encode(image).decode() for image in images]
+            yield Part(json.dumps(pdf.page(index, arrangement) | {"tables": found, "pictures": shown}))
+
+
+class PlainPdf(Pdf):
+    def __len__(self) -> int:
+        return len(self._document)
+
+    def facts(self) -> dict[str, Any]:
+        version = ".".join(str(self._document.get_version() or 10))
+        return {"info": dict(self._info()), "pages": len(self), "version": version}
+
+    def page(self, index: int, arrangement: str) -> dict[str, Any]:
+        text = ""
+        with suppress(pdfium.PdfiumError), closing(self._document[index]) as source:
+            textpage = source.get_textpage()
+            text = textpage.get_text_range() if arrangement == "plain" else _by_place(textpage, arrangement)
+        # PDFium writes one of these for a hyphen that ends a line.
+        text = re.sub("[\ufffe\x02](\r\n)?", "-\n", text).replace("\r\n", "\n").replace("\0", "").strip()
+        label = _string(raw.FPDF_GetPageLabel, self._document, index) or str(index + 1)
+        return {"text": text, "label": label, "flaw": self._flaw(index) if len(text) < _STAMP else None}
+
+    def tables(self) -> list[list[Any]]:
+        """For each page, the rows of each of its tables."""
+        pages = self.pages()
+        layout.arrange(pages, self)
+        return [[block.rows for block in page.blocks if isinstance(block, Table)] for page in pages]
+
+    def images(self, index: int) -> list[bytes]:
+        with closing(self._document[index]) as source:
+            return [_png(image.get_bitmap()) for image in source.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE])]
+
+    def _flaw(self, index: int) -> str | None:
+        page = self._page(index)
+        if page.scanned:
+            return "scanned"
+        is_damaged = page.damaged or (
+            not page.lines and engines.undecodable(self.data, self.password, [index + 1])
+        )
+        return "damaged" if is_damaged else None
+
+    def _info(self) -> Iterator[tuple[str, str]]:
+        """PDFium can't list the keys, so they are read from a copy that it saves, unpacked and unlocked."""
+        with io.BytesIO() as buffer:
+            self._document.save(buffer, flags=raw.FPDF_NO_INCREMENTAL | raw.FPDF_REMOVE_SECURITY)
+            copy = buffer.getvalue()
+        if not (reference := re.search(rb"/Info (\d+) ", copy[copy.rfind(b"trailer") :])):
+            return
+        start = copy.rfind(b"\n%s 0 obj\r\n" % reference[1])
+        for key, spelling in (
+            _ENTRY.findall(copy, start, copy.find(b"\r\nendobj", start)) if start > 0 else ()
+        ):
+            name = re.sub(rb"#([0-9A-Fa-f]{2})", lambda escape: bytes.fromhex(escape[1].decode()), key)
+            is_string = spelling.startswith((b"(", b"<")) or spelling.endswith(b" R")
+            value = (
+                _string(raw.FPDF_GetMetaText, self._document, name)
+                if is_string
+                else spelling.decode("latin-1")
+            )
+            yield name.decode(errors="replace"), value
+
+
+@dataclass
+class _Piece:
+    text: str
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+
+def _by_place(textpage: Any, arrangement: str) -> str:
+    """Top to bottom and left to right. In a layout, spaces keep each piece of text in its column."""
+    boxes = map(textpage.get_rect, range(textpage.count_rects()))
+    pieces = [_Piece(text, *box) for box in boxes if (text := lines.clean(textpage.get_text_bounded(*box)))]
+    if not pieces:
+        return ""
+    letter = statistics.median((piece.right - piece.left) / len(piece.text) for piece in pieces) or 1
+    margin = min(piece.left for piece in pieces)
+    written = []
+    for row in _rows(pieces):
+        line, end = "", row[0].left
+        for piece in row:
+            gap = piece.left - end
+            if arrangement == "layout" and (not line or gap > 2 * letter):
+                line = line.ljust(min(round((piece.left - margin) / letter), _WIDEST) - 1) + " " * bool(line)
+            elif gap > 0.4 * letter:
+                line += " "
+            line, end = line + piece.text, piece.right
+        written.append(line)
+    return "\n".join(written)
+
+
+def _rows(pieces: list[_Piece]) -> list[list[_Piece]]:
+    rows: list[list[_Piece]] = []
+    for piece in sorted(pieces, key=lambda piece: -piece.top):
+        if not rows or piece.top < rows[-1][0].bottom + 0.1 * (rows[-1][0].top - rows[-1][0].bottom):
+            rows.append([])
+        rows[-1].append(piece)
+    return [sorted(row, key=lambda piece: piece.left) for row in rows]
+
+
+def _png(bitmap: Any) -> bytes:
+    """From PDFium's greys, or its blue, green and red with perhaps a fourth byte."""
+    width, height, step, pixels = bitmap.width, bitmap.height, bitmap.n_channels, bytes(bitmap.buffer)
+    channels = min(step, 3)
+    rows = bytearray()
+    for start in range(0, height * bitmap.stride, bitmap.stride):
+        row = bytearray(width * channels)
+        for channel in range(channels):
+            row[channels - 1 - channel :: channels] = pixels[start + channel : start + width * step : step]
+        rows += b"\0" + row
+    header = struct.pack(">IIBB3x", width, height, 8, 0 if channels == 1 else 2)
+    chunks = (b"IHDR" + header, b"IDAT" + zlib.compress(rows, 1), b"IEND")
+    framed = (
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks
+    )
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)

@@ -1,0 +1,165 @@
+"""Reads a page for its HTML, links and head, and spends nothing on finding its main content."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import re
+from dataclasses import dataclass
+from typing import Any, Self
+
+import turbohtml
+import turbohtml.detect  # registers the codecs that its parser decodes with
+
+from loadstone import _urls
+from loadstone._errors import Problem, Skipped
+from loadstone._model import Part
+from loadstone._net import status
+from loadstone._net.fetcher import Fetcher
+from loadstone._net.messages import Response
+from loadstone._net.tab import Rendered
+from loadstone._parsers.signatures import is_binary
+from loadstone._parsers.webpage_signs import find_signs
+from loadstone._reading import Page, Reading
+from loadstone._sources.base import Steps, digest_of
+from loadstone._sources.web.pages import PageReader, Permit
+from loadstone.langchain._requests import PageResponse, charset_of
+
+_HTML_TAG = re.compile(r"<html[\s>]", re.I)
+_SHELL = 'It is an empty shell that a script fills; pass render="auto" to run it in a browser.'
+
+
+@dataclass(frozen=True)
+class Manner:
+    """How a crawl reads its pages."""
+
+    links: str
+    link_regex: re.Pattern[str] | None
+    check_status: bool
+    encoding: str | None
+    guess_encoding: bool
+    # The caller's function may ask for the bytes.
+    keep_body: bool
+
+
+@dataclass
+class Facts:
+    """What the caller's side needs to know of a page besides its HTML. It travels as JSON."""
+
+    url: str
+    status: int
+    headers: list[Any]
+    latency: float
+    encoding: str
+    head: dict[str, str | None]
+    # Each byte as one character.
+    body: str
+
+    @classmethod
+    def unpack(cls, metadata: dict[str, Any]) -> Self:
+        return cls(**json.loads(metadata["facts"]))
+
+    def pack(self) -> dict[str, Any]:
+        return {"facts": json.dumps(vars(self))}
+
+    def answer(self) -> Response:
+        return Response(self.url, self.status, self.headers, self.body.encode("latin-1"), self.latency)
+
+    def response(self) -> PageResponse:
+        return PageResponse(self.answer(), self.encoding)
+
+
+class RawPages(PageReader):
+    def __init__(self, fetcher: Fetcher, steps: Steps, permit_data: Permit, manner: Manner) -> None:
+        super().__init__(fetcher, steps, permit_data)
+        self._manner = manner
+
+    def judge_status(self, response: Response) -> Problem | None:
+        return status.problem_of(response) if self._manner.check_status and response.status >= 400 else None
+
+    def judge_markup(self, reading: Reading, asked: str) -> Problem | None:
+        """A login form is a page like any other here, but a challenge is never run in a browser."""
+        is_challenge = reading.page and reading.page.challenge
+        return status.blocked() if is_challenge and self._options.render != "never" else None
+
+    async def _parse(self, response: Response, previous: Reading | None) -> Reading:
+        if is_binary(response.body[:4096]) or response.body.startswith(b"%PDF-"):
+            raise Skipped("not-a-document", "It is not text. LoadstoneLoader reads PDFs and other files.")
+        options = self._options
+        if options.keep_duplicates and options.ignore_robots and options.render == "never":
+            return self._with_html(Reading(digest=digest_of(response.url)), response)
+        # Twins, robots tags and rendering need the engine's full reading of the page.
+        reading = await super()._parse(response, previous)
+        if reading.problem or reading.is_sitemap:
+            return reading
+        reading.attachments = {}
+        return self._with_html(reading, response)
+
+    async def complete(self, reading: Reading, page: Page, response: Response) -> Reading:
+        if self._options.render == "never" or not response.ok:
+            return reading
+        return await super().complete(reading, page, response)
+
+    async def read_rendered(self, static: Reading, rendered: Rendered) -> Reading:
+        reading = await super().read_rendered(static, rendered)
+        facts = Facts.unpack(next(iter(static.parts)).metadata)
+        tree = turbohtml.parse(rendered.html, positions=False)
+        reading.links = self._links(tree, rendered.html, facts.url) if reading.links else []
+        reading.parts = [_part(rendered.html, dataclasses.replace(facts, head=_head(tree, rendered.html)))]
+        return reading
+
+    def _with_html(self, reading: Reading, response: Response) -> Reading:
+        tree, html, encoding = self._decode(response)
+        body = response.body.decode("latin-1") if self._manner.keep_body else ""
+        answer = (response.url, response.status, response.headers, response.latency)
+        reading.parts = [_part(html, Facts(*answer, encoding, _head(tree, html), body))]
+        if reading.links or self._options.ignore_robots:  # else the page may have said nofollow
+            reading.links = self._links(tree, html, response.url)
+        if response.status >= 400:
+            reading.warnings.append(
+                f"It is an error page, of HTTP status {response.status}; pass check_response_status=True."
+            )
+        elif self._options.render == "never" and find_signs(tree).shell:
+            reading.warnings.append(_SHELL)
+        return reading
+
+    def _decode(self, response: Response) -> tuple[turbohtml.Document, str, str]:
+        """By the caller's encoding, or else as a browser would."""
+        if encoding := self._manner.encoding:
+            html = response.body.decode(encoding, "replace").removeprefix("\ufeff")
+            return turbohtml.parse(html, positions=False), html, encoding
+        manner: dict[str, Any] = {"detect_encoding": self._manner.guess_encoding, "positions": False}
+        try:
+            tree = turbohtml.parse(response.body, encoding=charset_of(response), **manner)
+        except LookupError:  # browsers ignore a label that they don't know
+            tree = turbohtml.parse(response.body, **manner)
+        html = response.body.decode(f"whatwg-{tree.encoding}", "replace").removeprefix("\ufeff")
+        return tree, html, str(tree.encoding).lower()
+
+    def _links(self, tree: turbohtml.Document, html: str, url: str) -> list[str]:
+        if pattern := self._manner.link_regex:
+            hrefs = [_unescaped(href) for href in pattern.findall(html)]
+        else:
+            hrefs = [link.attr("href") or "" for link in tree.select(self._manner.links)]
+        return _urls.resolve_all(map(str.strip, hrefs), tree.base_url(url))
+
+
+def _unescaped(href: str) -> str:
+    """Only whole references: in a URL, `&copy=1` is a parameter."""
+    return re.sub(r"&#?\w+;", lambda reference: turbohtml.unescape(reference[0]), href)
+
+
+def _part(html: str, facts: Facts) -> Part:
+    return Part(html, facts.pack(), verbatim=True)
+
+
+def _head(tree: turbohtml.Document, html: str) -> dict[str, str | None]:
+    """Each key only if its tag is in the source."""
+    head: dict[str, str | None] = {}
+    if (title := tree.select_one("title")) is not None:
+        head["title"] = title.text
+    if (description := tree.select_one("meta[name=description]")) is not None:
+        head["description"] = description.attr("content")
+    if _HTML_TAG.search(html) and (root := tree.select_one("html")) is not None:
+        head["language"] = root.attr("lang")
+    return head

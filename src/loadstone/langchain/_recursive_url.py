@@ -1,0 +1,219 @@
+"""RecursiveUrlLoader, in Python's terms and in LangChain.js's."""
+
+from __future__ import annotations
+
+import codecs
+import dataclasses
+import inspect
+import math
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self
+
+import turbohtml
+from langchain_core.documents import Document
+
+from loadstone import _model, _urls
+from loadstone._engine.engine import Job
+from loadstone._errors import Failed, Problem, UsageError
+from loadstone._options import Options
+from loadstone._text import shape
+from loadstone.langchain._account import Account, log
+from loadstone.langchain._base import RunLoader
+from loadstone.langchain._crawl import Crawl, Rules
+from loadstone.langchain._dialects import JAVASCRIPT, PYTHON, from_javascript
+from loadstone.langchain._keywords import NETWORK, as_tuple, with_keywords
+from loadstone.langchain._raw_pages import Facts, Manner
+from loadstone.langchain._requests import as_raised
+
+_AS_THE_ORIGINAL = Options(
+    raw=True, render="never", ignore_robots=True, no_sitemaps=True, keep_duplicates=True, retries=0
+)
+_KEYWORDS = (
+    *NETWORK,
+    *("max_pages", "scope", "include", "exclude", "ignore_robots", "no_sitemaps", "keep_duplicates"),
+    *("raw", "select", "by", "chunk_size", "chunk_overlap", "count_tokens"),
+    *("render", "wait_for", "wait", "browser", "browser_arg"),
+)
+
+
+class RecursiveUrlLoader(RunLoader):
+    """Loads a page and those that it links to, concurrently and in breadth-first order.
+
+    Further keywords are loadstone's options, such as `raw=False`, `retries=3` or `render="auto"`.
+    """
+
+    _dialect = PYTHON
+
+    def __init__(
+        self,
+        url: str,
+        max_depth: int | None = 2,
+        use_async: bool | None = None,
+        extractor: Callable[[str], str] | None = None,
+        metadata_extractor: Callable[..., dict[str, Any]] | None = None,
+        exclude_dirs: Sequence[str] | None = (),
+        timeout: float | None = 10,
+        prevent_outside: bool = True,
+        link_regex: str | re.Pattern[str] | None = None,
+        headers: Mapping[str, str] | None = None,
+        check_response_status: bool = False,
+        continue_on_failure: bool = True,
+        *,
+        base_url: str | None = None,
+        autoset_encoding: bool = True,
+        encoding: str | None = None,
+        proxies: Mapping[str, str | None] | None = None,
+        ssl: bool | str = True,
+        **options: Any,
+    ) -> None:
+        self.url = url
+        self.max_depth = 2 if max_depth is None else max_depth
+        # Either way, requests overlap and documents come lazily.
+        self.use_async = bool(use_async)
+        self.extractor = extractor
+        self.metadata_extractor = metadata_extractor
+        self.exclude_dirs = as_tuple(exclude_dirs)
+        self.timeout = timeout
+        self.prevent_outside = True if prevent_outside is None else prevent_outside
+        self.link_regex = link_regex
+        self.headers = headers
+        self.check_response_status = check_response_status
+        self.continue_on_failure = continue_on_failure
+        self.base_url = base_url
+        self.autoset_encoding = autoset_encoding
+        self.encoding = encoding
+        self.proxies = proxies
+        self.ssl = ssl
+        self._keywords = options
+        self._shaping = with_keywords(Options(raw="select" not in options), options, _KEYWORDS)
+        if extractor and not self._shaping.raw:
+            raise UsageError("raw=False and select make the text themselves; leave them or extractor out")
+        if self._shaping.raw and (self._shaping.select or (self._shaping.by == "section" and not extractor)):
+            raise UsageError('select and by="section" work on the main content; pass raw=False')
+        self._job()  # so that misuse is raised here
+
+    @classmethod
+    def from_js_options(cls, url: str, options: Mapping[str, Any] | None = None, **keywords: Any) -> Self:
+        """The loader that LangChain.js makes of these options. Keywords are the constructor's."""
+        loader = cls(url, **from_javascript(options or {}) | keywords)
+        loader._dialect = JAVASCRIPT
+        return loader
+
+    def _job(self) -> Job:
+        rules = Rules(
+            self.prevent_outside,
+            self.base_url,
+            as_tuple(self.exclude_dirs),
+            () if self.link_regex else self._dialect.skipped_endings,
+            self.proxies or {},
+            stop_at_missing=not self.continue_on_failure,
+        )
+        crawl = Crawl(self.url, self._options(), rules, self._manner())
+        return Job([crawl] if self.max_depth > 0 else [], fail_fast=not self.continue_on_failure)
+
+    def _options(self) -> Options:
+        headers = {name: value for name, value in (self.headers or {}).items() if value is not None}
+        timeout = max(self.timeout) if isinstance(self.timeout, tuple) else self.timeout
+        options = _AS_THE_ORIGINAL.merge(
+            {
+                "depth": None if self.max_depth == math.inf else max(int(self.max_depth) - 1, 0),
+                "timeout": math.inf if timeout is None else timeout,
+                "headers": headers,
+                "user_agent": next((headers[name] for name in headers if name.lower() == "user-agent"), None),
+                **({"ca_bundle": self.ssl} if isinstance(self.ssl, str | os.PathLike) else {}),
+                "insecure": self.ssl is False,
+            }
+        ).merge(self._keywords)
+        if not isinstance(self.ssl, bool | str | os.PathLike | None):
+            raise UsageError("ssl must be True, False or the path of a file of certificates")
+        # The engine hands over whole HTML, since that is what the caller's functions take.
+        return dataclasses.replace(options, raw=True, select=None, by="unit", chunk_size=None)
+
+    def _manner(self) -> Manner:
+        try:
+            pattern = re.compile(self.link_regex) if self.link_regex else None
+            encoding = self.encoding and codecs.lookup(self.encoding) and self.encoding
+        except (re.error, LookupError) as error:
+            raise UsageError(f"link_regex or encoding is not valid: {error}") from None
+        if pattern and pattern.groups > 1:
+            raise UsageError("link_regex must capture the link alone; write other groups as (?:...)")
+        return Manner(
+            self._dialect.links,
+            pattern,
+            self.check_response_status,
+            encoding,
+            self.autoset_encoding,
+            keep_body=self._takes_response(),
+        )
+
+    def _takes_response(self) -> bool:
+        extractor = self.metadata_extractor
+        return extractor is not None and len(inspect.signature(extractor).parameters) == 3
+
+    def _convert(self, document: _model.Document, account: Account) -> list[Document]:
+        key = str(document.metadata["source"])
+        try:
+            documents = self._documents(document.text, key, Facts.unpack(document.metadata))
+        except Exception as error:
+            raised = Failed("extractor-error", f"An extractor raised {type(error).__name__}: {error}")
+            account.note_problem(key, error if isinstance(error, Problem) else raised)
+            if not self.continue_on_failure:
+                raise
+            return []
+        account.note_documents(key, documents)
+        return documents
+
+    def _documents(self, html: str, key: str, facts: Facts) -> list[Document]:
+        part = self._content(html, facts.url)
+        if not part.text and not self._dialect.keeps_empty:
+            return []
+        # The start keeps the caller's spelling, unless that holds a password.
+        url = self.url if key == _urls.resolve(self.url) and "@" not in self.url else key
+        metadata = self._metadata(html, url, facts)
+        if self._shaping.by != "section" and not self._shaping.chunk_size:
+            return [Document(part.text, metadata=metadata)]
+        return [Document(cut.text, metadata=metadata | cut.metadata) for cut in shape([part], self._shaping)]
+
+    def _content(self, html: str, url: str) -> _model.Part:
+        if self.extractor:
+            return _model.Part(self.extractor(html) or "")
+        if self._shaping.raw:
+            return _model.Part(html, verbatim=True)
+        from loadstone._extract import check_nesting, main_content
+
+        tree = turbohtml.parse(html, positions=False)
+        check_nesting(tree, self._shaping.max_nesting)
+        return main_content(tree, tree.base_url(url), select=self._shaping.select)
+
+    def _metadata(self, html: str, url: str, facts: Facts) -> dict[str, Any]:
+        if self.metadata_extractor:
+            return self.metadata_extractor(html, url, *([facts.response()] if self._takes_response() else []))
+        return self._dialect.metadata(url, facts)
+
+    def _conclude(self, account: Account, job: Job) -> None:
+        for entry in [] if self.continue_on_failure else account.failures():
+            problem = Failed(entry.reason or "", entry.detail or "")
+            raise as_raised(entry.input, problem) from problem
+        account.log_failures()
+        if not self.base_url:
+            _log_left_out(account)
+
+
+def _log_left_out(account: Account) -> None:
+    """The original follows these, so its users must hear of them."""
+    left_out = [
+        entry.input
+        for entry in account.entries.values()
+        if entry.reason == "out-of-scope"
+        and entry.found_on
+        and _urls.origin(entry.input) == _urls.origin(entry.found_on)
+        and not (entry.detail or "").startswith("It redirects")
+    ]
+    if left_out:
+        log.warning(
+            "%d links on the same host lie outside the root URL and were left out, such as %s. "
+            'To follow them, pass base_url="%s/".',
+            *(len(left_out), left_out[0], _urls.origin(left_out[0])),
+        )

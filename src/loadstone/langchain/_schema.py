@@ -1,0 +1,116 @@
+"""From each loader's own metadata to one schema, and from a folder to the files that it lost."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from langchain_core.documents import Document
+
+from loadstone._errors import UsageError
+from loadstone._parsers.dates import iso_date
+from loadstone._sources.folder import name_rule
+from loadstone._sources.youtube.names import Target, is_video_id
+from loadstone.langchain._account import log
+from loadstone.langchain._pdf_metadata import iso_moment
+
+_VIDEO_ROUTE = re.compile("youtube|video|transcript", re.I)
+_DATES = ("date", "creationdate", "creationDate", "Published", "publish_date")
+
+
+def to_schema(
+    documents: Iterable[Document], type: str | None = None, *, source: str | None = None
+) -> list[Document]:
+    """Copies whose metadata is `source`, `type`, `section`, `page` (from 1) and `date` (ISO), where known.
+
+    `type` names the route that loaded them; it is never guessed. `source` is for those that have none.
+    """
+    documents = list(documents)
+    elements = {_element(d.metadata, "element_id"): d for d in documents if "element_id" in d.metadata}
+    mapped = []
+    for document in documents:
+        metadata = document.metadata
+        kind = type or metadata.get("type")
+        fields = {
+            "source": _source(metadata, kind, source),
+            "type": kind,
+            "section": metadata.get("section") or _parent_title(metadata, elements),
+            "page": _page(metadata),
+            "date": _date(metadata),
+        }
+        known = {name: value for name, value in fields.items() if value}
+        mapped.append(Document(document.page_content, id=document.id, metadata=known))
+    if unnamed := sum("source" not in document.metadata for document in mapped):
+        log.warning(
+            "%d documents have no source. Pass source=, or load_all_available_meta for arXiv.", unnamed
+        )
+    return mapped
+
+
+def _source(metadata: Mapping[str, Any], kind: str | None, fallback: str | None) -> str:
+    found = str(
+        metadata.get("source") or metadata.get("entry_id") or metadata.get("Entry ID") or fallback or ""
+    )
+    # A product's code or a file's name can look like a video's id.
+    is_video = _VIDEO_ROUTE.search(kind) if kind else "row" not in metadata and not os.path.exists(found)
+    if is_video and is_video_id(found):
+        start = f"&t={int(metadata['start'])}s" if "start" in metadata else ""
+        return Target(found).url + start
+    return found
+
+
+def _page(metadata: Mapping[str, Any]) -> int | None:
+    if (number := metadata.get("page_number")) is not None:
+        return int(number)
+    if (page := metadata.get("page")) is None or not str(page).isdecimal():
+        return None
+    # Only loadstone's own schema counts from 1. It always has a type, and never a PDF's producer.
+    return int(page) if "type" in metadata and "producer" not in metadata else int(page) + 1
+
+
+def _date(metadata: Mapping[str, Any]) -> str | None:
+    dates = (iso_date(iso_moment(str(metadata.get(name, "")))) for name in _DATES)
+    return next(filter(None, dates), None)
+
+
+def _element(metadata: Mapping[str, Any], key: str) -> tuple[str, Any]:
+    return str(metadata.get("source")), metadata.get(key)
+
+
+def _parent_title(metadata: Mapping[str, Any], elements: Mapping[tuple[str, Any], Document]) -> str | None:
+    """A list's item may hang from a paragraph, and that from the title."""
+    seen = set()
+    while (key := _element(metadata, "parent_id")) in elements and key not in seen:
+        seen.add(key)
+        metadata = elements[key].metadata
+        if metadata.get("category", "Title") == "Title":
+            return elements[key].page_content.strip()
+    return None
+
+
+def reconcile(
+    folder: str | os.PathLike[str], documents: Iterable[Document], *, hidden: bool = False
+) -> list[str]:
+    """The absolute paths of the folder's files from which no document has text, in name order."""
+    root = Path(os.path.abspath(os.path.expanduser(folder)))
+    if not root.is_dir():
+        raise UsageError(f"{folder} is not a folder")
+    sources = {str(d.metadata.get("source", "")) for d in documents if d.page_content.strip()}
+    loaded = {os.path.realpath(os.path.expanduser(_holder(source))) for source in sources}
+    return [
+        str(path)
+        for path in sorted(root.rglob("*"))
+        if not path.is_dir()
+        and not any(name_rule(name, hidden) for name in path.relative_to(root).parts)
+        and os.path.realpath(path) not in loaded
+    ]
+
+
+def _holder(source: str) -> str:
+    """The file itself, if the source is one of its attachments."""
+    while "#" in source and not os.path.exists(source):
+        source = source.rpartition("#")[0]
+    return source

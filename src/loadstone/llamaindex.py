@@ -1,0 +1,69 @@
+"""The engine and its schema, as a LlamaIndex reader."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+try:
+    from llama_index.core.readers.base import BaseReader
+    from llama_index.core.schema import Document
+except ModuleNotFoundError as error:
+    raise ImportError("loadstone.llamaindex needs LlamaIndex: pip install 'loadstone[llamaindex]'") from error
+
+from loadstone import _model
+from loadstone._api import SourceName, aload, load
+from loadstone._errors import UsageError
+from loadstone._run import AsyncRun, Run
+from loadstone._store.ledger import Ledger
+
+__all__ = ["LoadstoneReader"]
+
+# LlamaIndex puts metadata before each chunk's text. These say what a text is about; the rest say where it is.
+_EMBEDDED = ("title", "section")
+_CITED = (*_EMBEDDED, "source", "page", "date")
+
+
+class LoadstoneReader(BaseReader):
+    """Takes the sources and options of `loadstone.load`, here or in each call. Documents keep their ids."""
+
+    def __init__(self, *sources: SourceName, **options: Any) -> None:
+        self.sources, self.options = sources, options
+        self._run: Run | AsyncRun | None = None
+
+    @property
+    def ledger(self) -> Ledger:
+        """What became of each input in the latest load."""
+        return self._latest().ledger
+
+    def raise_for_failures(self) -> None:
+        """Raise `LoadError` if any input of the latest load failed."""
+        self._latest().raise_for_failures()
+
+    def lazy_load_data(
+        self, *sources: SourceName, extra_info: dict[str, Any] | None = None, **options: Any
+    ) -> Iterator[Document]:
+        """`extra_info` joins each document's metadata, as `SimpleDirectoryReader` expects."""
+        self._run = run = load(*(sources or self.sources), **self.options | options)
+        return (_converted(document, extra_info) for document in run)
+
+    async def aload_data(
+        self, *sources: SourceName, extra_info: dict[str, Any] | None = None, **options: Any
+    ) -> list[Document]:
+        self._run = run = aload(*(sources or self.sources), **self.options | options)
+        return [_converted(document, extra_info) async for document in run]
+
+    def _latest(self) -> Run | AsyncRun:
+        if not self._run:
+            raise UsageError("nothing has been loaded yet; call load_data first")
+        return self._run
+
+
+def _converted(document: _model.Document, extra_info: dict[str, Any] | None) -> Document:
+    return Document(
+        id_=document.id,
+        text=document.text,
+        metadata=document.metadata | (extra_info or {}),
+        excluded_embed_metadata_keys=[name for name in document.metadata if name not in _EMBEDDED],
+        excluded_llm_metadata_keys=[name for name in document.metadata if name not in _CITED],
+    )
