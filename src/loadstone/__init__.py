@@ -8,6 +8,7 @@ from loadstone._version import __version__
 if TYPE_CHECKING:
     from loadstone._api import aload, load, parse
     from loadstone._errors import (
+        ClusterError,
         Failed,
         LoadError,
         LoadstoneError,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AsyncRun",
     "Change",
+    "ClusterError",
     "Document",
     "Entry",
     "Failed",
@@ -55,6 +57,7 @@ __all__ = [
 _HOMES = {
     "_api": ("aload", "load", "parse"),
     "_errors": (
+        "ClusterError",
         "Failed",
         "LoadError",
         "LoadstoneError",

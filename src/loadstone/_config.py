@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from loadstone._errors import UsageError
-from loadstone._options import FIELDS, unknown_name
+from loadstone._options import FIELDS, option_name, unknown_name
 
 DEFAULT_FILE = "loadstone.toml"
 # Options of a whole run, which can't differ from source to source.
@@ -42,7 +42,7 @@ def read_config(path: str | Path | None) -> Config:
             config.sources = _sources(value, file)
         elif name in _RUN_KEYS:
             config.run[name] = _run_value(key, value, file)
-        elif name in FIELDS or name.removesuffix("s") in FIELDS:
+        elif option_name(key):
             config.defaults[key] = value
         else:
             raise unknown_name(f"key in {file}:", key, ["source", *_RUN_KEYS, *FIELDS], hyphens=True)
@@ -54,6 +54,9 @@ def read_config(path: str | Path | None) -> Config:
 def _sources(value: object, file: Path) -> list[Any]:
     if not isinstance(value, list):
         raise UsageError(f"{file}: write each source as [[source]], with two brackets")
+    for key in (key for source in value if isinstance(source, Mapping) for key in source):
+        if key != "from" and not option_name(key):
+            raise unknown_name(f"key of a source in {file}:", key, ["from", *FIELDS], hyphens=True)
     return [_with_paths(source, file.parent) if isinstance(source, Mapping) else source for source in value]
 
 

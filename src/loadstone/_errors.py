@@ -29,6 +29,10 @@ class StoreError(LoadstoneError):
     """The store is busy, full, foreign or from a newer release."""
 
 
+class ClusterError(LoadstoneError):
+    """The cluster can't be reached, or a worker runs another version of loadstone."""
+
+
 class SinkError(LoadstoneError):
     """A sink refused a batch of changes. The store keeps them for the next run."""
 
@@ -79,3 +83,11 @@ class Failed(Problem):
     """The input may hold content that we did not get."""
 
     outcome = Outcome.FAILED
+
+
+def unexpected(error: Exception) -> Problem:
+    """A fault of ours, as the failure of the one input that met it."""
+    detail = (
+        f"Reading it raised {type(error).__name__}: {error}. Please report this, with the input if you can."
+    )
+    return Failed("internal-error", detail.encode(errors="replace").decode())

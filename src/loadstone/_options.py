@@ -4,99 +4,17 @@ from __future__ import annotations
 
 import dataclasses
 import difflib
-import math
-import os
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from loadstone import _option_values as read
 from loadstone._errors import UsageError
 
-_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
 
-
-def _flag(value: object) -> bool:
-    if not isinstance(value, bool):
-        raise ValueError("must be true or false")
-    return value
-
-
-def _text(value: object) -> str:
-    if not isinstance(value, str | os.PathLike):
-        raise ValueError("must be a string")
-    return str(value)
-
-
-def _texts(value: object) -> tuple[str, ...]:
-    return tuple(map(_text, value if isinstance(value, Iterable) and not isinstance(value, str) else [value]))
-
-
-def _whole(least: int) -> Callable[[object], int]:
-    def read(value: object) -> int:
-        if not re.fullmatch(r"[0-9]+", str(value)) or int(str(value)) < least:
-            raise ValueError(f"must be a whole number, {least} or more")
-        return int(str(value))
-
-    return read
-
-
-def _seconds(value: object) -> float:
-    if not re.fullmatch(r"[0-9]*\.?[0-9]+(e-[0-9]+)?|inf", str(value)):
-        raise ValueError("must be a number of seconds")
-    return float(str(value))
-
-
-def _time_limit(value: object) -> float:
-    if not (seconds := _seconds(value)):
-        raise ValueError("must be above zero")
-    return seconds
-
-
-def _size(value: object) -> int:
-    if not (match := re.fullmatch(r"([0-9]*\.?[0-9]+) ?([kmg]?)b?", str(value).lower())):
-        raise ValueError("must be a size such as 500000, 20KB or 1.5GB")
-    return math.ceil(float(match[1]) * _UNITS[match[2]])
-
-
-def _choice(*choices: str) -> Callable[[object], str]:
-    def read(value: object) -> str:
-        if value not in choices:
-            raise ValueError(f"must be one of {', '.join(choices)}")
-        return str(value)
-
-    return read
-
-
-def _headers(value: object) -> tuple[tuple[str, str], ...]:
-    lines = [f"{k}: {v}" for k, v in value.items()] if isinstance(value, Mapping) else _texts(value)
-    matches = [re.fullmatch(r"([\w!#$%&'*+.^`|~-]+):([^\0\r\n]*)", line, re.ASCII) for line in lines]
-    if not all(matches):
-        raise ValueError("must be one line each, as in 'Name: value'")
-    return tuple((match[1], match[2].strip()) for match in matches if match)
-
-
-def _login(value: object) -> str:
-    if ":" not in (login := ":".join(_texts(value))):
-        raise ValueError("must be USER:PASSWORD")
-    return login
-
-
-def _function(value: object) -> object:
-    if not callable(value):
-        raise ValueError("must be a function")
-    return value
-
-
-def _parsers(value: object) -> dict[str, object]:
-    if not isinstance(value, Mapping):
-        raise ValueError("must map file endings to functions")
-    return {"." + _text(ending).lower().lstrip("."): _function(parser) for ending, parser in value.items()}
-
-
-def _option(default: object, read: Callable[[object], object], value_name: str, help: str) -> Any:
+def _option(default: object, reader: Callable[[object], object], value_name: str, help: str) -> Any:
     """Declare an option. One without help exists only in Python."""
-    return field(default=default, metadata={"read": read, "value_name": value_name, "help": help})
+    return field(default=default, metadata={"read": reader, "value_name": value_name, "help": help})
 
 
 @dataclass(frozen=True, repr=False)  # no repr: some values are secrets
@@ -104,82 +22,111 @@ class Options:
     """How one source is loaded."""
 
     # What to load
-    depth: int | None = _option(None, _whole(0), "N", "Follow links at most N hops from the start.")
-    max_pages: int | None = _option(None, _whole(1), "N", "Stop a source once N of its inputs have loaded.")
-    scope: tuple[str, ...] = _option((), _texts, "URL", "Crawl below this URL or path; / is the whole site.")
-    include: tuple[str, ...] = _option((), _texts, "PATTERN", "Load only paths that match (gitignore style).")
-    exclude: tuple[str, ...] = _option((), _texts, "PATTERN", "Leave out paths that match (gitignore style).")
-    hidden: bool = _option(False, _flag, "", "Load hidden files and folders too.")
-    ignore_robots: bool = _option(False, _flag, "", "Disregard robots.txt, noindex and nofollow.")
-    no_sitemaps: bool = _option(False, _flag, "", "Do not look for sitemaps or llms.txt.")
+    depth: int | None = _option(None, read.whole(0), "N", "Follow links at most N hops from the start.")
+    max_pages: int | None = _option(
+        None, read.whole(1), "N", "Stop a source once N of its inputs have loaded."
+    )
+    scope: tuple[str, ...] = _option(
+        (), read.texts, "URL", "Crawl below this URL or path; / is the whole site."
+    )
+    include: tuple[str, ...] = _option(
+        (), read.texts, "PATTERN", "Load only paths that match (gitignore style)."
+    )
+    exclude: tuple[str, ...] = _option(
+        (), read.texts, "PATTERN", "Leave out paths that match (gitignore style)."
+    )
+    hidden: bool = _option(False, read.flag, "", "Load hidden files and folders too.")
+    ignore_robots: bool = _option(False, read.flag, "", "Disregard robots.txt, noindex and nofollow.")
+    no_sitemaps: bool = _option(False, read.flag, "", "Do not look for sitemaps or llms.txt.")
 
     # Documents
-    by: str = _option("unit", _choice("unit", "section", "file"), "unit|section|file", "Where to cut inputs.")
-    chunk_size: int | None = _option(None, _whole(1), "N", "Cut documents to at most N characters.")
-    chunk_overlap: int = _option(0, _whole(0), "N", "Repeat up to N characters between neighbouring chunks.")
-    count_tokens: Callable[[str], int] | None = _option(None, _function, "", "")
+    by: str = _option(
+        "unit", read.choice("unit", "section", "file"), "unit|section|file", "Where to cut inputs."
+    )
+    chunk_size: int | None = _option(None, read.whole(1), "N", "Cut documents to at most N characters.")
+    chunk_overlap: int = _option(
+        0, read.whole(0), "N", "Repeat up to N characters between neighbouring chunks."
+    )
+    count_tokens: Callable[[str], int] | None = _option(None, read.function, "", "")
 
     # Web pages
-    raw: bool = _option(False, _flag, "", "Give a page's HTML, not its main content.")
-    select: str | None = _option(None, _text, "CSS", "Take the content from the elements that match.")
-    keep_boilerplate: bool = _option(False, _flag, "", "Keep passages that repeat across a site.")
-    keep_duplicates: bool = _option(False, _flag, "", "Load pages that repeat another page's text.")
+    raw: bool = _option(False, read.flag, "", "Give a page's HTML, not its main content.")
+    select: str | None = _option(None, read.selector, "CSS", "Take the content from the elements that match.")
+    keep_boilerplate: bool = _option(False, read.flag, "", "Keep passages that repeat across a site.")
+    keep_duplicates: bool = _option(False, read.flag, "", "Load pages that repeat another page's text.")
     render: str = _option(
-        "auto", _choice("auto", "always", "never"), "auto|always|never", "When to run a page in a browser."
+        "auto",
+        read.choice("auto", "always", "never"),
+        "auto|always|never",
+        "When to run a page in a browser.",
     )
-    wait_for: str | None = _option(None, _text, "CSS", "In the browser, wait for this element.")
-    wait: float = _option(0.0, _seconds, "SECONDS", "In the browser, wait at least this long.")
-    browser: str | None = _option(None, _text, "PATH", "The Chromium or Chrome to run.")
-    browser_arg: tuple[str, ...] = _option((), _texts, "ARG", "Pass this argument to the browser.")
+    wait_for: str | None = _option(None, read.selector, "CSS", "In the browser, wait for this element.")
+    wait: float = _option(0.0, read.seconds, "SECONDS", "In the browser, wait at least this long.")
+    browser: str | None = _option(None, read.text, "PATH", "The Chromium or Chrome to run.")
+    browser_arg: tuple[str, ...] = _option((), read.texts, "ARG", "Pass this argument to the browser.")
 
     # Files
-    password: tuple[str, ...] = _option((), _texts, "TEXT", "A password to try on locked files.")
-    ocr: bool = _option(False, _flag, "", "Read scanned pages and images with Tesseract.")
-    ocr_language: str = _option("eng", _text, "CODES", "Tesseract's languages, as in eng+deu.")
-    jq: str | None = _option(None, _text, "QUERY", "Make a document of each match in a JSON file.")
-    content_column: tuple[str, ...] = _option((), _texts, "NAME", "Put only these columns in a row's text.")
-    metadata_column: tuple[str, ...] = _option((), _texts, "NAME", "Put this column in a row's metadata.")
-    header_row: int | None = _option(None, _whole(0), "N", "The row that names a table's columns; 0: none.")
-    delimiter: str | None = _option(None, _text, "CHAR", "The character between a CSV file's cells.")
-    encoding: str | None = _option(None, _text, "NAME", "Read text in this encoding.")
-    parsers: Mapping[str, Any] | None = _option(None, _parsers, "", "")
+    password: tuple[str, ...] = _option((), read.texts, "TEXT", "A password to try on locked files.")
+    ocr: bool = _option(False, read.flag, "", "Read scanned pages and images with Tesseract.")
+    ocr_language: str = _option("eng", read.text, "CODES", "Tesseract's languages, as in eng+deu.")
+    jq: str | None = _option(None, read.jq_query, "QUERY", "Make a document of each match in a JSON file.")
+    content_column: tuple[str, ...] = _option(
+        (), read.texts, "NAME", "Put only these columns in a row's text."
+    )
+    metadata_column: tuple[str, ...] = _option((), read.texts, "NAME", "Put this column in a row's metadata.")
+    header_row: int | None = _option(
+        None, read.whole(0), "N", "The row that names a table's columns; 0: none."
+    )
+    delimiter: str | None = _option(None, read.delimiter, "CHAR", "The character between a CSV file's cells.")
+    encoding: str | None = _option(None, read.encoding, "NAME", "Read text in this encoding.")
+    parsers: Mapping[str, Any] | None = _option(None, read.parsers, "", "")
 
     # Videos and papers
-    language: tuple[str, ...] = _option(("en",), _texts, "CODE", "Caption languages, best first.")
-    translate: str | None = _option(None, _text, "CODE", "Have YouTube translate captions to this language.")
-    window: int = _option(120, _whole(0), "SECONDS", "The length of a transcript's documents; 0: whole.")
-    max_results: int = _option(100, _whole(1), "N", "Load at most N papers of an arXiv query.")
+    language: tuple[str, ...] = _option(("en",), read.texts, "CODE", "Caption languages, best first.")
+    translate: str | None = _option(
+        None, read.text, "CODE", "Have YouTube translate captions to this language."
+    )
+    window: int = _option(120, read.whole(0), "SECONDS", "The length of a transcript's documents; 0: whole.")
+    max_results: int = _option(100, read.whole(1), "N", "Load at most N papers of an arXiv query.")
     sort: str = _option(
         "relevance",
-        _choice("relevance", "submitted", "updated"),
+        read.choice("relevance", "submitted", "updated"),
         "relevance|submitted|updated",
         "The order of an arXiv query's papers.",
     )
-    ascending: bool = _option(False, _flag, "", "Reverse that order: oldest first.")
-    abstracts: bool = _option(False, _flag, "", "Load arXiv abstracts and download no PDF.")
+    ascending: bool = _option(False, read.flag, "", "Reverse that order: oldest first.")
+    abstracts: bool = _option(False, read.flag, "", "Load arXiv abstracts and download no PDF.")
 
     # Network
-    header: tuple[tuple[str, str], ...] = _option((), _headers, "'NAME: VALUE'", "Send to the named site.")
-    auth: str | None = _option(None, _login, "USER:PASSWORD", "Basic authentication for the named site.")
-    user_agent: str | None = _option(None, _text, "TEXT", "Replace the User-Agent header.")
-    proxy: str | None = _option(None, _text, "URL", "Use this HTTP proxy, not the environment's.")
-    ca_bundle: str | None = _option(None, _text, "FILE", "Trust the certificates in this file.")
-    insecure: bool = _option(False, _flag, "", "Do not verify TLS certificates.")
-    public_only: bool = _option(False, _flag, "", "Refuse private addresses, even ones that you name.")
-    connections: int = _option(16, _whole(1), "N", "Open at most N connections to one host.")
-    delay: float = _option(0.0, _seconds, "SECONDS", "Wait this long between requests to one host.")
-    retries: int = _option(3, _whole(0), "N", "Try again N times after a timeout, a 5xx or a dropped body.")
+    header: tuple[tuple[str, str], ...] = _option(
+        (), read.headers, "'NAME: VALUE'", "Send to the named site."
+    )
+    auth: str | None = _option(None, read.login, "USER:PASSWORD", "Basic authentication for the named site.")
+    user_agent: str | None = _option(None, read.text, "TEXT", "Replace the User-Agent header.")
+    proxy: str | None = _option(None, read.proxy, "URL", "Use this HTTP proxy, not the environment's.")
+    ca_bundle: str | None = _option(None, read.certificates, "FILE", "Trust the certificates in this file.")
+    insecure: bool = _option(False, read.flag, "", "Do not verify TLS certificates.")
+    public_only: bool = _option(False, read.flag, "", "Refuse private addresses, even ones that you name.")
+    connections: int = _option(16, read.whole(1), "N", "Open at most N connections to one host.")
+    delay: float = _option(0.0, read.seconds, "SECONDS", "Wait this long between requests to one host.")
+    retries: int = _option(
+        3, read.whole(0), "N", "Try again N times after a timeout, a 5xx or a dropped body."
+    )
 
     # Limits
-    timeout: float = _option(20.0, _time_limit, "SECONDS", "Give up a try after this long a silence.")
-    min_speed: int = _option(10_000, _size, "SIZE", "Give up a download that averages less a second.")
-    max_wait: float = _option(60.0, _seconds, "SECONDS", "Wait this long at most for a host that throttles.")
-    max_redirects: int = _option(10, _whole(0), "N", "Follow at most N redirects from one URL.")
-    max_size: int = _option(100 * 10**6, _size, "SIZE", "The largest download, after decompression.")
-    max_nesting: int = _option(500, _whole(1), "N", "The deepest nesting of markup or records.")
-    max_unpacked: int = _option(10**9, _size, "SIZE", "The largest unpacked size of a packed file.")
-    max_memory: int = _option(4 * 10**9, _size, "SIZE", "The memory that parsing one file may take.")
-    parse_timeout: float = _option(300.0, _time_limit, "SECONDS", "The time that parsing one file may take.")
+    timeout: float = _option(20.0, read.time_limit, "SECONDS", "Give up a try after this long a silence.")
+    min_speed: int = _option(10_000, read.size, "SIZE", "Give up a download that averages less a second.")
+    max_wait: float = _option(
+        60.0, read.seconds, "SECONDS", "Wait this long at most for a host that throttles."
+    )
+    max_redirects: int = _option(10, read.whole(0), "N", "Follow at most N redirects from one URL.")
+    max_size: int = _option(100 * 10**6, read.size, "SIZE", "The largest download, after decompression.")
+    max_nesting: int = _option(500, read.whole(1), "N", "The deepest nesting of markup or records.")
+    max_unpacked: int = _option(10**9, read.size, "SIZE", "The largest unpacked size of a packed file.")
+    max_memory: int = _option(4 * 10**9, read.size, "SIZE", "The memory that parsing one file may take.")
+    parse_timeout: float = _option(
+        300.0, read.time_limit, "SECONDS", "The time that parsing one file may take."
+    )
 
     def merge(self, given: Mapping[str, object]) -> Options:
         """These options with the given ones on top. `None` leaves an option as it is."""
@@ -189,15 +136,23 @@ class Options:
             raise UsageError("chunk-overlap must be smaller than chunk-size")
         return merged
 
+    def portable(self) -> Options:
+        """Fit for another process: the caller's functions stay in the caller's."""
+        has_functions = self.parsers or self.count_tokens
+        return dataclasses.replace(self, parsers=None, count_tokens=None) if has_functions else self
+
 
 FIELDS = {declared.name: declared for declared in dataclasses.fields(Options)}
 
 
-def _read(spelling: str, value: object) -> tuple[str, Any]:
+def option_name(spelling: str) -> str | None:
+    """Hyphens or underscores, and `headers=` as well as `header=`."""
     name = spelling.replace("-", "_")
-    if name not in FIELDS and name.removesuffix("s") in FIELDS:
-        name = name.removesuffix("s")  # `headers=` reads better than `header=` for a list
-    if name not in FIELDS:
+    return next((form for form in (name, name.removesuffix("s")) if form in FIELDS), None)
+
+
+def _read(spelling: str, value: object) -> tuple[str, Any]:
+    if not (name := option_name(spelling)):
         raise unknown_name("option", spelling, [*FIELDS, "from", "strict", "fail_fast", "cluster"])
     try:
         return name, None if value is None else FIELDS[name].metadata["read"](value)

@@ -118,10 +118,9 @@ def test_options_overrule_every_guess():
     assert Loaded("a.csv", "a\nÄ\n".encode("cp850"), encoding="cp850").texts == ["a: Ä"]
 
 
-@pytest.mark.parametrize("options", [{"header_row": 9}, {"delimiter": "::"}, {"encoding": "hex"}])
-def test_an_option_that_cannot_apply_is_named(options):
-    with pytest.raises(Failed, match="--" + next(iter(options)).replace("_", "-")):
-        Loaded("a.csv", CLEAN, **options)
+def test_a_header_row_past_the_end_is_named():
+    with pytest.raises(Failed, match="--header-row"):
+        Loaded("a.csv", CLEAN, header_row=9)
 
 
 def test_columns_are_chosen_in_any_case_and_never_overwrite_the_schema():

@@ -105,7 +105,6 @@ def test_a_path_keeps_large_integers_and_a_query_warns_of_them():
         (".item[]", "no-match"),
         (".nothing", "no-match"),
         (".items.t", "bad-query"),
-        (".[", "bad-query"),
         (". + 1", "bad-query"),
     ],
 )

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from loadstone._errors import LoadstoneError, StoreError, UsageError
+from loadstone._errors import ClusterError, LoadstoneError, StoreError, UsageError
 from loadstone._options import FIELDS
 from loadstone._version import __version__
 
@@ -158,5 +158,5 @@ def main() -> None:
         from loadstone._cli.terminal import printable
 
         click.echo(f"Error: {printable(str(error))}", err=True)
-        status = 2 if isinstance(error, UsageError | StoreError) else 1
+        status = 2 if isinstance(error, UsageError | StoreError | ClusterError) else 1
     sys.exit(status)

@@ -13,6 +13,7 @@ from loadstone._cli import terminal
 from loadstone._cli.output import Interruptions, check_writable, opened, silence_stdout
 from loadstone._cli.terminal import plural
 from loadstone._engine.stream import Stream
+from loadstone._errors import UsageError
 from loadstone._model import Document
 from loadstone._plan import Plan, plan
 from loadstone._store.history import PastRun, now
@@ -39,6 +40,8 @@ def _plan(sources: Sequence[str], flags: dict[str, Any]) -> Plan:
     written = [planned.settings.get(name) for name in ("output", "ledger", "report", "changes")]
     check_writable(*written)
     planned.job.own_files.update(os.path.abspath(path) for path in written if path)
+    if overwritten := planned.job.own_files & {source.root for source in planned.job.sources}:
+        raise UsageError(f"{overwritten.pop()} is a source; write to another file")
     return planned
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 class Bridge(Generic[T]):
@@ -29,6 +30,10 @@ class Bridge(Generic[T]):
             self._loop.call_soon_threadsafe(action)
         except RuntimeError:
             assert self._loop.is_closed()
+
+    def submit(self, work: Coroutine[Any, Any, R]) -> concurrent.futures.Future[R]:
+        """Run something more on the loop."""
+        return asyncio.run_coroutine_threadsafe(work, self._loop)
 
     def cancel(self) -> None:
         # Only once: a second would interrupt the clean-up.

@@ -69,7 +69,11 @@ def account_for_stop(job: Job, db: sqlite3.Connection) -> None:
 
 
 async def _steps(job: Job) -> Steps:
-    return LocalSteps()
+    if job.cluster is None:
+        return LocalSteps()
+    from loadstone._engine.cluster import ClusterSteps
+
+    return await ClusterSteps.connect(job.cluster)
 
 
 async def _run_all(lanes: Sequence[Lane]) -> None:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import sqlite3
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from itertools import islice
 from typing import TypeAlias
 
 from loadstone._engine.documents import attachment, documents_of, identity
 from loadstone._engine.window import Window
-from loadstone._errors import Failed, Missing, Outcome, Problem
+from loadstone._errors import Failed, LoadstoneError, Missing, Outcome, Problem, unexpected
 from loadstone._model import Document
 from loadstone._reading import Input, Reading
 from loadstone._sources.base import Services, Source, Verdict, digest_of
@@ -188,13 +189,11 @@ async def _read_safely(source: Source, item: Input, previous: Reading | None) ->
         return await source.read(item, previous)
     except Problem as problem:
         return Reading(problem=problem.with_traceback(None))
+    except (LoadstoneError, sqlite3.Error):  # the run's own trouble, such as a lost cluster or a full disk
+        raise
     except Exception as error:  # noqa: BLE001 - one input must not end the run
         _log.debug("reading %s", item.key, exc_info=True)
-        detail = (
-            f"{type(error).__name__} while reading it: {error}. "
-            "Please report this, with the input if you can."
-        )
-        return Reading(problem=Failed("internal-error", detail))
+        return Reading(problem=unexpected(error))
 
 
 def _is_whole(reading: Reading) -> bool:

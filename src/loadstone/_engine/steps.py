@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import concurrent.futures
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -102,7 +103,8 @@ class LocalSteps:
 
 
 def _unused(name: str, taken: dict[str, Reading]) -> str:
-    names = (name if number == 1 else f"{name} ({number})" for number in range(1, len(taken) + 2))
+    stem, ending = os.path.splitext(name)
+    names = (name if number == 1 else f"{stem} ({number}){ending}" for number in range(1, len(taken) + 2))
     return next(name for name in names if name not in taken)
 
 

@@ -11,7 +11,7 @@ import threading
 import time
 from typing import BinaryIO
 
-from loadstone._errors import Failed
+from loadstone._errors import Failed, unexpected
 from loadstone._parsers.file import File
 from loadstone._parsers.read import read
 from loadstone._reading import Reading
@@ -46,6 +46,8 @@ def _read(file: File, known_digest: str, replies: BinaryIO) -> Reading | None:
     except MemoryError:
         detail = f"Parsing needs over {file.options.max_memory:,} bytes of memory. Raise --max-memory."
         return Reading(problem=Failed("too-large", detail))
+    except Exception as error:  # noqa: BLE001 - a ledger line
+        return Reading(problem=unexpected(error))
 
 
 def _limit_memory(size: int) -> None:

@@ -90,11 +90,7 @@ async def _exchange(
     worker: Process, file: File, known_digest: str, emit: Callable[[bytes], None]
 ) -> Reading | None:
     assert worker.stdin and worker.stdout
-    # The caller's functions stay in the caller's process.
-    options = file.options
-    if options.parsers or options.count_tokens:
-        options = dataclasses.replace(options, parsers=None, count_tokens=None)
-    worker.stdin.write(frame((dataclasses.replace(file, options=options), known_digest)))
+    worker.stdin.write(frame((dataclasses.replace(file, options=file.options.portable()), known_digest)))
     while True:
         (size,) = LENGTH.unpack(await worker.stdout.readexactly(LENGTH.size))
         message = pickle.loads(await worker.stdout.readexactly(size))

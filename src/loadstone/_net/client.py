@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import math
-import os
 import ssl
 import time
 import urllib.request
@@ -93,8 +92,7 @@ class Client:
 def _verification(options: Options) -> ssl.SSLContext | bool:
     if options.insecure or not options.ca_bundle:
         return not options.insecure
-    where = "capath" if os.path.isdir(options.ca_bundle) else "cafile"
-    return ssl.create_default_context(**{where: options.ca_bundle})  # type: ignore[arg-type]
+    return ssl.create_default_context(cadata=options.ca_bundle)
 
 
 def _finite(seconds: float) -> float | None:
@@ -112,8 +110,11 @@ def _printable(value: str) -> str:
 
 def _check_headers(request: Request, response: Response, length: int) -> None:
     kind = response.media_type
-    readable = request.options.parsers or (request.options.ocr and kind.startswith("image/"))
-    if request.for_document and kind.startswith(_MEDIA) and not readable:
+    if (
+        request.skip_media
+        and kind.startswith(_MEDIA)
+        and not (request.options.ocr and kind.startswith("image/"))
+    ):
         raise Skipped("not-a-document", f"The server sent {kind}.")
     if length > request.options.max_size:
         raise _too_large(request.options)

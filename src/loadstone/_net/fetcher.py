@@ -101,6 +101,7 @@ class Fetcher:
     async def _try(self, request: Request, pace: Pace, again: bool) -> Response:
         async with pace.turn(first=again) as started:
             self.cookies.add_to(request)
+            request.spacing = pace.delay
             response = await self._hosts.send(request)
             self.cookies.keep(response)
             self._learn(pace, response, started)

@@ -30,8 +30,12 @@ class Request:
     body: bytes | None = None
     # The user named this origin, so it may be a private address.
     named: bool = False
-    # The answer will be parsed as a document, so pictures and films need not be downloaded.
-    for_document: bool = False
+    # Pictures and films need not be downloaded.
+    skip_media: bool = False
+    # A cluster may parse the answer where it is fetched, and leave out a body that no browser will need.
+    parse_there: bool = False
+    # The host's delay, for a cluster that has to send this again because a worker died.
+    spacing: float = 0.0
     # If redirects led here, whether all were permanent.
     moved: bool | None = None
 

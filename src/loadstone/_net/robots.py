@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import dataclasses
+import re
 import time
 from dataclasses import dataclass
 
@@ -14,10 +15,17 @@ from loadstone._net.fetcher import Fetcher
 from loadstone._net.messages import Request, Transient
 
 _TOKEN = "loadstone"
+_AGENT = re.compile(r"^[ \t]*user[- ]?agent[ \t]*:[ \t]*([\w*-]+)[^\r\n]*", re.I | re.M)
 # The RFC asks for at least 500 KiB, and a new copy every day.
 _MAX_BYTES = 2_000_000
 _LIFETIME = 24 * 3600
 _LIFETIME_UNREACHABLE = 60
+
+
+def _whole_token(line: re.Match[str]) -> str:
+    """Protego would take a group for "load" as ours; the RFC matches whole tokens."""
+    token = line[1].lower()
+    return f"User-agent: {token if token in (_TOKEN, '*') else 'other'}"
 
 
 class Rules:
@@ -27,7 +35,7 @@ class Rules:
         from protego import Protego
 
         self.text = text
-        self._parsed = Protego.parse(text)
+        self._parsed = Protego.parse(_AGENT.sub(_whole_token, text))
         self.delay = float(self._parsed.crawl_delay(_TOKEN) or 0)
         self.sitemaps = list(self._parsed.sitemaps)
 

@@ -15,7 +15,7 @@ from loadstone._net import browser_scripts as scripts
 from loadstone._net import status
 from loadstone._net.access import Access, Cookies
 from loadstone._net.fetcher import redirect_target, too_many_redirects
-from loadstone._net.messages import Response, Send
+from loadstone._net.messages import Response, Send, Transient
 from loadstone._parsers.webpage_openapi import is_openapi
 
 if TYPE_CHECKING:
@@ -53,6 +53,13 @@ class Rendered:
     api_spec: bytes | None = None
     # Why a script or its data did not arrive.
     trouble: str | None = None
+    got_data: bool = False
+    server_failed: bool = False
+
+    @property
+    def is_starved(self) -> bool:
+        """An optional file may be missing while others arrive; a server's fault is never optional."""
+        return self.server_failed or bool(self.trouble and not self.got_data)
 
 
 class Tab:
@@ -165,8 +172,8 @@ class Tab:
             trouble = status.problem_of(response)
         except Problem as problem:
             response, trouble = None, problem
-        if trouble and request.resource_type in ("script", "xhr", "fetch"):
-            self._result.trouble = self._result.trouble or f"{url.partition('?')[0]} gave {trouble.reason}"
+        if request.resource_type in ("script", "xhr", "fetch"):
+            self._note(url, request.resource_type != "script", trouble)
         if (
             response
             and not trouble
@@ -175,6 +182,16 @@ class Tab:
         ):
             self._result.api_spec = self._result.api_spec or response.body
         return response
+
+    def _note(self, url: str, is_data: bool, trouble: Problem | None) -> None:
+        self._result.got_data |= is_data and not trouble
+        # A third party that can't be reached is more likely a tracker than the page's content.
+        matters = _urls.origin(url) == _urls.origin(self._result.url) or (
+            trouble and trouble.reason.startswith("http-5")
+        )
+        if trouble and matters and not self._result.trouble:
+            self._result.trouble = f"{url.partition('?')[0]} gave {trouble.reason}"
+        self._result.server_failed |= bool(matters and is_data and isinstance(trouble, Transient))
 
     async def _fetch(self, url: str, asked: async_api.Request) -> Response:
         """Follow redirects here: the browser would follow them without asking us."""

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from loadstone._errors import Failed
 from loadstone._model import Part
 from loadstone._parsers.decoding import read_lines
 from loadstone._parsers.file import File
@@ -30,21 +29,10 @@ def parse(file: File) -> Iterator[Part]:
     hint = _EXCEL_HINT.fullmatch(sample[0])
     if hint:
         del sample[0]
-    delimiter = _given_delimiter(file) or (hint[1] if hint else _steadiest_delimiter(sample, file))
+    delimiter = file.options.delimiter or (hint[1] if hint else _steadiest_delimiter(sample, file))
     tables = Tables(file)
     yield from tables.read([_rows(chain(sample, lines), delimiter, file)])
     tables.finish()
-
-
-def _given_delimiter(file: File) -> str | None:
-    given = file.options.delimiter
-    if given in ("\\t", "tab"):
-        return "\t"
-    if given and (len(given) > 1 or given in '"\r\n'):
-        raise Failed(
-            "unreadable", f"--delimiter {given!r} cannot separate cells. Give one character, or 'tab'."
-        )
-    return given
 
 
 def _steadiest_delimiter(sample: list[str], file: File) -> str:

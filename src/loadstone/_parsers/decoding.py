@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 import chardet
 
-from loadstone._errors import Failed
 from loadstone._parsers.file import File
 
 _BLOCK_SIZE = 1 << 16
@@ -32,8 +31,6 @@ def read_lines(file: File) -> Iterator[str]:
 
 
 def _encoding(file: File) -> str:
-    if file.options.encoding and not _is_known(file.options.encoding):
-        raise Failed("unreadable", f"--encoding {file.options.encoding!r} is unknown. Try utf-8 or cp1252.")
     # Like a browser, pass over a server's label that names no encoding.
     stated = file.options.encoding or (file.charset if file.charset and _is_known(file.charset) else None)
     return stated or _detected(file)

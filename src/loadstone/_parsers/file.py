@@ -24,6 +24,8 @@ class File:
     media_type: str | None = None
     charset: str | None = None
     rendered: bool = False
+    # A module-level function that reads this file in place of its format's parser.
+    parser: Parser | None = None
     # Filled by the parser.
     warnings: list[str] = field(default_factory=list)
     attachments: list[tuple[str, bytes]] = field(default_factory=list)

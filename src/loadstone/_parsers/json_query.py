@@ -59,10 +59,7 @@ def _run_jq(query: str, values: Iterable[Any], file: File) -> Iterator[Any]:
         import jq  # type: ignore[import-not-found]
     except ImportError:
         raise Failed("bad-query", "Only plain paths work without the jq package: pip install jq") from None
-    try:
-        program = jq.compile(query)
-    except ValueError as error:
-        raise _refused(error) from None
+    program = jq.compile(query)
     is_exact = True
     for value in values:
         text = json.dumps(with_numbers(value))
@@ -75,8 +72,4 @@ def _run_jq(query: str, values: Iterable[Any], file: File) -> Iterator[Any]:
             for match in program.input_text(text):
                 yield DECODER.decode(json.dumps(match))
         except ValueError as error:
-            raise _refused(error) from None
-
-
-def _refused(error: ValueError) -> Failed:
-    return Failed("bad-query", f"--jq failed: {' '.join(str(error).split())[:300]}")
+            raise Failed("bad-query", f"--jq failed: {' '.join(str(error).split())[:300]}") from None

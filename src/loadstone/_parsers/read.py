@@ -41,6 +41,11 @@ def read(file: File, known_digest: str, emit: Callable[[bytes], None]) -> Readin
             reading.parts = ()
     except Problem as problem:
         reading.parts, reading.problem = (), problem
+    except OSError as error:
+        reading.parts, reading.problem = (
+            (),
+            Failed("unreadable", f"{error.strerror}. Check the file's permissions."),
+        )
     reading.digest, reading.warnings = digest, file.warnings
     if not reading.page:
         reading.fingerprint = digest
@@ -67,8 +72,5 @@ def _is_worth_hashing(file: File) -> bool:
 
 
 def _digest(file: File) -> str:
-    try:
-        with file.open() as stream:
-            return hashlib.file_digest(cast("io.BufferedReader", stream), "sha256").hexdigest()[:32]
-    except OSError as error:
-        raise Failed("unreadable", f"{error.strerror}. Check the file's permissions.") from error
+    with file.open() as stream:
+        return hashlib.file_digest(cast("io.BufferedReader", stream), "sha256").hexdigest()[:32]

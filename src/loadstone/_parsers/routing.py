@@ -23,7 +23,9 @@ def parse_file(file: File) -> Iterator[Part]:
     """Stream the parts that hold text. Whatever is wrong with the file is raised as a `Problem`."""
     has_text = False
     try:
-        kind, parser = _added_parser(file) or _own_parser(file)
+        kind, parser = (
+            (kind_of(file), file.parser) if file.parser else _added_parser(file) or _own_parser(file)
+        )
         for part in parser(file):
             text = _encodable(part.text)
             if text and not text.isspace():

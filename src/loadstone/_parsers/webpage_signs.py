@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from turbohtml import Document, Element, Node, Text
 
@@ -19,6 +20,7 @@ _FURNITURE_NAME = re.compile(
     r"([-_]?(bar|banner|notice))?",
     re.I,
 )
+_CONTAINERS = {"div", "main", "section", "article", "ul", "tbody", "p", "span"}
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 _MOUNT_NAME = re.compile(
     r"(^|[-_ ])(root|app|application|mount|spa|next|nuxt|gatsby|svelte|react|vue)($|[-_ ])", re.I
@@ -124,14 +126,21 @@ def _names(element: Element) -> str:
     return f"{element.attr('id') or ''} {element.attr('class') or ''}"
 
 
-def _empty_elements(tree: Document) -> Iterator[Element]:
+def _empty_elements(tree: Document) -> list[Element]:
+    """Containers that hold nothing to read or see, but perhaps a notice to wait."""
+    containers, filled = [], set[Node]()
     for node, _ in _walk(tree):
-        if isinstance(node, Element) and node.shadow_root is None:
-            holder = node.tag in ("div", "main", "section", "article", "ul", "tbody", "p") or "-" in node.tag
-            if holder and node.select_one("img, iframe, video, input") is None:
-                text = " ".join(node.to_text().split())
-                if not text or _WAITING.fullmatch(text):
-                    yield node
+        if isinstance(node, Element) and (node.tag in _CONTAINERS or "-" in node.tag):
+            containers.append(node)
+        elif _is_content(node):
+            filled.update(takewhile(lambda parent: parent not in filled, node.ancestors))
+    return [element for element in containers if element not in filled and element.shadow_root is None]
+
+
+def _is_content(node: Node) -> bool:
+    if isinstance(node, Text):
+        return bool(text := " ".join(node.data.split())) and not _WAITING.fullmatch(text)
+    return isinstance(node, Element) and node.tag in ("img", "iframe", "video", "input")
 
 
 def _is_mount(element: Element, words_in_scripts: set[str]) -> bool:

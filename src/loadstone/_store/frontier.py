@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from loadstone._errors import Outcome, Problem
+from loadstone._errors import Failed, Outcome, Problem
 from loadstone._reading import Input
 
 # A row with no outcome is open. One with an outcome that was never taken is closed by a rule,
@@ -84,7 +84,8 @@ class Frontier:
         insert = f"INTO inputs ({_INPUT}, lane, outcome, reason, detail) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
         if self._db.execute(f"INSERT OR IGNORE {insert}", values).rowcount:
             return True
-        if problem or self.is_admitted(item.key):
+        # A rule's refusal gives way to an admission, or to a listing that knows the input has failed.
+        if (problem and not isinstance(problem, Failed)) or self.is_admitted(item.key):
             return False
         self._db.execute(f"INSERT OR REPLACE {insert}", values)
         return True

@@ -11,10 +11,12 @@ from loadstone._errors import Failed, Missing, Problem, Skipped
 from loadstone._net.status import blocked
 from loadstone._parsers.webpage import without_link_targets
 from loadstone._reading import Reading
+from loadstone._sources.web.dates import without_dates
 
 # Characters of text. A notice is a sentence or three; anything past `SHORT` is too long to be doubted alone.
 _NOTICE = 350
 _ERROR_PAGE = 500
+_CHALLENGE_PAGE = 650
 SHORT = 1500
 _NOT_FOUND = re.compile(
     r"\b404\b|not found|(?:n't|n’t|not) (?:be found|find|exist)|no longer (?:exists|available)|nicht gefunden"
@@ -46,6 +48,7 @@ _CHALLENGE_TEXT = re.compile(
     re.I,
 )
 _HINT_OF_BOTS = re.compile(r"browser|human|bot\b|captcha|cookies|automat|ray id|reference", re.I)
+_REQUEST_ID = re.compile(r"\b(?=[a-z-]{0,40}\d)[0-9a-z-]{8,40}\b")
 _LOGIN_URL = re.compile(
     r"/(?:log[-_]?in|sign[-_]?(?:in|on|up)|wp-login|sso|saml2?|oauth2?|authorize|register|anmeld\w*"
     r"|connexion)(?:[/.?]|$)",
@@ -75,7 +78,7 @@ def wall(reading: Reading, asked: str) -> Problem | None:
     brief = len(text) < _NOTICE
     if (
         (page.challenge and (brief or titled))
-        or (titled and worded)
+        or (titled and worded and len(text) < _CHALLENGE_PAGE)
         or (brief and (worded or (titled and _HINT_OF_BOTS.search(text))))
     ):
         return blocked()
@@ -108,8 +111,10 @@ def says_not_found(reading: Reading, url: str) -> bool:
 class CatchAll:
     """What a site answers, with a 200, for a URL that can't exist."""
 
+    asked: str
     title: str
     words: frozenset[str]
+    says_so: bool
     # It reads as an error. Otherwise it is a real page, served for want of another.
     is_error: bool
     # The page that it really is, by a redirect or its canonical link.
@@ -121,20 +126,20 @@ class CatchAll:
         text, title = without_link_targets(reading.main_text()), reading.page.title
         home = reading.url if reading.url != asked else reading.page.canonical
         home = None if home == asked else home
-        is_error = _NOT_FOUND.search(f"{title} {text[:_NOTICE]}") or (len(text) < _ERROR_PAGE and not home)
-        return cls(title, _words(text) - _words(unquote(asked)), bool(is_error), home)
+        says_so = _NOT_FOUND.search(f"{title} {text[:_NOTICE]}") is not None
+        return cls(
+            asked, title, _words(text), says_so, says_so or (len(text) < _ERROR_PAGE and not home), home
+        )
 
     def matches(self, reading: Reading, url: str) -> bool:
         """Error pages echo the URL, and may add an id or a few suggestions."""
-        words, own = _words(without_link_targets(reading.main_text())), _words(unquote(url))
-        extra, lacking = words - self.words - own, self.words - words - own
+        words = _words(without_link_targets(reading.main_text()))
+        differing = (words ^ self.words) - _words(unquote(url)) - _words(self.asked)
         if reading.page and reading.page.title == self.title and _NOT_FOUND.search(self.title):
-            return len(extra) + len(lacking) <= len(self.words)
-        return not extra and not lacking and bool(self.words)
+            return len(differing) <= len(self.words)
+        return bool(self.words) and all(self.says_so and word.isdigit() for word in differing)
 
 
 def _words(text: str) -> frozenset[str]:
-    """Numbers and ids differ from answer to answer, so they don't count."""
-    return frozenset(
-        word for word in re.findall(r"[^\W_]+", text.lower()) if not re.fullmatch(r"(?=.*\d)[0-9a-z]+", word)
-    )
+    """Dates and request ids differ from answer to answer, so they don't count."""
+    return frozenset(re.findall(r"[^\W_]+", _REQUEST_ID.sub(" ", without_dates(text).lower())))

@@ -46,6 +46,7 @@ class Links:
         if item.problem:
             self._frontier.add(item)
         elif named and _urls.origin(item.key) == _urls.origin(item.found_on or source.root):
+            item.data = {"listed": True}
             item.problem = source.scope.refusal_by_rule(item.key, item.depth)
             self._frontier.add(item)
         elif named or source.scope.contains(item.key):
@@ -82,7 +83,7 @@ class Links:
         link.problem = finder.refusal(link.key, link.depth)
         if link.problem and link.problem.reason == "out-of-scope":
             for other in self._sources.values():
-                if other is not finder and other.scope_is_settled and not other.refusal(link.key, link.depth):
+                if other is not finder and not other.refusal(link.key, link.depth):
                     link.source, link.problem = other.index, None
                     return other
         return finder

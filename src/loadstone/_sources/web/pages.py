@@ -43,7 +43,8 @@ class PageReader:
             request.url = request.url.partition("#")[0]
             moved = request.moved = request.moved if url == asked else False
             await permit(request)
-            request.for_document = True
+            request.skip_media = not self._options.parsers
+            request.parse_there = request.skip_media and not (previous or self._must_render(url))
             if previous and previous.url == request.url:
                 request.headers.update(previous.stamp)
 
@@ -97,7 +98,7 @@ class PageReader:
             if problem := status.problem_of(answer):
                 raise Failed(problem.reason, f"The page's OpenAPI file, {page.api_spec}: {problem.detail}")
             return _with_api(reading, answer.body)
-        forced = self._options.render == "always" or self._options.wait_for or _urls.route(reading.url or "")
+        forced = self._must_render(reading.url or "")
         if not (forced or page.shell or page.maybe_shell):
             return reading
         try:
@@ -110,6 +111,9 @@ class PageReader:
             reading.warnings.append(f"A script may add more text. {problem.detail}")
             reading.digest, reading.stamp = digest_of(reading.digest), {}  # so that the next sync tries again
             return reading
+
+    def _must_render(self, url: str) -> bool:
+        return bool(self._options.render == "always" or self._options.wait_for or _urls.route(url))
 
     async def _render(self, static: Reading, response: Response) -> Reading:
         url = static.url or response.url
@@ -134,9 +138,7 @@ class PageReader:
             raise problem
         was_shell = static.page is not None and static.page.shell
         # With its data missing, an app shows its frame or an apology, and neither is the page.
-        broken = was_shell and rendered.trouble and len(reading.main_text()) < _STUB / 2
-        if broken and _urls.route(static.url or "") and (rendered.trouble or "").endswith("http-404"):
-            raise disguises.soft_404()
+        broken = was_shell and rendered.is_starved and len(reading.main_text()) < _STUB / 2
         if (
             broken
             or (page.shell and not reading.links)

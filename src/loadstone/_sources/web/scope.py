@@ -24,6 +24,12 @@ def prefixes_from(scopes: Sequence[str], start: str) -> list[str]:
     return list(filter(None, prefixes))
 
 
+def surest_prefix(start: str) -> str:
+    """What is in scope before the start page has been read."""
+    name = _urls.file_name(start)
+    return _urls.directory(start) if "." in name or not name else start.partition("?")[0].partition("#")[0]
+
+
 def default_prefix(start: str, links: Sequence[str]) -> str:
     """The start's directory, or the start itself if it links to pages beneath it."""
     beneath = _urls.origin(start) + _urls.path(start) + "/"

@@ -19,7 +19,7 @@ from loadstone._sources.base import Services, Source, digest_of, unlisted
 from loadstone._sources.web import disguises
 from loadstone._sources.web.pages import PageReader
 from loadstone._sources.web.probes import PROBE_NAME, Probes
-from loadstone._sources.web.scope import Scope, default_prefix, prefixes_from
+from loadstone._sources.web.scope import Scope, default_prefix, prefixes_from, surest_prefix
 from loadstone._sources.web.site import Site
 from loadstone._sources.web.sitemaps import listed_urls
 from loadstone._store.frontier import Frontier
@@ -39,10 +39,9 @@ class WebSource(Source):
             options = dataclasses.replace(
                 options, auth=unquote(login[1] if ":" in login[1] else login[1] + ":")
             )
-        _check_selector(options)
         super().__init__(start + _urls.route(url), start.split("/")[2].removeprefix("www."), options)
         named = prefixes_from(options.scope, start)
-        self.scope = Scope(named or [_urls.directory(start)], options)
+        self.scope = Scope(named or [surest_prefix(start)], options)
         self.scope_is_settled = False
         origins = frozenset[str]().union(*map(_urls.with_upgrade, [start, *named]))
         self.access = Access(options, _urls.with_upgrade(start), origins)
@@ -68,11 +67,7 @@ class WebSource(Source):
             nonlocal moved
             moved = request.moved
             try:
-                if (
-                    moved is not None
-                    and item.key != self.root
-                    and (problem := self.refusal(request.url, item.depth))
-                ):
+                if moved is not None and (problem := self._redirect_refusal(item, request.url)):
                     raise problem
                 await self.obey_robots(request)
             except Skipped as refusal:
@@ -87,6 +82,14 @@ class WebSource(Source):
         if reading.page and reading is not previous and not isinstance(reading.problem, Failed):
             await self.check_it_exists(item, reading)
         return reading
+
+    def _redirect_refusal(self, item: Input, target: str) -> Problem | None:
+        if item.key == self.root:
+            return None
+        # What a named sitemap lists outside its own directory may redirect within its origin.
+        if item.data.get("listed") and _urls.origin(target) in _urls.with_upgrade(item.key):
+            return self.scope.refusal_by_rule(target, item.depth)
+        return self.refusal(target, item.depth)
 
     async def obey_robots(self, request: Request) -> None:
         if self.options.ignore_robots:
@@ -162,13 +165,3 @@ def _refused_redirect(url: str, target: str, refusal: Problem) -> Problem:
     if disguises.is_login_url(target) and not disguises.is_login_url(url):
         return disguises.login_required()
     return Skipped(refusal.reason, f"It redirects to {target}. {refusal.detail}")
-
-
-def _check_selector(options: Options) -> None:
-    import turbohtml
-
-    if options.select:
-        try:
-            turbohtml.parse("").select(options.select)
-        except turbohtml.SelectorSyntaxError as error:
-            raise UsageError(f"select is not a CSS selector: {error}") from None

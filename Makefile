@@ -1,0 +1,47 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Real single-page apps for the browser tests, which skip without them.
+APPS := docsify@5.0.0 swagger-ui-dist@5.36.0
+
+.PHONY: demo test lint bench apps
+
+demo: .venv/.base
+	$(BIN)/python examples/demo/run.py
+
+test: .venv/.test apps
+	$(BIN)/python -m pytest -n 3 --dist worksteal
+
+lint: .venv/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/.test .venv-peers/.ready
+	$(BIN)/python benchmarks/run.py --peers .venv-peers/bin/python $(ARGS)
+
+apps:
+	@mkdir -p .cache/apps
+	@for app in $(APPS); do \
+		name=$${app%@*}; \
+		test -d .cache/apps/$$name || ! command -v npm >/dev/null || ( cd .cache/apps \
+			&& archive=$$(npm pack --silent $$app) && tar xzf $$archive && mv package $$name && rm $$archive ) || exit 1; \
+	done
+
+.venv/.pip:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --upgrade 'pip>=25.1'
+	@touch $@
+
+.venv/.base: .venv/.pip pyproject.toml
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/.test: .venv/.pip pyproject.toml
+	$(BIN)/python -m pip install --quiet --editable '.[all]' --group test --group lint
+	@touch $@
+
+# The peers pin libraries that clash with ours, so they live apart.
+.venv-peers/.ready: benchmarks/peers.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet --requirement benchmarks/peers.txt
+	@touch $@

@@ -1,0 +1,102 @@
+import os
+import subprocess
+import sys
+from itertools import pairwise
+
+import pytest
+from distributed import Client, LocalCluster
+from pdfs import pdf
+from runs import command, crawl, run, write_files
+from sites import html, prose
+
+import loadstone
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+
+
+@pytest.fixture
+def client():
+    """A scheduler with no workers yet."""
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    }
+    with LocalCluster(n_workers=0, **options) as cluster, Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+@pytest.fixture
+def start_worker(client, tmp_path_factory):
+    workers = []
+
+    def start(before="pass"):
+        script = f"{before}; from distributed.cli.dask_worker import main; main()"
+        flags = [
+            "--host",
+            "127.0.0.1",
+            "--dashboard-address",
+            "127.0.0.1:0",
+            "--no-dashboard",
+            "--no-nanny",
+            "--nthreads",
+            "1",
+        ]
+        arguments = [sys.executable, "-c", script, client.scheduler.address, *flags]
+        workers.append(
+            subprocess.Popen(arguments, cwd=tmp_path_factory.mktemp("worker"), stderr=subprocess.DEVNULL)
+        )
+        return workers[-1]
+
+    yield start
+    for worker in workers:
+        worker.kill()
+        worker.wait()
+
+
+def test_the_corpus_is_a_local_runs_though_a_worker_dies_and_another_joins(
+    site, tmp_path, client, start_worker
+):
+    site.page("/", "gone", "moved", "a.pdf", *map(str, range(40)))
+    site.redirect("/moved", "/3")
+    site.serve("/a.pdf", pdf(["Linked"]), type="application/pdf")
+    for number in range(40):
+        site.page(f"/{number}")
+    folder = write_files(
+        tmp_path / "in", {"a.csv": "a,b\n1,2\n", "b.pdf": pdf(["One", "Two"]), "c.pdf": "%PDF-1.4 torn"}
+    )
+    local = run(site.url(), folder)
+    first = start_worker()
+    client.wait_for_workers(1)
+    site.fail_first("/20", 2, lambda call: (first.kill(), start_worker(), call.hang_up()))
+    remote = run(site.url(), folder, cluster=client)
+    assert first.wait(10) == -9
+    assert sorted(remote.documents, key=lambda d: d.id) == sorted(local.documents, key=lambda d: d.id)
+    assert remote.ledger == local.ledger
+
+    for added in (len(local.documents), 0):
+        assert (
+            loadstone.sync(
+                site.url(), folder, store=tmp_path / "store", cluster=client.scheduler.address
+            ).added
+            == added
+        )
+
+
+def test_crawl_delay_holds_across_workers_and_their_deaths(site, client, start_worker):
+    workers = {worker.pid: worker for worker in (start_worker(), start_worker())}
+    client.wait_for_workers(2)
+    site.serve("/robots.txt", "User-agent: *\nCrawl-delay: 0.2", type="text/plain")
+    site.page("/", *"abcd")
+    for name in "abcd":
+        site.page(f"/{name}")
+    site.routes["/b"] = lambda call: (next(iter(workers.values())).kill(), call.answer(html(prose("b"))))
+    assert len(crawl(site, cluster=client).documents) == 5
+    assert min(later.time - earlier.time for earlier, later in pairwise(site.seen)) >= 0.2
+
+
+def test_a_worker_of_another_version_is_refused(site, client, start_worker):
+    start_worker("import loadstone._version as v; v.__version__ = '0.0.0'")
+    client.wait_for_workers(1)
+    done = command("load", site.url(), "--cluster", client.scheduler.address, "-o", os.devnull)
+    assert (done.returncode, "has loadstone 0.0.0" in done.stderr, site.seen) == (2, True, [])

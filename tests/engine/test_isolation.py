@@ -1,0 +1,107 @@
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from runs import COMMAND, load_folder, write_files
+
+import loadstone
+
+PLUGIN = """
+import os, time
+from loadstone import Part
+
+def parse(file):
+    order = file.read().decode()
+    print("noise on standard output")
+    if order == "crash":
+        os.abort()
+    if order.startswith("hang"):
+        open(order.split()[1], "w").write(str(os.getpid()))
+        time.sleep(100)
+    if order == "hoard":
+        bytearray(2_000_000_000)
+    yield Part(order)
+"""
+
+
+@pytest.fixture
+def plugin(tmp_path_factory, monkeypatch):
+    """An installed package that adds a parser for .order files."""
+    files = {
+        "orders.py": PLUGIN,
+        "orders-1.dist-info/METADATA": "Name: orders\nVersion: 1\n",
+        "orders-1.dist-info/entry_points.txt": "[loadstone.parsers]\norder = orders:parse\n",
+    }
+    folder = write_files(tmp_path_factory.mktemp("site-packages"), files)
+    monkeypatch.syspath_prepend(folder)
+    monkeypatch.setenv("PYTHONPATH", str(folder))
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
+    return bool(state.strip()) and not state.strip().startswith("Z")
+
+
+def test_a_parser_that_crashes_hangs_or_hoards_fails_its_file_alone(tmp_path, plugin):
+    orders = {"a.order": "crash", "b.order": f"hang {os.devnull}", "c.order": "hoard", "d.order": "fine"}
+    assert load_folder(write_files(tmp_path, orders), parse_timeout=4, max_memory="1GB").fates == {
+        "a.order": "failed: crashed",
+        "b.order": "failed: timeout",
+        "c.order": "failed: too-large" if sys.platform == "linux" else "loaded",
+        "d.order": "loaded",
+    }
+
+
+def test_workers_die_with_their_parent(tmp_path, plugin):
+    mark = tmp_path / "pid"
+    write_files(tmp_path, {"in/a.order": f"hang {mark}"})
+    with subprocess.Popen([*COMMAND, "load", tmp_path / "in"]) as parent:
+        wait_until(lambda: mark.exists() and mark.read_text())
+        parent.kill()
+    wait_until(lambda: not is_running(mark.read_text()))
+
+
+def test_a_script_needs_no_main_guard(tmp_path):
+    script = "import loadstone\nprint('once')\nprint(next(iter(loadstone.load('a.txt'))).text)"
+    write_files(tmp_path, {"a.txt": "Hello", "script.py": script})
+    done = subprocess.run(
+        [sys.executable, "-W", "error", "script.py"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert (done.stdout, done.stderr) == ("once\nHello\n", "")
+
+
+def test_the_callers_parser_runs_in_the_callers_process(tmp_path):
+    write_files(tmp_path, {"a.note": "x", "b.note": "", "c.txt": "Plain"})
+
+    def parse(file):
+        yield loadstone.Part(f"{os.getpid()} {1 / len(file.read())}")
+
+    result = load_folder(tmp_path, parsers={"NOTE": parse})
+    assert result.fates == {"a.note": "loaded", "b.note": "failed: corrupt", "c.txt": "loaded"}
+    assert (result.documents[0].text, result.documents[0].metadata["type"]) == (f"{os.getpid()} 1.0", "note")
+
+
+@pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="reads peak memory from /proc")
+def test_memory_does_not_grow_with_a_tables_rows(tmp_path):
+    script = (
+        "import loadstone, re, sys; count = sum(1 for _ in loadstone.load(sys.argv[1]))\n"
+        "print(count, re.search(r'VmHWM:\\s*(\\d+)', open('/proc/self/status').read())[1])"
+    )
+
+    def peak(rows):
+        (tmp_path / "a.csv").write_text("id,note\n" + "".join(f"{n},{'word ' * 30}\n" for n in range(rows)))
+        count, kilobytes = subprocess.check_output([sys.executable, "-c", script, tmp_path / "a.csv"]).split()
+        assert int(count) == rows
+        return int(kilobytes)
+
+    assert peak(160_000) < 1.3 * peak(55_000)
