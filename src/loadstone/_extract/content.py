@@ -2,30 +2,39 @@
 
 from __future__ import annotations
 
-import turbohtml
+from collections.abc import Callable
+
 from turbohtml import Document, Element
 
 from loadstone._errors import Failed, UsageError
 from loadstone._extract.choice import choose
 from loadstone._extract.markdown import render
-from loadstone._extract.visible import attach_shadow_roots, keep_readable
+from loadstone._extract.model import Model, shipped_model
+from loadstone._extract.parsing import flatten_shadow_roots, parse_html
+from loadstone._extract.visible import keep_readable
 from loadstone._model import Part
 
 
 def extract(html: str | bytes, url: str | None = None) -> str:
     """The main content of one HTML page as Markdown. With the page's `url`, links are made absolute."""
-    tree = turbohtml.parse(html, positions=False)
-    return main_content(tree, tree.base_url(url or "") or None).text
+    tree = parse_html(html)
+    return chosen_content(tree, tree.base_url(url or ""), shipped_model).text
 
 
 def main_content(tree: Document, base_url: str | None, *, select: str | None = None) -> Part:
     """The page's content and its headings' anchors. The tree is used up."""
-    attach_shadow_roots(tree)
-    root = tree.select_one("body") if select is None else _selected(tree, select)
-    if root is None:
-        return Part("")
+    flatten_shadow_roots(tree)
+    if select is None:
+        return chosen_content(tree, base_url, shipped_model)
+    root = _selected(tree, select)
     keep_readable(root)
-    return render(choose(root, tree) if select is None else root, base_url)
+    return render(root, base_url)
+
+
+def chosen_content(tree: Document, base_url: str | None, model: Callable[[], Model]) -> Part:
+    """The content by a given model, which is asked for only if the page needs it."""
+    body = tree.select_one("body")
+    return render(choose(tree, body, model), base_url) if body else Part("")
 
 
 def _selected(tree: Document, selector: str) -> Element:

@@ -7,7 +7,7 @@ from turbohtml import Element
 # The renderer writes this element's text as it stands, with no Markdown escapes.
 TEX = "loadstone-tex"
 
-_SOURCES = "math, script[type^='math/tex'], .math, .arithmatex"
+_SOURCES = "math, script[type^='math/tex'], .math:not(script), .arithmatex"
 # What KaTeX, MathJax and MediaWiki put around a formula's several renderings.
 _WRAPPERS = ".katex, mjx-container, .mwe-math-element"
 _DELIMITERS = (("\\(", "\\)", False), ("\\[", "\\]", True), ("$$", "$$", True), ("$", "$", False))
@@ -18,7 +18,8 @@ def keep_formulas_as_tex(root: Element) -> None:
     sources = root.select(_SOURCES)
     for source in sources:
         tex, display = _read(source)
-        if tex := " ".join(tex.split()):
+        # TeX ignores the space, and Markdown then sees no tag.
+        if tex := " ".join(tex.replace("<", "< ").split()):
             formula = Element(TEX)
             formula.text = f"$${tex}$$" if display else f"${tex}$"
             shown = source.closest(_WRAPPERS) or source
@@ -37,7 +38,7 @@ def _read(source: Element) -> tuple[str, bool]:
         return annotation.text if annotation else source.attr("alttext") or "", source.attr(
             "display"
         ) == "block"
-    if image := source if source.tag == "img" else source.select_one(":scope > img, :scope > p > img"):
+    if image := source if source.tag == "img" else source.select_one("img[src*='math']"):
         return image.attr("alt") or "", source.tag == "div"
     text = "".join(source.xpath("text()")).strip()  # type: ignore[arg-type]
     for opening, closing, display in _DELIMITERS:

@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 from itertools import islice
 
-from turbohtml import Element
+from turbohtml import Element, Node
+
+from loadstone._extract.visible import has_text
 
 _LINE_NUMBERS = (
-    ".linenos, .lineno, .linenodiv, .line-number, .line-numbers-rows, .linenumber, .lnt, .ln, .gutter, "
-    ".rouge-gutter, .hljs-ln-numbers, .react-syntax-highlighter-line-number"
+    ":is(span, td, div, a)[class]:is(.linenos, .lineno, .line-number, .linenumber, .lnt, .ln, .gutter, "
+    ".rouge-gutter, .hljs-ln-numbers)"
 )
+_COUNTING = "0123456789.: \t\n"
 _LANGUAGE = re.compile(
     r"(?:^|\s)(?:language-|lang-|highlight-source-|highlight-|brush: ?|sourceCode )([\w+#.-]+)"
 )
@@ -19,17 +22,25 @@ _NO_LANGUAGE = frozenset({"default", "none", "text", "plain", "plaintext", "txt"
 
 
 def tidy_listings(root: Element) -> None:
-    for listing in root.select("pre"):
-        listing.remove(_LINE_NUMBERS)
+    listings = root.select("pre")
+    if not listings:
+        return
+    for numbers in root.select(_LINE_NUMBERS):
+        if not numbers.text.strip(_COUNTING) and (numbers.closest("pre") or numbers.select_one("pre")):
+            numbers.extract()
+    for listing in listings:
+        # Markdown has no code block within a code span.
+        while outer := listing.closest("code"):
+            outer.tag = "div"
         code = listing.select_one("code")
-        language = _language([*([code] if code else []), listing, *islice(listing.ancestors, 2)])
+        language = _language([code, listing, *islice(listing.ancestors, 2)])
+        if not has_text(listing):
+            listing.tag = "div"
         for element in filter(None, (listing, code)):
             element.attrs["class"] = f"language-{language}" if language else ""
-    for cell in root.select(f"td:is({_LINE_NUMBERS})"):
-        cell.decompose()
 
 
-def _language(candidates: list[object]) -> str:
+def _language(candidates: list[Node | None]) -> str:
     for element in candidates:
         if isinstance(element, Element):
             match = _LANGUAGE.search(element.attr("class") or "")

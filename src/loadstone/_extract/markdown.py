@@ -2,48 +2,60 @@
 
 from __future__ import annotations
 
-from functools import cache
+import re
 
-import ada_url
-from turbohtml import Element, Markdown
+from turbohtml import Element, Markdown, Node, Text
 
 from loadstone._extract.formulas import TEX
+from loadstone._extract.headings import Headings
+from loadstone._extract.links import tidy_images, tidy_links, usable_base
 from loadstone._extract.listings import tidy_listings
+from loadstone._extract.spacing import plain_spaces, tidy_lines, tidy_spacing
 from loadstone._extract.tables import simplify_tables
+from loadstone._extract.visible import HEADINGS
 from loadstone._model import Part
 
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*", "del": "~~", "s": "~~", "strike": "~~"}
+_WORD = re.compile(r"[^\W_]")
 
 
 def render(root: Element, base_url: str | None) -> Part:
-    root.remove("a.headerlink, img:not([alt]), img[alt=''], img[src^='data:' i]")
-    root.strip_tags("a[href^='data:' i], a[href^='javascript:' i], :is(h1, h2, h3, h4, h5, h6) a")
+    base_url = usable_base(base_url)
+    plain_spaces(root)
     tidy_listings(root)
     simplify_tables(root)
-
-    @cache
-    def absolute(href: str) -> str | None:
-        try:
-            return ada_url.join_url(base_url, href) if base_url else None
-        except ValueError:
-            return None
-
-    root.rewrite_links(absolute)
-    anchors: list[tuple[str, str]] = []
-
-    def heading(element: Element, inner: str) -> str:
-        text = " ".join(inner.split())
-        if not text:
-            return ""
-        parent = element.parent
-        anchors.append(
-            (text, element.attr("id") or (isinstance(parent, Element) and parent.attr("id")) or "")
-        )
-        return f"{'#' * int(element.tag[1])} {text}"
-
+    headings = Headings(root, base_url)
+    tidy_images(root, base_url)
+    tidy_links(root, base_url)
+    tidy_spacing(root)
     style = Markdown(
+        inline=Markdown.Inline(ignore_emphasis=True),
         tables=Markdown.Tables(cell_blocks="text"),
+        # An escaped snake_case name could not be searched for.
         escaping=Markdown.Escaping(underscores=False),
-        converters={TEX: lambda element, _: element.text} | dict.fromkeys(_HEADINGS, heading),
+        converters={TEX: _formula}
+        | dict.fromkeys(_EMPHASIS, _emphasis)
+        | dict.fromkeys(HEADINGS, headings.write),
     )
-    return Part(root.to_markdown(style), anchors=anchors)
+    text = tidy_lines(root.to_markdown(style))
+    # Rules and bullets with nothing beside them are not text.
+    return Part(text, anchors=headings.anchors) if text.strip("-*>|\\ \n") else Part("")
+
+
+def _formula(element: Element, _: str) -> str:
+    return element.text
+
+
+def _emphasis(element: Element, inner: str) -> str:
+    """Mark whole words only. Elsewhere Markdown needs raw HTML, and the marks would split a word."""
+    if _WORD.match(inner) and "\n" not in inner and _ends_word(element.previous_sibling, -1):
+        after = element.next_sibling
+        if _ends_word(after, 0):
+            return f"{_EMPHASIS[element.tag]}{inner}{_EMPHASIS[element.tag]}"
+    return inner
+
+
+def _ends_word(neighbour: Node | None, side: int) -> bool:
+    if isinstance(neighbour, Text):
+        return not neighbour.data or not neighbour.data[side].isalnum()
+    return neighbour is None or (isinstance(neighbour, Element) and neighbour.tag in ("br", "div"))

@@ -33,9 +33,11 @@ _PUBLISHED = (
 _MODIFIED = ("article:modified_time", "og:updated_time", "datemodified", "dcterms.modified", "last-modified")
 # A date in one of these belongs to the site or to another page.
 _ELSEWHERE = (
-    "nav, aside, [role=contentinfo], [role=complementary], .sidebar, #sidebar, .comments, #comments, "
-    ":is(footer, .footer, #footer):not(article *)"
+    "nav, aside, footer, [role=contentinfo], [role=complementary], .footer, #footer, .sidebar, #sidebar, "
+    ".comments, #comments"
 )
+_MAX_BYLINE = 100
+_MAX_BYLINE_DATES = 4
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d)")
 _LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}(?:-[A-Za-z0-9]{2,8})*")
 # Earlier dates are the zero values of databases and site generators.
@@ -44,9 +46,9 @@ _EPOCH = date(1970, 1, 1)
 
 def page_metadata(tree: Document) -> Metadata:
     """The page's title, description, language and date, each only if it has one."""
-    meta = _meta_tags(tree)
+    meta = meta_tags(tree)
     found = {
-        "title": _text(tree, "title:not(svg *)") or meta.get("og:title") or _text(tree, "h1"),
+        "title": page_title(tree, meta),
         "description": meta.get("description")
         or meta.get("og:description")
         or meta.get("twitter:description"),
@@ -56,7 +58,11 @@ def page_metadata(tree: Document) -> Metadata:
     return {name: value for name, value in found.items() if value}
 
 
-def _meta_tags(tree: Document) -> dict[str, str]:
+def page_title(tree: Document, meta: dict[str, str]) -> str:
+    return _text(tree, "title:not(svg *)") or meta.get("og:title") or _text(tree, "h1").rstrip("¶ ")
+
+
+def meta_tags(tree: Document) -> dict[str, str]:
     """The first value given under each lower-cased name."""
     values: dict[str, str] = {}
     for tag in tree.iter_elements("meta"):
@@ -108,14 +114,12 @@ def _linked_data(tree: Document, name: str) -> Iterator[str]:
 def _byline_dates(tree: Document) -> Iterator[str]:
     """The `<time>` of the article that holds the page's heading, outside its running text."""
     heading = tree.select_one("article h1") or tree.select_one("main h1")
-    home = heading and (heading.closest("article") or heading.parent)
-    for time in home.select("time") if home else ():
-        in_prose = time.parent is not None and len(time.parent.text) > len(time.text) + 100
-        if (
-            not in_prose
-            and not time.closest(f"{_ELSEWHERE}, li, td")
-            and time.closest("article") in (home, None)
-        ):
+    home = heading and heading.closest("article, main")
+    times = home.select("time") if home else []
+    own = [time for time in times if time.closest(f"article, main, li, td, {_ELSEWHERE}") == home]
+    # Many dates make a list of events or of other pages.
+    for time in own if len(own) <= _MAX_BYLINE_DATES else ():
+        if len((time.closest("p") or time).text) < len(time.text) + _MAX_BYLINE:
             yield time.attr("datetime") or time.text
 
 

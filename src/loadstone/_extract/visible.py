@@ -2,28 +2,105 @@
 
 from __future__ import annotations
 
-from turbohtml import Document, Element
+import re
+from collections.abc import Sequence
+
+from turbohtml import Element, Node, Text
 
 from loadstone._extract.formulas import keep_formulas_as_tex
 
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+ANY_HEADING = ", ".join(HEADINGS)
+
 _NEVER_TEXT = (
-    "script, style, template, head, svg, canvas, iframe, embed, audio, video, select, datalist, input, "
-    "textarea, noframes, noembed, rp, rt, button:not([aria-expanded], [aria-controls], :is(h2, h3, h4, h5) *)"
+    "script, style, template, head, title, svg, canvas, iframe, embed, audio, video, select, datalist, "
+    "input, textarea, noframes, noembed, rp, rt, .sr-only:is(span, a), .visually-hidden:is(span, a), "
+    ".screen-reader-text:is(span, a), .material-icons, .material-symbols-outlined, .mw-editsection"
 )
+# A shorter label is a command, such as "Show more". A longer one is a question that opens its answer.
+_MAX_COMMAND_BYTES = 24
+_MAX_NOTICE = 600
+# Notices call JavaScript by that name in every language.
+_SCRIPTING = re.compile(r"java\s?script|\bjs\b", re.IGNORECASE)
 
 
-def attach_shadow_roots(tree: Document) -> None:
-    """Put the content of each declarative shadow root where a browser shows it."""
-    hosts = [element for element in tree.iter_elements() if element.shadow_root]
-    for host in hosts:
-        shown = host.flattened_children
-        host.clear()
-        host.extend(shown)
+def has_text(node: Node) -> bool:
+    return bool(node.data.strip()) if isinstance(node, Text) else any(node.stripped_strings)
+
+
+def text_length(element: Element) -> int:
+    """Characters other than white space."""
+    return sum(map(len, element.text.split()))
+
+
+def has_more_than_headings(root: Element) -> bool:
+    unexplained = -sum(map(text_length, root.iter_elements(HEADINGS)))
+    for text in root.stripped_strings:
+        unexplained += sum(map(len, text.split()))
+        if unexplained > 0:
+            return True
+    return False
+
+
+def drop_unless_all(elements: Sequence[Element], root: Element) -> None:
+    """Remove the elements, unless the root would be left with nothing but headings."""
+    places = {element: Element("div" if element.tag == "div" else "span") for element in elements}
+    for element, place in places.items():
+        element.replace_with(place)
+    if places and not has_more_than_headings(root):
+        for element, place in places.items():
+            place.replace_with(element)
 
 
 def keep_readable(root: Element) -> None:
+    """Remove whatever is never text, wherever it stands."""
+    _free_swallowed_markup(root)
     keep_formulas_as_tex(root)
     root.remove(_NEVER_TEXT)
-    for noscript in root.select("noscript"):
-        if len(noscript.text) < 400:
-            noscript.decompose()
+    _unfold(root)
+    commands = []
+    for element in root.select("noscript, button"):
+        if element.tag == "noscript" and _is_notice(element):
+            element.extract()
+        elif element.tag == "button" and _is_command(element):
+            commands.append(element)
+        elif not element.closest(ANY_HEADING):
+            element.attrs["role"] = element.attr("role") or element.tag
+            element.tag = "div"
+    drop_unless_all([button for button in commands if not button.closest(ANY_HEADING)], root)
+    for button in commands:
+        if button.closest(f"{ANY_HEADING}, pre"):
+            button.extract()
+
+
+def _free_swallowed_markup(root: Element) -> None:
+    """A tracker's `<noscript><iframe/></noscript>` takes in the rest of the page if scripts are off."""
+    for frame in root.select("noscript > iframe"):
+        _, closed, rest = frame.text.partition("</noscript>")
+        if closed and (noscript := frame.closest("noscript")):
+            noscript.insert_adjacent_html("afterend", rest)
+
+
+def _unfold(root: Element) -> None:
+    """Mark a box that the control just above it opens as folded, which is not the same as hidden."""
+    for box in root.select("[id][hidden], [id][style]"):
+        above = next((node for node in box.previous_siblings if isinstance(node, Element)), None)
+        control = above and (above.select_one(":scope > [aria-controls]") or above)
+        if control and control.attr("aria-controls") == box.attr("id"):
+            box.attrs["hidden"] = "until-found"
+
+
+def _is_notice(noscript: Element) -> bool:
+    text = " ".join(noscript.text.split())
+    is_one_line = noscript.select_one(f"p, li, td, {ANY_HEADING}") is None
+    return len(text) < _MAX_NOTICE and (is_one_line or _SCRIPTING.search(text) is not None)
+
+
+def _is_command(button: Element) -> bool:
+    """Tabs and the titles of folded sections are buttons too, but they are text."""
+    label = " ".join(button.text.split())
+    if button.attr("role") == "tab" or button.select_one(ANY_HEADING) or label.endswith(("?", "？", "؟")):
+        return False
+    if title := button.closest(f"{ANY_HEADING}, dt, th, summary"):
+        return next(title.stripped_strings, "") != next(button.stripped_strings, "")
+    return len(label.encode(errors="replace")) <= _MAX_COMMAND_BYTES or button.attr("aria-expanded") is None

@@ -1,0 +1,104 @@
+"""White space and line breaks as a reader sees them, in forms that Markdown can write without raw HTML."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import cast
+
+from turbohtml import Element, Node, Text
+
+from loadstone._extract.layout import WIDE
+from loadstone._extract.visible import has_text
+
+_SPACES = "\x0b\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
+# Soft hyphens and zero-width spaces would hide a word from a search.
+_INVISIBLE = "\xad\u200b\u2060\ufeff"
+_PLAIN = str.maketrans(_SPACES, " " * len(_SPACES), _INVISIBLE)
+_UNKNOWN_BLOCKS = "center, dialog, fieldset, form, hgroup, hr, legend, menu, search"
+_INLINE = frozenset({"a", "b", "strong", "i", "em", "span", "font", "u", "small", "s", "del", "mark", "code"})
+# A break at the edge of an inline element is moved out of it, up this many levels.
+_MAX_LIFT = 4
+_FENCED = re.compile(r"^([ >*\d.)-]*(`{3,})[^`\n]*\n(?s:.*?)^[ >]*\2)$", re.MULTILINE)
+_BLANK_LINES = re.compile(r"(?:  )?\n(?:[ >]*\\?\n)*((?: *>)*) *\\?\n")
+_BARE_MARKER = re.compile(r"^([ >]*(?:[-*]|\d+[.)]) )\n[ >\n]*(?=[^ >\n])", re.MULTILINE)
+_CODE = ":is(code, kbd, samp, tt)"
+_LABELS = ":is(a, span, time, label, strong, small, del, ins, s)"
+
+
+def tidy_spacing(root: Element) -> None:
+    for element in root.select(_UNKNOWN_BLOCKS):
+        element.tag = "div"
+    for item in root.iter_elements("li"):
+        if not has_text(item) and not item.select_one("img"):
+            item.tag = "div"
+    for line_break in root.select("br:not(pre *)"):
+        _tidy_break(line_break)
+    # Two code spans with nothing between them would read as one.
+    for code in root.select(f"{_CODE} + {_CODE}"):
+        if isinstance(code.previous_sibling, Element) and not code.closest("pre"):
+            code.insert_before(Text(" "))
+
+
+def plain_spaces(root: Element) -> None:
+    text = root.text
+    for odd in filter(text.__contains__, _SPACES + _INVISIBLE):
+        parents = root.xpath("descendant-or-self::*[text()[contains(., $odd)]]", odd=odd)
+        for node in chain.from_iterable(cast("list[Element]", parents)):
+            if isinstance(node, Text):
+                node.data = node.data.translate(_PLAIN)
+
+
+def _tidy_break(line_break: Element) -> None:
+    """A break with no text on one side of it ends a paragraph."""
+    for parent in list(islice(line_break.ancestors, _MAX_LIFT)):
+        if not isinstance(parent, Element) or parent.tag not in _INLINE:
+            break
+        if not _has_text_next(line_break.next_siblings):
+            parent.insert_after(line_break)
+        elif not _has_text_next(line_break.previous_siblings):
+            parent.insert_before(line_break)
+        else:
+            return
+    if not (_has_text_next(line_break.previous_siblings) and _has_text_next(line_break.next_siblings)):
+        line_break.tag = "div"
+
+
+def _has_text_next(siblings: Iterator[Node]) -> bool:
+    for node in siblings:
+        if isinstance(node, Element):
+            return node.tag != "div" and (node.tag == "img" or has_text(node))
+        if isinstance(node, Text) and node.data.strip():
+            return True
+    return False
+
+
+def separate_labels(root: Element) -> None:
+    """Put a space between neighbours that only a style sheet keeps apart, such as a name and its price."""
+    for element in root.select(f"{_LABELS} + {_LABELS}"):
+        before = element.previous_sibling
+        if isinstance(before, Element) and not element.closest("pre, code"):
+            left, right = before.text[-1:], element.text[:1]
+            if _starts_anew(left, right) or (element.tag == before.tag == "a" and not element.closest("p")):
+                element.insert_before(Text(" "))
+
+
+def _starts_anew(left: str, right: str) -> bool:
+    """Whether two characters are unlikely to belong to one word or number."""
+    if not left.isalnum() or WIDE.match(left + right):
+        return False
+    if right.isalnum():
+        return left.isdigit() != right.isdigit() or (right.isupper() and not left.isupper())
+    return right in ("$", "€", "£")
+
+
+def tidy_lines(markdown: str) -> str:
+    """Take out the lines that empty elements leave, except within code."""
+    pieces = _FENCED.split(markdown)
+    # A split gives prose, a code block and its fence, over and over.
+    del pieces[2::3]
+    pieces[::2] = [_BARE_MARKER.sub(r"\1", _BLANK_LINES.sub(r"\n\1\n", prose)) for prose in pieces[::2]]
+    return "".join(pieces)

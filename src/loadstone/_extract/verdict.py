@@ -1,0 +1,95 @@
+"""From each block's chance of being content to a choice that reads as a whole."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import compress
+
+from loadstone._extract.columns import running, totals
+from loadstone._extract.layout import Layout
+
+_PARAGRAPH_TAGS = frozenset({"p", "ul", "ol", "blockquote"})
+
+
+def decide(layout: Layout, chances: Sequence[float]) -> list[bool]:
+    """Which blocks to keep. There is always one."""
+    chances = _focused(layout, chances)
+    threshold = _best_threshold(layout.sizes, chances)
+    kept = [chance >= threshold for chance in chances]
+    _close_gaps(layout, kept)
+    _open_panels(layout, kept)
+    _restore_headings(layout, kept)
+    _restore_title(layout, kept)
+    return kept
+
+
+def _focused(layout: Layout, chances: Sequence[float]) -> Sequence[float]:
+    """Where one run of paragraphs is most of the content, it is an article: doubt what lies outside it."""
+    expected = sum(size * chance for size, chance in zip(layout.sizes, chances, strict=True))
+    blocks = zip(layout.tags, layout.prose, chances, strict=True)
+    paragraphs = totals(
+        layout.homes, [int(size * chance) if tag == "p" else 0 for tag, size, chance in blocks]
+    )
+    if 2 * max(paragraphs) <= expected:
+        return chances
+    article = layout.groups[paragraphs.index(max(paragraphs))]
+    return [chance if article.start <= at < article.end else chance**3 for at, chance in enumerate(chances)]
+
+
+def _best_threshold(sizes: Sequence[int], chances: Sequence[float]) -> float:
+    """The chance from which keeping blocks gives the best expected F1."""
+    expected = sum(size * chance for size, chance in zip(sizes, chances, strict=True))
+    taken = found = best = threshold = 0.0
+    for chance, size in sorted(zip(chances, sizes, strict=True), reverse=True):
+        taken += size
+        found += size * chance
+        if found / (taken + expected) > best:
+            best, threshold = found / (taken + expected), chance
+    return threshold
+
+
+def _close_gaps(layout: Layout, kept: list[bool]) -> None:
+    """Running text has no holes: keep the code and tables that it leads to, and bare paragraphs beside it."""
+    boxes = [layout.outline.boxes[block.box] for block in layout.outline.blocks]
+    texts = {
+        box.parent
+        for box, prose in compress(zip(boxes, layout.prose, strict=True), kept)
+        if prose and box.tag == "p"
+    }
+    for at, box in enumerate(boxes):
+        is_links = 2 * layout.linked[at] >= layout.sizes[at]
+        if box.tag == "pre" or (box.tag == "table" and not is_links):
+            kept[at] |= at > 0 and kept[at - 1]
+        elif box.tag in _PARAGRAPH_TAGS and box.parent in texts:
+            kept[at] |= box.names.isspace() and not is_links
+
+
+def _open_panels(layout: Layout, kept: list[bool]) -> None:
+    """If one of a set of tabs or folds is content, or the prose that leads to it is, so are the rest."""
+    panels = [box for box in layout.outline.boxes if box.tag == "details" or "tabpanel" in box.names]
+    before = running(kept)
+    wanted = {
+        panel.parent
+        for panel in panels
+        if 2 * (before[panel.end] - before[panel.start]) > panel.end - panel.start
+        or (panel.start > 0 and kept[panel.start - 1] and layout.prose[panel.start - 1])
+    }
+    for panel in panels:
+        if panel.parent in wanted:
+            kept[panel.start : panel.end] = [True] * (panel.end - panel.start)
+
+
+def _restore_headings(layout: Layout, kept: list[bool]) -> None:
+    """Keep a heading that stands right above kept text of its own group."""
+    for at in reversed(range(len(kept) - 1)):
+        if layout.is_heading[at] and kept[at + 1] and layout.groups[layout.homes[at]].end > at + 1:
+            kept[at] = True
+
+
+def _restore_title(layout: Layout, kept: list[bool]) -> None:
+    """If no top heading is kept, keep the last one before the text begins."""
+    titles = [at for at, tag in enumerate(layout.tags) if tag == "h1"]
+    if not any(kept[at] for at in titles):
+        start = next((at for at, prose in enumerate(layout.prose) if prose and kept[at]), len(kept))
+        if above := [at for at in titles if at < start]:
+            kept[above[-1]] = True

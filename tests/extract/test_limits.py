@@ -1,0 +1,97 @@
+"""Deep, huge and senseless markup."""
+
+import re
+
+import pytest
+import turbohtml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from loadstone._errors import Failed
+from loadstone._extract import check_nesting, extract, main_content, page_metadata, parse_html
+
+# Enough kinds of box to bring in the model.
+CLUTTER = "".join(f'<div class="c{number}">x</div>' for number in range(12))
+
+
+@pytest.mark.parametrize("limit", [3, 31, 32, 33, 64, 500])
+def test_the_nesting_limit_is_exact(limit):
+    # The html and body elements are two levels.
+    check_nesting(turbohtml.parse("<div>" * (limit - 2)), limit)
+    with pytest.raises(Failed, match=r"too-deep.*--max-nesting"):
+        check_nesting(turbohtml.parse("<div>" * (limit - 1)), limit)
+
+
+def test_a_limit_past_the_parsers_own_admits_any_page():
+    tree = turbohtml.parse("<div>" * 20_000 + "Deep down")
+    check_nesting(tree, 10**9)
+    assert main_content(tree, None).text == "Deep down"
+
+
+@pytest.mark.parametrize("clutter", ["", CLUTTER], ids=["rules", "model"])
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "<div>",
+        "<b>",
+        "<blockquote>",
+        "<ul><li>",
+        "<table><tr><td>",
+        "<h2><span>",
+        "<details>",
+        "<x-a><template shadowrootmode=open>",
+    ],
+)
+def test_deep_markup_keeps_its_text(opening, clutter):
+    assert "Deep down" in extract(clutter + opening * 2000 + "Deep down, there is a sentence. " * 20)
+
+
+BOMBS = {
+    "spans": "<tr><th>a<th>b" + "<tr><td colspan=1000 rowspan=65534>cell" * 2000,
+    "one wide row": "<tr>" + "<th>a" * 2000 + "<tr><td>cell" * 2000,
+    "a long merged cell": f"<tr><th>a<th>b<tr><td rowspan=0>{'long ' * 2000}" + "<tr><td>cell" * 2000,
+}
+
+
+@pytest.mark.parametrize("rows", BOMBS.values(), ids=BOMBS)
+def test_a_table_cannot_outgrow_its_markup(rows):
+    text = extract(f"<table>{rows}</table>")
+    assert text.count("cell") == 2000
+    assert len(text) < 2 * len(rows)
+
+
+TAGS = (
+    "a b br button caption code details div footer h1 h2 img li main math nav noscript p pre slot span table td "
+    "template th tr ul x-a"
+)
+ATTRIBUTES = [
+    *("", " hidden", " class=math", " class=linenos", " class=menu", " id=a", " role=tabpanel", " role=main"),
+    *(
+        " href=#a",
+        " href=//[",
+        " href=data:,x",
+        " src=a alt=b",
+        " rowspan=0",
+        " colspan=3",
+        " shadowrootmode=open",
+    ),
+]
+tags = st.sampled_from(TAGS.split())
+soup = st.lists(
+    st.builds("<{}{}>".format, tags, st.sampled_from(ATTRIBUTES))
+    | tags.map("</{}>".format)
+    | st.sampled_from(["word", " ", "\n", "\xa0", "漢字", "\\(x\\)", "\ud800", "\0", "#", "|", "`", CLUTTER]),
+    max_size=40,
+).map("".join)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@given(soup)
+def test_any_markup_gives_clean_markdown(html):
+    tree = parse_html(html)
+    assert all(page_metadata(tree).values())
+    part = main_content(tree, "https://example.org/")
+    assert part.text == part.text.strip()
+    assert "```" in part.text or "\n\n\n" not in part.text
+    assert not re.search(r"data:|</?(table|td|strong|em)>", part.text)
+    assert all(f"# {heading}" in part.text for heading, _ in part.anchors)
