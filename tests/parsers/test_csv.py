@@ -165,3 +165,9 @@ def test_what_a_csv_writer_wrote_is_read_back(rows, delimiter):
     buffer = io.StringIO()
     csv.writer(buffer, delimiter=delimiter).writerows([("a", "b"), *rows])
     assert Loaded("a.csv", buffer.getvalue()).texts == [f"a: {a}\nb: {b}" for a, b in rows]
+
+
+def test_one_row_tells_the_encoding_among_many_plain_ones():
+    last = "Съешь же ещё этих мягких французских булок, да выпей чаю."
+    content = "n;t\n" + "1;plain text\n" * 1000 + f"2;{last}\n"
+    assert Loaded("a.csv", content.encode("cp1251")).texts[-1] == f"n: 2\nt: {last}"

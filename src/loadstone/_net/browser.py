@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import math
 import os
 import shutil
 from typing import TYPE_CHECKING
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _TABS = 4
 _CLOSING_SECONDS = 1.0
+# Beyond the wait for a page to settle: for opening its tab and taking its snapshot.
+_GRACE_SECONDS = 8.0
 # Chromium gets no network of its own: a tab hands each request to our client, past the address guard.
 _ARGUMENTS = (
     "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -67,12 +70,20 @@ class Browser:
         options = visit.access.options
         browser = await self._browser(options)
         agent = visit.access.request(visit.response.url).headers.get("User-Agent")
-        context = await browser.new_context(user_agent=agent, service_workers="block", accept_downloads=False)
+        patience, context = options.timeout + options.wait + _GRACE_SECONDS, None
         try:
-            return await Tab(context, visit, self._send).render()
+            async with asyncio.timeout(patience if math.isfinite(patience) else None):
+                context = await browser.new_context(
+                    user_agent=agent, service_workers="block", accept_downloads=False
+                )
+                return await Tab(context, visit, self._send).render()
+        except TimeoutError:
+            detail = "The page's scripts kept the browser busy. Raise --timeout, or try --render never."
+            raise Failed("timeout", detail) from None
         finally:
-            with contextlib.suppress(Error, TimeoutError):
-                await asyncio.wait_for(context.close(), _CLOSING_SECONDS)
+            if context:
+                with contextlib.suppress(Error, TimeoutError):
+                    await asyncio.wait_for(context.close(), _CLOSING_SECONDS)
 
     async def _browser(self, options: Options) -> async_api.Browser:
         key = (options.browser, options.browser_arg)

@@ -10,6 +10,14 @@ WATCH_TIMERS = """
     if (delay > 50 && delay <= 3000) { pending.add(id); set(() => pending.delete(id), delay); }
     return id;
   };
+  // We hear of a request a moment after the page makes it, so it counts as a short timer too.
+  for (const [owner, name] of [[window, 'fetch'], [XMLHttpRequest.prototype, 'send']]) {
+    const original = owner[name];
+    owner[name] = function (...given) {
+      window.setTimeout(() => {}, 100);
+      return original.apply(this, given);
+    };
+  }
   window.clearTimeout = id => { pending.delete(id); clear(id); };
 })()
 """

@@ -29,6 +29,7 @@ _POLL = 0.05
 _QUIET = 0.3
 _QUIET_WITH_TIMER = 3.2
 _QUIET_WITH_REQUEST = 8.0
+_LOADING_REQUESTS = 20
 _MAX_REQUESTS = 1000
 
 
@@ -74,7 +75,6 @@ class Tab:
 
     async def render(self) -> Rendered:
         url = self._visit.response.url
-        patience = self._options.timeout + self._options.wait
         await self._context.add_cookies(
             [{"name": k, "value": v, "url": _urls.origin(url)} for k, v in self._visit.cookies.items()]
         )
@@ -82,14 +82,9 @@ class Tab:
         await self._context.route("**/*", self._answer)
         page = await self._context.new_page()
         try:
-            async with asyncio.timeout(patience + 5 if math.isfinite(patience) else None):
-                await page.goto(url + self._visit.route, wait_until="commit", timeout=0)
-                await self._settle(page, time.monotonic() + patience)
-                await self._take_snapshot(page)
-        except TimeoutError:
-            raise Failed(
-                "timeout", "The page's scripts kept the browser busy. Raise --timeout, or try --render never."
-            ) from None
+            await page.goto(url + self._visit.route, wait_until="commit", timeout=0)
+            await self._settle(page, time.monotonic() + self._options.timeout + self._options.wait)
+            await self._take_snapshot(page)
         finally:
             for task in self._pending:
                 task.cancel()
@@ -97,23 +92,20 @@ class Tab:
 
     async def _settle(self, page: async_api.Page, deadline: float) -> None:
         await asyncio.sleep(self._options.wait)
-        before, since = None, time.monotonic()
+        before, since, was_needed = None, time.monotonic(), math.inf
         while not self._result.leaves_for:
             state, now = await page.evaluate(scripts.STATE), time.monotonic()
             awaited = (
                 not self._options.wait_for or await page.locator(f"css={self._options.wait_for}").count()
             )
-            # While a page shows nothing, each new request is progress. Afterwards it may be mere polling.
-            seen = (
-                state["size"],
-                state["loaded"],
-                0 if state["shown"] else self._requests,
-                self._requests < 50 and self._requests,
-            )
-            if seen != before:
+            # A page's first requests are progress; later ones are more likely polling.
+            seen = (state["size"], state["loaded"], min(self._requests, _LOADING_REQUESTS))
+            needed = self._quiet_needed(state)
+            if seen != before or needed == _QUIET < was_needed:
                 before, since = seen, now
-            elif awaited and now - since >= self._quiet_needed(state):
+            elif awaited and now - since >= needed:
                 return
+            was_needed = needed
             if now > deadline:
                 missing = (
                     "its content never settled" if awaited else f"{self._options.wait_for} never appeared"

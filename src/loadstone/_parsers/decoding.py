@@ -58,10 +58,10 @@ def _is_known(encoding: str) -> bool:
 def _sample(file: File) -> bytes:
     """The part of the file that tells its encoding: a long table may be plain ASCII until its last row."""
     with file.open() as stream:
-        first = stream.read(_BLOCK_SIZE)
-        if not first.isascii() or b"\0" in first:
+        block = first = stream.read(_BLOCK_SIZE)
+        if b"\0" in first:
             return first
-        while block := stream.read(_BLOCK_SIZE):
-            if not block.isascii():
-                return block + stream.readline(_BLOCK_SIZE)
-    return first
+        while block and block.isascii():
+            block = stream.read(_BLOCK_SIZE)
+        lines = (block + stream.readline(_BLOCK_SIZE)).splitlines(keepends=True)
+    return b"".join(line for line in lines if not line.isascii()) or first

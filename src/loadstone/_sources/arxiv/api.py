@@ -12,11 +12,11 @@ from loadstone._errors import Failed, Problem
 from loadstone._net import status
 from loadstone._net.fetcher import Fetcher, Hosts, backoff
 from loadstone._net.messages import Request, Response, Send
+from loadstone._net.service import Service
 from loadstone._options import Options
 from loadstone._sources.arxiv.feed import Feed, Paper, parse_feed
 from loadstone._sources.arxiv.gate import GATE
 from loadstone._sources.arxiv.names import without_version
-from loadstone._sources.choose import Service
 
 ORIGIN = "https://export.arxiv.org"
 # arXiv pages no further than this.

@@ -7,7 +7,7 @@ import statistics
 from collections import Counter
 
 from loadstone._parsers.webpage import without_link_targets
-from loadstone._sources.web.dates import without_dates
+from loadstone._sources.web.dates import with_dates_of, without_dates
 from loadstone._text import split_blocks
 
 SAMPLE = 30
@@ -68,15 +68,17 @@ class Stripper:
 
     def strip(self, text: str) -> tuple[str, list[str]]:
         """The text without the passages that an earlier page has kept, and those passages."""
-        kept, removed = [], []
-        for block in split_blocks(text):
+        kept, removed, blocks = [], [], split_blocks(text)
+        for block in blocks:
             plain = without_link_targets(block)
             passage = self._known.get(without_dates(plain)) if len(plain) in self._sizes else None
-            if passage and passage in self._kept:
-                removed.append(passage)
-            else:
+            if not passage:
                 kept.append(block)
-                self._kept.update([passage] if passage else [])
-        if not removed or all(block.startswith("#") for block in kept):
+            elif passage in self._kept:
+                removed.append(passage)
+            else:  # the one copy stays as it was learned, or a moving date would change it every night
+                kept.append(block if plain == passage else with_dates_of(passage, block))
+                self._kept.add(passage)
+        if kept == blocks or all(block.startswith("#") for block in kept):
             return text, []
         return "\n\n".join(kept), removed

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import re
 from collections.abc import AsyncIterator
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import unquote
 
 from loadstone import _urls
@@ -15,7 +15,7 @@ from loadstone._net.fetcher import Fetcher
 from loadstone._net.messages import Request
 from loadstone._options import Options
 from loadstone._reading import Input, Reading
-from loadstone._sources.base import Services, Source, digest_of, unlisted
+from loadstone._sources.base import Judge, Services, Source, digest_of, unlisted
 from loadstone._sources.web import disguises
 from loadstone._sources.web.pages import PageReader
 from loadstone._sources.web.probes import PROBE_NAME, Probes
@@ -29,8 +29,8 @@ _LOGIN_IN_URL = re.compile(r"\s*https?://([^/?#]*)@", re.I)
 
 class WebSource(Source):
     read_with = (*Source.read_with, "ignore_robots", "render", "wait_for", "wait", "user_agent")
-    judge = Site
-    page_reader = PageReader
+    judge: ClassVar[type[Judge]] = Site
+    page_reader: ClassVar[type[PageReader]] = PageReader
 
     def __init__(self, url: str, options: Options) -> None:
         if not (start := _urls.resolve(url)):

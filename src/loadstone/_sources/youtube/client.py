@@ -10,8 +10,8 @@ from loadstone._errors import Failed
 from loadstone._net import status
 from loadstone._net.fetcher import Fetcher, Hosts
 from loadstone._net.messages import Request, Response, Send
+from loadstone._net.service import Service
 from loadstone._options import Options
-from loadstone._sources.choose import Service
 from loadstone._sources.youtube.names import ORIGIN
 
 _ADVICE = "Wait some hours, or use --proxy: it blocks most cloud addresses."
