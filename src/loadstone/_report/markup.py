@@ -3,23 +3,33 @@
 from __future__ import annotations
 
 import html
+import re
 from collections.abc import Iterable
 from typing import TypeAlias
 
+# Control characters, and the marks that could make a name read as another by reversing it.
+_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
 
 class Html(str):
-    """Markup that `tag` made, and so is not escaped again."""
+    """Markup that is not to be escaped again."""
 
 
 Content: TypeAlias = "str | Iterable[Content] | None"
 
 
-def tag(name: str, *content: Content, **attributes: object) -> Html:
-    """`tag("p.note.wide", "text", aria_label="x")`. None is left out, as content and as an attribute."""
+def visible(text: str) -> str:
+    return _UNSEEN.sub(lambda unseen: unseen[0].encode("unicode_escape").decode(), text)
+
+
+def tag(name: str, /, *content: Content, **attributes: object) -> Html:
+    """As in `tag("p.note.wide", "text", aria_label="x")`. None is left out, wherever it stands."""
     element, *classes = name.split(".")
     pairs = {"class": " ".join(classes) or None, **attributes}.items()
     written = "".join(
-        f' {key.replace("_", "-")}="{html.escape(str(value))}"' for key, value in pairs if value is not None
+        f' {key.replace("_", "-")}="{html.escape(visible(str(value)))}"'
+        for key, value in pairs
+        if value is not None
     )
     return Html(f"<{element}{written}>{joined(content)}</{element}>")
 
@@ -28,5 +38,5 @@ def joined(content: Content) -> Html:
     if isinstance(content, Html):
         return content
     if isinstance(content, str):
-        return Html(html.escape(content, quote=False))
+        return Html(html.escape(visible(content), quote=False))
     return Html("".join(map(joined, content or ())))

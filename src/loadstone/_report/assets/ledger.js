@@ -1,0 +1,43 @@
+// The ledger, and the elements that both the tree and the table are made of.
+// Crawled text reaches the page only through `append`, which never reads it as markup.
+
+const { rows, shared } = JSON.parse(document.getElementById("ledger").textContent);
+
+const entries = rows.map(([input, preview, documents, ...places]) => {
+  const [outcome, reason, detail, foundOn, staleSince, change, warnings] = places.map((at) => shared[at]);
+  const marks = [change, staleSince && "stale", warnings && "warned"].filter(Boolean);
+  return { input, preview, documents, outcome, reason, detail, foundOn, warnings, staleSince, marks };
+});
+
+const number = new Intl.NumberFormat("en").format;
+
+// As in `make("p.note.wide", "text", child)`. Empty content is left out.
+function make(name, ...content) {
+  const [tag, ...classes] = name.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  element.append(...content.filter(Boolean));
+  return element;
+}
+
+function badge(kind, text = kind) {
+  return make(`span.badge.${kind}`, text);
+}
+
+// An input's name. Only a web address is a link.
+function place(name) {
+  if (!/^https?:\/\//.test(name)) return make("span.place", name);
+  return Object.assign(make("a.place", name), { href: name });
+}
+
+// All that is known of an entry, but its name and outcome.
+function particulars(entry) {
+  const warnings = entry.warnings?.split("\n") ?? [];
+  return [
+    entry.reason && make("p", make("code", entry.reason), " ", entry.detail),
+    ...warnings.map((warning) => make("p.warning", warning)),
+    entry.preview && Object.assign(make("p.preview", entry.preview), { dir: "auto" }),
+    entry.staleSince && make("small", `The index keeps an older version, stale since ${entry.staleSince}`),
+    entry.foundOn && make("small", "found on ", place(entry.foundOn)),
+  ];
+}

@@ -1,0 +1,202 @@
+import io
+import json
+import subprocess
+import sys
+
+import pytest
+import turbohtml
+from programs import require
+from sites import html, prose
+
+import loadstone
+from loadstone._report import write_report
+from loadstone._store import frontier, scratch
+from loadstone._store.history import PastRun
+
+SYNCED = {"added": 0, "updated": 0, "removed": 0, "held": []}
+NO_NETWORK = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-proxy-server",
+]
+
+
+def row(name, outcome="loaded", reason=None, **columns):
+    return {"input": name, "outcome": outcome, "reason": reason, "documents": int(not reason), **columns}
+
+
+def report_of(rows, **summary):
+    db = scratch.connect()
+    frontier.create(db)
+    for columns in rows:
+        names, marks = ", ".join(columns), ", ".join("?" * len(columns))
+        db.execute(
+            f"INSERT INTO inputs (lane, source, depth, {names}) VALUES (0, 0, 0, {marks})",
+            [*columns.values()],
+        )
+    file = io.BytesIO()
+    write_report(
+        file, db, "inputs", PastRun("2026-01-02T03:00:00+00:00", "2026-01-02T03:01:05+00:00", summary)
+    )
+    return file.getvalue()
+
+
+def texts(report, selector):
+    return [element.text for element in turbohtml.parse(report).select(selector)]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = require("chromium", "chromium-browser", "google-chrome")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=NO_NETWORK)
+
+
+@pytest.fixture
+def view(browser, tmp_path):
+    """Opens a report, and fails the test on any error, dialog or request that it causes."""
+    page, path, complaints = browser.new_page(), tmp_path / "viewed.html", []
+    page.set_default_timeout(20_000)
+    for event in ("console", "pageerror", "dialog"):
+        page.on(event, lambda what: complaints.append(str(what)))
+    page.on("request", lambda request: request.url == path.as_uri() or complaints.append(request.url))
+
+    def open_report(report):
+        path.write_bytes(report)
+        page.goto(path.as_uri())
+        return page
+
+    yield open_report
+    page.close()
+    assert complaints == []
+
+
+@pytest.mark.parametrize(
+    ("rows", "summary", "tone", "headline"),
+    [
+        ([], {}, "bad", "Empty: no input gave a document"),
+        ([row("/a"), row("/b", "skipped", "hidden")], {}, "good", "Complete: nothing failed"),
+        ([row("/a"), row("/b", "missing", "deleted")], SYNCED, "good", "Complete: nothing failed"),
+        ([row("/a"), row("/b", "failed", "corrupt")], {}, "bad", "Incomplete: 1 input failed"),
+        ([row("/a", "failed", "not-reached")], {}, "bad", "Stopped early: 1 input not delivered"),
+        ([row("/a")], SYNCED | {"held": ["too much"]}, "bad", "Held back: the index was not changed"),
+        (
+            [
+                row("/a", warnings='["Odd."]'),
+                row("/b", "missing", "http-404", stale_since="2026-01-01T00:00:00+00:00"),
+                *(row(f"/{reason}", "skipped", reason) for reason in ("empty", "limit", "trap")),
+            ],
+            SYNCED,
+            "doubt",
+            "Nothing failed, but take a look: 1 stale, 1 missing, 1 empty, 2 cut off, 1 with warnings",
+        ),
+    ],
+)
+def test_the_verdict(rows, summary, tone, headline):
+    assert texts(report_of(rows, **summary), f".{tone} h1") == [headline]
+
+
+@pytest.mark.parametrize("summary", [{"held": ["too much"]}, {"dry_run": True}])
+def test_changes_that_were_not_applied_say_so(summary):
+    report = report_of([row("/a", change="added")], **SYNCED | summary)
+    assert texts(report, "#changes h2") == ["What would change (nothing was applied)"]
+
+
+def test_rounding_hides_no_failure():
+    report = report_of([*(row(f"/{number}") for number in range(999)), row("/x", "failed", "corrupt")])
+    assert texts(report, ".flow span.line") == ["999 loaded >99%", "1 failed <1%"]
+    assert "took 1 min 5 s" in texts(report, ".masthead")[0]
+    assert texts(report, "#changes") == []
+
+
+def test_the_report_of_a_second_night(site, tmp_path):
+    def publish(path, mark, *links):
+        notice = "<p>Everything here is offered without any warranty at all.</p>"
+        site.serve(path, html(prose(mark) + notice, links=links))
+
+    paths = [f"/{number}" for number in range(8)]
+    publish("/", "home", *paths, "/new")
+    for path in paths:
+        publish(path, path)
+    loadstone.sync(site.url(), store=tmp_path, retries=0)
+    site.serve("/0", "", 503)
+    site.serve("/1", "", 410)
+    publish("/2", "revised")
+    publish("/new", "new")
+    loadstone.sync(site.url(), store=tmp_path, retries=0)
+    command = [sys.executable, "-m", "loadstone", "report", "--store", tmp_path]
+    report = subprocess.run(command, capture_output=True, check=True).stdout
+
+    assert texts(report, "h1") == ["Incomplete: 1 input failed"]
+    assert texts(report, ".flow a b") == ["2", "6", "1", "1"]
+    assert texts(report, "#problems summary code") == ["http-503", "http-410"]
+    assert "Try later" in texts(report, "#problems .fix")[0]
+    assert texts(report, "#problems li small") == [f"found on {site.url()}"] * 2
+    assert texts(report, ".tile h3") == ["1 added", "1 changed", "1 removed", "1 stale"]
+    assert texts(report, ".tile .place") == [site.url(path) for path in ("/new", "/2", "/1", "/0")]
+    assert texts(report, ".history tbody td") == [*"811202", *"910900"]
+    assert texts(report, "blockquote") == ["Everything here is offered without any warranty at all."]
+
+
+def test_crawled_text_stays_text(view):
+    markup = '</script><!--<script>"><img src=x onerror=alert(1)>{policy}\u202e\x1b'
+    shown = markup.replace("\u202e", "\\u202e").replace("\x1b", "\\x1b")
+    everywhere = {"detail": markup, "preview": markup, "warnings": json.dumps([markup + "\ud800"])}
+    rows = [
+        row("javascript:alert(1)", "failed", markup, found_on="javascript:alert(2)", **everywhere),
+        row(f"http://127.0.0.1/{markup}", change="added", found_on=markup),
+    ]
+    page = view(report_of(rows, **SYNCED | {"held": [markup]}, advice=[markup], boilerplate={markup: 2}))
+    page.click(".tree summary")
+    for selector in (".advice", ".fix", "blockquote", "td .preview", "td .warning", ".tree .preview"):
+        assert shown in page.inner_text(selector)
+    assert not {"\u202e", "\x1b"} & set(page.text_content("main"))
+    assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
+    assert set(page.evaluate("[...document.links].map(link => link.protocol)")) == {"file:", "http:"}
+    policy = page.get_attribute("[http-equiv=Content-Security-Policy]", "content")
+    assert policy.startswith("default-src 'none';") and "unsafe" not in policy
+
+
+def test_the_tree_by_keyboard(view):
+    site = "http://127.0.0.1/docs/v1/"
+    names = ["", "page10", "page9", "api/a?next=/x/y", "api/b", "guide/deep/a", "guide/deep/b"]
+    rows = [row(site + name) for name in names]
+    rows += [row(site + "z", "failed", "timeout"), row("http://127.0.0.1/blog", "skipped", "out-of-scope")]
+    page = view(report_of(rows))
+    page.wait_for_selector(".tree details details")
+    assert page.locator(".tree .name").all_inner_texts() == [
+        *(site, "z", "api/", "guide/deep/", "(its own page)", "page9", "page10", "Links out of scope")
+    ]
+    assert page.locator(".tally").first.locator(".badge").all_text_contents() == ["1 failed", "7 loaded"]
+    page.focus(".tree summary")
+    for key in ("Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    page.wait_for_selector(".tree details details details")
+    assert page.locator(".tree details details details .name").all_inner_texts() == ["a?next=/x/y", "b"]
+    page.set_viewport_size({"width": 320, "height": 600})
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_a_large_ledger_is_shown_a_page_at_a_time(view):
+    rows = [row(f"/files/{number}.txt", preview=f"Text (no. {number})") for number in range(20_000)]
+    rows += [row(f"/files/{number}.pdf", "failed", "corrupt", detail="Mend it.") for number in range(30)]
+    page = view(report_of(rows))
+    status = page.locator("[role=status]")
+    assert status.inner_text() == "1–25 of 20,030"
+    page.press(".tree button", "Enter")
+    assert page.inner_text(":focus .name") == "20.txt"
+    assert page.evaluate("document.querySelectorAll('*').length") < 1500
+
+    page.fill("[name=search]", "text (NO. 19999)")
+    assert page.locator("td .place").all_inner_texts() == ["/files/19999.txt"]
+    page.press("text=Show all 30", "Enter")
+    for _ in range(2):
+        page.press("text=Next", "Enter")
+    assert (status.inner_text(), page.input_value("[name=reason]")) == ("26–30 of 30", "corrupt")
+    page.select_option("[name=outcome]", "loaded")
+    assert status.inner_text() == "No input matches"
+    page.press("text=Clear", "Enter")
+    assert status.inner_text() == "1–25 of 20,030"
