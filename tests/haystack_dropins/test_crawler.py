@@ -78,6 +78,19 @@ def test_a_redirect_to_a_private_address_is_refused(new_site):
     assert (crawler.ledger.get(site.url("/out")).reason, other.seen) == ("private-address", [])
 
 
+def test_only_a_start_url_takes_the_crawl_to_another_site(new_site, monkeypatch):
+    monkeypatch.setattr("loadstone._net.guard.is_public", lambda address: True)
+    old, new, foreign = new_site(), new_site(), new_site()
+    old.redirect("/", new.url())
+    new.page("/", "/out")
+    new.redirect("/out", foreign.url())
+    foreign.page("/", "/further")
+    assert [document.meta["url"] for document in static([old.url()], 2).crawl()] == [
+        old.url(),
+        new.url("/out"),
+    ]
+
+
 def test_a_start_url_that_matches_no_filter_gives_nothing(site, warnings):
     assert static([site.url("/a")], filter_urls=["/b$", "(?i)/C"]).crawl() == []
     assert site.seen == []
