@@ -30,15 +30,13 @@ class EveryPage(Judge):
 
 
 class StartPage(WebSource):
-    judge = EveryPage  # type: ignore[assignment]
+    judge = EveryPage
+    page_reader = AllText
 
-    def __init__(
-        self, url: str, options: Options, filters: Sequence[re.Pattern[str]], *, hidden_text: bool
-    ) -> None:
+    def __init__(self, url: str, options: Options, filters: Sequence[re.Pattern[str]]) -> None:
         super().__init__(url, options)
         # One lane for all start pages orders the documents by level, then by start page.
         self.lane = "haystack"
-        self.page_reader = AllText if hidden_text else VisibleText
         # The caller's spelling, less any login.
         self.as_given = re.sub(r"^([^/]*//)[^/?#]*@", r"\1", url)
         self._filters = filters
@@ -66,3 +64,7 @@ class StartPage(WebSource):
         if self._filters and not any(pattern.search(url) for pattern in self._filters):
             return Skipped("excluded", "It matches none of filter_urls.")
         return None
+
+
+class VisibleStartPage(StartPage):
+    page_reader = VisibleText

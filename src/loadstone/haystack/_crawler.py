@@ -12,7 +12,7 @@ from loadstone._options import Options
 from loadstone._plan import plan
 from loadstone._run import Run
 from loadstone.haystack import _browser_flags
-from loadstone.haystack._crawl import StartPage
+from loadstone.haystack._crawl import StartPage, VisibleStartPage
 from loadstone.haystack._framework import Document, Node, document_from
 from loadstone.haystack._ledgers import KeepsLedger, describe_warnings
 from loadstone.haystack._records import Archive, check_hash_keys, default_name, record_of
@@ -99,8 +99,8 @@ class Crawler(KeepsLedger, Node):
             {"depth": depth, "wait": _either(loading_wait_time, self.loading_wait_time)}
         )
         filters = _compiled(_listed(filter_urls or self.filter_urls))
-        hidden_text = _either(extract_hidden_text, self.extract_hidden_text)
-        starts = [StartPage(url, options, filters, hidden_text=hidden_text) for url in start_urls]
+        kind = StartPage if _either(extract_hidden_text, self.extract_hidden_text) else VisibleStartPage
+        starts = [kind(url, options, filters) for url in start_urls]
         archive = None
         if folder := output_dir or self.output_dir:
             archive = Archive(
