@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import re
 import ssl
 import threading
@@ -117,7 +118,7 @@ def test_requests_overlap(site):
 
 
 def test_it_stays_below_the_root_and_says_how_to_leave(site, warned):
-    site.page("/docs/", "a", "/blog/x", "/blog/y", "https://elsewhere.invalid/")
+    site.page("/docs/", "a", "/blog/x", "/blog/y", "/logo.png", "https://elsewhere.invalid/")
     for path in ("/docs/a", "/blog/x", "/blog/y"):
         site.page(path)
     assert crawl(site, "/docs/", base_url=site.origin) == ["/docs/", "/docs/a", "/blog/x", "/blog/y"]
@@ -301,6 +302,20 @@ def test_every_way_to_load_works_in_a_running_loop(manual, use_async):
 
     first, second, third = asyncio.run(all_ways())
     assert first == second == third and len(first) == 6
+
+
+def test_alazy_load_is_lazy_and_may_be_awaited(site):
+    site.page("/", "slow")
+    site.routes["/slow"] = lambda call: call.stall()
+    loader = RecursiveUrlLoader(site.url())
+
+    async def firsts():
+        async with contextlib.aclosing(loader.alazy_load()) as documents:
+            first = await anext(documents)
+        assert loader.ledger[1].reason == "not-reached"
+        return first, next(iter(await loader.alazy_load()))
+
+    assert paths(site, asyncio.run(firsts())) == ["/", "/"]
 
 
 def test_neither_the_server_nor_an_extractor_blocks_the_loop(site):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 from abc import abstractmethod
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncGenerator, Iterator
 from functools import cached_property
 
 from langchain_core.document_loaders import BaseLoader
@@ -66,10 +66,11 @@ class RunLoader(Loader):
                 yield from self._convert(document, account)
         finally:
             run.close()
-            self._close(account, run.ledger)
+            account.merge(run.ledger)
+            account.log_warnings()
         self._conclude(account, job)
 
-    async def alazy_load(self) -> AsyncIterator[Document]:
+    async def alazy_load(self) -> AsyncGenerator[Document, None]:
         if type(self).lazy_load is not RunLoader.lazy_load:  # a subclass's own, which must not be bypassed
             async for own in super().alazy_load():
                 yield own
@@ -83,12 +84,9 @@ class RunLoader(Loader):
                     yield converted
         finally:
             await run.aclose()
-            self._close(account, run.ledger)
+            account.merge(run.ledger)
+            account.log_warnings()
         self._conclude(account, job)
-
-    def _close(self, account: Account, entries: Iterable[_model.Entry]) -> None:
-        account.merge(entries)
-        account.log_warnings()
 
     @abstractmethod
     def _job(self) -> Job: ...

@@ -32,6 +32,8 @@ class Crawl(WebSource):
         super().__init__(url, options)
         self._rules, self._manner = rules, manner
         self._landed = self.root
+        # Links that the original would follow, since it takes the whole host by default.
+        self.left_out: set[str] = set()
         self._base = _absolute(rules.base_url, self.root, "base_url") if rules.base_url else None
         self._excluded = self._excluded_from(self.root)
         if self.root.startswith(self._excluded):
@@ -67,9 +69,15 @@ class Crawl(WebSource):
         self.scope_is_settled = True
 
     def refusal(self, url: str, depth: int) -> Problem | None:
-        if self._rules.prevent_outside and not self._is_inside(url):
-            root = self._base or " or ".join(self.scope.prefixes)
-            return Skipped("out-of-scope", f"It is not below {root}. Widen base_url to load it.")
+        problem = self._refusal_by_rule(url, depth)
+        if not self._rules.prevent_outside or self._is_inside(url):
+            return problem
+        if not (problem or self._base) and _urls.origin(url) == _urls.origin(self._landed):
+            self.left_out.add(url)
+        root = self._base or " or ".join(self.scope.prefixes)
+        return Skipped("out-of-scope", f"It is not below {root}. Widen base_url to load it.")
+
+    def _refusal_by_rule(self, url: str, depth: int) -> Problem | None:
         if url.startswith(self._excluded):
             return Skipped("excluded", "It starts with one of exclude_dirs.")
         if _urls.path(url).lower().endswith(self._rules.skipped_endings):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 
 from loadstone._errors import UsageError
-from loadstone._options import FIELDS, Options
+from loadstone._options import Options
 
 SERVICES = (
     *("user_agent", "proxy", "ca_bundle", "insecure", "public_only", "delay"),
@@ -20,8 +20,7 @@ def with_keywords(options: Options, given: Mapping[str, object], allowed: Collec
     merged = options.merge(given)
     for name in given:
         if name not in allowed:
-            hint = "Use LoadstoneLoader for it" if name in FIELDS else "Check its spelling"
-            raise UsageError(f"{name} does not apply to this loader. {hint}.")
+            raise UsageError(f"{name} does not apply to this loader. LoadstoneLoader takes every option.")
     return merged
 
 

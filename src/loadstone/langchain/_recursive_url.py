@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import dataclasses
 import inspect
 import math
@@ -24,6 +23,7 @@ from loadstone.langchain._base import RunLoader
 from loadstone.langchain._crawl import Crawl, Rules
 from loadstone.langchain._dialects import JAVASCRIPT, PYTHON, from_javascript
 from loadstone.langchain._keywords import NETWORK, as_tuple, with_keywords
+from loadstone.langchain._lazy import LazyDocuments
 from loadstone.langchain._raw_pages import Facts, Manner
 from loadstone.langchain._requests import as_raised
 
@@ -101,6 +101,9 @@ class RecursiveUrlLoader(RunLoader):
         loader._dialect = JAVASCRIPT
         return loader
 
+    def alazy_load(self) -> LazyDocuments:
+        return LazyDocuments(super().alazy_load(), self.lazy_load)
+
     def _job(self) -> Job:
         rules = Rules(
             self.prevent_outside,
@@ -134,7 +137,7 @@ class RecursiveUrlLoader(RunLoader):
     def _manner(self) -> Manner:
         try:
             pattern = re.compile(self.link_regex) if self.link_regex else None
-            encoding = self.encoding and codecs.lookup(self.encoding) and self.encoding
+            "a".encode(self.encoding or "ascii")
         except (re.error, LookupError) as error:
             raise UsageError(f"link_regex or encoding is not valid: {error}") from None
         if pattern and pattern.groups > 1:
@@ -143,7 +146,7 @@ class RecursiveUrlLoader(RunLoader):
             self._dialect.links,
             pattern,
             self.check_response_status,
-            encoding,
+            self.encoding,
             self.autoset_encoding,
             keep_body=self._takes_response(),
         )
@@ -197,23 +200,10 @@ class RecursiveUrlLoader(RunLoader):
             problem = Failed(entry.reason or "", entry.detail or "")
             raise as_raised(entry.input, problem) from problem
         account.log_failures()
-        if not self.base_url:
-            _log_left_out(account)
-
-
-def _log_left_out(account: Account) -> None:
-    """The original follows these, so its users must hear of them."""
-    left_out = [
-        entry.input
-        for entry in account.entries.values()
-        if entry.reason == "out-of-scope"
-        and entry.found_on
-        and _urls.origin(entry.input) == _urls.origin(entry.found_on)
-        and not (entry.detail or "").startswith("It redirects")
-    ]
-    if left_out:
-        log.warning(
-            "%d links on the same host lie outside the root URL and were left out, such as %s. "
-            'To follow them, pass base_url="%s/".',
-            *(len(left_out), left_out[0], _urls.origin(left_out[0])),
-        )
+        for crawl in job.sources:
+            if isinstance(crawl, Crawl) and crawl.left_out:
+                log.warning(
+                    "%d links on the same host lie outside the root URL and were left out, such as %s. "
+                    'To follow them, pass base_url="%s/".',
+                    *(len(crawl.left_out), first := min(crawl.left_out), _urls.origin(first)),
+                )

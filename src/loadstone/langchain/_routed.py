@@ -94,7 +94,7 @@ class RoutedFileLoader(FileLoader):
         return (piece for _, page in pages for piece in shape(page, whole))
 
     def _metadata(self, part: Part, source: str, number: int) -> dict[str, Any]:
-        metadata = {"source": source} | part.metadata | {"source": source}
+        metadata = part.metadata | {"source": source}
         if page := metadata.pop("page", None):
             metadata["page_number"] = page
         if self._mode != "single":

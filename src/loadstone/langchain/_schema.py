@@ -65,10 +65,10 @@ def _source(metadata: Mapping[str, Any], kind: str | None, fallback: str | None)
 def _page(metadata: Mapping[str, Any]) -> int | None:
     if (number := metadata.get("page_number")) is not None:
         return int(number)
-    if (page := metadata.get("page")) is None or not str(page).isdecimal():
+    if not isinstance(page := metadata.get("page"), int):
         return None
     # Only loadstone's own schema counts from 1. It always has a type, and never a PDF's producer.
-    return int(page) if "type" in metadata and "producer" not in metadata else int(page) + 1
+    return page if "type" in metadata and "producer" not in metadata else page + 1
 
 
 def _date(metadata: Mapping[str, Any]) -> str | None:

@@ -112,33 +112,55 @@ class _Piece:
     right: float
     top: float
 
+    @property
+    def middle(self) -> float:
+        return (self.bottom + self.top) / 2
+
+    def take(self, other: _Piece) -> bool:
+        """Join on what follows, if it is near enough."""
+        gap = max(other.left - self.right, self.left - other.right)
+        if not self.bottom <= other.middle <= self.top or gap > self.top - self.bottom:
+            return False
+        self.text += other.text
+        self.left, self.right = min(self.left, other.left), max(self.right, other.right)
+        return True
+
 
 def _by_place(textpage: Any, arrangement: str) -> str:
     """Top to bottom and left to right. In a layout, spaces keep each piece of text in its column."""
-    boxes = map(textpage.get_rect, range(textpage.count_rects()))
-    pieces = [_Piece(text, *box) for box in boxes if (text := lines.clean(textpage.get_text_bounded(*box)))]
-    if not pieces:
+    if not (pieces := _pieces(textpage)):
         return ""
     letter = statistics.median((piece.right - piece.left) / len(piece.text) for piece in pieces) or 1
     margin = min(piece.left for piece in pieces)
     written = []
     for row in _rows(pieces):
-        line, end = "", row[0].left
+        line = ""
         for piece in row:
-            gap = piece.left - end
-            if arrangement == "layout" and (not line or gap > 2 * letter):
-                line = line.ljust(min(round((piece.left - margin) / letter), _WIDEST) - 1) + " " * bool(line)
-            elif gap > 0.4 * letter:
-                line += " "
-            line, end = line + piece.text, piece.right
+            column = min(round((piece.left - margin) / letter), _WIDEST) if arrangement == "layout" else 0
+            line = (line and line + " ").ljust(column) + lines.clean(piece.text)
         written.append(line)
     return "\n".join(written)
 
 
+def _pieces(textpage: Any) -> list[_Piece]:
+    """Runs of characters that lie on one line, with no gap as wide as they are high."""
+    pieces: list[_Piece] = []
+    for index in range(textpage.count_chars()):
+        character = chr(raw.FPDFText_GetUnicode(textpage, index)).replace("\x02", "-")
+        if character.isspace():
+            for last in pieces[-1:]:
+                last.text += " "
+        else:
+            piece = _Piece(character, *textpage.get_charbox(index, loose=True))
+            if not (pieces and pieces[-1].take(piece)):
+                pieces.append(piece)
+    return pieces
+
+
 def _rows(pieces: list[_Piece]) -> list[list[_Piece]]:
     rows: list[list[_Piece]] = []
-    for piece in sorted(pieces, key=lambda piece: -piece.top):
-        if not rows or piece.top < rows[-1][0].bottom + 0.1 * (rows[-1][0].top - rows[-1][0].bottom):
+    for piece in sorted(pieces, key=lambda piece: -piece.middle):
+        if not rows or piece.middle < rows[-1][0].bottom:
             rows.append([])
         rows[-1].append(piece)
     return [sorted(row, key=lambda piece: piece.left) for row in rows]
