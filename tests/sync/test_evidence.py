@@ -57,6 +57,23 @@ def test_a_failed_hub_does_not_hide_an_edit_to_its_child(web, site, hub):
     assert (web().added, web.result.removed) == (1, 1)
 
 
+def test_a_mishap_at_an_old_address_keeps_the_new_one(web, site, hub):
+    site.redirect("/p1", "/new")
+    site.page("/new")
+    web()
+    site.routes["/p1"] = MISHAPS["passing redirect away"]
+    assert web(prune=True).removed == 0
+
+
+def test_prune_follows_a_start_page_that_always_redirects(web, site):
+    for version in ("/v1/", "/v2/"):
+        site.redirect("/", version, 302)
+        site.page(version, "a")
+        site.page(version + "a")
+        web(prune=True, allow_mass_change=True)
+        assert web.corpus() == web.fresh()
+
+
 def test_a_404_and_then_a_403_prune_nothing(web, site, hub):
     for status in (404, 403, 403):
         site.serve("/p0", status=status)

@@ -74,6 +74,12 @@ def test_files(files, folder, monkeypatch, name, label, words):
     assert words in why(files, name)[label]
 
 
+def test_videos_and_papers_go_by_their_urls(files):
+    files()
+    assert why(files, "arxiv:1706.03762")["input"] == "https://arxiv.org/abs/1706.03762"
+    assert why(files, "https://youtu.be/abcdefghijk")["input"].endswith("/watch?v=abcdefghijk")
+
+
 def test_a_source_no_longer_named(files, folder, tmp_path):
     files(folder, other := notes(tmp_path / "other", 2))
     files()

@@ -91,7 +91,7 @@ def _spare_those_behind_a_mishap(db: sqlite3.Connection) -> None:
     """A page that we could not see may still link to what it linked to before, and so on down."""
     db.execute("""
         WITH RECURSIVE hidden (input) AS (
-            SELECT input FROM inputs WHERE outcome = 'failed'
+            SELECT input FROM inputs WHERE outcome = 'failed' OR (outcome = 'skipped' AND moved = 0)
             UNION SELECT input FROM fates JOIN inputs USING (input)
                 WHERE taken AND fate IN ('unseen', 'strike')
             UNION SELECT known.input FROM hidden JOIN known ON known.found_on = hidden.input

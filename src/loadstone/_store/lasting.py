@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loadstone._errors import StoreError
-from loadstone._store import scratch, shelf
+from loadstone._store import memory, scratch, shelf
 
 FILE_NAME = "loadstone.sqlite"
 _APPLICATION_ID = int.from_bytes(b"LDST")
@@ -86,7 +86,8 @@ def locked(folder: Path, *, dry_run: bool) -> Iterator[sqlite3.Connection]:
         db.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 16000000"
         )
-        yield db
+        with contextlib.nullcontext() if dry_run else _watched(folder / "running", db):
+            yield db
 
 
 def open_to_read(folder: Path) -> sqlite3.Connection:
@@ -113,6 +114,18 @@ def _lock(folder: Path) -> Iterator[None]:
                 raise
             raise StoreError(f"another sync is using the store at {folder}. Wait for it to end.") from None
         yield
+
+
+@contextlib.contextmanager
+def _watched(sign: Path, db: sqlite3.Connection) -> Iterator[None]:
+    """Only a kill leaves the sign behind. It is a file, as removing one works even on a full disk."""
+    if not sign.exists():
+        memory.clear_suspects(db)
+        sign.touch()
+    try:
+        yield
+    finally:
+        sign.unlink(missing_ok=True)
 
 
 def _open(folder: Path, *, may_migrate: bool) -> sqlite3.Connection:

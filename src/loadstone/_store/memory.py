@@ -61,8 +61,9 @@ class Memory:
 class LastingMemory(Memory):
     """Readings are kept as soon as they are made, which is all that resuming needs: order does the rest."""
 
-    def __init__(self, db: sqlite3.Connection, *, prune: bool, dry_run: bool) -> None:
+    def __init__(self, db: sqlite3.Connection, *, prune: bool, dry_run: bool, own_parsers: bool) -> None:
         self.prune = prune
+        self._own_parsers = own_parsers
         self._db = db
         self._dry_run = dry_run
         self._shelf = Shelf(db, "readings")
@@ -89,8 +90,8 @@ class LastingMemory(Memory):
         query = "SELECT crashes FROM attempts WHERE input = ? AND version = ? AND time > ?"
         row = self._db.execute(query, (item.key, version, time.time() - _GIVEN_UP_SECONDS)).fetchone()
         crashes = row[0] if row else 0
-        if crashes >= _MAX_CRASHES:
-            raise _given_up()
+        if crashes >= self._crashes_allowed(item):
+            raise _given_up(crashes)
         # Suspects take turns, the least suspect first, so that the innocent ones clear themselves.
         for _ in range(crashes):
             await asyncio.sleep(0)
@@ -129,14 +130,28 @@ class LastingMemory(Memory):
     def keep_boilerplate(self, lane: str, passages: list[str]) -> None:
         self._db.execute("INSERT OR REPLACE INTO boilerplate VALUES (?, ?)", (lane, json.dumps(passages)))
 
+    def _crashes_allowed(self, item: Input) -> int:
+        """A start page or a file waits out our start-up, and so is often there when we are killed by chance.
+
+        And only a caller's parser reads a file in this process.
+        """
+        return _MAX_CRASHES if item.found_on or self._own_parsers else 3 * _MAX_CRASHES
+
     def _commit(self) -> None:
         if not self._dry_run:
             self._db.commit()
 
 
-def _given_up() -> Problem:
+def clear_suspects(db: sqlite3.Connection) -> None:
+    """After a run that was not killed. It may have left marks all the same, if its disk was full."""
+    query = "DELETE FROM attempts WHERE crashes < ? OR time < ?"
+    db.execute(query, (_MAX_CRASHES, time.time() - _GIVEN_UP_SECONDS))
+    db.commit()
+
+
+def _given_up(crashes: int) -> Problem:
     return Failed(
         "crashed",
-        f"The process died {_MAX_CRASHES} times while reading this input, so it is left alone for a week "
+        f"The process died {crashes} times while reading this input, so it is left alone for a week "
         "or until the file changes. Exclude it, or try it again with --refresh.",
     )

@@ -102,9 +102,6 @@ class Night:
             "INSERT INTO sources VALUES (?, ?)", ((root.name, json.dumps(root.rules)) for root in roots)
         )
         self._db.execute("UPDATE visits SET unapplied_since = NULL WHERE unapplied_since IS NOT NULL")
-        self._db.execute(
-            "DELETE FROM attempts WHERE input NOT IN (SELECT input FROM inputs WHERE reason = 'crashed')"
-        )
 
     def _roots_that_are_up(self) -> set[str]:
         """Those that gave some text, or that are sound themselves and still hold a known, damaged input."""

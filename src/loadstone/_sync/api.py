@@ -158,7 +158,8 @@ class Sync:
         async def stage(key: str, documents: list[Document]) -> None:
             night.stage(key, documents)
 
-        memory = LastingMemory(self.db, prune=self._prune, dry_run=self._dry_run)
+        own_parsers = any(source.options.parsers for source in self._job.sources)
+        memory = LastingMemory(self.db, prune=self._prune, dry_run=self._dry_run, own_parsers=own_parsers)
         try:
             return Bridge(lambda: engine.run(self._job, self.db, memory, stage)).result()
         finally:

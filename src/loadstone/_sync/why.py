@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sqlite3
 from collections.abc import Iterator
 from pathlib import PurePath
@@ -13,6 +12,7 @@ from loadstone._errors import Outcome, Problem
 from loadstone._model import Entry
 from loadstone._net.robots import Rules
 from loadstone._options import Options
+from loadstone._sources.choose import sources_from
 from loadstone._sources.folder import name_rule, printable
 from loadstone._sources.patterns import Patterns
 from loadstone._sources.web.scope import Scope
@@ -23,9 +23,7 @@ from loadstone._store.ledger import Ledger
 def explain(db: sqlite3.Connection, name: str) -> list[tuple[str, str]]:
     """Labelled lines for a person to read."""
     ledger = Ledger(db, "ledger")
-    url = _urls.resolve(name)
-    full = url + _urls.route(name) if url else printable(os.path.abspath(os.path.expanduser(name)))
-    key = printable(name) if ledger.get(printable(name)) else full
+    key = _key_of(name, ledger)
     entry, stored, runs = ledger.get(key), history.stored(db, key), history.runs(db)
     lines = [("input", key)]
     if not runs:
@@ -36,12 +34,18 @@ def explain(db: sqlite3.Connection, name: str) -> list[tuple[str, str]]:
         advice = f"Its source, {stored.root}, was not named. Name it again, or remove it with --prune."
         lines += [("outcome", "not in the last sync"), ("what to do", advice)]
     else:
-        lines += [("outcome", "not met"), ("why", _why_unmet(db, key, is_url=url is not None))]
+        lines += [("outcome", "not met"), ("why", _why_unmet(db, key))]
     if stored:
         lines += _from_store(stored)
     if runs[0].summary["held"]:
         lines += [("note", "The last sync was held back and changed nothing. See --allow-mass-change.")]
     return lines
+
+
+def _key_of(name: str, ledger: Ledger) -> str:
+    """As it was typed if the ledger has that, and otherwise as it would be spelt if it were a source."""
+    typed = printable(name)
+    return typed if ledger.get(typed) else sources_from([name], Options())[0].root
 
 
 def _from_ledger(entry: Entry) -> Iterator[tuple[str, str]]:
@@ -65,7 +69,8 @@ def _from_store(stored: history.Stored) -> Iterator[tuple[str, str]]:
         yield "note", f"The last good version is kept until it loads again or {until}."
 
 
-def _why_unmet(db: sqlite3.Connection, key: str, *, is_url: bool) -> str:
+def _why_unmet(db: sqlite3.Connection, key: str) -> str:
+    is_url = _urls.resolve(key) is not None
     kind, rule = ("web", _web_rule) if is_url else ("folder", _folder_rule)
     sources = [(root, rules) for root, rules in history.sources(db) if rules.get("kind") == kind]
     ledger = Ledger(db, "ledger")

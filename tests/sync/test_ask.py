@@ -1,0 +1,33 @@
+"""The example, with its real model."""
+
+import os
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+from pdfs import pdf
+from sync.syncing import write
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "ask.py"
+
+
+@pytest.mark.skipif(
+    not os.environ.get("LOADSTONE_TEST_MODEL"), reason="downloads a model: set LOADSTONE_TEST_MODEL"
+)
+def test_it_cites_its_answer_and_picks_up_an_edit(tmp_path, monkeypatch, capsys):
+    def ask(question):
+        monkeypatch.setattr(sys, "argv", ["ask", question, str(folder), "--state", str(tmp_path / "state")])
+        runpy.run_path(str(EXAMPLE), run_name="__main__")
+        return capsys.readouterr()
+
+    monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
+    policy = "## Office\n\nWe open at nine.\n\n## Refunds\n\nPayments are returned within {} days."
+    folder = write(tmp_path / "docs", {"policy.md": policy.format(14)})
+    (folder / "guide.pdf").write_bytes(pdf(["Parking is behind the hall.", "Dogs and cats are welcome."]))
+    assert "guide.pdf, page 2" in ask("May I bring my pet?").out
+    write(folder, {"policy.md": policy.format(30)})
+    answer = ask("When do I get my money back?")
+    assert "30 days" in answer.out
+    assert 'policy.md, section "Refunds"' in answer.out
+    assert "Embedded 1 chunks and removed 1" in answer.err
