@@ -44,7 +44,7 @@ def main():
         shutil.copytree(HERE / "handbook", job / "handbook")
         config = (HERE / "loadstone.toml").read_text().replace("http://127.0.0.1:8000", origin)
         (job / "loadstone.toml").write_text(config)
-        loadstone("load", "--strict", "-o", "corpus.jsonl", cwd=job)
+        loadstone("load", "-o", "corpus.jsonl", cwd=job)
         show(job / "corpus.jsonl")
         for _ in ("the first night", "the second"):
             loadstone("sync", "--store", "store", "--changes", "changes.jsonl", cwd=job)

@@ -37,6 +37,8 @@ class Page:
     """What a web page says about itself, for the crawl to judge it by."""
 
     title: str = ""
+    # Characters of text, without link targets.
+    size: int = 0
     # A checksum of each block of text, in hex.
     sketch: str = ""
     # The main content, when the page's part holds something else (its HTML).

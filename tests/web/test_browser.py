@@ -53,6 +53,7 @@ def test_without_a_browser_a_shell_fails_and_says_what_to_do(site, kind, options
             "JavaScript</noscript><script>x()</script>"
         ),
         html("<p>All is well.</p><div id='root'></div>"),
+        html("<p>Type a word.</p><input><div id='search-results'></div><script src='s.js'></script>"),
         html(prose("long") + "<div id='app'></div><script src='widget.js'></script>"),
         html("<img src='chart.png' alt='A chart'><script src='stats.js'></script>"),
     ],

@@ -108,6 +108,14 @@ def test_look_alikes_of_walls_are_kept(site, page):
     assert crawl(site).fates["/page"] == "loaded"
 
 
+@pytest.mark.parametrize("wall", ["/account/login", "/tili?paluu=%2Fmembers"])
+def test_a_redirect_to_a_wordy_login_page_is_a_wall(site, wall):
+    site.page("/", "members")
+    site.redirect("/members", wall, 302)
+    site.serve(wall.partition("?")[0], html(prose("benefits") + FORM))
+    assert crawl(site).fates["/members"] == "failed: login-required"
+
+
 def test_login_walls_give_no_document(site):
     site.page("/docs/", "sent", "inline", "staff", "login")
     site.redirect("/docs/sent", "/docs/login?next=sent", 302)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from loadstone._errors import Failed, Problem, Skipped
@@ -42,6 +43,7 @@ def _claimed(file: File) -> str | None:
     return named if served is None or named in _MEMBERS.get(served, ()) else served
 
 
+@lru_cache(maxsize=256)
 def served_kind(content_type: str) -> str | None:
     """The format of a media type; none for one that says little, such as text/plain."""
     media_type = content_type.partition(";")[0].strip().lower()

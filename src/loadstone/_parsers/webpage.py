@@ -82,6 +82,7 @@ def _links(tree: Document, base: str, rendered: bool) -> list[str]:
 
 def _fingerprint(reading: Reading, page: Page, text: str) -> None:
     plain = without_link_targets(text)
+    page.size = len(plain)
     if plain:
         reading.fingerprint = hashlib.sha256(plain.encode()).hexdigest()[:32]
         page.sketch = "".join([f"{zlib.crc32(block.encode()):08x}" for block in split_blocks(plain)])

@@ -54,13 +54,12 @@ _SPEC_IN_SCRIPT = re.compile(
 
 
 def find_signs(tree: Document) -> Page:
-    page = Page()
+    page = Page(login_form=any(map(_asks_to_sign_in, tree.select("input[type=password i]"))))
     passages = _own_passages(tree)
     if sum(len(text) for text, _ in passages) > _SHORT:
         return page
     lone_captcha = tree.select_one(_CAPTCHA) is not None and tree.select_one(_FIELD) is None
     page.challenge = lone_captcha or tree.select_one(_CHALLENGE_MARKUP) is not None
-    page.login_form = any(map(_asks_to_sign_in, tree.select("input[type=password i]")))
     scripts = [script for script in tree.select("script") if "json" not in (script.attr("type") or "")]
     if scripts:
         code = "\n".join(script.text for script in scripts)
@@ -144,7 +143,9 @@ def _is_content(node: Node) -> bool:
 
 
 def _is_mount(element: Element, words_in_scripts: set[str]) -> bool:
-    """Whether an empty element looks meant for a script to fill."""
+    """Whether an empty element looks meant for a script to fill. Search results wait for a query instead."""
+    if "search" in _names(element).lower():
+        return False
     return (
         element.tag in ("main", "article")
         or "-" in element.tag

@@ -10,6 +10,8 @@ _MONTH = (
     r"|se[pt]|o[ckut]t"
     r"|nov|d[eé][cz]|dic|янв|фев|мар|апр|ма[йя]|июн|июл|авг|сен|окт|ноя|дек)[^\W\d]{0,7}\.?"
 )
+# Every date has these, and looking for them is far quicker.
+_TWO_DIGITS = re.compile(r"\d\d")
 _DATE = re.compile(
     r"\b\d{4}[-/]\d\d?(?:[-/]\d\d?)?(?:T|\b)|\b\d\d?[./]\d\d?[./]\d{4}\b|\b\d\d?/\d{4}\b"
     r"|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?"
@@ -20,7 +22,7 @@ _DATE = re.compile(
 
 
 def without_dates(text: str) -> str:
-    return _DATE.sub("#", text)
+    return _DATE.sub("#", text) if _TWO_DIGITS.search(text) else text
 
 
 def with_dates_of(model: str, text: str) -> str:

@@ -10,7 +10,7 @@ from loadstone import _urls
 from loadstone._errors import Failed, Missing, Problem, Skipped
 from loadstone._net.status import blocked
 from loadstone._parsers.webpage import without_link_targets
-from loadstone._reading import Reading
+from loadstone._reading import Page, Reading
 from loadstone._sources.web.dates import without_dates
 
 # Characters of text. A notice is a sentence or three; anything past `SHORT` is too long to be doubted alone.
@@ -71,27 +71,36 @@ def is_login_url(url: str) -> bool:
 
 def wall(reading: Reading, asked: str) -> Problem | None:
     """A bot challenge or a login form in place of the page that was asked for."""
-    page, text = reading.page, without_link_targets(reading.main_text())
-    if not page or len(text) > SHORT:
+    if not (page := reading.page):
         return None
-    titled, worded = _CHALLENGE_TITLE.match(page.title), _CHALLENGE_TEXT.search(text)
-    brief = len(text) < _NOTICE
-    if (
-        (page.challenge and (brief or titled))
-        or (titled and worded and len(text) < _CHALLENGE_PAGE)
-        or (brief and (worded or (titled and _HINT_OF_BOTS.search(text))))
-    ):
-        return blocked()
-    sent_to_login = (
-        reading.url not in (None, asked) and is_login_url(reading.url or asked) and not is_login_url(asked)
+    text = without_link_targets(reading.main_text()) if page.size < SHORT else ""
+    return blocked() if _is_challenge(page, text) else _login_wall(page, text, asked, reading.url or asked)
+
+
+def _is_challenge(page: Page, text: str) -> bool:
+    """Two signs make a challenge, and being no more than a notice is one."""
+    if page.size >= _CHALLENGE_PAGE:
+        return False
+    titled, worded = _CHALLENGE_TITLE.match(page.title), page.challenge or _CHALLENGE_TEXT.search(text)
+    if page.size < _NOTICE:
+        return bool(worded or (titled and _HINT_OF_BOTS.search(text)))
+    return bool(titled and worded)
+
+
+def _login_wall(page: Page, text: str, asked: str, final: str) -> Problem | None:
+    brief = page.size < _NOTICE
+    if is_login_url(asked):
+        return (
+            Skipped("login-page", "It is the site's own login form.") if page.login_form and brief else None
+        )
+    # A wall's URL says "login", or holds the way back to the page that it hides.
+    leads_back = page.login_form and (_urls.file_name(asked) or _urls.path(asked)) in unquote(
+        _urls.query(final)
     )
-    if page.login_form and is_login_url(asked) and brief:
-        return Skipped("login-page", "It is the site's own login form.")
-    if page.login_form and (
-        sent_to_login or (brief and (len(text) < 120 or _SIGN_IN.search(f"{page.title} {text}")))
-    ):
-        return login_required()
-    return login_required() if sent_to_login and brief else None
+    if final != asked and (is_login_url(final) or leads_back):
+        return login_required() if page.login_form or brief else None
+    is_all_form = brief and (page.size < _NOTICE / 3 or _SIGN_IN.search(f"{page.title} {text}"))
+    return login_required() if page.login_form and is_all_form else None
 
 
 def soft_404() -> Problem:
@@ -102,9 +111,9 @@ def soft_404() -> Problem:
 
 def says_not_found(reading: Reading, url: str) -> bool:
     """A notice that is titled as an error, at a URL that is not about one."""
-    about_errors = re.search(r"404|not.?found|error|status|troubleshoot", url.split("/", 3)[3], re.I)
-    titled = reading.page and _NOT_FOUND_TITLE.fullmatch(reading.page.title)
-    return bool(titled and not about_errors and len(without_link_targets(reading.main_text())) < _NOTICE)
+    if not (reading.page and reading.page.size < _NOTICE and _NOT_FOUND_TITLE.fullmatch(reading.page.title)):
+        return False
+    return not re.search(r"404|not.?found|error|status|troubleshoot", url.split("/", 3)[3], re.I)
 
 
 @dataclass(frozen=True)
@@ -113,6 +122,7 @@ class CatchAll:
 
     asked: str
     title: str
+    size: int
     words: frozenset[str]
     says_so: bool
     # It reads as an error. Otherwise it is a real page, served for want of another.
@@ -128,14 +138,22 @@ class CatchAll:
         home = None if home == asked else home
         says_so = _NOT_FOUND.search(f"{title} {text[:_NOTICE]}") is not None
         return cls(
-            asked, title, _words(text), says_so, says_so or (len(text) < _ERROR_PAGE and not home), home
+            asked,
+            title,
+            len(text),
+            _words(text),
+            says_so,
+            says_so or (len(text) < _ERROR_PAGE and not home),
+            home,
         )
 
     def matches(self, reading: Reading, url: str) -> bool:
         """Error pages echo the URL, and may add an id or a few suggestions."""
+        if not reading.page or reading.page.size > 2 * self.size + SHORT:
+            return False
         words = _words(without_link_targets(reading.main_text()))
         differing = (words ^ self.words) - _words(unquote(url)) - _words(self.asked)
-        if reading.page and reading.page.title == self.title and _NOT_FOUND.search(self.title):
+        if reading.page.title == self.title and _NOT_FOUND.search(self.title):
             return len(differing) <= len(self.words)
         return bool(self.words) and all(self.says_so and word.isdigit() for word in differing)
 

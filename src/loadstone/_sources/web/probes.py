@@ -40,7 +40,7 @@ class Probes:
         sibling = impossible_sibling(url)
         part = "/".join(sibling.split("/")[:-1][:5])
         # A long page is doubted only until its part of the site has once answered honestly.
-        enough = _TRUSTED_AFTER if len(reading.main_text()) < SHORT else 1
+        enough = _TRUSTED_AFTER if reading.page and reading.page.size < SHORT else 1
         if sibling not in self._answers and self._honest.get(part, 0) >= enough:
             return None
         async with self._asking.setdefault(sibling, asyncio.Lock()):

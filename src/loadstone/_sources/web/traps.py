@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from itertools import filterfalse
 from urllib.parse import unquote
 
 from loadstone import _urls
@@ -14,7 +15,7 @@ from loadstone._sources.web.dates import without_dates
 # How many links of one shape may be followed from pages with no news before one must bring some.
 ALLOWANCE = 40
 _REMEMBERED_LINES = 50_000
-_ENOUGH_NEWS = 6
+_ENOUGH_NEWS = 3
 _WORD = re.compile(r"\d+|[^\W\d_]+")
 
 
@@ -39,15 +40,7 @@ class Traps:
         echoes = _echoes(url)
         news = 0
         for match in re.finditer(r"[^\n]+", text):
-            line = without_dates(without_link_targets(match[0])[:2000]).lower()
-            is_heading = line.startswith("# ") and match[0].startswith("#")
-            key = hash(
-                tuple(
-                    word
-                    for word in _WORD.findall(line)
-                    if word not in echoes and not (is_heading and word.isdigit())
-                )
-            )
+            key = _gist(match[0], echoes)
             news += key not in self._lines
             self._lines[key] = None
             if news >= _ENOUGH_NEWS:
@@ -65,6 +58,13 @@ class Traps:
     def renew(self, shape: str) -> bool:
         """A page of this shape brought news. Say whether links like it had been refused."""
         return self._spent.pop(shape, 0) >= ALLOWANCE
+
+
+def _gist(line: str, echoes: set[str]) -> int:
+    """Figures count, but not in a heading: that is where a calendar counts its months."""
+    words = _WORD.findall(without_dates(without_link_targets(line)[:2000]).lower())
+    ignored = echoes.union(filter(str.isdigit, words)) if line.startswith("#") else echoes
+    return hash(tuple(filterfalse(ignored.__contains__, words)))
 
 
 def _echoes(url: str) -> set[str]:
