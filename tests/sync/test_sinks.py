@@ -7,6 +7,7 @@ from unittest.mock import Mock
 import pytest
 from haystack.document_stores.in_memory import InMemoryDocumentStore
 from haystack.document_stores.types import DuplicatePolicy
+from haystack.errors import FilterError
 from langchain_core.embeddings import Embeddings
 from langchain_core.vectorstores import InMemoryVectorStore, VectorStore
 from sync.syncing import OPTIONS, Index, Nights, notes, write
@@ -133,6 +134,30 @@ def test_any_vector_store_will_do(files, folder):
     write(folder, {"0.note": "Above\nNote 0", "1.note": "Edited"})
     files(to=store)
     assert found_in(store) == expected_of(files)
+
+
+def test_a_deletion_that_is_refused_is_tried_again(files, folder, monkeypatch):
+    files(to=(store := Plain()))
+    (folder / "0.note").unlink()
+    with monkeypatch.context() as patch, pytest.raises(loadstone.SinkError):
+        patch.setattr(store, "delete", lambda ids: False)
+        files(to=store)
+    files(to=store)
+    assert found_in(store) == expected_of(files)
+
+
+def test_a_new_sink_is_known_by_being_empty(files):
+    class Counted(Index):
+        def __len__(self):
+            return len(self.documents)
+
+    class Unfiltered(InMemoryDocumentStore):
+        def filter_documents(self, filters=None):
+            raise FilterError("ids can't be filtered by")
+
+    for _ in range(2):
+        files(to=[index := Counted(), store := Unfiltered()])
+        assert len(index) == store.count_documents() == 4
 
 
 def test_a_haystack_store_keeps_the_embeddings_of_what_moved(files, folder):

@@ -10,6 +10,7 @@ from sites import html, prose
 from sync.syncing import Index, command, fill, write
 
 import loadstone
+from loadstone._cli import inspecting
 from loadstone._store import lasting
 
 
@@ -81,13 +82,25 @@ def test_a_damaged_store_says_so(files):
         files()
 
 
+def test_damage_met_halfway_through_an_export_says_so(files, folder):
+    write(folder, {"long.note": "Needle " * 5000})
+    files()
+    path = files.store / lasting.FILE_NAME
+    data = path.read_bytes()
+    pages = (data[start : start + 4096] for start in range(0, len(data), 4096))
+    path.write_bytes(b"".join(b"\xff" * 4096 if page.count(b"Needle") > 500 else page for page in pages))
+    with pytest.raises(loadstone.StoreError, match="damaged"):
+        inspecting.export(str(files.store), str(folder / "out.jsonl"))
+
+
 def test_only_a_real_sync_migrates_and_a_failed_step_leaves_no_trace(files, monkeypatch):
     files()
     before, released = files.corpus(), lasting.MIGRATIONS
     step = "ALTER TABLE runs RENAME TO old; CREATE TABLE runs AS SELECT * FROM old"
     monkeypatch.setattr(lasting, "MIGRATIONS", (*released, f"{step}; SELECT no_such_function()"))
-    with pytest.raises(loadstone.StoreError):
+    with pytest.raises(loadstone.StoreError) as failure:  # kept, with all that its traceback holds
         files()
+    assert "no_such_function" in str(failure.value)
     monkeypatch.setattr(lasting, "MIGRATIONS", (*released, step))
     assert (files.corpus(), files(dry_run=True).changes) == (before, [])
     assert execute(files.store, "PRAGMA user_version") == [(len(released),)]

@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from loadstone._cli.output import opened
-from loadstone._cli.terminal import printable
+from loadstone._wording import one_line
 from loadstone._config import DEFAULT_FILE, read_config
 from loadstone._errors import UsageError
 from loadstone._store import corpus, history, lasting
@@ -26,7 +26,7 @@ def _reading(store: str | None) -> Iterator[sqlite3.Connection]:
         raise UsageError("name the store with --store DIR")
     with lasting.translating(Path(store)):
         db = lasting.open_to_read(Path(store))
-    with contextlib.closing(db):
+    with contextlib.closing(db), lasting.translating(Path(store), other_files=True):
         yield db
 
 
@@ -52,5 +52,5 @@ def why(store: str | None, name: str) -> int:
 
     with _reading(store) as db:
         for label, value in explain(db, name):
-            click.echo(f"{label + ':':<14}{printable(value)}")
+            click.echo(f"{label + ':':<14}{one_line(value)}")
     return 0

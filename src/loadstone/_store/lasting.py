@@ -57,11 +57,13 @@ MIGRATIONS = (
 
 
 @contextlib.contextmanager
-def translating(folder: Path) -> Iterator[None]:
-    """Callers meet our error, not SQLite's."""
+def translating(folder: Path, *, other_files: bool = False) -> Iterator[None]:
+    """Callers meet our error, not SQLite's. Where other files are written, an OSError is not the store's."""
     try:
         yield
     except (sqlite3.OperationalError, OSError) as error:
+        if other_files and isinstance(error, OSError):
+            raise
         raise StoreError(
             f"the store at {folder} can't be used: {error}. Check its disk, then run again."
         ) from error
@@ -174,6 +176,8 @@ def _migrated(db: sqlite3.Connection) -> sqlite3.Connection:
     version = _format(db)
     for number, step in enumerate(MIGRATIONS[version:], version + 1):
         stamp = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {number}"
-        # The checkpoint puts the number in the file's header, where an older release will look for it.
-        db.executescript(f"BEGIN IMMEDIATE; {step}; {stamp}; COMMIT; PRAGMA wal_checkpoint")
+        with db:  # a step that fails is rolled back, and frees the store at once
+            db.executescript(f"BEGIN IMMEDIATE; {step}; {stamp}")
+        # This puts the number in the file's header, where an older release will look for it.
+        db.execute("PRAGMA wal_checkpoint").fetchall()
     return db

@@ -25,13 +25,13 @@ class ChangesFile(Sink):
     batch_size = 2000
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._path = Path(path)
+        super().__init__(Path(path))
         # For each id whose delivery was cut off, the file's last line about it.
         self._written: dict[str, bytes] = {}
 
     def prepare(self, unconfirmed: set[str]) -> None:
         """The file exists after every sync, even one with nothing to say."""
-        self._path.open("ab").close()
+        self.target.open("ab").close()
         if unconfirmed:
             self._recover(unconfirmed)
 
@@ -41,7 +41,7 @@ class ChangesFile(Sink):
 
     def _append(self, data: bytes) -> None:
         """All of it or, if the disk fills, none."""
-        with self._path.open("ab", buffering=0) as file:
+        with self.target.open("ab", buffering=0) as file:
             size, rest = file.tell(), memoryview(data)
             try:
                 while rest:
@@ -53,7 +53,7 @@ class ChangesFile(Sink):
 
     def _recover(self, unconfirmed: set[str]) -> None:
         """A kill may have cut the last batch short. Drop its torn line, and note the lines that are whole."""
-        with self._path.open("r+b") as file:
+        with self.target.open("r+b") as file:
             for line in file:
                 if line.endswith(b"\n"):
                     with contextlib.suppress(ValueError):  # a line that someone else put there

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sized
 from typing import Any
 
 from loadstone._model import Document
@@ -21,7 +22,7 @@ class Sink:
 
     def lacks(self, ids: list[str]) -> bool:
         """Whether it is known to lack one of these, as a new or emptied index would."""
-        return False
+        return isinstance(self.target, Sized) and not len(self.target)
 
     def send(self, batch: Batch) -> None:
         if batch.op == "delete":
