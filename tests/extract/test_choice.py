@@ -18,7 +18,9 @@ MARKDOWN = "# Billing\n\nInvoices go out monthly.\n\nPay in 30 days."
 
 FRAMED = {
     "main": f"<nav><ul>{LINKS}</ul></nav><main>{TEXT}</main><footer>{SMALL_PRINT}</footer>",
-    "article": f"<header>JUNK</header><article>{TEXT}</article><aside>JUNK</aside><footer>{SMALL_PRINT}</footer>",
+    "article": (
+        f"<header>JUNK</header><article>{TEXT}</article><aside>JUNK</aside><footer>{SMALL_PRINT}</footer>"
+    ),
     "furniture within main": f"<main><nav>{LINKS}</nav>{TEXT}<footer>{SMALL_PRINT}</footer></main>",
     "roles": f'<div role="navigation">{LINKS}</div><div role="main">{TEXT}</div><div>JUNK</div>',
     "classes": (
@@ -32,7 +34,9 @@ FRAMED = {
     ),
     "unwanted twice over": f'<a class="skip" href="#main">JUNK</a>{TEXT}',
     "unnamed menu": f"<ul>{LINKS}</ul>{TEXT}",
-    "hidden": f'<main>{TEXT}<p hidden>JUNK</p><div style="DISPLAY: none">JUNK</div><dialog>JUNK</dialog></main>',
+    "hidden": (
+        f'<main>{TEXT}<p hidden>JUNK</p><div style="DISPLAY: none">JUNK</div><dialog>JUNK</dialog></main>'
+    ),
     "hidden until a script runs": f'<div style="display:none">{TEXT}</div>',
     "unclosed nav": f"<nav><ul>{LINKS}</ul><main>{TEXT}</main>",
     "a name for the whole page": f'<div class="page has-sidebar modal-open">{TEXT}</div>',
@@ -40,8 +44,12 @@ FRAMED = {
     "noscript content": f"<div id=app></div><noscript>{TEXT}</noscript>",
     "self-closed tracker": f'<body><noscript><iframe src="/t"/></noscript>{TEXT}',
     "template": f"{TEXT}<template><p>JUNK</p></template>",
-    "Sphinx": f'<div class="related">JUNK</div><div class="body" role="main">{TEXT}</div><div>{SMALL_PRINT}</div>',
-    "DocBook": f'<div class="navheader">JUNK</div><div class="sect1">{TEXT}</div><div class="navfooter">JUNK</div>',
+    "Sphinx": (
+        f'<div class="related">JUNK</div><div class="body" role="main">{TEXT}</div><div>{SMALL_PRINT}</div>'
+    ),
+    "DocBook": (
+        f'<div class="navheader">JUNK</div><div class="sect1">{TEXT}</div><div class="navfooter">JUNK</div>'
+    ),
     "Docusaurus": f'<main><div>JUNK</div><div class="theme-doc-markdown">{TEXT}</div><div>JUNK</div></main>',
 }
 
@@ -88,12 +96,17 @@ KEPT = {
     "folded answer": '<button aria-controls="a1">Fees</button><div id="a1" hidden>WANTED</div>',
     "open shadow root": '<x-a><template shadowrootmode="open"><p>WANTED</p></template></x-a>',
     "closed shadow root": '<div><template shadowrootmode="closed"><p>WANTED</p></template></div>',
-    "slot": '<x-a><template shadowrootmode="open"><p><slot name="s"></slot></p></template><b slot="s">WANTED</b></x-a>',
+    "slot": (
+        '<x-a><template shadowrootmode="open"><p><slot name="s"></slot>'
+        '</p></template><b slot="s">WANTED</b></x-a>'
+    ),
     "shadow root within another": (
         '<x-a><template shadowrootmode="open"><x-b><template shadowrootmode="open">WANTED</template></x-b>'
         "</template></x-a>"
     ),
-    "topic named like a banner": '<div class="section" id="cookie-consent"><h2>Consent</h2><p>WANTED</p></div>',
+    "topic named like a banner": (
+        '<div class="section" id="cookie-consent"><h2>Consent</h2><p>WANTED</p></div>'
+    ),
     "topic named like a menu": '<section id="navigation"><h2>Navigation</h2><a href=a>WANTED</a></section>',
     "topic named like a footer": '<div id="footer"><h2>Footer</h2><p>WANTED</p></div>',
     "restaurant's menu": '<ul class="menu"><li>WANTED with rice</li></ul>',

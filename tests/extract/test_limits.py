@@ -61,7 +61,8 @@ def test_a_table_cannot_outgrow_its_markup(rows):
 
 
 TAGS = (
-    "a b br button caption code details div footer h1 h2 img li main math nav noscript p pre slot span table td "
+    "a b br button caption code details div footer h1 h2 img li main "
+    "math nav noscript p pre slot span table td "
     "template th tr ul x-a"
 )
 ATTRIBUTES = [

@@ -178,6 +178,7 @@ ANCHORS = {
     "named anchor": ('<p>x</p><a name="a"></a>\n<h2>A</h2>', ("A", "a")),
     "inner id": ('<h2><span id="a">A</span></h2>', ("A", "a")),
     "not the section's first": ('<section id="a"><p>x</p><h2>A<br>B</h2></section>', ("A B", "")),
+    "numbered": ("<h2>9.3. Sums</h2>", ("9.3. Sums", "")),
     "closing marks": ("<h2>Issue #</h2><h3> </h3>", ("Issue \\#", "")),
     "button": ('<h2 id="q"><button aria-expanded="false">Refunds</button></h2>', ("Refunds", "q")),
     "copy button": ('<h2 id="q">Refunds<button>Copy link</button></h2>', ("Refunds", "q")),

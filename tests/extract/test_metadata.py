@@ -14,7 +14,8 @@ def linked_data(text):
 
 def test_a_page_describes_itself():
     html = (
-        '<html lang="de-AT"><title> Preise &amp;\n Tarife </title><meta NAME="Description" content="Alle Preise">'
+        '<html lang="de-AT"><title> Preise &amp;\n Tarife </title>'
+        '<meta NAME="Description" content="Alle Preise">'
         '<meta property="article:published_time" content="2021-03-04T23:30:00-05:00">'
     )
     assert metadata(html) == {
@@ -49,18 +50,23 @@ DATED = {
     "byline": '<article><h1>T</h1><p>By A, <time datetime="2021-03-04">today</time></p></article>',
     "byline in main": '<main><header><h1>T</h1></header><time datetime="2021-03-04">today</time></main>',
     "publication first": (
-        '<meta property="article:modified_time" content="2024-01-01"><meta name="DC.date" content="2021-03-04">'
+        '<meta property="article:modified_time" content="2024-01-01">'
+        '<meta name="DC.date" content="2021-03-04">'
     ),
 }
 UNDATED = {
     "copyright": "<p>Text</p><footer>© 2021-03-04</footer>",
-    "generated on": '<main><h1>T</h1><footer>Generated on <time datetime="2021-03-04">x</time></footer></main>',
+    "generated on": (
+        '<main><h1>T</h1><footer>Generated on <time datetime="2021-03-04">x</time></footer></main>'
+    ),
     "generated on, in the article": (
         '<article><h1>T</h1><footer>Generated on <time datetime="2021-03-04">x</time></footer></article>'
     ),
     "another page's": '<main><h1>News</h1><article><time datetime="2021-03-04">x</time></article></main>',
     "in a sidebar": '<aside><time itemprop="datePublished" datetime="2021-03-04">x</time></aside>',
-    "in the prose": f'<article><h1>T</h1><p>{"We met. " * 20}<time datetime="2021-03-04">x</time></p></article>',
+    "in the prose": (
+        f'<article><h1>T</h1><p>{"We met. " * 20}<time datetime="2021-03-04">x</time></p></article>'
+    ),
     "a review's": linked_data('{"review": {"datePublished": "2021-03-04"}}'),
     "impossible": '<meta name="date" content="2021-02-30">',
     "ambiguous": '<meta name="date" content="03/04/2021">',

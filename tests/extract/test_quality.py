@@ -24,14 +24,14 @@ STORIES = {
         "The harbour bridge reopens after two years",
         "What the repair cost",
         [
-            "The harbour bridge reopened on Monday, two years after inspectors found cracks in its steel deck "
-            "and closed it to all traffic. The first tram crossed shortly before six.",
-            "Engineers replaced forty beams, widened the cycle lane and fitted sensors that report any movement. "
-            "Most of the work was done at night, from barges moored below the bridge.",
-            "The repair cost a third more than planned, mainly because the price of steel rose. The city will "
-            "pay the difference from its reserve, and does not intend to charge a toll.",
-            "Shop owners on the north bank, who lost many customers during the closure, are planning a street "
-            "party. The ferry that replaced the bridge will run until the end of the month.",
+            "The harbour bridge reopened on Monday, two years after inspectors found cracks in its "
+            "steel deck and closed it to all traffic. The first tram crossed shortly before six.",
+            "Engineers replaced forty beams, widened the cycle lane and fitted sensors that report any "
+            "movement. Most of the work was done at night, from barges moored below the bridge.",
+            "The repair cost a third more than planned, mainly because the price of steel rose. The "
+            "city will pay the difference from its reserve, and does not intend to charge a toll.",
+            "Shop owners on the north bank, who lost many customers during the closure, are planning a "
+            "street party. The ferry that replaced the bridge will run until the end of the month.",
         ],
         ["Ten soups for cold days", "Why the library is moving", "A new coach for the rowing club"],
         "Get our best stories in your inbox every morning.",
@@ -41,12 +41,13 @@ STORIES = {
         "Hafenbrücke nach zwei Jahren wieder offen",
         "Was die Reparatur gekostet hat",
         [
-            "Die Hafenbrücke ist seit Montag wieder offen, zwei Jahre nachdem Prüfer Risse im Stahl gefunden "
-            "und sie gesperrt hatten. Die erste Straßenbahn fuhr kurz vor sechs Uhr hinüber.",
-            "Die Ingenieure tauschten vierzig Träger aus, verbreiterten den Radweg und bauten Sensoren ein, die "
-            "jede Bewegung melden. Gearbeitet wurde meist nachts, von Kähnen unter der Brücke aus.",
-            "Die Reparatur wurde um ein Drittel teurer als geplant, vor allem wegen der Stahlpreise. Die Stadt "
-            "zahlt den Unterschied aus ihrer Rücklage und will keine Maut erheben.",
+            "Die Hafenbrücke ist seit Montag wieder offen, zwei Jahre nachdem Prüfer Risse im Stahl "
+            "gefunden und sie gesperrt hatten. Die erste Straßenbahn fuhr kurz vor sechs Uhr hinüber.",
+            "Die Ingenieure tauschten vierzig Träger aus, verbreiterten den Radweg und bauten Sensoren "
+            "ein, die jede Bewegung melden. Gearbeitet wurde meist nachts, von Kähnen unter der Brücke "
+            "aus.",
+            "Die Reparatur wurde um ein Drittel teurer als geplant, vor allem wegen der Stahlpreise. "
+            "Die Stadt zahlt den Unterschied aus ihrer Rücklage und will keine Maut erheben.",
             "Die Händler am Nordufer, die während der Sperrung viele Kunden verloren haben, planen ein "
             "Straßenfest. Die Fähre verkehrt noch bis zum Ende des Monats.",
         ],
@@ -84,13 +85,15 @@ STORIES = {
         "إعادة افتتاح جسر الميناء بعد عامين",
         "كم كلف الإصلاح",
         [
-            "أعيد افتتاح جسر الميناء يوم الاثنين، بعد عامين من عثور المفتشين على شقوق في سطحه الفولاذي وإغلاقه "
+            "أعيد افتتاح جسر الميناء يوم الاثنين، بعد عامين من عثور "
+            "المفتشين على شقوق في سطحه الفولاذي وإغلاقه "
             "أمام حركة المرور. وعبر أول قطار قبل السادسة صباحا بقليل.",
             "استبدل المهندسون أربعين عارضة، ووسعوا مسار الدراجات، وركبوا أجهزة ترصد أي حركة. وجرى معظم العمل "
             "ليلا من قوارب راسية تحت الجسر.",
             "زادت تكلفة الإصلاح بمقدار الثلث عما كان مخططا، بسبب ارتفاع سعر الفولاذ. وستدفع المدينة الفرق من "
             "احتياطيها، ولا تنوي فرض رسوم على العبور.",
-            "ويخطط أصحاب المتاجر على الضفة الشمالية، الذين خسروا كثيرا من الزبائن خلال الإغلاق، لإقامة احتفال "
+            "ويخطط أصحاب المتاجر على الضفة الشمالية، الذين خسروا كثيرا "
+            "من الزبائن خلال الإغلاق، لإقامة احتفال "
             "في الشارع. وستواصل العبارة عملها حتى نهاية الشهر.",
         ],
         ["عشر وصفات حساء للأيام الباردة", "لماذا تنتقل المكتبة", "مدرب جديد لنادي التجديف"],
@@ -112,7 +115,8 @@ def cluttered(story, content, names=NAMES, furniture=""):
     )
     return (
         f'<title>{story.title}</title><div class="{page}"><div class="{top}"><ul>{links}</ul></div>'
-        f'<div class="{columns}"><div class="{main}"><h1>{story.title}</h1><div class="{body}">{content}</div></div>'
+        f'<div class="{columns}"><div class="{main}"><h1>{story.title}</h1>'
+        f'<div class="{body}">{content}</div></div>'
         f'<div class="{rail}"><div class="{related}">{cards}</div>'
         f'<form class="{appeal}"><p>{story.appeal}</p><input><button>OK</button></form></div></div>'
         f'<div class="{bottom}"><ul>{links}</ul><p>© 2024</p></div></div>{furniture}'
@@ -142,7 +146,8 @@ def test_an_article_comes_whole_and_alone(story, names):
 @pytest.mark.parametrize("story", STORIES.values(), ids=STORIES)
 def test_every_post_of_a_thread_is_kept(story):
     posts = "".join(
-        f'<div class="post"><div class="user"><a href="/u">user{at}</a></div><div class="message">{text}</div>'
+        f'<div class="post"><div class="user"><a href="/u">user{at}</a>'
+        f'</div><div class="message">{text}</div>'
         '<div class="actions"><a href="/like">+1</a></div></div>'
         for at, text in enumerate(story.paragraphs)
     )
@@ -156,7 +161,8 @@ def test_every_product_of_a_collection_is_kept():
         f"{colour} {thing}" for colour in ("Red", "Blue", "Grey") for thing in ("mug", "bowl", "jug", "plate")
     ]
     grid = "".join(
-        f'<div class="product-card"><img src="/p.jpg"><h3><a href="/p{at}">{name} of glazed stoneware</a></h3>'
+        '<div class="product-card"><img src="/p.jpg"><h3>'
+        f'<a href="/p{at}">{name} of glazed stoneware</a></h3>'
         f'<div class="price">${at + 10}.00</div></div>'
         for at, name in enumerate(products)
     )

@@ -11,6 +11,7 @@ import click
 from loadstone._errors import ClusterError, LoadstoneError, StoreError, UsageError
 from loadstone._options import FIELDS
 from loadstone._version import __version__
+from loadstone._wording import one_line
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -155,8 +156,6 @@ def main() -> None:
     except click.Abort:
         status = 130
     except (LoadstoneError, OSError) as error:
-        from loadstone._cli.terminal import printable
-
-        click.echo(f"Error: {printable(str(error))}", err=True)
+        click.echo(f"Error: {one_line(str(error))}", err=True)
         status = 2 if isinstance(error, UsageError | StoreError | ClusterError) else 1
     sys.exit(status)

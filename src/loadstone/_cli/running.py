@@ -11,13 +11,13 @@ from typing import Any, BinaryIO
 
 from loadstone._cli import terminal
 from loadstone._cli.output import Interruptions, check_writable, opened, silence_stdout
-from loadstone._cli.terminal import plural
 from loadstone._engine.stream import Stream
 from loadstone._errors import UsageError
 from loadstone._model import Document
 from loadstone._plan import Plan, plan
 from loadstone._store.history import PastRun, now
 from loadstone._store.ledger import Ledger
+from loadstone._wording import count_of, one_line
 
 _SETTINGS = (
     "output",
@@ -71,7 +71,9 @@ def load(sources: Sequence[str], flags: dict[str, Any]) -> int:
             PastRun(began, now(), {"outcomes": ledger.counts(), **vars(planned.job.notes)}),
         )
     verb = "Stopped early with" if interruptions.status else "Loaded"
-    headline = f"{verb} {plural(ledger.count_documents(), 'document')} from {plural(len(ledger), 'input')}"
+    headline = (
+        f"{verb} {count_of(ledger.count_documents(), 'document')} from {count_of(len(ledger), 'input')}"
+    )
     status = _conclude(f"{headline} in {time.monotonic() - started:.1f} s", ledger, planned)
     return interruptions.status or status
 
@@ -102,12 +104,12 @@ def sync(sources: Sequence[str], flags: dict[str, Any]) -> int:
     tally = f"{result.added:,} added, {result.updated:,} updated, {result.removed:,} removed"
     verb = "Held back" if result.held else "Dry run of" if planned.settings.get("dry_run") else "Synced"
     headline = (
-        f"{verb} {plural(len(result.ledger), 'input')} in {time.monotonic() - started:.1f} s. "
+        f"{verb} {count_of(len(result.ledger), 'input')} in {time.monotonic() - started:.1f} s. "
         f"Documents: {tally}"
     )
     status = _conclude(headline, result.ledger, planned)
     if message := describe_hold(result.held):
-        terminal.say(f"\n{terminal.printable(message)}")
+        terminal.say(f"\n{one_line(message)}")
     return 3 if result.held else status
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import re
 import shutil
 import sys
 import threading
@@ -16,15 +15,11 @@ import click
 
 from loadstone._errors import Outcome
 from loadstone._store.ledger import Ledger, Notes
+from loadstone._wording import count_of, one_line
 
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOURS = {Outcome.LOADED: "green", Outcome.MISSING: "yellow", Outcome.FAILED: "red"}
 _SHOWN = 5
 _LONGEST = 400
-
-
-def printable(text: str) -> str:
-    return _CONTROLS.sub(lambda control: control[0].encode("unicode_escape").decode(), text)
 
 
 def say(line: str = "") -> None:
@@ -32,11 +27,7 @@ def say(line: str = "") -> None:
 
 
 def _clipped(text: str, most: int = _LONGEST) -> str:
-    return printable(text if len(text) <= most else text[: most - 1] + "…")
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return one_line(text if len(text) <= most else text[: most - 1] + "…")
 
 
 @contextlib.contextmanager
@@ -68,12 +59,12 @@ def summarise(headline: str, ledger: Ledger, notes: Notes, *, strict: bool) -> N
     reasons = ledger.reasons()
     for outcome, count in ledger.counts().items():
         why = ", ".join(
-            f"{number:,} {printable(reason)}" for reason, number in reasons.get(outcome, {}).items()
+            f"{number:,} {one_line(reason)}" for reason, number in reasons.get(outcome, {}).items()
         )
         label = click.style(f"{outcome:<9}", fg=_COLOURS.get(outcome))
         say(f"  {count:>7,} {label} {why}".rstrip())
     if stale := ledger.count_stale():
-        say(f"\nKept the last good version of {plural(stale, 'input')}.")
+        say(f"\nKept the last good version of {count_of(stale, 'input')}.")
     _list_failures(ledger, strict)
     if warned := [(entry.input, entry.warnings[0]) for entry in islice(ledger.warned(), _SHOWN + 1)]:
         say("\nWarnings:")
@@ -83,13 +74,13 @@ def summarise(headline: str, ledger: Ledger, notes: Notes, *, strict: bool) -> N
             say("  The rest are in the ledger (--ledger FILE).")
     if notes.boilerplate:
         say(
-            f"\nKept one copy of {plural(len(notes.boilerplate), 'site-wide passage')} "
+            f"\nKept one copy of {count_of(len(notes.boilerplate), 'site-wide passage')} "
             "(--keep-boilerplate keeps all):"
         )
         for passage, pages in islice(notes.boilerplate.items(), _SHOWN):
-            say(f"  removed from {plural(pages, 'page')}: {_clipped(' '.join(passage.split()), 70)}")
+            say(f"  removed from {count_of(pages, 'page')}: {_clipped(' '.join(passage.split()), 70)}")
     for advice in notes.advice:
-        say(f"\n{printable(advice)}")
+        say(f"\n{one_line(advice)}")
 
 
 def _list_failures(ledger: Ledger, strict: bool) -> None:
@@ -105,7 +96,7 @@ def _list_failures(ledger: Ledger, strict: bool) -> None:
         say("\nFailed:")
     for _, entry in sorted(shown, key=lambda ranked: ranked[0])[:_SHOWN]:
         say(
-            f"  {_clipped(entry.input)}\n    {click.style(printable(entry.reason or ''), fg='red')}: "
+            f"  {_clipped(entry.input)}\n    {click.style(one_line(entry.reason or ''), fg='red')}: "
             f"{_clipped(entry.detail or '')}"
         )
     if total > _SHOWN:

@@ -23,7 +23,8 @@ _INLINE = frozenset({"a", "b", "strong", "i", "em", "span", "font", "u", "small"
 # A break at the edge of an inline element is moved out of it, up this many levels.
 _MAX_LIFT = 4
 _FENCED = re.compile(r"^([ >*\d.)-]*(`{3,})[^`\n]*\n(?s:.*?)^[ >]*\2)$", re.MULTILINE)
-_BLANK_LINES = re.compile(r"(?:  )?\n(?:[ >]*\\?\n)*((?: *>)*) *\\?\n")
+# Any run of lines without text, other than one empty line. The group is the last line's quotation marks.
+_BLANK_LINES = re.compile(r"\n(?!\n(?![ >]*\\?\n))(?:[ >]*\\?\n)*((?: *>)*) *\\?\n")
 _BARE_MARKER = re.compile(r"^([ >]*(?:[-*]|\d+[.)]) )\n[ >\n]*(?=[^ >\n])", re.MULTILINE)
 _CODE = ":is(code, kbd, samp, tt)"
 _LABELS = ":is(a, span, time, label, strong, small, del, ins, s)"
@@ -100,5 +101,10 @@ def tidy_lines(markdown: str) -> str:
     pieces = _FENCED.split(markdown)
     # A split gives prose, a code block and its fence, over and over.
     del pieces[2::3]
-    pieces[::2] = [_BARE_MARKER.sub(r"\1", _BLANK_LINES.sub(r"\n\1\n", prose)) for prose in pieces[::2]]
+    pieces[::2] = map(_tidy_prose, pieces[::2])
     return "".join(pieces)
+
+
+def _tidy_prose(prose: str) -> str:
+    prose = _BLANK_LINES.sub(r"\n\1\n", prose)
+    return _BARE_MARKER.sub(r"\1", prose) if " \n" in prose else prose

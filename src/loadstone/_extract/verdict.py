@@ -49,7 +49,7 @@ def _best_threshold(sizes: Sequence[int], chances: Sequence[float]) -> float:
 
 
 def _close_gaps(layout: Layout, kept: list[bool]) -> None:
-    """Running text has no holes: keep the code and tables that it leads to, and bare paragraphs beside it."""
+    """Running text has no holes: keep its code, the tables that it leads to, and its bare paragraphs."""
     boxes = [layout.outline.boxes[block.box] for block in layout.outline.blocks]
     texts = {
         box.parent
@@ -58,8 +58,10 @@ def _close_gaps(layout: Layout, kept: list[bool]) -> None:
     }
     for at, box in enumerate(boxes):
         is_links = 2 * layout.linked[at] >= layout.sizes[at]
-        if box.tag == "pre" or (box.tag == "table" and not is_links):
-            kept[at] |= at > 0 and kept[at - 1]
+        if box.tag == "pre":
+            kept[at] = any(kept[max(at - 1, 0) : at + 2])
+        elif box.tag == "table":
+            kept[at] |= at > 0 and kept[at - 1] and not is_links
         elif box.tag in _PARAGRAPH_TAGS and box.parent in texts:
             kept[at] |= box.names.isspace() and not is_links
 

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from loadstone._report.facts import Facts
-from loadstone._report.markup import Html, tag, visible
+from loadstone._report.markup import Html, tag
 from loadstone._report.pieces import badge, section
+from loadstone._wording import visible
 
 _BATCH = 1000
 

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import html
-import re
 from collections.abc import Iterable
 from typing import TypeAlias
 
-# Control characters, and the marks that could make a name read as another by reversing it.
-_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+from loadstone._wording import visible
 
 
 class Html(str):
@@ -16,10 +14,6 @@ class Html(str):
 
 
 Content: TypeAlias = "str | Iterable[Content] | None"
-
-
-def visible(text: str) -> str:
-    return _UNSEEN.sub(lambda unseen: unseen[0].encode("unicode_escape").decode(), text)
 
 
 def tag(name: str, /, *content: Content, **attributes: object) -> Html:

@@ -14,10 +14,11 @@ from loadstone._report.changes import changes
 from loadstone._report.facts import Facts
 from loadstone._report.flow import picture
 from loadstone._report.markup import Html, tag
-from loadstone._report.pieces import count_of, section
+from loadstone._report.pieces import section
 from loadstone._report.problems import problems
 from loadstone._report.verdict import banner, judge
 from loadstone._store.history import PastRun
+from loadstone._wording import count_of
 
 
 def write_report(

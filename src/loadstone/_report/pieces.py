@@ -7,10 +7,6 @@ from datetime import UTC, datetime
 from loadstone._report.markup import Content, Html, tag
 
 
-def count_of(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def moment(iso: str) -> Html:
     return tag("time", f"{datetime.fromisoformat(iso).astimezone(UTC):%Y-%m-%d %H:%M} UTC", datetime=iso)
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from loadstone._errors import Outcome
 from loadstone._report.facts import Example, Facts, Group
 from loadstone._report.markup import Content, Html, tag
-from loadstone._report.pieces import badge, count_of, place, section, show
+from loadstone._report.pieces import badge, place, section, show
+from loadstone._wording import count_of
 
 _OPEN_AT_FIRST = 3
 

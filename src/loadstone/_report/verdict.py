@@ -9,7 +9,8 @@ from typing import Literal
 from loadstone._errors import Outcome
 from loadstone._report.facts import Facts
 from loadstone._report.markup import Html, tag
-from loadstone._report.pieces import count_of, moment
+from loadstone._report.pieces import moment
+from loadstone._wording import count_of
 
 
 @dataclass(frozen=True)
