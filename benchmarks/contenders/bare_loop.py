@@ -28,8 +28,9 @@ async def main(root):
 
     async def work(session):
         while True:
+            url = await queue.get()
             try:
-                await visit(session, await queue.get())
+                await visit(session, url)
             finally:
                 queue.task_done()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -57,20 +58,16 @@ def _run_options(command: F) -> F:
 
 
 def _shown(default: object) -> str:
-    if isinstance(default, int):
-        sizes = (
-            f"{default // size}{unit}"
-            for unit, size in (("GB", 10**9), ("MB", 10**6), ("KB", 10**3))
-            if default >= size
-        )
-        return next(sizes, str(default))
-    return (
-        ", ".join(default)
-        if isinstance(default, tuple)
-        else f"{default:g}"
-        if isinstance(default, float)
-        else str(default)
-    )
+    match default:
+        case int() if default >= 10**9:
+            return f"{default // 10**9}GB"
+        case int() if default >= 10**6:
+            return f"{default // 10**6}MB"
+        case int() | float():
+            return f"{default:g}"
+        case tuple():
+            return ", ".join(default)
+    return str(default)
 
 
 def _given(flags: dict[str, Any]) -> dict[str, Any]:
@@ -148,6 +145,8 @@ def report(store: str | None, output: str | None) -> int:
 
 
 def main() -> None:
+    # The process is ours alone, and a run makes many objects but few cycles.
+    gc.set_threshold(50_000)
     try:
         status = loadstone.main(prog_name="loadstone", standalone_mode=False)
     except click.ClickException as error:

@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
 _MAX_CONNECTIONS = 256
 _MAX_ATTACHMENT_DEPTH = 8
-# A tiny page costs less to parse than to send away, and a huge one would stall the loop.
-_TINY_PAGE, _HUGE_PAGE = 8_000, 1_000_000
+# A larger page would stall the loop.
+_HUGE_PAGE = 1_000_000
 # Seconds of parsing here after which a crawl is big enough to repay the workers' start.
 _SMALL_CRAWL = 0.2
 
@@ -86,15 +86,15 @@ class LocalSteps:
                 return await _on_thread(lambda: read(file, known_digest, emit), file.options.parse_timeout)
         if not self._is_quick(file):
             return await self._workers.read(file, known_digest, emit)
-        started = time.thread_time()
+        started = time.perf_counter()
         reading = read(file, known_digest, emit)
-        self._spent += time.thread_time() - started
+        self._spent += time.perf_counter() - started
         return reading
 
     def _is_quick(self, file: File) -> bool:
-        small_crawl = self._spent < _SMALL_CRAWL or self._processes == 1
-        most = _HUGE_PAGE if small_crawl else _TINY_PAGE
-        return isinstance(file.content, bytes) and len(file.content) < most and is_web_page(file)
+        if self._spent >= _SMALL_CRAWL and self._processes > 1:
+            return False
+        return isinstance(file.content, bytes) and len(file.content) < _HUGE_PAGE and is_web_page(file)
 
     async def close(self) -> None:
         await asyncio.gather(self._browser.close(), self._workers.close())

@@ -14,6 +14,8 @@ from loadstone._store import frontier, scratch
 from loadstone._store.memory import Memory
 
 _BATCHES_AHEAD = 16
+# Seconds for which documents gather before the caller is woken: a switch of threads costs as much as a page.
+_GATHERING = 0.02
 
 
 class Stream:
@@ -77,9 +79,11 @@ class Stream:
 
     async def _deliver(self, key: str, documents: list[Document]) -> None:
         self._batches.append((key, deque(documents)))
-        self._announce()
-        if len(self._batches) >= _BATCHES_AHEAD:
+        if len(self._batches) == 1:
+            asyncio.get_running_loop().call_later(_GATHERING, self._announce)
+        elif len(self._batches) >= _BATCHES_AHEAD:
             self._room.clear()
+            self._announce()
             await self._room.wait()
 
     def _announce(self) -> None:

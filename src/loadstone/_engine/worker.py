@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import gc
 import os
 import pickle
 import signal
@@ -17,6 +19,7 @@ from loadstone._parsers.read import read
 from loadstone._reading import Reading
 
 LENGTH = struct.Struct("!Q")
+PIPE_SIZE = 1 << 20
 _PR_SET_PDEATHSIG = 1
 
 
@@ -30,6 +33,9 @@ def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     _die_with_parent(int(sys.argv[1]))
+    _widen_pipes(0, replies.fileno())
+    # Parsers make many objects and few cycles.
+    gc.set_threshold(50_000)
     while header := sys.stdin.buffer.read(LENGTH.size):
         file, known_digest = pickle.loads(sys.stdin.buffer.read(LENGTH.unpack(header)[0]))
         _limit_memory(file.options.max_memory)
@@ -48,6 +54,16 @@ def _read(file: File, known_digest: str, replies: BinaryIO) -> Reading | None:
         return Reading(problem=Failed("too-large", detail))
     except Exception as error:  # noqa: BLE001 - a ledger line
         return Reading(problem=unexpected(error))
+
+
+def _widen_pipes(*pipes: int) -> None:
+    """A page that fits the pipe passes in one step, with no waiting for the other side."""
+    if sys.platform == "linux":
+        import fcntl
+
+        for pipe in pipes:
+            with contextlib.suppress(OSError):  # the user's share of pipe memory is spent
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_SIZE)
 
 
 def _limit_memory(size: int) -> None:

@@ -16,12 +16,10 @@ import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import Callable
 
-from loadstone._engine.worker import LENGTH, frame
+from loadstone._engine.worker import LENGTH, PIPE_SIZE, frame
 from loadstone._errors import Failed
 from loadstone._parsers.file import File
 from loadstone._reading import Reading
-
-_PIPE_BUFFER = 1 << 20
 
 
 def cores() -> int:
@@ -72,7 +70,7 @@ class Workers:
             stdout=PIPE,
             stderr=DEVNULL,
             env=environment,
-            limit=_PIPE_BUFFER,
+            limit=PIPE_SIZE,
             start_new_session=True,  # so that Ctrl-C reaches us alone, and its children end with it
         )
         self._all.add(worker)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+import struct
 import zlib
 
 from turbohtml import Document
@@ -14,9 +15,8 @@ from loadstone._parsers.file import File
 from loadstone._parsers.html import as_raw, content_of, parse_tree
 from loadstone._parsers.webpage_signs import find_signs
 from loadstone._reading import Page, Reading
-from loadstone._text import split_blocks
 
-_LINK_TARGET = re.compile(r"\]\((?:[^()\n]|\([^()\n]*\))*\)")
+_LINK_TARGET = re.compile(r"\]\([^()\n]*+(?:\([^()\n]*+\)[^()\n]*+)*+\)")
 _LINKS = "//a/@href | //area/@href | //frame/@src | //iframe/@src"
 
 
@@ -83,6 +83,7 @@ def _links(tree: Document, base: str, rendered: bool) -> list[str]:
 def _fingerprint(reading: Reading, page: Page, text: str) -> None:
     plain = without_link_targets(text)
     page.size = len(plain)
-    if plain:
-        reading.fingerprint = hashlib.sha256(plain.encode()).hexdigest()[:32]
-        page.sketch = "".join([f"{zlib.crc32(block.encode()):08x}" for block in split_blocks(plain)])
+    if data := plain.encode():
+        reading.fingerprint = hashlib.sha256(data).hexdigest()[:32]
+        blocks = data.split(b"\n\n")
+        page.sketch = struct.pack(f"!{len(blocks)}I", *map(zlib.crc32, blocks)).hex()
