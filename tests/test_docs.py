@@ -1,0 +1,115 @@
+"""The manual's examples run, and it names every option and reason code."""
+
+import ast
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+from fake_arxiv import FakeArxiv
+from fake_youtube import FakeYouTube
+from langchain_core.embeddings import DeterministicFakeEmbedding
+from langchain_core.vectorstores import InMemoryVectorStore
+
+from loadstone._cli.commands import loadstone as command
+
+ROOT = Path(__file__).parents[1]
+PAGES = {
+    path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
+    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+}
+MANUAL = "\n".join(PAGES.values())
+PROBLEMS = {"Duplicate", "Skipped", "Missing", "Failed", "Transient", "NoBrowser"}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", PAGES[page], re.S | re.M)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+    return [line for line in lines if line.startswith("loadstone ")]
+
+
+@pytest.fixture
+def localise(site, new_site, tmp_path, monkeypatch):
+    """Sets up all that the examples name, and gives a function that points their URLs at it."""
+    site.page("/", "/status.html")
+    site.page("/status.html")
+    FakeYouTube(new_site(), monkeypatch).add("GJLlxj_dtq8")
+    FakeArxiv(new_site(), monkeypatch).add("1605.08386v1")
+    shutil.copytree(ROOT / "examples/demo/handbook", tmp_path / "handbook")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+
+    def localise(example):
+        example = example.replace(r"docs\.example\.org", re.escape(site.origin))
+        return example.replace("https://docs.example.org", site.origin)
+
+    (tmp_path / "loadstone.toml").write_text(localise(blocks("docs/usage.md", "toml")[0]))
+    return localise
+
+
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)))
+def test_the_commands_succeed(page, localise):
+    for line in commands(page):
+        arguments = shlex.split(localise(line), comments=True)[1:]
+        assert command.main(arguments, standalone_mode=False) == 0, line
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
+def test_the_programs_run_with_no_failed_input(page, localise, caplog):
+    stores = ("vector_store", "staging", "production")
+    names = {name: InMemoryVectorStore(DeterministicFakeEmbedding(size=4)) for name in stores}
+    for example in ["import loadstone", *blocks(page, "python")]:
+        exec(localise(example), names)
+        assert all(names[name] for name in ("documents", "windows", "abstracts") if name in names), example
+    assert [record.message for record in caplog.records if record.name.startswith("loadstone")] == []
+
+
+def test_the_demo_has_five_in_and_five_out():
+    demo = subprocess.run([sys.executable, ROOT / "examples/demo/run.py"], capture_output=True, text=True)
+    assert demo.returncode == 0, demo.stderr
+    assert re.search(r"from 5 inputs in .*\n +5 loaded", demo.stderr)
+    assert re.search(r"0 added, 0 updated, 0 removed\n +5 unchanged", demo.stderr)
+
+
+def test_every_option_is_named():
+    parameters = [parameter for each in command.commands.values() for parameter in each.params]
+    flags = {parameter.opts[-1] for parameter in parameters if isinstance(parameter, click.Option)}
+    assert len(flags) > 40
+    assert flags - set(re.findall(r"--[a-z][a-z-]*", MANUAL)) == set()
+
+
+def test_every_reason_code_is_named():
+    calls = [
+        node
+        for path in ROOT.glob("src/**/*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") in PROBLEMS and node.args
+    ]
+    reasons = {call.args[0].value for call in calls if isinstance(call.args[0], ast.Constant)}
+    named = re.findall(r"`(?:\w+: )?([\w-]+)`", PAGES["docs/ledger.md"] + PAGES["docs/videos-and-papers.md"])
+    assert len(reasons) > 40
+    assert reasons - set(named) == set()
+
+
+def test_every_link_leads_somewhere():
+    def anchors(path):
+        headings = re.findall(r"^#+ (.+)", path.read_text(encoding="utf-8"), re.M)
+        return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+    for page, text in PAGES.items():
+        prose = re.sub(r"^```.*?^```|`[^`\n]*`", "", text, flags=re.S | re.M)
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+            target = (ROOT / page).parent / name if name else ROOT / page
+            assert target.exists(), f"{page}: {name}"
+            assert not anchor or anchor in anchors(target), f"{page}: {name}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    assert [page for page in PAGES if f"]({page})" not in PAGES["README.md"]] == ["README.md"]
