@@ -1,4 +1,5 @@
 import asyncio
+import importlib
 from datetime import date
 
 import pytest
@@ -34,7 +35,7 @@ def their_youtube(original, youtube, monkeypatch):
         return send(adapter, request, **options)
 
     monkeypatch.setattr(requests.adapters.HTTPAdapter, "send", rerouted)
-    return original.youtube
+    return importlib.import_module(f"{original.__name__}.youtube")
 
 
 @pytest.mark.parametrize("form", ["text", "lines", "chunks"])
