@@ -151,3 +151,15 @@ def test_parse_reads_bytes():
 def test_misuse_is_refused_at_once(sources, options, message):
     with pytest.raises(loadstone.UsageError, match=message):
         loadstone.load(*sources, **options)
+
+
+def test_small_texts_are_parsed_with_no_process_but_a_query_is_not(monkeypatch):
+    started = []
+    start = asyncio.create_subprocess_exec
+    monkeypatch.setattr(
+        asyncio, "create_subprocess_exec", lambda *a, **k: started.append(a) or start(*a, **k)
+    )
+    assert [document.text for document in loadstone.parse(b'{"a": "text"}', "a.json")] == ["a: text"]
+    assert not started
+    with pytest.raises(loadstone.Failed, match="timeout"):
+        loadstone.parse(b"1", "a.json", jq="until(false; .)", parse_timeout=0.5)

@@ -18,7 +18,7 @@ from loadstone._net.browser import Browser
 from loadstone._net.messages import Request, Response
 from loadstone._net.tab import Rendered, Visit
 from loadstone._parsers.file import File
-from loadstone._parsers.read import has_own_parser, is_web_page, read
+from loadstone._parsers.read import has_own_parser, is_light, read
 from loadstone._reading import Packed, Reading, Spool
 
 if TYPE_CHECKING:
@@ -26,10 +26,8 @@ if TYPE_CHECKING:
 
 _MAX_CONNECTIONS = 256
 _MAX_ATTACHMENT_DEPTH = 8
-# A larger page would stall the loop.
-_HUGE_PAGE = 1_000_000
-# Seconds of parsing here after which a crawl is big enough to repay the workers' start.
-_SMALL_CRAWL = 0.2
+# Seconds of parsing here after which a job is big enough to repay the workers' start.
+_SMALL_JOB = 0.2
 
 
 class LocalSteps:
@@ -84,17 +82,13 @@ class LocalSteps:
         if has_own_parser(file):
             async with self._callers_turn:
                 return await _on_thread(lambda: read(file, known_digest, emit), file.options.parse_timeout)
-        if not self._is_quick(file):
+        is_small_job = self._spent < _SMALL_JOB or self._processes == 1
+        if not (is_small_job and is_light(file)):
             return await self._workers.read(file, known_digest, emit)
         started = time.perf_counter()
         reading = read(file, known_digest, emit)
         self._spent += time.perf_counter() - started
         return reading
-
-    def _is_quick(self, file: File) -> bool:
-        if self._spent >= _SMALL_CRAWL and self._processes > 1:
-            return False
-        return isinstance(file.content, bytes) and len(file.content) < _HUGE_PAGE and is_web_page(file)
 
     async def close(self) -> None:
         await asyncio.gather(self._browser.close(), self._workers.close())

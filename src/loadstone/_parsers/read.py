@@ -1,4 +1,4 @@
-"""One file in, one reading out: the step that runs in a worker process, or in ours for small pages."""
+"""One file in, one reading out: the step that runs in a worker process, or in ours for light files."""
 
 from __future__ import annotations
 
@@ -11,8 +11,11 @@ from loadstone import _urls
 from loadstone._errors import Failed, Problem
 from loadstone._parsers import kind_of, parse_file
 from loadstone._parsers.file import File
+from loadstone._parsers.routing import is_read_as_text
 from loadstone._parsers.webpage_sitemap import is_sitemap, parse_llms_txt, parse_sitemap
 from loadstone._reading import Reading, pack
+
+_LIGHT_PAGE, _LIGHT_TEXT = 1_000_000, 100_000
 
 
 def has_own_parser(file: File) -> bool:
@@ -23,6 +26,16 @@ def has_own_parser(file: File) -> bool:
 def is_web_page(file: File) -> bool:
     try:
         return file.url is not None and not has_own_parser(file) and kind_of(file) == "html"
+    except Problem:
+        return False
+
+
+def is_light(file: File) -> bool:
+    """Whether it is read in a moment whatever it holds, and so needs no process that can be killed."""
+    if not isinstance(file.content, bytes) or len(file.content) > _LIGHT_PAGE:
+        return False
+    try:
+        return is_web_page(file) or (len(file.content) <= _LIGHT_TEXT and is_read_as_text(file))
     except Problem:
         return False
 

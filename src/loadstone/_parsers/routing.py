@@ -18,6 +18,8 @@ from loadstone._parsers.limits import check_unpacked, too_deep
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
+_TEXT_PARSERS = ("plain", "markdown", "csv", "json", "html")
+
 
 def parse_file(file: File) -> Iterator[Part]:
     """Stream the parts that hold text. Whatever is wrong with the file is raised as a `Problem`."""
@@ -37,6 +39,12 @@ def parse_file(file: File) -> Iterator[Part]:
         raise _failure(file, error) from error
     if not has_text and not file.attachments:
         raise Skipped("empty", "The file holds no text.")
+
+
+def is_read_as_text(file: File) -> bool:
+    """Whether a parser of ours reads it that runs no native code of note, and no query of the user's."""
+    is_added = file.name.lower().endswith((*(file.options.parsers or ()), *_entry_points()))
+    return not (is_added or file.parser or file.options.jq) and FORMATS[kind_of(file)].module in _TEXT_PARSERS
 
 
 def _added_parser(file: File) -> tuple[str, Parser] | None:

@@ -38,7 +38,7 @@ def _source(name: Named, options: Options, base: Path) -> Source:
         return source
     from loadstone._sources.folder import FolderSource
 
-    return FolderSource(os.fspath(name), base / Path(name).expanduser(), options)
+    return FolderSource(os.fspath(name), base / os.path.expanduser(name), options)
 
 
 def _remote(name: str, options: Options) -> Source | None:
