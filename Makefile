@@ -3,6 +3,9 @@ BIN := .venv/bin
 # Real single-page apps for the browser tests, which skip without them.
 APPS := docsify@5.0.0 swagger-ui-dist@5.36.0
 
+# The tests start hundreds of processes, and each would compile the package anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint bench apps
 
 demo: .venv/.base

@@ -81,10 +81,10 @@ def _measure_once(command):
         return Figures(sum(1 for _ in output), wall, usage.ru_utime + usage.ru_stime, peak[0])
 
 
-def table(title, rows, against=None):
-    """Print each contender's figures, and its wall time as a multiple of one's."""
+def table(title, rows):
+    """Print each contender's figures, and its wall time as a multiple of the first one's."""
     print(f"\n{title}\n{'':<34}{'documents':>10}{'wall s':>9}{'CPU s':>9}{'peak MB':>9}{'wall ratio':>12}")
-    base = rows[against or next(iter(rows))].wall
+    base = next(iter(rows.values())).wall
     for name, run in rows.items():
         figures = (
             f"{run.lines:>10,}{run.wall:>9.2f}{run.cpu:>9.2f}{run.megabytes:>9.0f}{run.wall / base:>12.2f}"

@@ -112,6 +112,9 @@ def files(given):
             "loadstone": measure(LOADSTONE, "load", folder, repeat=5),
             "loadstone on one core": measure("taskset", "-c", "0", LOADSTONE, "load", folder, repeat=5),
         }
+        # Two virtual cores may be halves of one. This row shows what the second is worth.
+        twice = 'for core in 0 1; do taskset -c $core "$0" load "$1" & done; wait'
+        rows["one core each, twice the work"] = measure("sh", "-c", twice, LOADSTONE, folder, repeat=3)
         if given.peers:
             rows["MarkItDown"] = measure(given.peers, script, folder)
     table(f"A mixed folder: the {len(paths)} files that all read", rows)
