@@ -34,7 +34,10 @@ _GENERATORS = {
     "mdBook": ".page > .content > main",
     "rustdoc": "main section#main-content.content",
 }
-_MANUAL_TEXT = f":is(div, article, main, section):is({', '.join(_GENERATORS.values())})"
+# A document answers a query for one tag from its index, with no walk.
+_MANUAL_TEXT = [
+    f"{tag}:is({', '.join(_GENERATORS.values())})" for tag in ("main", "article", "section", "div")
+]
 _BOXES = ":is(div, section, article)[class], div[id], aside, form, table table"
 # With no more kinds of box than this, an element has no room for clutter that the rules would miss.
 _MAX_PLAIN_KINDS = 8
@@ -42,7 +45,7 @@ _MAX_PLAIN_KINDS = 8
 
 def choose(tree: Document, body: Element, model: Callable[[], Model]) -> Element:
     """The element that holds the content, with all else cut out of it."""
-    if manual := _only(body, _MANUAL_TEXT):
+    if manual := _only([match for selector in _MANUAL_TEXT for match in tree.select(selector)]):
         keep_readable(manual)
         drop_unless_all(
             manual.select(f"{NAVIGATION}, footer:not(blockquote *)") + hidden_elements(manual), manual
@@ -81,17 +84,16 @@ def _add_role(element: Element, role: str) -> None:
     element.attrs["role"] = f"{role} {element.attr('role') or ''}"
 
 
-def _only(body: Element, selector: str) -> Element | None:
-    """The one outermost match, if it has text."""
-    found = body.select(selector)
-    is_alone = len(found) == 1 or (len(found) > 1 and found[0] in found[-1].ancestors)
-    return found[0] if is_alone and has_text(found[0]) else None
+def _only(found: list[Element]) -> Element | None:
+    """The first element, if it holds the others and has text."""
+    is_alone = all(found[0] in inner.ancestors for inner in found[1:])
+    return found[0] if found and is_alone and has_text(found[0]) else None
 
 
 def _declared_content(body: Element) -> Element:
     """The one main element or the one article, if that has the title and some text. Or else the body."""
     for selector in (MAIN, "article"):
-        element = _only(body, selector)
+        element = _only(body.select(selector))
         if (
             element
             and has_more_than_headings(element)

@@ -7,7 +7,7 @@ from turbohtml import Element
 # The renderer writes this element's text as it stands, with no Markdown escapes.
 TEX = "loadstone-tex"
 
-_SOURCES = "math, script[type^='math/tex'], .math:not(script), .arithmatex"
+_SOURCES = "math, script[type^='math/tex'], [class*=mat]:is(.math:not(script), .arithmatex)"
 # What KaTeX, MathJax and MediaWiki put around a formula's several renderings.
 _WRAPPERS = ".katex, mjx-container, .mwe-math-element"
 _DELIMITERS = (("\\(", "\\)", False), ("\\[", "\\]", True), ("$$", "$$", True), ("$", "$", False))

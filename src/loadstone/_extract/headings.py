@@ -8,13 +8,15 @@ from urllib.parse import unquote
 
 from turbohtml import Element, Node
 
-from loadstone._extract.links import resolve
+from loadstone._extract.escapes import TEX_BACKSLASH, unescaped
+from loadstone._extract.links import PERMALINKS, resolve
 from loadstone._extract.visible import ANY_HEADING, has_text
 
-_PERMALINKS = "a:is(.headerlink, .header-anchor, .hash-link, .anchorjs-link, .heading-anchor, .permalink)"
 _WORD = re.compile(r"\w")
 # Markdown would take these for the heading's closing marks.
 _CLOSING_MARKS = re.compile(r"(?<!\S)#+$")
+# The renderer guards against a list or a quotation, which cannot begin within a heading.
+_BLOCK_ESCAPE = re.compile(r"^(\d*)\\(?=[-+.)>=#])")
 # How far up, and how far back, to look for what opens a heading.
 _MAX_STEPS = 5
 
@@ -22,24 +24,24 @@ _MAX_STEPS = 5
 class Headings:
     """Tidies an element's headings, then notes each one as the renderer writes it."""
 
-    def __init__(self, root: Element, base_url: str | None) -> None:
+    def __init__(self, headings: list[Element], base_url: str | None) -> None:
         self.anchors: list[tuple[str, str]] = []
         self._fragments: dict[Element, str] = {}
-        for inner in root.select(f":is({ANY_HEADING}) :is({ANY_HEADING})"):
-            inner.tag = "div"
-        for heading in root.select(ANY_HEADING):
-            self._fragments[heading] = _fragment(heading)
-            _unlink(heading, base_url)
-        for link in root.select(_PERMALINKS):
-            if not _WORD.search(link.text):
-                link.extract()
+        for heading in headings:
+            if (parent := heading.parent) and parent.closest(ANY_HEADING):
+                heading.tag = "div"
+            else:
+                self._fragments[heading] = _fragment(heading)
+                _unlink(heading, base_url)
 
     def write(self, heading: Element, inner: str) -> str:
-        text = _CLOSING_MARKS.sub(r"\\\g<0>", " ".join(inner.split()))
+        text = _CLOSING_MARKS.sub(r"\\\g<0>", _BLOCK_ESCAPE.sub(r"\1", " ".join(inner.split())))
         if not text:
             return ""
-        self.anchors.append((text, self._fragments.get(heading, "")))
-        return f"{'#' * int(heading.tag[1])} {text}"
+        line = f"{'#' * int(heading.tag[1])} {text}"
+        written = unescaped(line).replace(TEX_BACKSLASH, "\\")
+        self.anchors.append((written.partition(" ")[2], self._fragments.get(heading, "")))
+        return line
 
 
 def _fragment(heading: Element) -> str:
@@ -82,7 +84,7 @@ def _unlink(heading: Element, base_url: str | None) -> None:
         href = link.attr("href") or ""
         if href.startswith("#") or (resolve(href, base_url) or "").partition("#")[0] == page:
             is_mark = not _WORD.search(link.text) or (
-                link.matches(_PERMALINKS) and link.text.strip() != heading.text.strip()
+                link.matches(PERMALINKS) and link.text.strip() != heading.text.strip()
             )
             if is_mark:
                 link.extract()

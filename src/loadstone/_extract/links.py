@@ -10,9 +10,13 @@ from turbohtml import Element, Text
 
 from loadstone._extract.visible import ANY_HEADING
 
+PERMALINKS = "a:is(.headerlink, .header-anchor, .hash-link, .anchorjs-link, .heading-anchor, .permalink)"
+
 _BLOCKS = f"{ANY_HEADING}, p, div, pre, table, ul, ol, blockquote"
 _NOT_AN_ADDRESS = re.compile(r"[\x00-\x20]*(?:data|javascript|vbscript|blob|about):", re.IGNORECASE)
-_PLAIN_FRAGMENT = re.compile(r"[\w.:/-]+", re.ASCII)
+# A page, and a fragment that needs no encoding.
+_PLACE = re.compile(r"([^#\s]*+#)([\w.:/-]++)", re.ASCII)
+_WORD = re.compile(r"\w")
 _IGNORED = str.maketrans("", "", "\t\r\n")
 
 
@@ -30,9 +34,9 @@ def resolve(href: str, base_url: str | None) -> str | None:
     return None if _NOT_AN_ADDRESS.match(address) else address
 
 
-def tidy_images(root: Element, base_url: str | None) -> None:
+def tidy_images(images: list[Element], base_url: str | None) -> None:
     """Keep the pictures that have both a description and an address."""
-    for image in root.select("img"):
+    for image in images:
         alt = " ".join((image.attr("alt") or "").split())
         # A picture that loads late has a placeholder for its source.
         sources = filter(None, (image.attr("data-src"), image.attr("src")) if alt else ())
@@ -43,29 +47,31 @@ def tidy_images(root: Element, base_url: str | None) -> None:
 
 
 def tidy_links(root: Element, base_url: str | None) -> None:
-    for block in root.select(f"a :is({_BLOCKS})"):
-        if card := block.closest("a"):
-            _link_title_only(card)
+    for card in root.select(f"a:has({_BLOCKS})"):
+        _link_title_only(card)
 
-    @cache
-    def resolve_once(href: str) -> str | None:
-        return resolve(href, base_url)
-
+    # A manual links to thousands of places on a few pages.
+    resolve_once = cache(lambda href: resolve(href, base_url))
     for link in root.select("a[href]"):
         href = link.attr("href") or ""
-        # A manual links to thousands of places on a few pages.
-        page, _, fragment = href.partition("#")
-        if _PLAIN_FRAGMENT.fullmatch(fragment) and not page[-1:].isspace():
-            address = resolve_once(f"{page}#")
-            address = address and address + fragment
+        if not (text := link.text)[:1].isalnum() and _is_blank(link, text):
+            del link.attrs["href"]
+            if text.strip():
+                link.clear()
+        elif address := resolve_once(place[1] if (place := _PLACE.fullmatch(href)) else href):
+            attributes = link.attrs
+            attributes["href"] = address + place[2] if place else address
+            if "title" in attributes:
+                del attributes["title"]
         else:
-            address = resolve_once(href)
-        attributes = link.attrs
-        attributes.pop("title", None)
-        if address and (link.text.strip() or link.select_one("img")):
-            attributes["href"] = address
-        else:
-            del attributes["href"]
+            del link.attrs["href"]
+
+
+def _is_blank(link: Element, text: str) -> bool:
+    """Whether a link shows nothing, or only a permalink's mark."""
+    if text.strip():
+        return not _WORD.search(text) and link.matches(PERMALINKS)
+    return not link.select_one("img")
 
 
 def _link_title_only(card: Element) -> None:

@@ -21,14 +21,9 @@ _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
 _NO_LANGUAGE = frozenset({"default", "none", "text", "plain", "plaintext", "txt", "wrapper", "container"})
 
 
-def tidy_listings(root: Element) -> None:
-    listings = root.select("pre")
-    if not listings:
-        return
-    for numbers in root.select(_LINE_NUMBERS):
-        if not numbers.text.strip(_COUNTING) and (numbers.closest("pre") or numbers.select_one("pre")):
-            numbers.extract()
+def tidy_listings(listings: list[Element]) -> None:
     for listing in listings:
+        _drop_line_numbers(listing)
         # Markdown has no code block within a code span.
         while outer := listing.closest("code"):
             outer.tag = "div"
@@ -38,6 +33,18 @@ def tidy_listings(root: Element) -> None:
             listing.tag = "div"
         for element in filter(None, (listing, code)):
             element.attrs["class"] = f"language-{language}" if language else ""
+
+
+def _drop_line_numbers(listing: Element) -> None:
+    """They stand within the code, or in a block of their own beside it."""
+    text = listing.text
+    if not text.strip(_COUNTING) and (gutter := listing.closest(_LINE_NUMBERS)):
+        candidates = [gutter]
+    else:
+        candidates = listing.select(_LINE_NUMBERS) if text.lstrip()[:1].isdigit() else []
+    for numbers in candidates:
+        if not numbers.text.strip(_COUNTING):
+            numbers.extract()
 
 
 def _language(candidates: list[Node | None]) -> str:

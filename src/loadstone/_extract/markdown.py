@@ -6,28 +6,35 @@ import re
 
 from turbohtml import Element, Markdown, Node, Text
 
+from loadstone._extract.census import Census
+from loadstone._extract.escapes import TEX_BACKSLASH
 from loadstone._extract.formulas import TEX
 from loadstone._extract.headings import Headings
 from loadstone._extract.links import tidy_images, tidy_links, usable_base
 from loadstone._extract.listings import tidy_listings
-from loadstone._extract.spacing import plain_spaces, tidy_lines, tidy_spacing
+from loadstone._extract.spacing import SPACED, plain_spaces, tidy_lines, tidy_spacing
 from loadstone._extract.tables import simplify_tables
 from loadstone._extract.visible import HEADINGS
 from loadstone._model import Part
 
 _EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*", "del": "~~", "s": "~~", "strike": "~~"}
+_TIDIED = (*HEADINGS, *SPACED, "pre", "table", "img")
 _WORD = re.compile(r"[^\W_]")
 
 
 def render(root: Element, base_url: str | None) -> Part:
     base_url = usable_base(base_url)
     plain_spaces(root)
-    tidy_listings(root)
-    simplify_tables(root)
-    headings = Headings(root, base_url)
-    tidy_images(root, base_url)
+    census = Census(root, _TIDIED)
+    tidy_listings(census.of("pre"))
+    if tables := census.of("table"):
+        simplify_tables(tables)
+        # Merged cells may have been copied.
+        census = Census(root, _TIDIED)
+    headings = Headings(census.of(*HEADINGS), base_url)
+    tidy_images(census.of("img"), base_url)
     tidy_links(root, base_url)
-    tidy_spacing(root)
+    tidy_spacing(root, census)
     style = Markdown(
         inline=Markdown.Inline(ignore_emphasis=True),
         tables=Markdown.Tables(cell_blocks="text"),
@@ -43,7 +50,7 @@ def render(root: Element, base_url: str | None) -> Part:
 
 
 def _formula(element: Element, _: str) -> str:
-    return element.text
+    return element.text.replace("\\", TEX_BACKSLASH)
 
 
 def _emphasis(element: Element, inner: str) -> str:

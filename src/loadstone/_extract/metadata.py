@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from datetime import date, datetime
 from email.utils import parsedate_to_datetime
+from functools import cache
 
 from turbohtml import Document
 
@@ -65,7 +66,7 @@ def page_title(tree: Document, meta: dict[str, str]) -> str:
 def meta_tags(tree: Document) -> dict[str, str]:
     """The first value given under each lower-cased name."""
     values: dict[str, str] = {}
-    for tag in tree.iter_elements("meta"):
+    for tag in tree.select("meta"):
         content = " ".join((tag.attr("content") or "").split())
         for key in ("name", "property", "http-equiv"):
             if content and (name := tag.attr(key)):
@@ -89,11 +90,12 @@ def _language(tree: Document, meta: dict[str, str]) -> str | None:
 
 def _declared_dates(tree: Document, meta: dict[str, str]) -> Iterator[str]:
     """The page's dates as written, the most trustworthy first: publication before modification."""
+    marked = cache(lambda: tree.select("[itemprop]"))
     for names, schema_name in ((_PUBLISHED, "datePublished"), (_MODIFIED, "dateModified")):
         yield from (meta[name] for name in names if name in meta)
         yield from _linked_data(tree, schema_name)
-        for element in tree.select(f"[itemprop~={schema_name}]"):
-            if not element.closest(_ELSEWHERE):
+        for element in marked():
+            if element.matches(f"[itemprop~={schema_name}]") and not element.closest(_ELSEWHERE):
                 yield element.attr("content") or element.attr("datetime") or element.text
     yield from _byline_dates(tree)
 

@@ -9,6 +9,8 @@ from typing import cast
 
 from turbohtml import Element, Node, Text
 
+from loadstone._extract.census import Census
+from loadstone._extract.escapes import TEX_BACKSLASH, unescaped
 from loadstone._extract.layout import WIDE
 from loadstone._extract.visible import has_text
 
@@ -18,26 +20,30 @@ _SPACES = "\x0b\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "
 # Soft hyphens and zero-width spaces would hide a word from a search.
 _INVISIBLE = "\xad\u200b\u2060\ufeff"
 _PLAIN = str.maketrans(_SPACES, " " * len(_SPACES), _INVISIBLE)
-_UNKNOWN_BLOCKS = "center, dialog, fieldset, form, hgroup, hr, legend, menu, search"
+_UNKNOWN_BLOCKS = ("center", "dialog", "fieldset", "form", "hgroup", "hr", "legend", "menu", "search")
+SPACED = (*_UNKNOWN_BLOCKS, "li", "br")
 _INLINE = frozenset({"a", "b", "strong", "i", "em", "span", "font", "u", "small", "s", "del", "mark", "code"})
 # A break at the edge of an inline element is moved out of it, up this many levels.
 _MAX_LIFT = 4
-_FENCED = re.compile(r"^([ >*\d.)-]*(`{3,})[^`\n]*\n(?s:.*?)^[ >]*\2)$", re.MULTILINE)
+_FENCED = re.compile(r"\n([ >*\d.)-]*+(`{3,}+)[^`\n]*+(?:\n.*+)*?\n[ >]*+\2)$", re.MULTILINE)
 # Any run of lines without text, other than one empty line. The group is the last line's quotation marks.
 _BLANK_LINES = re.compile(r"\n(?!\n(?![ >]*\\?\n))(?:[ >]*\\?\n)*((?: *>)*) *\\?\n")
-_BARE_MARKER = re.compile(r"^([ >]*(?:[-*]|\d+[.)]) )\n[ >\n]*(?=[^ >\n])", re.MULTILINE)
+_BARE_MARKER = re.compile(r"(\n[ >]*+(?:[-*]|\d++[.)]) )\n[ >\n]*(?=[^ >\n])")
+# Two spaces before it make a break within a paragraph.
+_LINE_END = re.compile(r"\n(?<!  \n)")
 _CODE = ":is(code, kbd, samp, tt)"
 _LABELS = ":is(a, span, time, label, strong, small, del, ins, s)"
 
 
-def tidy_spacing(root: Element) -> None:
-    for element in root.select(_UNKNOWN_BLOCKS):
+def tidy_spacing(root: Element, census: Census) -> None:
+    for element in census.of(*_UNKNOWN_BLOCKS):
         element.tag = "div"
-    for item in root.iter_elements("li"):
+    for item in census.of("li"):
         if not has_text(item) and not item.select_one("img"):
             item.tag = "div"
-    for line_break in root.select("br:not(pre *)"):
-        _tidy_break(line_break)
+    for line_break in census.of("br"):
+        if not line_break.closest("pre"):
+            _tidy_break(line_break)
     # Two code spans with nothing between them would read as one.
     for code in root.select(f"{_CODE} + {_CODE}"):
         if isinstance(code.previous_sibling, Element) and not code.closest("pre"):
@@ -56,7 +62,7 @@ def plain_spaces(root: Element) -> None:
 def _tidy_break(line_break: Element) -> None:
     """A break with no text on one side of it ends a paragraph."""
     for parent in list(islice(line_break.ancestors, _MAX_LIFT)):
-        if not isinstance(parent, Element) or parent.tag not in _INLINE:
+        if not isinstance(parent, Element) or parent.tag not in _INLINE or parent.parent is None:
             break
         if not _has_text_next(line_break.next_siblings):
             parent.insert_after(line_break)
@@ -97,14 +103,18 @@ def _starts_anew(left: str, right: str) -> bool:
 
 
 def tidy_lines(markdown: str) -> str:
-    """Take out the lines that empty elements leave, except within code."""
-    pieces = _FENCED.split(markdown)
+    """Take out the lines that empty elements leave, and needless escapes, except within code."""
+    pieces = _FENCED.split(f"\n{markdown}")
     # A split gives prose, a code block and its fence, over and over.
     del pieces[2::3]
+    pieces[:-1:2] = [f"{prose}\n" for prose in pieces[:-1:2]]
     pieces[::2] = map(_tidy_prose, pieces[::2])
-    return "".join(pieces)
+    return "".join(pieces)[1:].replace(TEX_BACKSLASH, "\\")
 
 
 def _tidy_prose(prose: str) -> str:
     prose = _BLANK_LINES.sub(r"\n\1\n", prose)
-    return _BARE_MARKER.sub(r"\1", prose) if " \n" in prose else prose
+    prose = _BARE_MARKER.sub(r"\1", prose) if " \n" in prose else prose
+    if "\\" not in prose:
+        return prose
+    return "\n".join([unescaped(line) if "\\" in line else line for line in _LINE_END.split(prose)])

@@ -17,27 +17,38 @@ _Grid: TypeAlias = list[list[Element]]
 _MAX_GROWTH = 16
 # A merged cell with more markup than this is not repeated.
 _MAX_REPEATED = 400
+_IRREGULAR = (
+    f"td[colspan], td[rowspan], th[colspan], th[rowspan], * + thead, tfoot, caption, table, {ANY_HEADING}"
+)
 _SPAN = re.compile(r"\s*\+?(\d{1,6})")
 
 
-def simplify_tables(root: Element) -> None:
+def simplify_tables(tables: list[Element]) -> None:
     """Turn layout tables into blocks, and spread merged cells so that values stay under their headers."""
-    tables = list(root.iter_elements("table"))
     for table, layout in reversed([(table, is_layout(table)) for table in tables]):
-        rows = [cells for row in _rows(table) if (cells := _cells(row))]
         if layout:
             _dissolve(table, "div")
-        elif grid := _spread(rows):
-            _rebuild(table, grid, _header_height(rows))
-        else:
-            _dissolve(table, "span")
+        elif not _is_plain_grid(table):
+            rows = [cells for row in _rows(table) if (cells := _cells(row))]
+            if grid := _spread(rows):
+                _rebuild(table, grid, _header_height(rows))
+            else:
+                _dissolve(table, "span")
+
+
+def _is_plain_grid(table: Element) -> bool:
+    """Whether the renderer can write a table as it stands."""
+    if table.select_one(_IRREGULAR):
+        return False
+    rows = table.select("tr")
+    return len({len(row.select("td, th")) for row in rows}) == 1 and all(map(has_text, rows))
 
 
 def is_layout(table: Element) -> bool:
     """Whether a table only positions its content, so that its rows mean nothing."""
-    rows = [_cells(row) for row in _rows(table)]
-    headed = any(cell.tag == "th" for cells in rows[:2] for cell in cells)
-    if max(map(len, rows), default=0) < 2:
+    rows = _rows(table)
+    headed = any(cell.tag == "th" for row in rows[:2] for cell in _cells(row))
+    if all(len(_cells(row)) < 2 for row in rows):
         return not headed or table.select_one("table, pre") is not None
     if headed:
         return False
@@ -55,7 +66,9 @@ def _children(element: Element) -> list[Element]:
 def _rows(table: Element) -> list[Element]:
     """In the order shown: the head first and the foot last."""
     parts = sorted(_children(table), key=lambda part: (part.tag != "thead") + (part.tag == "tfoot"))
-    return [row for part in parts for row in (part, *_children(part)) if row.tag == "tr"]
+    return [
+        row for part in parts for row in ([part] if part.tag == "tr" else _children(part)) if row.tag == "tr"
+    ]
 
 
 def _cells(row: Element) -> list[Element]:

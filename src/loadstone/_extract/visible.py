@@ -7,15 +7,21 @@ from collections.abc import Sequence
 
 from turbohtml import Element, Node, Text
 
+from loadstone._extract.census import Census
 from loadstone._extract.formulas import keep_formulas_as_tex
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 ANY_HEADING = ", ".join(HEADINGS)
 
 _NEVER_TEXT = (
-    "script, style, template, head, title, svg, canvas, iframe, embed, audio, video, select, datalist, "
-    "input, textarea, noframes, noembed, rp, rt, .sr-only:is(span, a), .visually-hidden:is(span, a), "
-    ".screen-reader-text:is(span, a), .material-icons, .material-symbols-outlined, .mw-editsection"
+    *("script", "style", "template", "head", "title", "svg", "canvas", "iframe", "embed", "audio", "video"),
+    *("select", "datalist", "input", "textarea", "noframes", "noembed", "rp", "rt"),
+)
+_SOUGHT = (*_NEVER_TEXT, "noscript", "button")
+# The test for a hyphen is quick, and spares most elements the others.
+_DECORATION = (
+    "[class*='-']:is(:is(span, a):is(.sr-only, .visually-hidden, .screen-reader-text), .material-icons, "
+    ".material-symbols-outlined, .mw-editsection)"
 )
 # A shorter label is a command, such as "Show more". A longer one is a question that opens its answer.
 _MAX_COMMAND_BYTES = 24
@@ -54,12 +60,16 @@ def drop_unless_all(elements: Sequence[Element], root: Element) -> None:
 
 def keep_readable(root: Element) -> None:
     """Remove whatever is never text, wherever it stands."""
-    _free_swallowed_markup(root)
+    census = Census(root, _SOUGHT)
+    if _free_swallowed_markup(census.of("iframe")):
+        census = Census(root, _SOUGHT)
     keep_formulas_as_tex(root)
-    root.remove(_NEVER_TEXT)
+    for element in census.of(*_NEVER_TEXT):
+        element.extract()
+    root.remove(_DECORATION)
     _unfold(root)
     commands = []
-    for element in root.select("noscript, button"):
+    for element in census.of("noscript", "button"):
         if element.tag == "noscript" and _is_notice(element):
             element.extract()
         elif element.tag == "button" and _is_command(element):
@@ -73,17 +83,20 @@ def keep_readable(root: Element) -> None:
             button.extract()
 
 
-def _free_swallowed_markup(root: Element) -> None:
+def _free_swallowed_markup(frames: list[Element]) -> bool:
     """A tracker's `<noscript><iframe/></noscript>` takes in the rest of the page if scripts are off."""
-    for frame in root.select("noscript > iframe"):
+    freed = False
+    for frame in frames:
         _, closed, rest = frame.text.partition("</noscript>")
         if closed and (noscript := frame.closest("noscript")):
             noscript.insert_adjacent_html("afterend", rest)
+            freed = True
+    return freed
 
 
 def _unfold(root: Element) -> None:
     """Mark a box that the control just above it opens as folded, which is not the same as hidden."""
-    for box in root.select("[id][hidden], [id][style]"):
+    for box in root.select("[id]:is([hidden], [style])"):
         above = next((node for node in box.previous_siblings if isinstance(node, Element)), None)
         control = above and (above.select_one(":scope > [aria-controls]") or above)
         if control and control.attr("aria-controls") == box.attr("id"):
