@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,7 +15,9 @@ from loadstone._options import FIELDS, option_name, unknown_name
 DEFAULT_FILE = "loadstone.toml"
 # Options of a whole run, which can't differ from source to source.
 _RUN_PATHS = ("output", "ledger", "report", "store", "changes")
-_RUN_KEYS = (*_RUN_PATHS, "strict", "fail_fast", "cluster", "prune")
+_RUN_KEYS = (*_RUN_PATHS, "strict", "fail_fast", "cluster", "prune", "quiet")
+# These are for one run, and would do harm on every night.
+_FLAGS_ONLY = ("dry_run", "allow_mass_change", "refresh")
 
 
 @dataclass
@@ -44,6 +47,10 @@ def read_config(path: str | Path | None) -> Config:
             config.run[name] = _run_value(key, value, file)
         elif option_name(key):
             config.defaults[key] = value
+        elif name in _FLAGS_ONLY:
+            raise UsageError(f"{file}: {key} is for one run only, so pass it as an option")
+        elif key == "from":
+            raise UsageError(f"{file}: put a line with [[source]] above each from")
         else:
             raise unknown_name(f"key in {file}:", key, ["source", *_RUN_KEYS, *FIELDS], hyphens=True)
     if not config.sources:
@@ -55,6 +62,8 @@ def _sources(value: object, file: Path) -> list[Any]:
     if not isinstance(value, list):
         raise UsageError(f"{file}: write each source as [[source]], with two brackets")
     for key in (key for source in value if isinstance(source, Mapping) for key in source):
+        if key.replace("-", "_") in _RUN_KEYS:
+            raise UsageError(f"{file}: {key} is for the whole run, so move it above the first [[source]]")
         if key != "from" and not option_name(key):
             raise unknown_name(f"key of a source in {file}:", key, ["from", *FIELDS], hyphens=True)
     return [_with_paths(source, file.parent) if isinstance(source, Mapping) else source for source in value]
@@ -70,6 +79,6 @@ def _run_value(key: str, value: object, file: Path) -> object:
 def _with_paths(table: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     paths = (*_RUN_PATHS, "ca-bundle", "ca_bundle")
     return {
-        k: str(folder / Path(v).expanduser()) if k in paths and isinstance(v, str) else v
+        k: str(folder / os.path.expanduser(v)) if k in paths and isinstance(v, str) and v != "-" else v
         for k, v in table.items()
     }

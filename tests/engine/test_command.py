@@ -4,9 +4,27 @@ import pty
 import signal
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 from runs import COMMAND, command, records, write_files
+
+from loadstone._cli import main
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch, capfd):
+    """Runs the command in this process, which is quicker, with `tmp_path` as its working folder."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["loadstone", *arguments])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return subprocess.CompletedProcess(arguments, ending.value.code, *capfd.readouterr())
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("loadstone._cli.output.signal", mock.Mock())
+    return run
 
 
 def test_documents_go_out_and_the_summary_goes_aside(tmp_path):
@@ -18,12 +36,12 @@ def test_documents_go_out_and_the_summary_goes_aside(tmp_path):
     assert [line.get("reason") for line in ledger] == ["hidden", None, "corrupt"]
     assert "Loaded 1 document from 3 inputs" in done.stderr
     assert f"{tmp_path}/in/b.pdf\n    corrupt: {ledger[2]['detail']}" in done.stderr
-    assert "\r" not in done.stderr and "\x1b" not in done.stderr
+    assert " \n" not in done.stderr and "\r" not in done.stderr and "\x1b" not in done.stderr
 
 
-def test_strict_also_fails_on_what_is_missing(site):
+def test_strict_also_fails_on_what_is_missing(here, site):
     site.page("/", "gone")
-    assert [command("load", site.url(), *flags).returncode for flags in ([], ["--strict"])] == [0, 1]
+    assert [here("load", site.url(), *flags).returncode for flags in ([], ["--strict"])] == [0, 1]
 
 
 @pytest.mark.parametrize(
@@ -33,13 +51,19 @@ def test_strict_also_fails_on_what_is_missing(site):
         (["load", "x", "--max-page", "3"], "--max-pages"),
         (["load", "x", "--depth", "deep"], "whole number"),
         (["load", "x", "-o", "no/such/folder"], "can't write"),
+        (["load", "x", "--chunk-size", "0"], "chunk-size must"),
+        (["load", "x", "-o", "out", "--ledger", "./out"], "is the file of --output"),
+        (["load", "x", "-o", "state/loadstone.sqlite"], "a store's database"),
         (["sync", "x"], "--store"),
+        (["sync", "x", "--store", "x/"], "a folder of its own"),
+        (["sync", "x", "--store", "state", "--changes", "-"], "plain file"),
+        (["sync", "x", "--store", "state", "--changes", os.devnull], "plain file"),
         (["export", "--store", "nowhere"], "no store"),
     ],
 )
-def test_wrong_usage_exits_2_with_no_traceback(tmp_path, arguments, message):
-    done = command(*arguments, cwd=tmp_path)
-    assert (done.returncode, message in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+def test_wrong_usage_exits_2_with_no_traceback(here, tmp_path, arguments, message):
+    done = here(*arguments)
+    assert (done.returncode, message in done.stderr, list(tmp_path.iterdir())) == (2, True, [])
 
 
 def test_a_config_file_lists_sources_with_their_own_options(tmp_path):
@@ -66,23 +90,61 @@ def test_a_config_file_lists_sources_with_their_own_options(tmp_path):
         ('[[source]]\nfrom = "a"\nmaxpages = 1', "did you mean 'max-pages'"),
         ('[[sources]]\nfrom = "a"', "did you mean 'source'"),
         ('[source]\nfrom = "a"', "two brackets"),
+        ('[[source]]\nfrom = "a"\nstore = "s"', "move it above the first [[source]]"),
+        ('from = "a"', "[[source]] above each from"),
+        ("allow-mass-change = true", "for one run only"),
+        ('output = "."\n[[source]]\nfrom = "a"', "is a folder"),
         ("depth = ", "loadstone.toml: "),
     ],
 )
-def test_a_faulty_config_file_names_its_fault(tmp_path, config, message):
-    done = command("load", cwd=write_files(tmp_path, {"loadstone.toml": config}))
+def test_a_faulty_config_file_names_its_fault(here, tmp_path, config, message):
+    write_files(tmp_path, {"loadstone.toml": config})
+    done = here("load")
     assert (done.returncode, message in done.stderr) == (2, True)
 
 
-def test_a_folder_does_not_feed_on_the_runs_own_output(tmp_path):
-    write_files(tmp_path, {"a.txt": "One", "out.jsonl": '{"old": 1}'})
-    command("load", ".", "-o", "out.jsonl", cwd=tmp_path)
-    assert [record["text"] for record in records((tmp_path / "out.jsonl").read_text())] == ["One"]
+def test_a_folder_does_not_feed_on_the_runs_own_output(here, tmp_path):
+    write_files(tmp_path, {"in/a.txt": "One", "in/out.jsonl": '{"old": 1}'})
+    (tmp_path / "alias").symlink_to("in")
+    here("load", "alias", "-o", "in/out.jsonl")
+    assert [record["text"] for record in records((tmp_path / "in/out.jsonl").read_text())] == ["One"]
 
 
-def test_the_output_may_not_overwrite_a_source(tmp_path):
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells where a stream leads")
+def test_nor_on_the_file_that_the_shell_appends_to(tmp_path):
+    out = write_files(tmp_path, {"a.txt": "One", "out.jsonl": '{"text": "Old"}\n'}) / "out.jsonl"
+    with out.open("ab") as file:
+        subprocess.run([*COMMAND, "load", tmp_path, "-q"], stdout=file, timeout=60)
+    assert [record["text"] for record in records(out.read_text())] == ["Old", "One"]
+
+
+def test_a_job_may_keep_all_its_files_in_the_folder_that_it_loads(here, tmp_path):
+    config = 'store = "s"\nchanges = "s/changes"\nledger = "-"\nquiet = true\n[[source]]\nfrom = "."'
+    done = here(
+        "sync",
+        "--config",
+        str(write_files(tmp_path, {"a.txt": "One", "loadstone.toml": config}) / "loadstone.toml"),
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert [line.get("reason") for line in records(done.stdout)] == [None, "hidden", "own-output"]
+    assert [change["text"] for change in records((tmp_path / "s/changes").read_text())] == ["One"]
+
+
+def test_a_pattern_that_begins_with_the_folder_is_pointed_out(here, tmp_path):
+    def summary(pattern):
+        return here("load", "docs/", "--exclude", pattern, "--exclude", "*.png").stderr
+
+    write_files(tmp_path, {"docs/private/a.png": ""})
+    assert "Write it as /private" in summary("docs/private/")
+    assert "Write it as /private" in summary(f"{tmp_path}/docs/private")
+    assert "Write it as" not in summary("private/")
+    (tmp_path / "docs/docs").mkdir()
+    assert "Write it as" not in summary("docs/private/")
+
+
+def test_the_output_may_not_overwrite_a_source(here, tmp_path):
     write_files(tmp_path, {"a.jsonl": '{"precious": 1}'})
-    assert command("load", "a.jsonl", "-o", "a.jsonl", cwd=tmp_path).returncode == 2
+    assert here("load", "a.jsonl", "-o", "a.jsonl").returncode == 2
     assert "precious" in (tmp_path / "a.jsonl").read_text()
 
 
@@ -116,6 +178,23 @@ def test_a_closed_pipe_ends_the_run_quietly(tmp_path):
         process.stdout.close()
         errors = process.stderr.read()
     assert (process.returncode, b"Traceback" in errors, b"Exception" in errors) == (141, False, False)
+
+
+@pytest.mark.parametrize("arguments", [["export"], ["report"], ["why", "a"], ["sync", "--dry-run"], ["load"]])
+def test_every_command_stops_quietly_when_both_its_pipes_are_closed(
+    here, site, tmp_path, monkeypatch, arguments
+):
+    site.page("/")
+    write_files(tmp_path, {"loadstone.toml": f'store = "s"\n[[source]]\nfrom = "{site.url()}"'})
+    here("sync")
+    site.serve("/", "<p>Edited</p>")
+    with contextlib.ExitStack() as stack:
+        patch = stack.enter_context(monkeypatch.context())
+        for stream in ("stdout", "stderr"):
+            reader, writer = os.pipe()
+            os.close(reader)
+            patch.setattr(sys, stream, stack.enter_context(open(writer, "w")))
+        assert here(*arguments).returncode == 141
 
 
 def test_a_terminal_gets_progress_and_no_control_character_of_an_inputs(site, tmp_path):

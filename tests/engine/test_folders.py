@@ -130,6 +130,14 @@ def test_a_named_source_that_gives_nothing_has_failed(tmp_path, files, name, rea
     assert run(source).fates[str(source)] == f"failed: {reason}"
 
 
+@pytest.mark.parametrize(
+    ("name", "hint"), [("docs/*.pdf", "--include"), ("example.org/a", "https://"), ("../typo.pdf", "mounted")]
+)
+def test_a_source_that_is_not_there_gets_a_hint_that_fits(tmp_path, monkeypatch, name, hint):
+    monkeypatch.chdir(tmp_path)
+    assert hint in run(name).ledger[0].detail
+
+
 def test_attachments_are_inputs_of_their_own(tmp_path):
     mail = EmailMessage()
     mail["Subject"], mail["From"] = "Figures", "finance@example.org"

@@ -29,9 +29,35 @@ def test_a_page_through_its_life(web, site):
     assert "second sync" in why(web, url)["note"]
     web()
     assert (why(web, url)["outcome"], why(web, url).get("documents")) == ("missing", None)
+    assert "removed its documents" in why(web, url)["note"]
     site.redirect("/p0", "/p1")
     web()
     assert site.url("/p1") in why(web, url)["what to do"]
+
+
+def test_a_page_that_is_no_longer_linked_says_so(web, site):
+    fill(site, 2)
+    web()
+    fill(site, 1)
+    assert [entry.input for entry in web().ledger if entry.detail] == [site.url("/p1")]
+    assert "Kept 1 page that no link led to" in web.result.advice[0]
+    assert "--prune" in why(web, site.url("/p1"))["what to do"]
+    site.serve("/", status=503)
+    assert not web().ledger.get(site.url("/p1")).detail
+
+
+def test_another_spelling_leads_to_the_input(web, site, folder):
+    url = site.url(fill(site, 12)[1])
+    web(site.url(), folder)
+    for spelling in (
+        url + "/",
+        url + "?from=mail",
+        url.replace("http:", "https:"),
+        url.removeprefix("http://"),
+    ):
+        assert why(web, spelling)["similar"] == url
+    assert why(web, "1.note")["similar"] == str(folder / "1.note")
+    assert "similar" not in why(web, site.url("/p"))
 
 
 def test_urls_never_met(web, site):
@@ -62,15 +88,17 @@ def test_urls_never_met(web, site):
         ("a.txt", "why", "no --include"),
         ("link/a.note", "why", "link-leaves-folder"),
         ("later.note", "why", "Sync again"),
+        ("never.note", "why", "no such file"),
+        ("sub", "why", "is a folder"),
         ("../elsewhere.note", "why", "out-of-scope"),
         (".", "why", "is a source"),
     ],
 )
 def test_files(files, folder, monkeypatch, name, label, words):
-    write(folder, {"bad.note": "damaged", ".git/config": "", "drafts/a.note": "Draft"})
+    write(folder, {"bad.note": "damaged", ".git/config": "", "drafts/a.note": "Draft", "sub/a.note": "A"})
     (folder / "link").symlink_to(folder.parent)
     files(exclude="drafts/", include="*.note")
-    monkeypatch.chdir(folder)
+    monkeypatch.chdir(write(folder, {"later.note": "Later"}))
     assert words in why(files, name)[label]
 
 
@@ -78,6 +106,15 @@ def test_videos_and_papers_go_by_their_urls(files):
     files()
     assert why(files, "arxiv:1706.03762")["input"] == "https://arxiv.org/abs/1706.03762"
     assert why(files, "https://youtu.be/abcdefghijk")["input"].endswith("/watch?v=abcdefghijk")
+    assert "no playlist listed it" in why(files, "youtube:abcdefghijk")["why"]
+    assert "no query listed it" in why(files, "arxiv:1706.03762")["why"]
+
+
+def test_a_paper_that_a_failed_query_may_have_listed(web, site, monkeypatch):
+    monkeypatch.setenv("LOADSTONE_ARXIV_URL", site.origin)
+    site.otherwise = lambda call: call.answer("", 403)
+    web("arxiv:attention")
+    assert "arxiv:attention failed" in why(web, "arxiv:1706.03762")["why"]
 
 
 def test_a_source_no_longer_named(files, folder, tmp_path):

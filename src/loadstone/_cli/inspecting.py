@@ -8,14 +8,13 @@ import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
-import click
-
-from loadstone._cli.output import opened
-from loadstone._wording import one_line
+from loadstone._cli.output import write_out
+from loadstone._cli.terminal import say
 from loadstone._config import DEFAULT_FILE, read_config
 from loadstone._errors import UsageError
 from loadstone._store import corpus, history, lasting
 from loadstone._store.ledger import json_line
+from loadstone._wording import one_line
 
 
 @contextlib.contextmanager
@@ -31,9 +30,11 @@ def _reading(store: str | None) -> Iterator[sqlite3.Connection]:
 
 
 def export(store: str | None, output: str | None) -> int:
-    with _reading(store) as db, opened(output) as file:
-        file.writelines(json_line(document.to_dict()) for document in corpus.documents(db))
-    return 0
+    with _reading(store) as db:
+        if not history.runs(db):
+            say("No sync has finished in this store yet, so it holds no document.")
+        lines = (json_line(document.to_dict()) for document in corpus.documents(db))
+        return write_out(output, lambda file: file.writelines(lines))
 
 
 def report(store: str | None, output: str | None) -> int:
@@ -42,15 +43,12 @@ def report(store: str | None, output: str | None) -> int:
     with _reading(store) as db:
         if not (runs := history.runs(db)):
             raise UsageError("no sync has finished in this store yet")
-        with opened(output) as file:
-            write_report(file, db, "ledger", runs[0], runs[1:])
-    return 0
+        return write_out(output, lambda file: write_report(file, db, "ledger", runs[0], runs[1:]))
 
 
 def why(store: str | None, name: str) -> int:
     from loadstone._sync.why import explain
 
     with _reading(store) as db:
-        for label, value in explain(db, name):
-            click.echo(f"{label + ':':<14}{one_line(value)}")
-    return 0
+        text = "".join(f"{label + ':':<14}{one_line(value)}\n" for label, value in explain(db, name))
+    return write_out(None, lambda file: file.write(text.encode()))

@@ -8,26 +8,51 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TextIO
 
 from loadstone._errors import UsageError
+from loadstone._store.lasting import FILE_NAME
 from loadstone._store.ledger import json_line
 
+BROKEN_PIPE = 141
 
-def check_writable(*paths: str | None) -> None:
-    """Before the work, not after an hour of it."""
-    for path in filter(None, paths):
-        folder = Path(path).absolute().parent
-        if not folder.is_dir() or not os.access(path if os.path.exists(path) else folder, os.W_OK):
-            raise UsageError(f"can't write {path}: its folder is missing or not writable")
+
+def check_writable(path: str, *, folder_to_come: str | None = None) -> None:
+    """Before the work, not after an hour of it. The run itself will make `folder_to_come`."""
+    file = Path(os.path.abspath(path))
+    if file.name == FILE_NAME:
+        raise UsageError(f"{path} is a store's database; write to another file")
+    if file.is_dir():
+        raise UsageError(f"{path} is a folder; name a file to write")
+    if folder_to_come and file.parent == Path(os.path.abspath(folder_to_come)):
+        return
+    if not file.parent.is_dir() or not os.access(file if file.exists() else file.parent, os.W_OK):
+        raise UsageError(f"can't write {path}: it or its folder is read-only, or the folder is missing")
 
 
 @contextlib.contextmanager
 def opened(path: str | None) -> Iterator[BinaryIO]:
-    check_writable(path)
-    with open(path, "wb") if path and path != "-" else contextlib.nullcontext(sys.stdout.buffer) as file:
-        yield file
-        file.flush()
+    """No path, or "-", means standard output."""
+    if path and path != "-":
+        check_writable(path)
+        with open(path, "wb") as file:
+            yield file
+    elif sys.stdout is None:
+        raise UsageError("standard output is closed; name a file to write")
+    else:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+
+
+def write_out(path: str | None, write: Callable[[BinaryIO], object]) -> int:
+    """Write to a file or a pipe whose reader may leave early, and give the exit status."""
+    try:
+        with opened(path) as file:
+            write(file)
+    except BrokenPipeError:
+        silence(sys.stdout)
+        return BROKEN_PIPE
+    return 0
 
 
 class Interruptions:
@@ -60,6 +85,6 @@ class Interruptions:
             raise KeyboardInterrupt
 
 
-def silence_stdout() -> None:
+def silence(stream: TextIO) -> None:
     """The reader of our pipe has gone; Python's last flush must not complain of it."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import shutil
 import sys
 import threading
@@ -13,6 +14,7 @@ from itertools import islice
 
 import click
 
+from loadstone._cli.output import silence
 from loadstone._errors import Outcome
 from loadstone._store.ledger import Ledger, Notes
 from loadstone._wording import count_of, one_line
@@ -23,7 +25,10 @@ _LONGEST = 400
 
 
 def say(line: str = "") -> None:
-    click.echo(line, err=True)
+    try:
+        click.echo(line, err=True)
+    except BrokenPipeError:
+        silence(sys.stderr)
 
 
 def _clipped(text: str, most: int = _LONGEST) -> str:
@@ -33,7 +38,7 @@ def _clipped(text: str, most: int = _LONGEST) -> str:
 @contextlib.contextmanager
 def progress(ended: Counter[Outcome], *, wanted: bool) -> Iterator[None]:
     """One line that rewrites itself, on a terminal only."""
-    if not (wanted and sys.stderr.isatty()):
+    if not (wanted and os.isatty(2)):
         yield
         return
     done, started = threading.Event(), time.monotonic()
@@ -61,17 +66,12 @@ def summarise(headline: str, ledger: Ledger, notes: Notes, *, strict: bool) -> N
         why = ", ".join(
             f"{number:,} {one_line(reason)}" for reason, number in reasons.get(outcome, {}).items()
         )
-        label = click.style(f"{outcome:<9}", fg=_COLOURS.get(outcome))
-        say(f"  {count:>7,} {label} {why}".rstrip())
+        label = click.style(f"{outcome:<10}" if why else outcome, fg=_COLOURS.get(outcome))
+        say(f"  {count:>7,} {label}{why}")
     if stale := ledger.count_stale():
         say(f"\nKept the last good version of {count_of(stale, 'input')}.")
     _list_failures(ledger, strict)
-    if warned := [(entry.input, entry.warnings[0]) for entry in islice(ledger.warned(), _SHOWN + 1)]:
-        say("\nWarnings:")
-        for key, warning in warned[:_SHOWN]:
-            say(f"  {_clipped(key)}\n    {_clipped(warning)}")
-        if len(warned) > _SHOWN:
-            say("  The rest are in the ledger (--ledger FILE).")
+    _list_warnings(ledger)
     if notes.boilerplate:
         say(
             f"\nKept one copy of {count_of(len(notes.boilerplate), 'site-wide passage')} "
@@ -101,3 +101,13 @@ def _list_failures(ledger: Ledger, strict: bool) -> None:
         )
     if total > _SHOWN:
         say(f"  The other {total - _SHOWN:,} are in the ledger (--ledger FILE).")
+
+
+def _list_warnings(ledger: Ledger) -> None:
+    every = ((entry.input, warning) for entry in ledger.warned() for warning in entry.warnings)
+    if first := list(islice(every, _SHOWN + 1)):
+        say("\nWarnings:")
+    for key, warning in first[:_SHOWN]:
+        say(f"  {_clipped(key)}\n    {_clipped(warning)}")
+    if len(first) > _SHOWN:
+        say("  The rest are in the ledger (--ledger FILE).")

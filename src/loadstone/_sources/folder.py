@@ -19,7 +19,8 @@ from loadstone._store.frontier import Frontier
 
 # Some file systems keep time this coarsely, so a newer file could change again unnoticed.
 _SETTLED_SECONDS = 2
-_SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx")
+# Our own settings are among them, as they may hold passwords.
+_SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx", "loadstone.toml")
 
 
 def printable(path: str | Path) -> str:
@@ -39,7 +40,8 @@ class FolderSource(Source):
     remote = False
 
     def __init__(self, name: str, path: Path, options: Options) -> None:
-        self._path = Path(os.path.abspath(path.expanduser()))
+        self._path = Path(os.path.abspath(path))
+        self._real_path = Path(os.path.realpath(path))
         super().__init__(printable(self._path), "files", options)
         # Ids depend on this and not on where the folder happens to be.
         self._name = PurePath(printable(name))
@@ -49,18 +51,37 @@ class FolderSource(Source):
         try:
             status = self._path.stat()
         except FileNotFoundError:
-            raise Failed("not-found", "There is no such file or folder. A URL needs its https://.") from None
+            raise Failed("not-found", f"There is no such file or folder. {self._hint()}") from None
         except OSError as error:
             raise _unreadable(error) from None
         if not stat.S_ISDIR(status.st_mode):
             yield self._file(self._path, "", status)
             return
+        self._advise_on_patterns()
         listed = False
         for item in self._walk():
             listed = True
             yield item
         if not listed:
             raise Failed("empty", "The folder holds no file. If it is a mount, check that it is mounted.")
+
+    def _hint(self) -> str:
+        if "*" in str(self._name):
+            return "For a pattern, name the folder and pass --include."
+        if not self._name.is_absolute() and "." in str(self._name).split(os.sep)[0].strip("."):
+            return "Check its spelling; a URL needs its https://."
+        return "Check its spelling, and that its disk is mounted."
+
+    def _advise_on_patterns(self) -> None:
+        """A pattern that begins with the folder itself, as a shell completes it, would miss in silence."""
+        for pattern in (*self.options.include, *self.options.exclude):
+            written = PurePath(pattern)
+            start = next(filter(written.is_relative_to, (self._path, self._name)), None)
+            if start and start.parts and not os.path.exists(self._path / str(start).lstrip("/")):
+                self.services.notes.advice.append(
+                    f"The pattern {pattern} matches nothing, as patterns apply below {self.root}. "
+                    f"Write it as /{written.relative_to(start).as_posix()}"
+                )
 
     def _walk(self) -> Iterator[Input]:
         """Depth first and by name, with no recursion."""
@@ -90,7 +111,7 @@ class FolderSource(Source):
         """The status of a file to read or a folder to enter; anything else raises its problem."""
         if problem := name_rule(path.name, self.options.hidden) or self._patterns.excludes(below):
             raise problem
-        if str(path) in self.services.own_files:
+        if os.path.join(self._real_path, below) in self.services.own_files:
             raise Skipped("own-output", "This run writes it.")
         try:
             status = path.lstat()
@@ -107,7 +128,7 @@ class FolderSource(Source):
 
     def _follow(self, link: Path) -> os.stat_result:
         target = Path(os.path.realpath(link))
-        if not target.is_relative_to(os.path.realpath(self._path)):
+        if not target.is_relative_to(self._real_path):
             raise Skipped(
                 "link-leaves-folder", f"It points to {printable(target)}. Name that as a source to load it."
             )
@@ -163,4 +184,7 @@ class FolderSource(Source):
 
 
 def _unreadable(error: OSError) -> Problem:
-    return Failed("unreadable", f"{error.strerror}. Check its permissions.")
+    advice = (
+        "Check its permissions." if isinstance(error, PermissionError) else "Check its path and its disk."
+    )
+    return Failed("unreadable", f"{error.strerror}. {advice}")

@@ -54,7 +54,8 @@ def mass_changes(db: sqlite3.Connection, named: set[str]) -> list[str]:
         if notice is not None and not start_is_hit and hits == total - 1:
             hits = total
         if (hits > _MASS_SHARE * total and hits > _MASS_COUNT) or hits == total >= 2:
-            found.append(f"{hits:,} of the {total:,} inputs of {root} would be lost or show one same page")
+            harm = "or show one same text" if root in named else "as it is no longer a source"
+            found.append(f"{hits:,} of the {total:,} inputs of {root} would be removed, {harm}")
     return found
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import sqlite3
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -53,6 +54,17 @@ def stored(db: sqlite3.Connection, key: str) -> Stored | None:
     query = "SELECT root, documents, loaded_at, checked_at, stale_since, strikes FROM known WHERE input = ?"
     row = db.execute(query, (key,)).fetchone()
     return Stored(*row) if row else None
+
+
+def was_removed(db: sqlite3.Connection, key: str) -> bool:
+    """Whether the last run found cause to remove an input's documents."""
+    return bool(db.execute("SELECT 1 FROM ledger WHERE input = ? AND change = 'removed'", (key,)).fetchone())
+
+
+def inputs_containing(db: sqlite3.Connection, text: str) -> Iterator[str]:
+    """The last run's inputs that have this text in their names, in any case."""
+    query = "SELECT input FROM ledger WHERE instr(lower(input), lower(?)) ORDER BY position"
+    return (key for (key,) in db.execute(query, (text,)))
 
 
 def sources(db: sqlite3.Connection) -> list[tuple[str, dict[str, Any]]]:

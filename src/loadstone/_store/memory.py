@@ -119,6 +119,7 @@ class LastingMemory(Memory):
         last = ""
         while rows := self._db.execute(query, (root, last)).fetchall():
             last = rows[-1][0]
+            self._db.executemany("INSERT OR IGNORE INTO unmet VALUES (?)", (row[:1] for row in rows))
             yield from (
                 Input(key, depth, found_on, json.loads(data or "{}")) for key, depth, found_on, data in rows
             )

@@ -21,12 +21,17 @@ CREATE TEMP TABLE staged (
 CREATE INDEX temp.staged_by_input ON staged (input);
 CREATE TEMP TABLE roots (source INTEGER PRIMARY KEY, root TEXT NOT NULL);
 CREATE TEMP TABLE fates (input TEXT PRIMARY KEY, fate TEXT NOT NULL) WITHOUT ROWID;
+-- The known inputs that nothing led to, as the run's memory finds them.
+CREATE TEMP TABLE unmet (input TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TEMP VIEW with_text AS SELECT input FROM inputs WHERE outcome IN ('loaded', 'unchanged');
 CREATE TEMP VIEW gone AS SELECT input FROM fates WHERE fate IN ('gone', 'pruned');
 CREATE TEMP VIEW outdated AS SELECT id FROM documents
     WHERE input IN (SELECT input FROM gone UNION ALL SELECT input FROM inputs WHERE change = 'changed')
     AND id NOT IN (SELECT id FROM staged);
 """
+_UNLINKED = (
+    "No link led to it in this run. It is kept current; --prune removes pages that are no longer linked."
+)
 
 
 @dataclass(frozen=True)
@@ -93,6 +98,14 @@ class Night:
             UPDATE visits SET signature = '' WHERE input IN (
                 SELECT input FROM inputs LEFT JOIN known USING (input)
                 WHERE inputs.fingerprint IS NOT known.fingerprint)""")
+
+    def note_unlinked(self, roots: Sequence[Root]) -> int:
+        """Mark and count the pages that were visited only because they are known."""
+        return self._db.execute(
+            """UPDATE inputs SET detail = ?
+            WHERE input IN unmet AND input IN with_text AND source IN (SELECT value FROM json_each(?))""",
+            (_UNLINKED, json.dumps([index for index, root in enumerate(roots) if root.complete])),
+        ).rowcount
 
     def close(self, roots: Sequence[Root]) -> None:
         """Keep the ledger, and end the run: the next one starts afresh."""

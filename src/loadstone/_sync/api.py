@@ -25,6 +25,7 @@ from loadstone._store.memory import LastingMemory
 from loadstone._store.night import Night, Root, Tally
 from loadstone._sync.changes import ChangesFile, changes_of
 from loadstone._sync.delivery import deliver, sinks_from
+from loadstone._wording import count_of
 
 _CHANGES_CURSOR = "changes"
 _log = logging.getLogger("loadstone")
@@ -40,6 +41,8 @@ class SyncResult:
     removed: int = 0
     # Why the run changed nothing, if it was held back.
     held: list[str] = field(default_factory=list)
+    # What the command prints below its summary, such as a source that --prune would remove.
+    advice: list[str] = field(default_factory=list)
     # In a dry run, the changes that a changes file would get.
     changes: list[Change] = field(default_factory=list, repr=False)
     _strict: bool = field(default=False, repr=False)
@@ -88,8 +91,8 @@ def export(store: str | os.PathLike[str]) -> Iterator[Document]:
 
 def describe_hold(held: list[str]) -> str | None:
     advice = (
-        "Nothing was changed. If the change is real, run once with --allow-mass-change "
-        "(add --dry-run to see it first)."
+        "Nothing was changed. If this is an outage, sync again later. If the change is real, "
+        "run once with --allow-mass-change (add --dry-run to see it first)."
     )
     return f"The sync was held back: {'; '.join(held)}. {advice}" if held else None
 
@@ -107,9 +110,10 @@ class Sync:
         if not self._settings.get("store"):
             raise UsageError("sync needs a store: a folder to keep its state in (--store DIR)")
         self._folder = Path(self._settings["store"])
-        self._job.own_files.update(
-            os.path.abspath(path) for path in (self._folder, self._settings.get("changes")) if path
-        )
+        if os.path.realpath(self._folder) in (os.path.realpath(source.root) for source in self._job.sources):
+            raise UsageError(f"{self._folder} is a source; a store is a folder of its own")
+        written = map(self._settings.get, ("store", "changes", "output", "ledger", "report"))
+        self._job.own_files.update(os.path.realpath(path) for path in written if path)
         self._dry_run = bool(self._settings.get("dry_run"))
         self._prune = bool(self._settings.get("prune"))
         self._sinks = sinks_from(to)
@@ -149,7 +153,8 @@ class Sync:
         if whole:
             history.record(self.db, self.record)
         self.ledger_db = scratch.copy_ledger(self.db)
-        return SyncResult(Ledger(self.ledger_db), **vars(tally), _strict=bool(self._settings.get("strict")))
+        advice, strict = self._job.notes.advice, bool(self._settings.get("strict"))
+        return SyncResult(Ledger(self.ledger_db), **vars(tally), advice=advice, _strict=strict)
 
     def _read(self, night: Night) -> bool:
         if self._settings.get("refresh"):
@@ -185,11 +190,12 @@ class Sync:
             night.hold()
         else:
             night.apply(history.now())
+        unlinked = night.note_unlinked(roots)
         night.close(roots)
-        self._advise(roots)
+        self._advise(roots, unlinked)
         return tally
 
-    def _advise(self, roots: list[Root]) -> None:
+    def _advise(self, roots: list[Root], unlinked: int) -> None:
         advice = self._job.notes.advice
         if self._prune:
             advice += [
@@ -200,3 +206,7 @@ class Sync:
         else:
             unnamed = history.unnamed_sources(self.db)
             advice += [f"{root} is no longer a source. --prune removes its documents." for root in unnamed]
+        if unlinked:
+            advice.append(
+                f"Kept {count_of(unlinked, 'page')} that no link led to. --prune removes such pages."
+            )

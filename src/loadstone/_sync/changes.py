@@ -7,6 +7,7 @@ import json
 import os
 from pathlib import Path
 
+from loadstone._errors import UsageError
 from loadstone._model import Change
 from loadstone._store.corpus import Batch
 from loadstone._store.ledger import json_line
@@ -26,6 +27,8 @@ class ChangesFile(Sink):
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         super().__init__(Path(path))
+        if path == "-" or (self.target.exists() and not self.target.is_file()):
+            raise UsageError(f"changes go to a plain file, and {path} is none. --dry-run prints them.")
         # For each id whose delivery was cut off, the file's last line about it.
         self._written: dict[str, bytes] = {}
 

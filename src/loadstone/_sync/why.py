@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import re
 import sqlite3
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import PurePath
 from typing import Any
 
@@ -12,6 +15,7 @@ from loadstone._errors import Outcome, Problem
 from loadstone._model import Entry
 from loadstone._net.robots import Rules
 from loadstone._options import Options
+from loadstone._sources.base import Source
 from loadstone._sources.choose import sources_from
 from loadstone._sources.folder import name_rule, printable
 from loadstone._sources.patterns import Patterns
@@ -19,11 +23,20 @@ from loadstone._sources.web.scope import Scope
 from loadstone._store import history
 from loadstone._store.ledger import Ledger
 
+_SIMILAR_SHOWN = 3
+# What people add to a name or leave off: scheme, www, index page, a paper's version, last slash, query.
+_TRIMMINGS = re.compile(r"^https?://(?:www\.)?|(?:/index\.html?|(?<=\d)v\d+|/)?(?:[?#].*)?$", re.IGNORECASE)
+# By lane, for the inputs that a service lists: what lists them, and what to do about one that it did not.
+_LISTED_BY = {
+    "youtube": ("playlist", "Name it as a source."),
+    "arxiv": ("query", "Name it as a source, or raise --max-results."),
+}
+
 
 def explain(db: sqlite3.Connection, name: str) -> list[tuple[str, str]]:
     """Labelled lines for a person to read."""
     ledger = Ledger(db, "ledger")
-    key = _key_of(name, ledger)
+    key = printable(name) if ledger.get(printable(name)) else _as_source(name).root
     entry, stored, runs = ledger.get(key), history.stored(db, key), history.runs(db)
     lines = [("input", key)]
     if not runs:
@@ -34,18 +47,30 @@ def explain(db: sqlite3.Connection, name: str) -> list[tuple[str, str]]:
         advice = f"Its source, {stored.root}, was not named. Name it again, or remove it with --prune."
         lines += [("outcome", "not in the last sync"), ("what to do", advice)]
     else:
-        lines += [("outcome", "not met"), ("why", _why_unmet(db, key))]
+        lines += [("outcome", "not met"), ("why", _why_unmet(db, _as_source(name)))]
+        lines += [("similar", other) for other in _similar(db, key if "://" in key else printable(name))]
     if stored:
         lines += _from_store(stored)
-    if runs[0].summary["held"]:
-        lines += [("note", "The last sync was held back and changed nothing. See --allow-mass-change.")]
+    if held := runs[0].summary["held"]:
+        lines += [("note", f"The last sync was held back and changed nothing: {'; '.join(held)}.")]
+    elif stored and stored.stale_since:
+        until = "a second sync finds it absent" if stored.strikes else "there is evidence that it is gone"
+        lines += [("note", f"The last good version is kept until it loads again or {until}.")]
+    elif history.was_removed(db, key):
+        lines += [("note", "The last sync removed its documents.")]
     return lines
 
 
-def _key_of(name: str, ledger: Ledger) -> str:
-    """As it was typed if the ledger has that, and otherwise as it would be spelt if it were a source."""
-    typed = printable(name)
-    return typed if ledger.get(typed) else sources_from([name], Options())[0].root
+def _as_source(name: str) -> Source:
+    return sources_from([name], Options())[0]
+
+
+def _similar(db: sqlite3.Connection, name: str) -> list[str]:
+    """The inputs that the user may have meant: other spellings of a URL, or files of that name elsewhere."""
+    stem = _TRIMMINGS.sub("", name).lower()
+    found = history.inputs_containing(db, stem) if stem else ()
+    alike = (key for key in found if f"/{_TRIMMINGS.sub('', key).lower()}".endswith("/" + stem.lstrip("/")))
+    return list(islice(alike, _SIMILAR_SHOWN))
 
 
 def _from_ledger(entry: Entry) -> Iterator[tuple[str, str]]:
@@ -65,11 +90,26 @@ def _from_store(stored: history.Stored) -> Iterator[tuple[str, str]]:
     yield "last good" if stored.stale_since else "last checked", stored.checked_at
     if stored.stale_since:
         yield "stale since", stored.stale_since
-        until = "a second sync finds it absent" if stored.strikes else "there is evidence that it is gone"
-        yield "note", f"The last good version is kept until it loads again or {until}."
 
 
-def _why_unmet(db: sqlite3.Connection, key: str) -> str:
+def _why_unmet(db: sqlite3.Connection, wanted: Source) -> str:
+    if wanted.root in dict(history.sources(db)):
+        return "It is a source. What it lists has lines of its own."
+    return _why_unlisted(db, wanted.lane) if wanted.lane in _LISTED_BY else _why_unreached(db, wanted.root)
+
+
+def _why_unlisted(db: sqlite3.Connection, lane: str) -> str:
+    listing, advice = _LISTED_BY[lane]
+    ledger = Ledger(db, "ledger")
+    entries = (
+        ledger.get(root) for root, rules in history.sources(db) if not rules and _as_source(root).lane == lane
+    )
+    cut_short = [entry for entry in entries if entry and entry.outcome == Outcome.FAILED]
+    failures = "".join(f" {entry.input} failed ({entry.reason})." for entry in cut_short[:_SIMILAR_SHOWN])
+    return f"It was not a source of the last sync, and no {listing} listed it.{failures} {advice}"
+
+
+def _why_unreached(db: sqlite3.Connection, key: str) -> str:
     is_url = _urls.resolve(key) is not None
     kind, rule = ("web", _web_rule) if is_url else ("folder", _folder_rule)
     sources = [(root, rules) for root, rules in history.sources(db) if rules.get("kind") == kind]
@@ -78,8 +118,10 @@ def _why_unmet(db: sqlite3.Connection, key: str) -> str:
         if verdict := rule(key, root, rules, ledger):
             return verdict
     places = [place for root, rules in sources for place in rules.get("scope", [root])]
-    advice = "Add one, or widen --scope." if is_url else "Add its folder as a source."
-    return f"out-of-scope: It is not below any source ({', '.join(places) or 'none of its kind'}). {advice}"
+    if not places:
+        return f"out-of-scope: The last sync had no {'site' if is_url else 'folder'}. Name it as a source."
+    advice = "Name it as a source, or widen --scope." if is_url else "Name it or its folder as a source."
+    return f"out-of-scope: It is not below any source ({', '.join(places)}). {advice}"
 
 
 def _web_rule(url: str, root: str, rules: dict[str, Any], ledger: Ledger) -> str | None:
@@ -100,18 +142,23 @@ def _web_rule(url: str, root: str, rules: dict[str, Any], ledger: Ledger) -> str
 def _folder_rule(path: str, root: str, rules: dict[str, Any], ledger: Ledger) -> str | None:
     if not PurePath(path).is_relative_to(root):
         return None
-    if path == root:
-        return "It is a source. The files in it have lines of their own."
     below = PurePath(path).relative_to(root)
     patterns = Patterns(rules["include"], rules["exclude"])
     problems: list[Problem | None] = [name_rule(part, rules["hidden"]) for part in below.parts]
-    problems += [patterns.excludes(below.as_posix()), patterns.leaves_out(below.as_posix())]
+    if is_folder := os.path.isdir(path):
+        problems += [patterns.excludes(below.as_posix() + "/")]
+    else:
+        problems += [patterns.excludes(below.as_posix()), patterns.leaves_out(below.as_posix())]
     if problem := next(filter(None, problems), None):
         return str(problem)
     folders = (ledger.get(str(PurePath(root, folder))) for folder in below.parents)
     if closed := next((entry for entry in folders if entry and entry.reason), None):
         return _behind(closed)
-    return "No rule leaves it out, but it was not a file in the folder at the last sync. Sync again."
+    if is_folder:
+        return "It is a folder. The files in it have lines of their own."
+    if not os.path.lexists(path):
+        return "There is no such file, nor was there at the last sync."
+    return "No rule leaves it out, but it was not in the folder at the last sync. Sync again."
 
 
 def _behind(entry: Entry) -> str:
