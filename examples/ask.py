@@ -3,9 +3,9 @@
     python examples/ask.py "How long do refunds take?"
 
 Edit a file and ask again: only the chunks that changed are embedded. The model, all-MiniLM-L6-v2 (90 MB),
-is downloaded on the first run. It needs:
+is downloaded on the first run. Install what it needs from the repository's root, with pip 25.1 or later:
 
-    pip install "loadstone[langchain]" onnxruntime "tokenizers>=1" huggingface_hub
+    pip install ".[langchain]" --group example
 """
 
 import argparse
