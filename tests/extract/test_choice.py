@@ -44,6 +44,7 @@ FRAMED = {
     "noscript content": f"<div id=app></div><noscript>{TEXT}</noscript>",
     "self-closed tracker": f'<body><noscript><iframe src="/t"/></noscript>{TEXT}',
     "template": f"{TEXT}<template><p>JUNK</p></template>",
+    "a button that is an icon": f'{TEXT}<button class="material-icons">JUNK</button>',
     "Sphinx": (
         f'<div class="related">JUNK</div><div class="body" role="main">{TEXT}</div><div>{SMALL_PRINT}</div>'
     ),

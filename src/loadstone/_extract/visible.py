@@ -69,7 +69,7 @@ def keep_readable(root: Element) -> None:
     root.remove(_DECORATION)
     _unfold(root)
     commands = []
-    for element in census.of("noscript", "button"):
+    for element in (control for control in census.of("noscript", "button") if control.parent is not None):
         if element.tag == "noscript" and _is_notice(element):
             element.extract()
         elif element.tag == "button" and _is_command(element):
