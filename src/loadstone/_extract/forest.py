@@ -10,6 +10,7 @@ import math
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import TypeAlias
 
 # A test's number, the gain in score for passing it, and the splits for the blocks that fail and that pass.
@@ -30,28 +31,28 @@ class Forest:
     def predict(self, columns: Sequence[bytes]) -> list[float]:
         """Each block's probability of being content. A column has one byte for each block."""
         count = len(columns[0])
-        everyone = _lanes(b"\x01" * count)
-        passing = self._passing(columns, everyone)
+        ones = _lanes(b"\x01" * count)
+        # A value over its threshold carries into its lane's ninth bit. Sets of blocks are masks of that bit.
+        everyone = ones << 8
+        features = list(map(_lanes, columns))
+        headroom = list(accumulate([ones] * 255, initial=0))[::-1]
+        sums = [features[feature] + headroom[threshold] for feature, threshold in self.tests]
         scores = everyone * (_ZERO + self.bias)
-        pending = [(tree, everyone) for tree in self.trees]
+        pending: list[tuple[Split | None, int]] = [(tree, everyone) for tree in self.trees]
         while pending:
-            (test, gain, if_failed, if_passed), here = pending.pop()
-            if passed := here & passing[test]:
-                scores += passed * gain
-                if if_passed:
-                    pending.append((if_passed, passed))
-            if if_failed and passed != here:
-                pending.append((if_failed, here ^ passed))
-        logits = struct.unpack(f"<{count}H", scores.to_bytes(2 * count, "little"))
+            split, here = pending.pop()
+            while split:
+                test, gain, split, if_passed = split
+                if passed := here & sums[test]:
+                    scores += passed * gain
+                    if passed == here:
+                        split = if_passed
+                    else:
+                        here ^= passed
+                        if if_passed:
+                            pending.append((if_passed, passed))
+        logits = struct.unpack(f"<{count}H", (scores >> 8).to_bytes(2 * count, "little"))
         return [1 / (1 + math.exp((_ZERO - logit) / SCALE)) for logit in logits]
-
-    def _passing(self, columns: Sequence[bytes], everyone: int) -> list[int]:
-        """A value over the threshold carries into its lane's ninth bit."""
-        features = [_lanes(column) for column in columns]
-        headroom = [everyone * (255 - threshold) for threshold in range(256)]
-        return [
-            (features[feature] + headroom[threshold]) >> 8 & everyone for feature, threshold in self.tests
-        ]
 
 
 def _lanes(column: bytes) -> int:

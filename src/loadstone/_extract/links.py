@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cache
+from html import unescape
 
 import ada_url
 from turbohtml import Element, Text
@@ -37,7 +38,8 @@ def resolve(href: str, base_url: str | None) -> str | None:
 def tidy_images(images: list[Element], base_url: str | None) -> None:
     """Keep the pictures that have both a description and an address."""
     for image in images:
-        alt = " ".join((image.attr("alt") or "").split())
+        # Templates often escape a description twice.
+        alt = " ".join(unescape(image.attr("alt") or "").split())
         # A picture that loads late has a placeholder for its source.
         sources = filter(None, (image.attr("data-src"), image.attr("src")) if alt else ())
         if source := next(filter(None, (resolve(source, base_url) for source in sources)), None):

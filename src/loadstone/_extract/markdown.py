@@ -12,12 +12,11 @@ from loadstone._extract.formulas import TEX
 from loadstone._extract.headings import Headings
 from loadstone._extract.links import tidy_images, tidy_links, usable_base
 from loadstone._extract.listings import tidy_listings
-from loadstone._extract.spacing import SPACED, plain_spaces, tidy_lines, tidy_spacing
+from loadstone._extract.spacing import EMPHASIS, SPACED, plain_spaces, tidy_lines, tidy_spacing
 from loadstone._extract.tables import simplify_tables
 from loadstone._extract.visible import HEADINGS
 from loadstone._model import Part
 
-_EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*", "del": "~~", "s": "~~", "strike": "~~"}
 _TIDIED = (*HEADINGS, *SPACED, "pre", "table", "img")
 _WORD = re.compile(r"[^\W_]")
 
@@ -41,7 +40,7 @@ def render(root: Element, base_url: str | None) -> Part:
         # An escaped snake_case name could not be searched for.
         escaping=Markdown.Escaping(underscores=False),
         converters={TEX: _formula}
-        | dict.fromkeys(_EMPHASIS, _emphasis)
+        | dict.fromkeys(EMPHASIS, _emphasis)
         | dict.fromkeys(HEADINGS, headings.write),
     )
     text = tidy_lines(root.to_markdown(style))
@@ -58,7 +57,7 @@ def _emphasis(element: Element, inner: str) -> str:
     if _WORD.match(inner) and "\n" not in inner and _ends_word(element.previous_sibling, -1):
         after = element.next_sibling
         if _ends_word(after, 0):
-            return f"{_EMPHASIS[element.tag]}{inner}{_EMPHASIS[element.tag]}"
+            return f"{EMPHASIS[element.tag]}{inner}{EMPHASIS[element.tag]}"
     return inner
 
 

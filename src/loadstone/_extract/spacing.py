@@ -20,17 +20,23 @@ _SPACES = "\x0b\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "
 # Soft hyphens and zero-width spaces would hide a word from a search.
 _INVISIBLE = "\xad\u200b\u2060\ufeff"
 _PLAIN = str.maketrans(_SPACES, " " * len(_SPACES), _INVISIBLE)
+EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*", "del": "~~", "s": "~~", "strike": "~~"}
+_ANY_EMPHASIS = ", ".join(EMPHASIS)
 _UNKNOWN_BLOCKS = ("center", "dialog", "fieldset", "form", "hgroup", "hr", "legend", "menu", "search")
-SPACED = (*_UNKNOWN_BLOCKS, "li", "br")
+SPACED = (*_UNKNOWN_BLOCKS, "li", "br", "sup")
 _INLINE = frozenset({"a", "b", "strong", "i", "em", "span", "font", "u", "small", "s", "del", "mark", "code"})
 # A break at the edge of an inline element is moved out of it, up this many levels.
 _MAX_LIFT = 4
+# How many empty neighbours of a break to look past.
+_MAX_BLANKS = 8
+_MAX_QUALIFIER = 200
 _FENCED = re.compile(r"\n([ >*\d.)-]*+(`{3,}+)[^`\n]*+(?:\n.*+)*?\n[ >]*+\2)$", re.MULTILINE)
 # Any run of lines without text, other than one empty line. The group is the last line's quotation marks.
 _BLANK_LINES = re.compile(r"\n(?!\n(?![ >]*\\?\n))(?:[ >]*\\?\n)*((?: *>)*) *\\?\n")
 _BARE_MARKER = re.compile(r"(\n[ >]*+(?:[-*]|\d++[.)]) )\n[ >\n]*(?=[^ >\n])")
 # Two spaces before it make a break within a paragraph.
 _LINE_END = re.compile(r"\n(?<!  \n)")
+_EXPONENT = re.compile(r"[-+−]?\d")
 _CODE = ":is(code, kbd, samp, tt)"
 _LABELS = ":is(a, span, time, label, strong, small, del, ins, s)"
 
@@ -44,10 +50,32 @@ def tidy_spacing(root: Element, census: Census) -> None:
     for line_break in census.of("br"):
         if not line_break.closest("pre"):
             _tidy_break(line_break)
-    # Two code spans with nothing between them would read as one.
+    for power in census.of("sup"):
+        _mark_power(power)
     for code in root.select(f"{_CODE} + {_CODE}"):
-        if isinstance(code.previous_sibling, Element) and not code.closest("pre"):
-            code.insert_before(Text(" "))
+        if isinstance(before := code.previous_sibling, Element) and not code.closest("pre"):
+            _part_or_join(before, code)
+
+
+def _mark_power(power: Element) -> None:
+    """A million written as a power of ten would read as 106."""
+    base = power.previous_sibling
+    if (
+        base is not None
+        and _EXPONENT.match(power.text)
+        and not power.select_one("a")
+        and base.text[-1:].isdigit()
+    ):
+        power.insert_before(Text("^"))
+
+
+def _part_or_join(before: Element, code: Element) -> None:
+    """Markdown cannot put two code spans side by side. A qualified name becomes one."""
+    if before.tag == code.tag and len(before.text) < _MAX_QUALIFIER and before.text.endswith((".", "::")):
+        before.extend(list(code))
+        code.extract()
+    else:
+        code.insert_before(Text(" "))
 
 
 def plain_spaces(root: Element) -> None:
@@ -64,23 +92,40 @@ def _tidy_break(line_break: Element) -> None:
     for parent in list(islice(line_break.ancestors, _MAX_LIFT)):
         if not isinstance(parent, Element) or parent.tag not in _INLINE or parent.parent is None:
             break
-        if not _has_text_next(line_break.next_siblings):
+        if _is_edge(line_break.next_siblings):
             parent.insert_after(line_break)
-        elif not _has_text_next(line_break.previous_siblings):
+        elif _is_edge(line_break.previous_siblings):
             parent.insert_before(line_break)
         else:
-            return
-    if not (_has_text_next(line_break.previous_siblings) and _has_text_next(line_break.next_siblings)):
+            break
+    # The renderer would take emphasis over several lines for a block, and lose the space after it.
+    while emphasis := line_break.closest(_ANY_EMPHASIS):
+        emphasis.tag = "span"
+    if _has_text_next(line_break.previous_siblings) and _has_text_next(line_break.next_siblings):
+        return
+    if line_break.closest("a[href], code"):
+        line_break.replace_with(Text(" "))
+    else:
         line_break.tag = "div"
 
 
+def _is_edge(siblings: Iterator[Node]) -> bool:
+    return not any(map(_shows, islice(siblings, _MAX_BLANKS))) and next(siblings, None) is None
+
+
 def _has_text_next(siblings: Iterator[Node]) -> bool:
-    for node in siblings:
-        if isinstance(node, Element):
-            return node.tag != "div" and (node.tag == "img" or has_text(node))
-        if isinstance(node, Text) and node.data.strip():
+    for node in islice(siblings, _MAX_BLANKS):
+        if isinstance(node, Element) and node.tag in ("br", "div"):
+            return False
+        if _shows(node):
             return True
     return False
+
+
+def _shows(node: Node) -> bool:
+    if isinstance(node, Element):
+        return node.tag == "img" or has_text(node)
+    return isinstance(node, Text) and has_text(node)
 
 
 def separate_labels(root: Element) -> None:
