@@ -9,11 +9,10 @@ import time
 import urllib.request
 
 import aiohttp
-from aiohttp.http_exceptions import ContentEncodingError
 from yarl import URL
 
 from loadstone._errors import Failed, Skipped
-from loadstone._net import guard
+from loadstone._net import compression, guard
 from loadstone._net.messages import Request, Response, Transient
 from loadstone._options import Options
 
@@ -52,12 +51,13 @@ class Client:
         if proxy and not trusted:
             await guard.check_before_proxy(url.raw_host or "")
         session = self._session(trusted or bool(proxy), options)
+        sent = [header for header in request.headers.items() if header[0].lower() != "accept-encoding"]
         started = time.monotonic()
         async with asyncio.timeout(_finite(options.timeout)) as silence:
             async with session.request(
                 request.method,
                 url,
-                headers=request.headers,
+                headers=[*sent, ("Accept-Encoding", compression.ACCEPTED)],
                 data=request.body,
                 proxy=proxy,
                 allow_redirects=False,
@@ -66,7 +66,8 @@ class Client:
                 response = Response(request.url, answer.status, headers, latency=time.monotonic() - started)
                 if response.ok:
                     _check_headers(request, response, answer.content_length or 0)
-                response.body = await _read(answer, options, silence, started)
+                body = await _read(answer, options, silence, started)
+        response.body = _unpacked(body, response, options)
         return response
 
     def _session(self, trusted: bool, options: Options) -> aiohttp.ClientSession:
@@ -81,6 +82,7 @@ class Client:
             )
             self._sessions[key] = aiohttp.ClientSession(
                 connector=connector,
+                auto_decompress=False,
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(),
                 max_field_size=65536,
@@ -142,6 +144,18 @@ async def _read(
     return b"".join(chunks)
 
 
+def _unpacked(body: bytes, response: Response, options: Options) -> bytes:
+    coding = response.header("content-encoding")
+    if not response.ok:
+        try:
+            return compression.decompress(body, coding, _MAX_ERROR_BODY)
+        except Failed:  # the status says enough
+            return b""
+    if len(body := compression.decompress(body, coding, options.max_size + 1)) > options.max_size:
+        raise _too_large(options)
+    return body
+
+
 def _too_large(options: Options) -> Failed:
     return Failed("too-large", f"The body is over {options.max_size:,} bytes. Raise --max-size to load it.")
 
@@ -179,12 +193,8 @@ def _translate(error: Exception, request: Request) -> Failed:
             return guard.refusal(host)
         case aiohttp.ClientConnectorError():
             return Transient("connection-failed", f"{host} accepts no connection. Check that it is up.")
-        case aiohttp.ClientPayloadError() if isinstance(error.__cause__, ContentEncodingError):
-            return Failed(
-                "corrupt", "The body does not decompress as its Content-Encoding says. Tell the site's owner."
-            )
         case aiohttp.ClientPayloadError():
-            return Transient("cut-short", "The body ended before it was whole. Try later.")
+            return compression.cut_short()
         case ValueError():
             return Failed(
                 "bad-url",

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import turbohtml
 
 from loadstone._errors import Failed
-from loadstone._extract import check_nesting, main_content, page_metadata
+from loadstone._extract import check_nesting, main_content, page_metadata, parse_html
 from loadstone._model import Part
 from loadstone._parsers.file import File
 from loadstone._parsers.webpage_signs import find_signs
@@ -26,9 +26,9 @@ def parse_tree(file: File) -> turbohtml.Document:
     """Decode and parse as a browser does."""
     data = file.read()
     try:
-        tree = turbohtml.parse(data, encoding=file.charset or file.options.encoding, positions=False)
+        tree = parse_html(data, file.charset or file.options.encoding)
     except LookupError:  # browsers ignore a label that they don't know
-        tree = turbohtml.parse(data, positions=False)
+        tree = parse_html(data)
     check_nesting(tree, file.options.max_nesting)
     if file.media_type == "application/xhtml+xml" or file.name.lower().endswith(".xhtml"):
         return _with_xml_tags(tree, data)
@@ -38,7 +38,7 @@ def parse_tree(file: File) -> turbohtml.Document:
 def _with_xml_tags(tree: turbohtml.Document, data: bytes) -> turbohtml.Document:
     """In XHTML `<script/>` is a whole element; read as HTML it would swallow the page."""
     closed, count = re.subn(rb"<(script|title|style|textarea|iframe|a)\b([^<>]*)/>", rb"<\1\2></\1>", data)
-    return turbohtml.parse(closed, encoding=tree.encoding, positions=False) if count else tree
+    return parse_html(closed, tree.encoding) if count else tree
 
 
 def content_of(tree: turbohtml.Document, file: File, base_url: str | None) -> Part:
@@ -46,6 +46,8 @@ def content_of(tree: turbohtml.Document, file: File, base_url: str | None) -> Pa
     metadata = {"type": "html", **page_metadata(tree)}
     part = main_content(tree, base_url, select=file.options.select)
     part.metadata = metadata
+    if "\ufffd" in part.text and "\ufffd".encode() not in file.read():
+        file.warn(f"Some characters are not valid {tree.encoding}. Name the page's encoding with --encoding.")
     return part
 
 

@@ -17,7 +17,10 @@ from loadstone._parsers.webpage_signs import find_signs
 from loadstone._reading import Page, Reading
 
 _LINK_TARGET = re.compile(r"\]\([^()\n]*+(?:\([^()\n]*+\)[^()\n]*+)*+\)")
-_LINKS = "//a/@href | //area/@href | //frame/@src | //iframe/@src"
+_OTHER_LINKS = r"area, frame, iframe, embed, object, link[rel~=next i], a[xlink\:href]"
+_TARGETS = ("href", "src", "data", "xlink:href")
+# Seconds. A page that moves on later than this, as a kiosk does, is there to be read.
+LATEST_REFRESH = 30
 
 
 def without_link_targets(markdown: str) -> str:
@@ -64,15 +67,15 @@ def read_page(file: File, url: str) -> Reading:
 def _resolve_pointers(page: Page, tree: Document, base: str) -> None:
     if canonical := tree.select_one("link[rel~=canonical i][href]"):
         page.canonical = _urls.resolve(canonical.attr("href") or "", base)
-    if refresh := tree.meta_refresh(base):
+    if (refresh := tree.meta_refresh(base)) and refresh[0] <= LATEST_REFRESH:
         page.refresh = _urls.resolve(refresh[1], base)
     if page.api_spec:
         page.api_spec = _urls.resolve(page.api_spec, base)
 
 
 def _links(tree: Document, base: str, rendered: bool) -> list[str]:
-    hrefs = [str(href).strip() for href in tree.xpath_iter(_LINKS)]
-    hrefs += [link.attr("href") or "" for link in tree.select("link[rel~=next i]")]
+    hrefs = [str(href).strip() for href in tree.xpath_iter("//a/@href")]
+    hrefs += [href.strip() for link in tree.select(_OTHER_LINKS) for href in map(link.attr, _TARGETS) if href]
     links = _urls.resolve_all(hrefs, base)
     if rendered:
         routes = ((_urls.resolve(href, base), _urls.route(href)) for href in hrefs)

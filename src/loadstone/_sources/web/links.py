@@ -54,14 +54,20 @@ class Links:
 
     def follow(self, item: Input, reading: Reading, *, is_twin: bool) -> None:
         news = not is_twin and (not reading.page or self._traps.brings_news(item.key, reading.main_text()))
-        if news and self._traps.renew(shape := traps.shape_of(item.key)):
-            self._traps.spend(shape, self._frontier.release_traps(shape, traps.ALLOWANCE))
+        if news:
+            self._renew(item.key)
+            # A list with the same words on every page is no trap while it leads to new pages.
+            self._renew(item.found_on or item.key)
         if len(self._settled) > _REMEMBERED:
             self._settled.clear()
         refresh = [reading.page.refresh] if reading.page and reading.page.refresh else []
         for url in reading.links + refresh:
             if url not in self._settled:
                 self._meet(Input(url, item.depth + 1, item.key, source=item.source), suspect=not news)
+
+    def _renew(self, url: str) -> None:
+        if self._traps.renew(shape := traps.shape_of(url)):
+            self._traps.spend(shape, self._frontier.release_traps(shape, traps.ALLOWANCE))
 
     def _meet(self, link: Input, *, suspect: bool) -> None:
         source = self._choose_source(link)

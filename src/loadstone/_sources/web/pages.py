@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections.abc import Awaitable, Callable
 from typing import TypeAlias
 
@@ -14,7 +15,7 @@ from loadstone._net.fetcher import Fetcher, too_many_redirects
 from loadstone._net.messages import Request, Response
 from loadstone._net.tab import Rendered, Visit
 from loadstone._parsers.file import File
-from loadstone._parsers.webpage import robots_rules
+from loadstone._parsers.webpage import LATEST_REFRESH, robots_rules
 from loadstone._parsers.webpage_openapi import is_openapi, parse_openapi
 from loadstone._reading import Page, Reading
 from loadstone._sources.base import Steps, digest_of
@@ -25,6 +26,8 @@ Permit: TypeAlias = Callable[[Request], Awaitable[None]]
 
 # A page with more text than this is content, even if it also sends the reader on.
 _STUB = 500
+_REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
+_NEXT = re.compile(r"""<([^<>]*)>[^<]*?\brel\s*=\s*"?next\b""", re.I)
 
 
 class PageReader:
@@ -85,6 +88,7 @@ class PageReader:
         rules = set() if self._options.ignore_robots else robots_rules(response.all("x-robots-tag"))
         reading = response.reading or await self._steps.parse(response.as_file(self._options), same_place)
         reading.stamp = _validators(response)
+        _add_pointers(reading, response)
         if rules & {"noindex", "nofollow"}:
             reading.digest = digest_of(reading.digest)  # the same bytes may come without the header next time
             reading.noindex |= "noindex" in rules
@@ -151,6 +155,15 @@ class PageReader:
             )
             reading.problem = Failed("empty-shell", f"The page stayed empty in the browser: {why}.")
         return reading
+
+
+def _add_pointers(reading: Reading, response: Response) -> None:
+    """Headers can stand in for a page's meta refresh and its link to the next page."""
+    refresh = _REFRESH.match(response.header("refresh"))
+    if reading.page and refresh and int(refresh[1]) <= LATEST_REFRESH:
+        reading.page.refresh = _urls.resolve(refresh[2], response.url)
+    if following := _NEXT.findall(",".join(response.all("link"))):
+        reading.links = list(dict.fromkeys(reading.links + _urls.resolve_all(following, response.url)))
 
 
 def _refresh_target(reading: Reading) -> str | None:
