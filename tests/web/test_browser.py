@@ -31,6 +31,12 @@ SHELLS = {
     + f"<script>{filled('x')}</script>",
     "waiting": shell(filled("x"), '<div id="root"><p>Loading…</p></div>'),
     "notice": shell(filled("x"), '<noscript>Turn on JavaScript.</noscript><span id="root"></span>'),
+    "spinner": shell("", '<div id="root"><img src="/img/spinner.gif"></div>'),
+    "busy": html('<div aria-busy="true"></div><script src="app.js"></script>'),
+    "class": html("<div class='out'></div><script>document.querySelector('.out').append(x)</script>"),
+    "fetching": html('<p>Fetching the latest notes, hang on</p><script src="app.js"></script>'),
+    "onload": '<body onload="start()">',
+    "closed login": shell("", '<form hidden><input type="password"></form><div id="root"></div>'),
     "element": '<my-app></my-app><script src="app.js"></script>',
 }
 
@@ -55,6 +61,10 @@ def test_without_a_browser_a_shell_fails_and_says_what_to_do(site, kind, options
         html("<p>All is well.</p><div id='root'></div>"),
         html("<p>Type a word.</p><input><div id='search-results'></div><script src='s.js'></script>"),
         html(prose("long") + "<div id='app'></div><script src='widget.js'></script>"),
+        html("<p>More on this topic soon...</p><script src='stats.js'></script>"),
+        html("<p>The dashboard requires JavaScript.</p><script src='stats.js'></script>"),
+        html("<p>Loading takes a minute.</p><script src='stats.js'></script>"),
+        shell("", f"<noscript>{prose('thread')}</noscript><div id='app'></div>"),
         html("<img src='chart.png' alt='A chart'><script src='stats.js'></script>"),
     ],
 )
@@ -64,8 +74,18 @@ def test_a_static_page_never_asks_for_a_browser(site, page):
     assert (entry.outcome, entry.warnings) == ("loaded", [])
 
 
-def test_a_doubtful_page_loads_with_a_warning_when_there_is_no_browser(site):
-    site.serve("/", shell(filled("x"), '<p>Our prices for this year.</p><div id="root"></div>'))
+@pytest.mark.parametrize(
+    "page",
+    [
+        shell(filled("x"), '<p>Our prices for this year.</p><div id="root"></div>'),
+        html("<div class='prices'></div><script src='app.js'></script>"),
+        html("<script>document.write(prices)</script>"),
+        shell("location.href = 'new'", "<p>This page has moved.</p>"),
+        shell("", f"<div id='app'></div><div>{prose('the small print')}</div>"),
+    ],
+)
+def test_a_doubtful_page_loads_with_a_warning_when_there_is_no_browser(site, page):
+    site.serve("/", page)
     (entry,) = crawl(site, render="never").ledger
     assert entry.outcome == "loaded"
     assert "script" in entry.warnings[0]

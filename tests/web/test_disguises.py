@@ -1,11 +1,13 @@
 """Each error that comes with a 200, beside the innocent pages that look like it."""
 
+import itertools
 import random
 
 import pytest
 from runs import crawl
 from sites import html, prose
 
+REQUESTS = itertools.count(1)
 FORM = '<form><input name="user"><input type="password" name="pass"></form>'
 
 
@@ -17,6 +19,16 @@ FORM = '<form><input name="user"><input type="password" name="pass"></form>'
             f"<p>Ukurasa {path} haupo.</p><p>Ombi {random.getrandbits(64):x}1</p>", title="Samahani"
         ),
         lambda path: html("<p>お探しのページは見つかりませんでした。</p>", title="エラー"),
+        lambda path: html(f"<p>您访问的{path}已经被删除。</p>", title="提示"),
+        lambda path: html(f"<p>Hakuna ukurasa hapa. Ombi namba {next(REQUESTS)}.</p>", title="Samahani"),
+        lambda path: html(
+            f"<p>Tej strony tu nie ma. Sprawdź adres albo wyszukaj.</p><p>{'ab' * next(REQUESTS)}</p>"
+        ),
+        lambda path: html(
+            "<p>There is no text here yet.</p>", title=path.rpartition("/")[2].replace("-", " ")
+        ),
+        lambda path: html(f"<p>We could not find that page. Did you mean {path[::-1][:4]}?</p>"),
+        lambda path: html(prose("offers", 9), title="Oops!"),
         lambda path: html(
             prose("help", 9) + f"<p>Try {random.choice(['maps', 'news'])}</p>", title="Seite nicht gefunden"
         ),
@@ -77,6 +89,17 @@ def test_pages_that_differ_from_the_catch_all_only_in_figures_are_kept(site):
         (html("<p>Checking your browser before you go on.</p>", title="Just a moment..."), 200, {}),
         (html('<p>Bitte bestätigen.</p><div class="g-recaptcha"></div>', title="Prüfung"), 200, {}),
         ('<div id="challenge-running"></div><script>fetch("/solve")</script>', 200, {}),
+        (html("<p>Bitte bestätigen Sie, dass Sie ein Mensch sind.</p>"), 200, {}),
+        (html("<p>Sorry, we just need to make sure you're not a robot.</p>"), 200, {}),
+        (html("<p>Your address was blocked.</p>", title="Firewall - Access Denied"), 200, {}),
+        (
+            html(
+                "<p>Sorry, you have been blocked.</p>" + "<p>A security service guards this site.</p>" * 20,
+                title="Attention Required! | Shield",
+            ),
+            200,
+            {},
+        ),
         ("<title>Just a moment...</title>", 503, {}),
         ("", 403, {"cf-mitigated": "challenge"}),
     ],
@@ -100,6 +123,18 @@ def test_a_challenge_is_reported_and_left_alone(site, body, status, headers):
         html(prose("manual") + FORM, title="Sign in"),
         html("<p>The sign-in form looks like this:</p><figure>" + FORM + "</figure>", title="Forms"),
         html("<p>All systems are up.</p>", footer=FORM),
+        html("<p>All systems are up.</p>", footer='<div class="g-recaptcha"></div>'),
+        html("<p>All systems are up.</p>") + f"<div>Log in {FORM}</div>",
+        f'<p>All systems are up.</p><div style="display: none">{FORM}</div>',
+        html("<p>Ask for the role, then reload your browser.</p>", title="Access denied errors"),
+        html("<p>Turn the captcha on to stop bots.</p>", title="Captcha settings"),
+        html("<p>Press and hold the button for ten seconds.</p>", title="Reset the router"),
+        html("<p>We ask you to verify you are human once.</p>", title="Joining"),
+        html("<p>We open at nine.</p><p>You must be logged in to post a comment.</p>"),
+        html("<p>I looked for it all day.</p>", title="Not found: a poem"),
+        html("<p>The design team sits here.</p>", title="Room 404"),
+        html("<p>Restart the service and try again.</p>", title="Server error: what to do"),
+        html("<p>A story of a garden.</p>", title="Forbidden"),
     ],
 )
 def test_look_alikes_of_walls_are_kept(site, page):
@@ -108,11 +143,13 @@ def test_look_alikes_of_walls_are_kept(site, page):
     assert crawl(site).fates["/page"] == "loaded"
 
 
-@pytest.mark.parametrize("wall", ["/account/login", "/tili?paluu=%2Fmembers"])
+@pytest.mark.parametrize("wall", ["/account/login", "/tili?paluu=%2Fmembers", "/session/new"])
 def test_a_redirect_to_a_wordy_login_page_is_a_wall(site, wall):
     site.page("/", "members")
     site.redirect("/members", wall, 302)
-    site.serve(wall.partition("?")[0], html(prose("benefits") + FORM))
+    site.serve(
+        wall.partition("?")[0], html(prose("benefits") + FORM, title="Log in" if "new" in wall else "Acme")
+    )
     assert crawl(site).fates["/members"] == "failed: login-required"
 
 
@@ -124,3 +161,65 @@ def test_login_walls_give_no_document(site):
     site.serve("/docs/inline", html("<p>Kirjaudu sisään.</p>" + FORM, title="Jäsenet"))
     walls = dict.fromkeys(["/docs/sent", "/docs/inline", "/docs/staff"], "failed: login-required")
     assert crawl(site, "/docs/").fates == {"/docs/": "loaded", **walls, "/docs/login": "skipped: login-page"}
+
+
+@pytest.mark.parametrize(
+    ("page", "fate"),
+    [
+        (html("<p>Sorry.</p>", title="Acme | Page Not Found"), "missing: soft-404"),
+        (html("<p>Schade.</p>", title="Seite nicht gefunden"), "missing: soft-404"),
+        (html("<p>Try a search.</p>", title="Oops! That page can’t be found."), "missing: soft-404"),
+        ("<title>Acme</title><h1>ページが見つかりません</h1>", "missing: soft-404"),
+        (html("<p>Error establishing a connection.</p>", title="Database Error"), "failed: error-page"),
+        (html("<p>Please try again later.</p>", title="503 Service Unavailable"), "failed: error-page"),
+        (html("<p>You must be logged in to view this page.</p>"), "failed: login-required"),
+        (html("<p>Your session has expired.</p>", title="Session expired"), "failed: login-required"),
+        (html(prose("terms", 2) + FORM, title="Sign in - Acme"), "failed: login-required"),
+    ],
+)
+def test_a_notice_is_known_by_its_words_on_an_honest_site(site, page, fate):
+    site.page("/", "page")
+    site.serve("/page", page)
+    assert crawl(site).fates == {"/": "loaded", "/page": fate}
+
+
+@pytest.mark.parametrize(
+    ("body", "type"), [("404 page not found", "text/plain"), ('{"error": "Not found"}', "application/json")]
+)
+def test_a_soft_404_need_not_be_html(site, body, type):
+    site.page("/", "gone", "note")
+    site.serve("/gone", body, type=type)
+    site.serve("/note", "The key was not found until Monday.", type="text/plain")
+    assert crawl(site).fates == {"/": "loaded", "/gone": "missing: soft-404", "/note": "loaded"}
+
+
+def test_a_soft_404_may_depend_on_the_query(site):
+    site.page("/", "view?id=1", "view?id=2", "view?id=3")
+    site.serve("/view?id=1", html("<p>Open daily.</p>"))
+    site.serve("/view?id=2", html("<p>If the file is not found, ask the desk for a copy of it.</p>"))
+    site.serve("/view", html("<p>Sorry, that article could not be found.</p>"))
+    result = crawl(site)
+    assert result.sources == ["/", "/view?id=1", "/view?id=2"]
+    assert result.fates["/view?id=3"] == "missing: soft-404"
+
+
+def test_a_page_whose_slug_the_site_ignores_is_kept(site):
+    site.page("/", "q/12/how-to-pay")
+    page = html("<p>If your card is not found, pay in cash.</p>", title="How to pay")
+    site.otherwise = lambda call: call.answer(page, 200 if call.path.startswith("/q/12/") else 404)
+    assert crawl(site).sources == ["/", "/q/12/how-to-pay"]
+
+
+def test_a_short_page_is_not_taken_for_an_error_page_that_changes(site):
+    site.page("/", "gone", "hours")
+    frame = "<p>Our help desk answers every question within one working day.</p>"
+    site.serve("/hours", html(f"<p>Open daily.</p>{frame}"))
+    site.otherwise = lambda call: call.answer(html(f"<p>Hakuna ukurasa, {'ab' * next(REQUESTS)}.</p>{frame}"))
+    assert crawl(site).fates == {"/": "loaded", "/gone": "missing: soft-404", "/hours": "loaded"}
+
+
+def test_a_manual_page_may_move_to_a_url_like_a_login(site):
+    site.page("/", "old")
+    site.redirect("/old", "/sso/")
+    site.serve("/sso/", html("<p>Turn on single sign-on in the console.</p>", title="Configuration"))
+    assert crawl(site).sources == ["/", "/sso/"]

@@ -216,3 +216,10 @@ def test_a_slow_host_does_not_hold_up_another(site, new_site):
     quick.page("/", "last")
     quick.routes["/last"] = lambda call: (done.set(), call.answer(html(prose("last"))))
     assert "waited True" in run(site.url(), quick.url(), timeout=60).text
+
+
+@pytest.mark.parametrize(("rest", "fate"), [(0, "loaded"), (500, "failed: cut-short")])
+def test_partial_content_loads_only_if_it_is_the_whole(site, quick_retries, rest, fate):
+    page = site.page("/")
+    site.serve("/", page, 206, {"Content-Range": f"bytes 0-{len(page) - 1}/{len(page) + rest}"})
+    assert crawl(site).fates == {"/": fate}

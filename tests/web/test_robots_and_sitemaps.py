@@ -137,3 +137,38 @@ def test_a_sitemap_bomb_is_refused(site):
     site.serve("/s.gz", gzip.compress(b"<urlset>" + b" " * 60_000_000, 1))
     site.page("/")
     assert crawl(site).fates == {"/": "loaded", "/s.gz": "failed: too-large"}
+
+
+SPELLINGS = {
+    "utf-16": lambda url: urlset(url).encode("utf-16"),
+    "doctype": lambda url: f"<!DOCTYPE urlset><urlset><url><loc >\n {url}\n</loc></url></urlset>",
+    "prefix": lambda url: f"<s:urlset><s:loc>{url}</s:loc><image:loc>{url}2</image:loc></s:urlset>",
+    "comment": lambda url: f"<urlset><!-- <loc>{url}2</loc> --><loc></loc><loc>{url}</loc></urlset>",
+    "warning first": lambda url: f"<b>Warning</b>: deprecated<br>{urlset(url)}",
+    "packed twice": lambda url: gzip.compress(gzip.compress(urlset(url).encode())),
+    "two members": lambda url: gzip.compress(b"<urlset>") + gzip.compress(f"<loc>{url}</loc>".encode()),
+    "list": lambda url: f"# Pages, but not {url}2\n{url}\n",
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_a_sitemap_is_read_however_it_is_spelled(site, spelling):
+    site.serve("/sitemap.xml", SPELLINGS[spelling](site.url("/orphan")), type="application/xml")
+    site.page("/")
+    site.page("/orphan")
+    assert crawl(site).fates == {"/": "loaded", "/orphan": "loaded"}
+
+
+def test_a_packed_sitemap_that_is_cut_short_is_reported(site):
+    site.serve("/robots.txt", f"Sitemap: {site.url('/s.gz')}", type="text/plain")
+    site.serve("/s.gz", gzip.compress(urlset(site.url("/a")).encode())[:-20])
+    site.page("/")
+    assert crawl(site).fates == {"/": "loaded", "/s.gz": "failed: corrupt"}
+
+
+def test_a_busy_server_is_asked_again_for_the_usual_sitemap(site, quick_retries):
+    site.serve("/sitemap.xml", urlset(site.url("/orphan")), type="application/xml")
+    site.fail_first("/sitemap.xml", 1, lambda call: call.answer("", 503))
+    site.page("/")
+    site.page("/orphan")
+    assert crawl(site).sources == ["/", "/orphan"]

@@ -1,4 +1,5 @@
 import calendar
+import datetime
 import itertools
 import random
 import re
@@ -10,7 +11,17 @@ from sites import html, prose
 
 
 @pytest.mark.parametrize(
-    "twin", ["a/?utm_source=x&fbclid=1", "a/index.html", "a/?print=1", "print/a/", "a/;jsessionid=1A"]
+    "twin",
+    [
+        "a/?utm_source=x&fbclid=1",
+        "a/index.html",
+        "a/?print=1",
+        "print/a/",
+        "a/;jsessionid=1A",
+        "A/",
+        "m/a/",
+        "a//",
+    ],
 )
 def test_the_best_url_wins_even_when_it_comes_second(site, twin):
     site.page("/", twin, "a/")
@@ -84,6 +95,15 @@ def month_page(number, _):
 
 ENDLESS = {
     "calendar": month_page,
+    "days": lambda number, _: (
+        f"<p>The hall is free on {datetime.date.fromordinal(number + 700_000):%A, %B %d (%d/%m/%y)}.</p>",
+        [f"?n={number + 1}"],
+    ),
+    "offsets": lambda number, _: (f"<p>No results from {number * 20} on.</p>", [f"?n={number + 1}"]),
+    "timings": lambda number, _: (
+        f"<p>The hall is free.</p><p>Rendered in {number * 7} ms.</p>",
+        [f"?n={number + 1}"],
+    ),
     "counter": lambda number, _: (
         f"<p>Page {number} is empty.</p>",
         [f"?n={number + step}" for step in range(1, 6)],
@@ -124,3 +144,50 @@ def test_pagination_that_differs_only_in_figures_is_followed_to_its_end(site, ro
         body = row.format(invoice=1900 + number, figure=figures[number])
         site.serve(f"/log?page={number}", html(body, title="Log", links=[f"?page={min(number + 1, 149)}"]))
     assert len(crawl(site, "/log?page=0").documents) == 150
+
+
+def test_one_page_served_at_every_depth_ends_soon(site):
+    folders = [f"{name}/" for name in "abcdefgh"]
+    page = html(prose("help"), links=folders)
+    site.page("/", "help/")
+    site.otherwise = lambda call: call.answer(
+        page, 200 if len(site.seen) < 500 and "/help/" in call.path else 404
+    )
+    result = crawl(site)
+    assert result.sources == ["/", "/help/"]
+    assert result.fates["/help/a/b/c/"] == "skipped: trap"
+    assert len(site.seen) < 100
+
+
+@pytest.mark.parametrize(
+    ("note", "fate"),
+    [
+        ("Generated at 2024-05-06 10:11:12", "duplicate: same-text"),
+        ("Viewed 12 times", "duplicate: same-text"),
+        ("Printed from the manual.", "duplicate: same-text"),
+        ("Refunds take 12 days.", "loaded"),
+    ],
+)
+def test_a_passing_note_does_not_set_a_view_apart_but_a_sentence_does(site, note, fate):
+    site.page("/", "a?view=2", "a")
+    site.serve("/a", html(prose("a")))
+    site.serve("/a?view=2", html(f"{prose('a')}<p>{note}</p>"))
+    assert crawl(site).fates == {"/": "loaded", "/a": "loaded", "/a?view=2": fate}
+
+
+def test_a_pages_markdown_copy_is_its_twin_if_the_text_agrees(site):
+    site.page("/", "a.html.md", "a.html", "b.md", "b")
+    site.page("/a.html")
+    site.page("/b")
+    source = prose("/a.html").replace("<p>", "").replace(". ", ".\n").replace("</p>", "\n\n")
+    site.serve("/a.html.md", f"# A page\n\n{source}", type="text/markdown")
+    site.serve("/b.md", "# A page\n\nNotes that the page lacks.", type="text/markdown")
+    assert sorted(crawl(site).sources) == ["/", "/a.html", "/b", "/b.md"]
+
+
+def test_a_parameter_that_two_pages_ignore_may_still_choose_content(site):
+    site.page("/", *(f"{path}?item=sku00{number}" for path in "ab" for number in (1, 2)), "next")
+    site.page("/next", "view?item=sku001", "view?item=sku002")
+    for path in ("/a", "/b", "/view?item=sku001", "/view?item=sku002"):
+        site.page(path)
+    assert crawl(site).sources[-2:] == ["/view?item=sku001", "/view?item=sku002"]

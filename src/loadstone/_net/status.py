@@ -35,6 +35,8 @@ def problem_of(response: Response) -> Problem | None:
     status = response.status
     if is_challenge(response):
         return blocked()
+    if status == 206 and not _is_whole(response.header("content-range")):
+        return Transient("cut-short", "The server sent only a part of the body. Try later.")
     if response.ok:
         return None
     if status in (404, 410):
@@ -44,6 +46,11 @@ def problem_of(response: Response) -> Problem | None:
     return Failed(
         f"http-{status}", _ADVICE.get(status, "The server gave no page. Check the URL in a browser.")
     )
+
+
+def _is_whole(content_range: str) -> bool:
+    span = re.fullmatch(r"bytes 0-([0-9]{1,18})/([0-9]{1,18})", content_range.strip())
+    return span is not None and int(span[1]) + 1 == int(span[2])
 
 
 def http_date(text: str) -> float | None:

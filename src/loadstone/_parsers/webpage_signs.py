@@ -28,21 +28,29 @@ _MOUNT_NAME = re.compile(
 _CONTENT_NAME = re.compile(
     r"content|main|view|page|article|results?|outlet|container|loading|spinner|skeleton", re.I
 )
+_CLOSED_NAME = re.compile(r"(?:^| )(?:modal|dropdown(?:-menu)?|popup|hidden|d-none)(?: |$)", re.I)
+_APP_ROOTS = "#root, #app, #__next, #__nuxt, app-root, main"
+# A notice to wait or to turn scripts on; not a short sentence about loading or JavaScript.
 _WAITING = re.compile(
-    r"\W*(loading|please wait|one moment|l[aä]dt?|wird geladen|chargement|cargando|carregando"
-    r"|caricamento|laden"
-    r"|загрузка|加载中|正在加载|読み込み中|로딩|جار[يٍ]? التحميل)\b.{0,30}"
-    r"|.{0,80}\b(enable|activate|requires?|needs?|turn on|without|aktivieren|activer"
-    r"|activ[ae]r?)\b.{0,30}javascript.{0,80}"
+    r"\W*(loading|fetching|initiali[sz]ing|redirecting|please wait|one moment|l[aä]dt?|wird geladen"
+    r"|chargement|cargando|carregando|caricamento|laden|загрузка"
+    r"|加载中|正在加载|読み込み中|로딩|جار[يٍ]? التحميل)"
+    r"\b(\W*|.{0,60}([^.]|\.\.|wait\.|moment\.))"
+    r"|.{0,80}\b(enable|activate|turn on|without|aktivieren|activer|activ[ae]r?)\b.{0,30}javascript.{0,80}"
+    r"|.{0,30}\bthis \w+ (requires|needs)\b.{0,30}javascript.{0,80}"
     r"|.{0,30}javascript\b.{0,20}\b(is required|disabled|must be enabled|aktivier\w+).{0,80}"
-    r"|.{0,30}(\.\.\.|…)|\{\{.*\}\}",
+    r"|(\S{1,20} ?){0,3}(\.\.\.|…)|\{\{.*\}\}",
     re.I,
+)
+_LEAVES = re.compile(
+    r"\s*(?:(?:window|document|top)\.)?location(?:\.(?:replace|assign)\(|(?:\.href)?\s*=[^=])"
 )
 _CHALLENGE_MARKUP = (
     "#challenge-form, #challenge-running, #cf-challenge-running, #challenge-error-text, #px-captcha, "
     "#anubis_challenge, #sec-if-cpt-container, iframe[src*='captcha-delivery'], "
     "script[src*='captcha-delivery'], iframe[src*='_Incapsula_Resource']"
 )
+_MEDIA = "video, audio, iframe, frame, embed, object, form, a[href]"
 _CAPTCHA = ".g-recaptcha, .h-captcha, .cf-turnstile"
 _FIELD = "textarea, input[type=email], input[type=text], input:not([type])"
 _API_VIEWER = (
@@ -54,33 +62,55 @@ _SPEC_IN_SCRIPT = re.compile(
 
 
 def find_signs(tree: Document) -> Page:
-    page = Page(login_form=any(map(_asks_to_sign_in, tree.select("input[type=password i]"))))
+    page = Page(login_form=any(_is_on_show(field, tree) for field in tree.select("input[type=password i]")))
     passages = _own_passages(tree)
     if sum(len(text) for text, _ in passages) > _SHORT:
+        page.maybe_shell = not any(is_heading for _, is_heading in passages) and _frames_an_empty_app(tree)
         return page
-    lone_captcha = tree.select_one(_CAPTCHA) is not None and tree.select_one(_FIELD) is None
-    page.challenge = lone_captcha or tree.select_one(_CHALLENGE_MARKUP) is not None
+    captcha = any(_is_on_show(box, tree) for box in tree.select(_CAPTCHA))
+    page.challenge = (captcha and not tree.select_one(_FIELD)) or tree.select_one(
+        _CHALLENGE_MARKUP
+    ) is not None
     scripts = [script for script in tree.select("script") if "json" not in (script.attr("type") or "")]
-    if scripts:
-        code = "\n".join(script.text for script in scripts)
-        _judge_shell(page, tree, passages, code)
+    if scripts or tree.select_one("body[onload]"):
+        _judge_shell(page, tree, passages, scripts)
     return page
 
 
-def _judge_shell(page: Page, tree: Document, passages: list[tuple[str, bool]], code: str) -> None:
+def _frames_an_empty_app(tree: Document) -> bool:
+    """Menus and footers that aren't marked as such can pass for plenty of text."""
+    root = None if tree.select_one("h1, h2, article") else tree.select_one(_APP_ROOTS)
+    return root is not None and not root.text.strip() and tree.select_one("script") is not None
+
+
+def _judge_shell(
+    page: Page, tree: Document, passages: list[tuple[str, bool]], scripts: list[Element]
+) -> None:
+    notices = [" ".join(notice.text.split()).lower() for notice in tree.select("noscript")]
+    # Forums give their whole text to readers without scripts.
+    has_fallback = any(len(notice) > _SHORT and "javascript" not in notice[:200] for notice in notices)
     body = [text for text, is_heading in passages if not is_heading]
     real = [text for text in body if not _WAITING.fullmatch(text)]
+    if has_fallback:
+        page.maybe_shell = bool(passages)
+        return
+    code = "\n".join(script.text for script in scripts)
     waiting = any(_WAITING.fullmatch(text) for text, _ in passages) or any(
-        "javascript" in notice.text.lower() for notice in tree.select("noscript")
+        "javascript" in notice for notice in notices
     )
     if tree.select_one(_API_VIEWER):
         page.api_spec = _api_spec(tree, code)
         waiting = True
-    words = set(re.findall(r"[\w-]+", code))
-    expects_more = any(_is_mount(element, words) for element in _empty_elements(tree))
-    media = tree.select_one("img, video, audio, iframe, frame, embed, object, form, a[href]")
+    words = {*re.findall(r"[\w-]+", code), *re.findall(r"""(?<=["'])\.[\w-]+""", code)}
+    # Search results wait for a query instead.
+    empty = [element for element in _empty_elements(tree) if "search" not in _names(element).lower()]
+    expects_more = any(_is_mount(element, words) for element in empty)
+    media = any(map(_is_content, tree.select("img"))) or tree.select_one(_MEDIA)
     page.shell = not real and (waiting or expects_more or not (passages or media))
-    page.maybe_shell = not page.shell and (expects_more or len(real) < len(body))
+    # Under a bare heading any empty box is suspect, and so is a script that writes in place.
+    is_bare = not real and bool(empty or "document.write" in code)
+    leaves = any(_LEAVES.match(script.text) for script in scripts)
+    page.maybe_shell = not page.shell and (expects_more or is_bare or leaves or len(real) < len(body))
 
 
 def _own_passages(tree: Document) -> list[tuple[str, bool]]:
@@ -139,25 +169,39 @@ def _empty_elements(tree: Document) -> list[Element]:
 def _is_content(node: Node) -> bool:
     if isinstance(node, Text):
         return bool(text := " ".join(node.data.split())) and not _WAITING.fullmatch(text)
-    return isinstance(node, Element) and node.tag in ("img", "iframe", "video", "input")
+    if not isinstance(node, Element) or node.tag not in ("img", "iframe", "video", "input"):
+        return False
+    return not re.search(r"(?:^|/)(?:spin|load)\w*\.(?:gif|svg)", node.attr("src") or "")
 
 
 def _is_mount(element: Element, words_in_scripts: set[str]) -> bool:
-    """Whether an empty element looks meant for a script to fill. Search results wait for a query instead."""
-    if "search" in _names(element).lower():
-        return False
+    """Whether an empty element looks meant for a script to fill."""
+    names = _names(element)
     return (
         element.tag in ("main", "article")
         or "-" in element.tag
         or element.attr("id") in words_in_scripts
-        or bool(_MOUNT_NAME.search(_names(element)) or _CONTENT_NAME.search(element.attr("id") or ""))
+        or any(f".{name}" in words_in_scripts for name in names.split())
+        or element.attr("aria-busy") == "true"
+        or bool(_MOUNT_NAME.search(names) or _CONTENT_NAME.search(element.attr("id") or ""))
     )
 
 
-def _asks_to_sign_in(field: Element) -> bool:
-    """A password field in the page's own content, not in a menu's login box or a manual's example."""
+def _is_on_show(field: Element, tree: Document) -> bool:
+    """A field in the page's own content: not in a menu's box, a closed dialog or a manual's example."""
     parents = [parent for parent in field.ancestors if isinstance(parent, Element)]
-    return not any(parent.tag in ("pre", "code", "figure") or _is_furniture(parent) for parent in parents)
+    if any(parent.tag in ("pre", "code", "figure") or _is_furniture(parent) for parent in parents):
+        return False
+    main = tree.select_one("main")
+    is_beside = main is not None and main not in parents and main.select_one("p") is not None
+    return not is_beside and not any(_is_closed(parent) for parent in parents if parent.tag != "body")
+
+
+def _is_closed(element: Element) -> bool:
+    style, names = (element.attr("style") or "").replace(" ", ""), _names(element)
+    if element.attr("hidden") is not None or "display:none" in style:
+        return True
+    return bool(_CLOSED_NAME.search(names)) and not {"show", "open", "active"} & set(names.split())
 
 
 def _api_spec(tree: Document, code: str) -> str | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gzip
+import io
 import re
 import zlib
 from dataclasses import dataclass
@@ -11,10 +13,15 @@ from loadstone._errors import Failed
 
 # The protocol's own limit on an unpacked sitemap.
 _MAX_BYTES = 52_428_800
+_GZIP = b"\x1f\x8b"
 _ROOT = re.compile(
-    rb"(?:\xef\xbb\xbf)?(?:\s|<\?[^>]*>|<!--(?:[^-]|-[^-])*-->)*<(?:\w+:)?(urlset|sitemapindex)\b"
+    r"(?:\s|<\?[^>]*+>|<!--.*?-->|<!doctype[^>]*+>)*+<(\w+:)?(urlset|sitemapindex)\b", re.S | re.I
 )
-_FEED = re.compile(rb"<(rss|feed)\b")
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.S)
+_FEED_LINK = re.compile(r"""<link>([^<]*)<|<link\b[^<>]*?href=["']([^"'<]*)""")
+_PLAIN_LIST = re.compile(r"(?:\s|#.*+)*+https?://")
+_FEED = re.compile(r"<(rss|feed)\b")
 _MARKDOWN_LINK = re.compile(r"\]\(<?([^\s()<>]+)")
 
 
@@ -26,7 +33,7 @@ class Sitemap:
 
 
 def is_sitemap(data: bytes) -> bool:
-    return _ROOT.match(_unpack(data, 4096)[:4096]) is not None
+    return _ROOT.match(_decode(_unpack(data, 4096))) is not None
 
 
 def parse_sitemap(data: bytes, url: str) -> Sitemap | None:
@@ -36,20 +43,23 @@ def parse_sitemap(data: bytes, url: str) -> Sitemap | None:
     data = _unpack(data, _MAX_BYTES + 1)
     if len(data) > _MAX_BYTES:
         raise Failed("too-large", "The sitemap unpacks to more than the protocol's 50 MB. Split it.")
-    # The HTML parser forgives the bare "&" of so many real sitemaps, and expands no entities.
-    text = re.sub(r"<!\[CDATA\[([^\]]*)\]\]>", _escaped, data.decode("utf-8-sig", "replace"))
-    if root := _ROOT.match(data[:4096]):
-        prefix = "" if b":" + root[1] not in root[0] else r"\w+:"
-        hrefs = re.findall(rf"<{prefix}loc>([^<]*)<", text)
-    elif _FEED.search(data[:1024]):
-        hrefs = [a or b for a, b in re.findall(r"""<link>([^<]*)<|<link\b[^<>]*?href=["']([^"']*)""", text)]
-    elif text.lstrip().startswith(("http://", "https://")):
-        hrefs = text.replace("&", "&amp;").split()
+    # No XML parser: so many real sitemaps have a bare "&", and entities must not be expanded.
+    text = _decode(data)
+    # A script's warnings may come before the declaration.
+    text = text[max(0, text.find("<?xml ", 0, 4096)) :]
+    markup = _COMMENT.sub("", _CDATA.sub(_escaped, text))
+    if root := _ROOT.match(text[:4096]):
+        hrefs = re.findall(rf"<{root[1] or ''}loc(?:\s[^<>]*)?>([^<]*)<", markup)
+    elif _FEED.search(text[:1024]):
+        hrefs = [a or b for a, b in _FEED_LINK.findall(markup)]
+    elif _PLAIN_LIST.match(text):
+        hrefs = re.findall(r"(?<!\S)https?://\S+", re.sub(r"(?m)^#.*", "", text).replace("&", "&amp;"))
     else:
         return None
     # Only whole entities: "&copy=1" in a query is not a copyright sign.
     hrefs = [re.sub(r"&#?\w+;", lambda entity: turbohtml.unescape(entity[0]), href.strip()) for href in hrefs]
-    return Sitemap(_urls.resolve_all(hrefs, url), is_index=root is not None and root[1] == b"sitemapindex")
+    hrefs = list(filter(None, hrefs))
+    return Sitemap(_urls.resolve_all(hrefs, url), is_index=root is not None and root[2] == "sitemapindex")
 
 
 def parse_llms_txt(data: bytes, url: str) -> Sitemap | None:
@@ -61,11 +71,18 @@ def _escaped(cdata: re.Match[str]) -> str:
     return re.sub(r"&(?!amp;)", "&amp;", cdata[1])
 
 
+def _decode(data: bytes) -> str:
+    return data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")
+
+
 def _unpack(data: bytes, most: int) -> bytes:
-    """A ".gz" may arrive packed or not, under any type: only the bytes tell."""
-    if not data.startswith(b"\x1f\x8b"):
-        return data
+    """A ".gz" may arrive packed or not, under any type, or packed once more: only the bytes tell."""
     try:
-        return zlib.decompressobj(wbits=31).decompress(data, most)
-    except zlib.error as error:
+        stream: io.BufferedIOBase = io.BytesIO(data)
+        if data.startswith(_GZIP):
+            stream = packed = gzip.GzipFile(fileobj=stream)
+            if packed.peek(2).startswith(_GZIP):
+                stream = gzip.GzipFile(fileobj=packed, mode="rb")
+        return stream.read(most)
+    except (OSError, EOFError, zlib.error) as error:
         raise Failed("corrupt", f"The gzip data is damaged ({error}). Publish the file again.") from error

@@ -10,19 +10,28 @@ _MONTH = (
     r"|se[pt]|o[ckut]t"
     r"|nov|d[eé][cz]|dic|янв|фев|мар|апр|ма[йя]|июн|июл|авг|сен|окт|ноя|дек)[^\W\d]{0,7}\.?"
 )
-# Every date has these, and looking for them is far quicker.
-_TWO_DIGITS = re.compile(r"\d\d")
+# With no year beside it, only a month's exact name will do.
+_NAME = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)"
+)
+_WEEKDAY = r"(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?,? )?"
+_DAY = r"\d\d?(?:\.|st|nd|rd|th)?"
+# Every date has one, and looking for it is far quicker.
+_DIGIT = re.compile(r"\d")
 _DATE = re.compile(
-    r"\b\d{4}[-/]\d\d?(?:[-/]\d\d?)?(?:T|\b)|\b\d\d?[./]\d\d?[./]\d{4}\b|\b\d\d?/\d{4}\b"
+    rf"\b{_WEEKDAY}(?:\d{{4}}[-/]\d\d?(?:[-/]\d\d?)?(?:T|\b)"
+    r"|\d\d?[./]\d\d?[./]\d{4}\b|\d\d?/\d\d?/\d\d\b|\d\d?/\d{4}\b"
+    rf"|(?:{_DAY} (?:de )?)?{_MONTH},? (?:de )?(?:{_DAY},? )?\d{{3,4}}\b"
+    rf"|{_DAY} {_NAME}\b|{_NAME} \d\d?(?:st|nd|rd|th)?\b)"
     r"|\d\d?:\d\d(?::\d\d(?:\.\d+)?)?"
-    rf"|\b(?:\d\d?(?:\.|st|nd|rd|th)? (?:de )?)?{_MONTH},? (?:de )?(?:\d\d?(?:st|nd|rd|th)?,? )?\d{{3,4}}\b"
     r"|\d{4} ?[年년] ?\d\d? ?[月월](?: ?\d\d? ?[日일])?",
     re.I,
 )
 
 
 def without_dates(text: str) -> str:
-    return _DATE.sub("#", text) if _TWO_DIGITS.search(text) else text
+    return _DATE.sub("#", text) if _DIGIT.search(text) else text
 
 
 def with_dates_of(model: str, text: str) -> str:

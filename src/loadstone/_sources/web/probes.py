@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import hashlib
 import re
 from collections.abc import Awaitable, Callable
@@ -10,7 +11,9 @@ from collections.abc import Awaitable, Callable
 from loadstone import _urls
 from loadstone._errors import Missing, Problem
 from loadstone._reading import Reading
-from loadstone._sources.web.disguises import SHORT, CatchAll
+from loadstone._sources.web import phrases
+from loadstone._sources.web.catch_all import CatchAll
+from loadstone._sources.web.disguises import NOTICE, SHORT
 
 # It says what it is to whoever reads the server's log.
 PROBE_NAME = "loadstone-no-such-page-"
@@ -19,9 +22,13 @@ _REMEMBERED = 1000
 _TRUSTED_AFTER = 8
 
 
-def impossible_sibling(url: str) -> str:
+def impossible_sibling(url: str, reading: Reading) -> str:
     """A URL beside this one and of the same form."""
     name = PROBE_NAME + hashlib.sha256(_urls.origin(url).encode()).hexdigest()[:8]
+    # For a value that it doesn't know, a site often gives a real page. So ask only about one that complains.
+    is_brief = reading.page and reading.page.size < NOTICE
+    if is_brief and "=" in _urls.query(url) and phrases.NO_SUCH_PAGE.search(reading.main_text()):
+        return url.partition("?")[0] + "?" + re.sub(r"=[^&]*", f"={name}", _urls.query(url))
     if route := _urls.route(url):
         return url.partition("#")[0] + route.rpartition("/")[0] + "/" + name
     path = _urls.path(url)
@@ -37,7 +44,7 @@ class Probes:
         self._honest: dict[str, int] = {}
 
     async def catch_all_beside(self, url: str, reading: Reading) -> CatchAll | None:
-        sibling = impossible_sibling(url)
+        sibling = impossible_sibling(url, reading)
         part = "/".join(sibling.split("/")[:-1][:5])
         # A long page is doubted only until its part of the site has once answered honestly.
         enough = _TRUSTED_AFTER if reading.page and reading.page.size < SHORT else 1
@@ -55,7 +62,11 @@ class Probes:
     async def _ask(self, sibling: str, part: str) -> CatchAll | None:
         try:
             reading = await self._read(sibling)
+            catch_all = CatchAll(reading, sibling) if reading.page and reading.fingerprint else None
+            if catch_all and catch_all.is_error:
+                with contextlib.suppress(Problem):
+                    catch_all.add_second(await self._read(sibling))
         except Problem as problem:  # any refusal is unlike a page, so there is nothing to compare
             self._honest[part] = self._honest.get(part, 0) + isinstance(problem, Missing)
             return None
-        return CatchAll.of(reading, sibling) if reading.page and reading.fingerprint else None
+        return catch_all

@@ -6,11 +6,12 @@ import dataclasses
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
+from loadstone import _urls
 from loadstone._errors import Duplicate, Failed, Problem, Skipped
 from loadstone._net.messages import Transient
 from loadstone._reading import Input, Reading
 from loadstone._sources.base import Judge, Source, Verdict
-from loadstone._sources.web import disguises
+from loadstone._sources.web import disguises, traps
 from loadstone._sources.web.links import Links
 from loadstone._sources.web.sieve import Sieve
 from loadstone._sources.web.twins import Twins, plainer_forms
@@ -51,12 +52,32 @@ class Site(Judge):
             is_start = is_start or item.key == source.root
         elif not is_start and self._defer(item, reading):
             return []
-        problem = self._problem_of(item, reading, source)
+        problem = self._problem_of(item, reading, source, is_start)
         if is_start:
             await self._links.follow_start(item, reading)
+        elif problem and self._is_a_mirror_in_a_mirror(item, reading):
+            self._follow_all_but_beneath(item, reading)
         else:
             self._links.follow(item, reading, is_twin=isinstance(problem, Duplicate))
         return [*verdicts, Verdict(item, reading, problem)]
+
+    def _is_a_mirror_in_a_mirror(self, item: Input, reading: Reading) -> bool:
+        """A twin beneath a twin, by a link that it repeats: one page is served at every depth."""
+        if not (item.found_on and traps.repeats_its_path(item.key, item.found_on, reading.links)):
+            return False
+        first = self._twins.first_with(reading)
+        above, top = _urls.directory(item.found_on), first and _urls.directory(first)
+        return bool(top and above.startswith(top) and above != top)
+
+    def _follow_all_but_beneath(self, item: Input, reading: Reading) -> None:
+        folder = _urls.directory(item.key)
+        for url in reading.links:
+            if url.startswith(folder):
+                self.frontier.add(
+                    Input(url, item.depth + 1, item.key, problem=traps.mirror(), source=item.source)
+                )
+        others = [url for url in reading.links if not url.startswith(folder)]
+        self._links.follow(item, dataclasses.replace(reading, links=others), is_twin=True)
 
     async def _unread(
         self, item: Input, reading: Reading, last_good: Reading | None, is_start: bool
@@ -92,10 +113,13 @@ class Site(Judge):
         if item.key in self._deferred:
             self._deferred.remove(item.key)
             return False
-        if not reading.page or self._crawls[item.source].options.keep_duplicates:
+        if (
+            not (reading.page or item.key.endswith(".md"))
+            or self._crawls[item.source].options.keep_duplicates
+        ):
             return False
         better = plainer_forms(item.key)
-        if (canonical := reading.page.canonical) and canonical != item.key:
+        if (canonical := reading.page and reading.page.canonical) and canonical != item.key:
             better.append(canonical)
             if not self._crawls[item.source].refusal(canonical, item.depth):
                 self.frontier.add(Input(canonical, item.depth, item.key, source=item.source))
@@ -105,7 +129,7 @@ class Site(Judge):
         self.frontier.requeue(item.key)
         return True
 
-    def _problem_of(self, item: Input, reading: Reading, source: WebSource) -> Problem | None:
+    def _problem_of(self, item: Input, reading: Reading, source: WebSource, is_start: bool) -> Problem | None:
         if reading.noindex:
             return Skipped(
                 "noindex", "The page asks not to be indexed. On your own site, pass --ignore-robots."
@@ -126,6 +150,9 @@ class Site(Judge):
                 if reading.page and reading.page.catch_all and not is_alias
                 else duplicate
             )
+        # A notice on every URL, the start included, is left for a sync's brake to hold.
+        if not is_start and (error := disguises.error_notice(reading, item.key)):
+            return error
         if reading.page and reading.page.catch_all and _CATCH_ALL not in reading.warnings:
             reading.warnings.append(_CATCH_ALL)
         self._twins.add(item.key, reading)

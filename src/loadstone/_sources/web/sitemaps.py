@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import dataclasses
 from collections import deque
 from collections.abc import AsyncIterator, Iterable
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING
 from loadstone import _urls
 from loadstone._errors import Failed, Problem, Skipped
 from loadstone._net import status
+from loadstone._net.fetcher import backoff
 from loadstone._net.messages import Request, Transient
 from loadstone._parsers.webpage_sitemap import Sitemap, parse_llms_txt, parse_sitemap
 from loadstone._reading import Input
@@ -74,6 +76,10 @@ async def _read(source: WebSource, item: Input) -> Sitemap:
             request.options = dataclasses.replace(request.options, retries=0)
 
     response = await source.fetcher.get(item.key, prepare)
+    if response.status in (502, 503, 504) and item.found_on is None:
+        # A guess gets no retries, since it may stall; but a busy server deserves one.
+        await asyncio.sleep(backoff(0))
+        response = await source.fetcher.get(item.key, prepare)
     if problem := status.problem_of(response):
         raise problem
     parse = parse_llms_txt if item.key.endswith("/llms.txt") else parse_sitemap

@@ -10,18 +10,27 @@ from urllib.parse import unquote
 from loadstone import _urls
 from loadstone._errors import Problem, Skipped
 from loadstone._parsers.webpage import without_link_targets
+from loadstone._sources.web import phrases
 from loadstone._sources.web.dates import without_dates
+from loadstone._sources.web.disguises import NOTICE
 
 # How many links of one shape may be followed from pages with no news before one must bring some.
 ALLOWANCE = 40
 _REMEMBERED_LINES = 50_000
 _ENOUGH_NEWS = 3
+_FIGURE = re.compile(r"\b[\w-]{0,40}\d[\w-]*")
 _WORD = re.compile(r"\d+|[^\W\d_]+")
 
 
 def trap() -> Problem:
     detail = f"The last {ALLOWANCE} URLs like it brought no new text. If it is real, name it as a source."
     return Skipped("trap", detail)
+
+
+def mirror() -> Problem:
+    return Skipped(
+        "trap", "The site serves one page at every depth here. If it is real, name it as a source."
+    )
 
 
 def shape_of(url: str) -> str:
@@ -39,6 +48,9 @@ class Traps:
         """Whether some line is new, apart from its dates and what it echoes of the URL."""
         echoes = _echoes(url)
         news = 0
+        if len(text) < NOTICE and phrases.NOTHING_HERE.search(text):
+            # An empty page still counts its weeks or its offset, and is headed by them.
+            text = re.sub(r"^[^|].*", _without_figures, without_dates(text), flags=re.M)
         for match in re.finditer(r"[^\n]+", text):
             key = _gist(match[0], echoes)
             news += key not in self._lines
@@ -60,8 +72,21 @@ class Traps:
         return self._spent.pop(shape, 0) >= ALLOWANCE
 
 
+def repeats_its_path(url: str, found_on: str, links: list[str]) -> bool:
+    """Whether the relative link that led down to this page leads on down from it."""
+    above = _urls.directory(found_on)
+    step = url.removeprefix(above)
+    return url.startswith(above) and "/" in step and _urls.directory(url) + step in links
+
+
+def _without_figures(line: re.Match[str]) -> str:
+    return "" if line[0].startswith("# ") else _FIGURE.sub("", line[0])
+
+
 def _gist(line: str, echoes: set[str]) -> int:
     """Figures count, but not in a heading: that is where a calendar counts its months."""
+    if phrases.PASSING_NOTE.match(line):
+        return 0
     words = _WORD.findall(without_dates(without_link_targets(line)[:2000]).lower())
     ignored = echoes.union(filter(str.isdigit, words)) if line.startswith("#") else echoes
     return hash(tuple(filterfalse(ignored.__contains__, words)))

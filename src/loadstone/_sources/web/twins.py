@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import re
+import zlib
 from collections import defaultdict
 
 from loadstone import _urls
 from loadstone._errors import Duplicate
 from loadstone._reading import Reading
+from loadstone._sources.web import phrases
+from loadstone._sources.web.dates import without_dates
+from loadstone._sources.web.disguises import plain_text
 from loadstone._store.scratch import Texts
 
 _NOISE = re.compile(
@@ -18,10 +22,14 @@ _NOISE = re.compile(
 )
 _PATH_SESSION = re.compile(r";jsessionid=[^/?#]*", re.I)
 _INDEX_FILE = re.compile(r"(?<=/)(?:index|default)\.(?:html?|php|aspx?)$", re.I)
-_PRINT_VIEW = re.compile(r"/(?:print|amp)(?=/|$)|[._-]print(?=\.\w+$)")
+_PRINT_VIEW = re.compile(r"/(?:print|amp|m|mobile)(?=/|$)|[._-]print(?=\.\w+$)|/(?=/)|;[^/]*")
+_MARKDOWN_COPY = re.compile(r"(?:(?<=/)index(?:\.html)?)?\.md$")
 _TOKEN = re.compile(r"[\w-]{6,}")
-# Twins at this many paths prove that a parameter is a session id.
-_PROOFS = 2
+_SESSION_NAME = re.compile(r"s|\w*(?:sid|sess|token|visit)\w*", re.I)
+# Twins at this many paths prove that a parameter is a session id. One of another name may choose content
+# elsewhere on the site, and needs more.
+_PROOFS, _PROOFS_IN_DOUBT = 2, 8
+_LONGEST_NOTE = 150
 
 
 def plainer_forms(url: str) -> list[str]:
@@ -31,7 +39,10 @@ def plainer_forms(url: str) -> list[str]:
         address,
         _INDEX_FILE.sub("", address),
         _urls.origin(url) + (_PRINT_VIEW.sub("", _urls.path(url)) or "/"),
+        address.lower(),
     ]
+    if (page := _MARKDOWN_COPY.sub("", address)) != address:
+        forms += [page, f"{page}/", f"{page}.html"]
     return [form for form in dict.fromkeys(forms) if form != url and "#" not in url]
 
 
@@ -56,17 +67,21 @@ class Twins:
     def _is_noise(self, name: str) -> bool:
         return name in self._sessions or _NOISE.fullmatch(name) is not None
 
+    def first_with(self, reading: Reading) -> str | None:
+        return self._texts.url_of(reading.fingerprint)
+
     def original_of(self, url: str, reading: Reading) -> Duplicate | None:
         """Why this page is a duplicate, if it is."""
         canonical = reading.page.canonical if reading.page else None
-        if first := self._texts.url_of(reading.fingerprint):
+        if first := self.first_with(reading):
             self._learn_sessions(url, first)
             return duplicate_of(first, "canonical" if first == canonical else "same-text")
-        # A print view may drop some blocks of its canonical page. If it adds any, it has a text of its own.
-        if canonical and reading.page and (theirs := _blocks(self._texts.sketch_of(canonical))):
-            ours = _blocks(reading.page.sketch)
-            if ours <= theirs and len(ours) >= 0.7 * len(theirs):
-                return duplicate_of(canonical, "canonical")
+        if not reading.page and not url.endswith(".md"):
+            return None
+        for other in filter(None, [canonical, *plainer_forms(url)]):
+            theirs = _blocks(self._texts.sketch_of(other))
+            if theirs and _is_a_view_of(theirs, reading, is_canonical=other == canonical):
+                return duplicate_of(other, "canonical" if other == canonical else "same-text")
         return None
 
     def add(self, url: str, reading: Reading) -> None:
@@ -78,13 +93,39 @@ class Twins:
             return
         differing = set(_urls.query(url).split("&")) ^ set(_urls.query(twin).split("&"))
         pairs = [pair.partition("=") for pair in differing if pair]
-        if len({name for name, _, _ in pairs}) == 1 and all(
-            _TOKEN.fullmatch(value) and re.search(r"\d", value) for _, _, value in pairs
-        ):
+        if len({name for name, _, _ in pairs}) == 1 and all(_TOKEN.fullmatch(value) for _, _, value in pairs):
             name = pairs[0][0]
             self._proofs[name].add(_urls.path(url))
-            if len(self._proofs[name]) >= _PROOFS:
+            if len(self._proofs[name]) >= (_PROOFS if _SESSION_NAME.fullmatch(name) else _PROOFS_IN_DOUBT):
                 self._sessions.add(name)
+
+
+def _is_a_view_of(theirs: set[str], reading: Reading, *, is_canonical: bool) -> bool:
+    """Whether this is another page's text: printed, served a moment later, or as its Markdown source."""
+    if not reading.page:
+        blocks = plain_text(reading).strip().split("\n\n")
+        # Markup and line breaks differ, so most of the text has to do.
+        shared = [
+            block for block in blocks if theirs & {_checksum(block), _checksum(" ".join(block.split()))}
+        ]
+        return 2 * sum(map(len, shared)) > sum(map(len, blocks))
+    ours = _blocks(reading.page.sketch)
+    shared_count = len(ours & theirs)
+    # Only a canonical link vouches for a view that leaves blocks out. A filtered list does that too.
+    if shared_count < (0.7 * len(theirs) if is_canonical else len(theirs) - len(ours - theirs)):
+        return False
+    added = [block for block in plain_text(reading).split("\n\n") if _checksum(block) not in theirs]
+    return len(added) < shared_count and all(map(_is_a_note, added))
+
+
+def _is_a_note(block: str) -> bool:
+    return len(block) < _LONGEST_NOTE and bool(
+        phrases.PASSING_NOTE.match(without_dates(block)) or phrases.PRINT_NOTE.match(block)
+    )
+
+
+def _checksum(block: str) -> str:
+    return f"{zlib.crc32(block.encode()):08x}"
 
 
 def _blocks(sketch: str) -> set[str]:

@@ -1,0 +1,127 @@
+"""What errors, challenges and walls say. A title must match whole, so that a page about one does not."""
+
+from __future__ import annotations
+
+import re
+
+
+def _any(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.I | re.M)
+
+
+def _title(*patterns: str) -> re.Pattern[str]:
+    return _any(rf"\W*(?:(?:{_APOLOGY}|error|http)\W+){{0,2}}(?:{'|'.join(patterns)})[\W\d]*")
+
+
+def _sentence(*patterns: str) -> re.Pattern[str]:
+    """Said to the reader, at the start of a sentence: not quoted or reported within one."""
+    lead_in = (
+        r"please|sorry|to continue|before (?:you|we) \w+|we(?:.re| are| must|(?: just)? (?:need|have) to)"
+        r"|bitte|veuillez|por favor|пожалуйста|请"
+    )
+    return _any(rf"(?:^|[.!?…。！])[ #*_]*(?:(?:{lead_in}),? ?){{0,3}}(?:{'|'.join(patterns)})")
+
+
+_APOLOGY = r"wh?oo+ps|oo+ps|o?ups|uh.oh|sorry|hoppla|désolé|lo sentimos"
+_NO_SUCH_PAGE = (
+    r"(?:(?:the|that|this) )?(?:requested )?(?:page|file|article|document|url|resource|post)"
+    r"(?: (?:that )?you(?: \w+|.re){1,3})?(?: /\S+)?(?: or directory)?"
+    r"(?: was| is| has been| could| does| can)? ?"
+    r"(?:(?:not|n?.t) (?:be )?(?:found|exist)|no longer exists)",
+    r"(?:not|n.t) (?:seem to )?find (?:the|that|this) (?:page|article|file)",
+    r"(?:die )?seite (?:wurde |konnte )?(?:leider )?(?:nicht gefunden|existiert nicht)",
+    r"page (?:est )?(?:introuvable|non trouvée)|(?:cette )?page n.existe (?:pas|plus)",
+    r"p[aá]gina (?:no encontrada|não encontrada|non trovata|niet gevonden)",
+    r"nie znaleziono strony|sidan (?:hittades inte|kunde inte hittas)|siden (?:ble |blev )?ikke f[uo]n[nd]et",
+    r"sivua ei löy(?:dy|tynyt)|stránka nenalezena|sayfa bulunamadı|halaman tidak ditemukan",
+    r"страница не найдена|сторінку не знайдено|الصفحة غير موجودة|không tìm thấy trang",
+    r"(?:お探しの)?ページ[はが]見つかりません(?:でした)?|[页頁]面(?:不存在|未找到)|找不到[页頁]面",
+    r"페이지를 찾을 수 없습니다",
+)
+
+APOLOGY_TITLE = _title(_APOLOGY)
+NO_SUCH_PAGE = _any(*_NO_SUCH_PAGE)
+NOT_FOUND_TITLE = _title(
+    rf"(?:404\W*(?:error\W*)?)?(?:not found|{'|'.join(_NO_SUCH_PAGE)})", "404(?: error)?"
+)
+# The whole of an error in plain text or JSON.
+BARE_NOT_FOUND = _any(r"\A\W*(?:(?:error|detail|message|status|code|404)\W+){0,4}(?:page |file )?not found\b")
+# Too loose to judge a page by, but enough for the answer to a URL that can't exist.
+NOT_FOUND = _any(
+    r"\b404\b|not found|(?:n.t|not) (?:be found|find|exist)|no longer (?:exists|available)|nicht gefunden",
+    r"existiert nicht|introuvable|non trouvée|n.existe (?:pas|plus)|no (?:se ha )?encontra|não encontrad",
+    r"non trovat|niet gevonden|nie znaleziono|hittades inte|не найден|bulunamadı|見つかりません|不存在",
+    r"未找到|找不到|찾을 수 없|غير موجود",
+    *_NO_SUCH_PAGE,
+)
+
+FAULT_TITLE = _title(
+    r"(?:[45]\d\d\W*)?(?:(?:internal )?server error|service (?:temporarily )?unavailable|bad gateway"
+    r"|gateway time-?out|too many requests|forbidden|(?:database|application|runtime) error)",
+    r"something went wrong|an (?:unexpected )?error (?:has )?occurred",
+    r"(?:site )?(?:down for|under) maintenance",
+)
+FAULT = _any(
+    r"try again|be back|encountered an? |error (?:has )?occurred|error establishing|temporarily un",
+    r"you (?:don.t|do not) have permission|you have sent too many",
+)
+
+CHALLENGE_TITLE = _title(
+    r"just a moment|one moment(?:, please)?|one more step|please wait|attention required|access denied",
+    r"access to this page has been denied|request rejected|pardon our interruption|ddos-guard|captcha",
+    r"are you (?:a )?(?:human|robot|bot)|(?:please )?verify (?:that )?you(?: are|.re) (?:a )?human",
+    r"(?:\w+ )?(?:human|ro?bot|bot|security|browser) (?:verification|check|checkpoint)|verification required",
+    r"checking your browser|making sure you.re not a bot|un (?:instant|momento)|(?:nur )?einen moment",
+)
+CHALLENGE = _sentence(
+    r"(?:checking|verifying) (?:your browser|if the site connection)",
+    r"enable javascript and cookies to continue",
+    r"(?:verif\w+|confirm|prove|check\w*|mak\w+ sure) (?:that )?you(?: are|.re) "
+    r"(?:a )?(?:human|not a (?:ro)?bot)",
+    r"(?:our systems have )?detected unusual traffic|complete the (?:security check|captcha)",
+    r"press (?:&|and) hold to confirm|you(?: have|.ve) been blocked\b(?! by)|the requested url was rejected",
+    r"as you were browsing.{0,80}you were a bot|(?:cloudflare ray|incapsula incident|block) id: ",
+    r"bestätigen sie,? dass sie (?:ein mensch|kein roboter)",
+    r"(?:confirme[rz]|vérifie[rz]) que vous (?:êtes (?:un )?humain|n.êtes pas un robot)",
+    r"(?:confirm|verifi)\w+ que (?:(?:eres|es) (?:un )?(?:ser )?humano|no (?:eres|es) un robot)",
+    r"подтвердите, что вы (?:не робот|человек)|完成(?:人机|安全)验证",
+)
+HINT_OF_BOTS = _any(
+    r"brows|human|bot\b|captcha|cookies|javascript|automat|ray id|reference #|block|security|traffic",
+    r"request|verif|to continue",
+)
+
+LOGIN_TITLE = _title(
+    r"(?:please )?(?:log|sign)[- ]?(?:in|on)(?: required| to .{1,30})?|authentication required|members only",
+    r"session expired|anmelden|anmeldung(?: erforderlich)?|connexion|se connecter|iniciar sesión|accedi",
+    r"entrar|inloggen|вход|ログイン|登录|登入|로그인",
+)
+LOGIN_DEMAND = _sentence(
+    r"(?:you (?:must|need to|have to) (?:be )?)?(?:log(?:ged)?|sign(?:ed)?)[- ]?in(?: \w+){0,4}? to "
+    r"(?:continue|(?:view|see|read|access) (?:this|the rest))",
+    r"your session has (?:expired|timed out)",
+    r"melden sie sich an, um|vous connecter pour|inici[ae] sesión para",
+)
+HINT_OF_LOGIN = _any(
+    r"\b(?:log|sign)[- ]?(?:in|on)\b|password|anmeld|connexion|connect|sesión|accedi|entrar|вход|войти",
+    r"ログイン|登录|登入|로그인",
+)
+
+# A listing or a calendar with nothing in it.
+NOTHING_HERE = _any(
+    r"\b(?:no|0) (?:\w+ )?(?:event|result|entr|item|post|booking|appointment|match|record|article|product)",
+    r"\bnothing (?:is |was )?(?:planned|scheduled|found|booked|here|to show)",
+    r"\bkeine (?:termine|veranstaltungen|einträge|ergebnisse|treffer)|\baucun (?:événement|résultat)",
+    r"\b(?:no hay|sin|nenhum|nessun) (?:evento|resultado|risultat)|\bgeen (?:evenementen|resultaten)",
+    r"нет событий|ничего не найдено|(?:予定|イベント)はありません|暂无",
+)
+# A line about this one answer, which the next answer will not repeat.
+PASSING_NOTE = _any(
+    r"^\W*(?:(?:this )?page (?:was )?)?(?:generated|rendered|served|loaded|viewed|retrieved) "
+    r"(?:(?:in|at|on) )?[\d#]",
+    r"^\W*(?:request|trace|session)[ -]id\b",
+)
+PRINT_NOTE = _any(
+    r"^\W*(?:printed (?:from|on|copy)|print(?:able|er.friendly)? (?:view|version|this)|(?:back|return) to)\b",
+    r"^# .*\bprint(?:able|er.friendly)?(?: view| version)?\W*$|^# print\w*(?: view| version)?:",
+)
