@@ -1,4 +1,5 @@
 import asyncio
+import pickle
 
 import pytest
 from llama_index.core import SimpleDirectoryReader
@@ -49,3 +50,9 @@ def test_it_serves_as_a_file_extractor(tmp_path):
         (1, "plans.csv"),
         (2, "plans.csv"),
     ]
+
+
+def test_it_can_be_pickled_after_a_load(tmp_path):
+    (tmp_path / "a.txt").write_text("Some text")
+    reader = LoadstoneReader(tmp_path)
+    assert reader.load_data() == pickle.loads(pickle.dumps(reader)).load_data() != []

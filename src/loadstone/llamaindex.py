@@ -31,6 +31,10 @@ class LoadstoneReader(BaseReader):
         self.sources, self.options = sources, options
         self._run: Run | AsyncRun | None = None
 
+    def __getstate__(self) -> dict[str, object]:
+        """A copy starts with no ledger, as a run can't be copied."""
+        return vars(self) | {"_run": None}
+
     @property
     def ledger(self) -> Ledger:
         """What became of each input in the latest load."""

@@ -127,6 +127,12 @@ def test_errors_do_not_end_the_crawl(site, warnings):
     assert "2 of 6" in failures and "/gone: It is an error page (http-404)" in doubts
 
 
+def test_an_error_in_plain_text_is_a_page_too(site, warnings):
+    site.serve("/", "No such page", 404, type="text/plain")
+    assert [document.content for document in static([site.url()]).crawl()] == ["No such page"]
+    assert "error page (http-404)" in warnings()[0]
+
+
 @pytest.mark.parametrize(
     ("keys", "expected"),
     [

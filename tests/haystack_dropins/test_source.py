@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 
@@ -71,3 +72,12 @@ def test_without_haystack_the_import_names_the_extra():
     code = "import sys; sys.modules['haystack'] = None; import loadstone.haystack"
     errors = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
     assert "pip install 'loadstone[haystack]'" in errors.splitlines()[-1]
+
+
+def test_it_can_be_pickled_after_a_run(tmp_path):
+    (tmp_path / "a.txt").write_text("Some text")
+    source = LoadstoneSource([tmp_path])
+    result = source.run()
+    copy = pickle.loads(pickle.dumps(source))
+    assert len(copy.ledger) == 1 and list(copy.ledger) == list(source.ledger)
+    assert copy.run() == result

@@ -125,7 +125,7 @@ def test_it_stays_below_the_root_and_says_how_to_leave(site, warned):
     assert warned() == []
     assert crawl(site, "/docs/") == ["/docs/", "/docs/a"]
     (message,) = warned()
-    assert message.startswith("2 links") and f'base_url="{site.url()}"' in message
+    assert "2 links" in message and f'base_url="{site.url()}"' in message
 
 
 def test_filters_combine(site, original):
@@ -279,6 +279,36 @@ def test_the_response_has_the_attributes_of_both_libraries(site):
         "utf-8",
         9,
     )
+
+
+@pytest.mark.parametrize("use_async", [False, True])
+def test_the_responses_url_and_cookies_are_the_originals(site, original, use_async):
+    def extractor(markup, url, response):
+        where = response.url.path if use_async else response.url
+        return {"where": where, "url": str(response.url), "cookies": list(response.cookies.keys())}
+
+    site.serve("/a", "Text", headers={"Set-Cookie": "seen=1"})
+    ours, theirs = (
+        loader(site.url("/a"), use_async=use_async, metadata_extractor=extractor).load()
+        for loader in (RecursiveUrlLoader, original.RecursiveUrlLoader)
+    )
+    assert len(ours) == 1 and ours == theirs
+
+
+@pytest.mark.parametrize(("retries", "text"), [(0, "Slow down"), (1, "Welcome")])
+def test_a_429_is_asked_for_again_only_with_retries(site, retries, text, monkeypatch):
+    monkeypatch.setattr("loadstone._net.pace._FIRST_PAUSE", 0.01)
+    site.serve("/", "Welcome")
+    site.fail_first("/", 1, lambda call: call.answer("Slow down", 429, {"Retry-After": "0"}))
+    (document,) = RecursiveUrlLoader(site.url(), retries=retries).load()
+    assert (document.page_content, len(site.seen)) == (text, retries + 1)
+
+
+@pytest.mark.parametrize("arguments", [{}, {"encoding": "utf-8"}])
+def test_shadow_roots_give_their_links_and_cannot_crash_the_parser(site, arguments):
+    site.serve("/", '<x-menu><template shadowrootmode="open"><a href="deep">Deep</a></template></x-menu>')
+    site.serve("/deep", "<x-a><template shadowrootmode=open>" * 2000)
+    assert crawl(site, **arguments) == ["/", "/deep"]
 
 
 @pytest.mark.parametrize("use_async", [False, True])
@@ -437,7 +467,7 @@ def test_what_cannot_be_honoured_is_refused(site, arguments, message):
 def test_javascripts_options(manual):
     options = {"extractor": soup_text, "maxDepth": 1, "excludeDirs": [manual.url("/api/")]}
     documents = RecursiveUrlLoader.from_js_options(manual.url(), options).load()
-    assert paths(manual, documents) == ["/", "/a", "/b", "/api-guide"]
+    assert paths(manual, documents) == ["/", "/a", "/b", "/api-guide", "/gone"]
     about = {"source": manual.url("/a"), "title": "A page", "description": "About A", "language": "en"}
     assert documents[1].metadata == about
     assert "/a1" in paths(manual, RecursiveUrlLoader.from_js_options(manual.url(), {}).load())

@@ -1,5 +1,6 @@
 import asyncio
 import inspect
+import pickle
 import subprocess
 import sys
 from datetime import date
@@ -171,3 +172,8 @@ def test_the_native_loader_gives_the_engines_documents(site):
         loader.raise_for_failures()
     with pytest.raises(loadstone.UsageError):
         LoadstoneLoader(site.url(), chunksize=300)
+
+
+def test_the_native_loader_can_be_pickled_after_a_load(write):
+    loader = LoadstoneLoader(write("a.txt", "Some text"))
+    assert loader.load() == pickle.loads(pickle.dumps(loader)).load() != []

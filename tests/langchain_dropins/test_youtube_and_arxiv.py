@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 import requests
 import youtube_transcript_api as library
-from fake_arxiv import FakeArxiv
+from fake_arxiv import FakeArxiv, entry, feed
 from fake_youtube import UNAVAILABLE, WATCH_PAGE, FakeYouTube, watch_url
 
 from loadstone import Failed, UsageError
@@ -225,3 +225,9 @@ def test_no_results_is_no_error_but_a_failed_search_is(arxiv, warned):
         ArxivLoader("tides", retries=0).load()
     with pytest.raises(UsageError, match="unknown option"):
         ArxivLoader("tides", load_max_doc=1)
+
+
+def test_a_short_list_is_returned_with_a_warning(arxiv, warned):
+    arxiv.script = [feed([entry("2001.00001v1")], total=5), feed(total=5)]
+    assert len(ArxivLoader("tides", retries=0).get_summaries_as_docs()) == 1
+    assert "only 1 of 5" in warned()[0]

@@ -66,8 +66,12 @@ class Response:
     def media_type(self) -> str:
         return self.header("content-type").partition(";")[0].strip().lower()
 
+    @property
+    def charset(self) -> str | None:
+        found = re.search(r"""charset=["']?([\w.:-]+)""", self.header("content-type"), re.I)
+        return found[1] if found else None
+
     def as_file(self, options: Options) -> File:
-        charset = re.search(r"""charset=["']?([\w.:-]+)""", self.header("content-type"), re.I)
         offered = re.search(
             r"""filename\*?=(?:[\w-]+'\w*')?"?([^";]+)""", self.header("content-disposition"), re.I
         )
@@ -77,7 +81,7 @@ class Response:
             options,
             url=self.url,
             media_type=self.media_type or None,
-            charset=options.encoding or (charset[1] if charset else None),
+            charset=options.encoding or self.charset,
         )
 
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any, overload
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self, overload
 
 from loadstone._errors import Outcome
 from loadstone._model import Entry
+from loadstone._store import scratch
 
 _ENTRY = "input, outcome, reason, detail, documents, warnings, found_on, stale_since"
 _WORRIES = "outcome = 'missing' OR reason IN ('empty', 'limit', 'trap') OR warnings IS NOT NULL"
@@ -31,6 +32,22 @@ class Ledger(Sequence[Entry]):
     def __init__(self, db: sqlite3.Connection, table: str = "inputs") -> None:
         self._db = db
         self._from = f"FROM {table} WHERE outcome IS NOT NULL"
+
+    @classmethod
+    def of(cls, entries: Iterable[Entry]) -> Self:
+        """A ledger of lines that no run's database holds."""
+        db = scratch.connect()
+        db.execute(f"CREATE TABLE inputs (position INTEGER PRIMARY KEY, lane, {_ENTRY}, UNIQUE (input))")
+        rows = (
+            asdict(entry) | {"warnings": json.dumps(entry.warnings) if entry.warnings else None}
+            for entry in entries
+        )
+        db.executemany(f"INSERT INTO inputs ({_ENTRY}) VALUES (:{_ENTRY.replace(', ', ', :')})", rows)
+        return cls(db)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Loaders get copied and sent to other processes, where a database can't go."""
+        return self.of, (list(self),)
 
     def __iter__(self) -> Iterator[Entry]:
         return self._select("1")

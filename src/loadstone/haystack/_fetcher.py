@@ -18,12 +18,13 @@ from haystack.version import __version__ as haystack_version
 from loadstone import _urls
 from loadstone._engine.bridge import Bridge
 from loadstone._errors import Outcome, Problem, UsageError
+from loadstone._model import Entry
 from loadstone._options import Options, unknown_name
 from loadstone._run import describe_failures
-from loadstone._store.frontier import Result
+from loadstone._store.ledger import Ledger
 from loadstone.haystack import _retries
 from loadstone.haystack._download import Downloader, origins_of
-from loadstone.haystack._ledgers import KeepsLedger, describe_warnings, ledger_of
+from loadstone.haystack._ledgers import KeepsLedger, describe_warnings
 from loadstone.haystack._streams import default_handlers, doubts_about, stream_of
 from loadstone.haystack._wires import AsyncWire, ThreadedWire, Wire
 
@@ -151,8 +152,8 @@ class LinkContentFetcher(KeepsLedger):
             raise UsageError("urls is a list of URLs")
         retrier = self._retrier(urls, wire, waits)
         fetched = await asyncio.gather(*(self._fetch(url, retrier) for url in urls))
-        keys = (_urls.resolve(url) or url for url in urls)
-        self._ledger = ledger_of(dict(zip(keys, map(_result_of, fetched), strict=True)))
+        latest = dict(zip((_urls.resolve(url) or url for url in urls), fetched, strict=True))
+        self._ledger = Ledger.of(map(_entry_for, latest, latest.values()))
         match fetched:
             case [Problem() as refusal] if self.raise_on_failure:
                 raise httpx.RequestError(str(refusal), request=httpx.Request("GET", urls[0])) from refusal
@@ -169,8 +170,8 @@ class LinkContentFetcher(KeepsLedger):
             return error
 
 
-def _result_of(fetched: ByteStream | Exception) -> Result:
+def _entry_for(url: str, fetched: ByteStream | Exception) -> Entry:
     if isinstance(fetched, ByteStream):
-        return Result(Outcome.LOADED, documents=1, warnings=doubts_about(fetched))
+        return Entry(url, Outcome.LOADED, documents=1, warnings=doubts_about(fetched))
     problem = _retries.problem_of(fetched)
-    return Result(Outcome.FAILED, problem.reason, problem.detail)  # a named URL is never merely missing
+    return Entry(url, Outcome.FAILED, problem.reason, problem.detail)  # a named URL is never merely missing

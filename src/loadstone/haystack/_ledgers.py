@@ -2,22 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
-from loadstone._reading import Input
-from loadstone._store import frontier, scratch
-from loadstone._store.frontier import Frontier, Result
 from loadstone._store.ledger import Ledger
-
-
-def ledger_of(results: Mapping[str, Result]) -> Ledger:
-    db = scratch.connect()
-    frontier.create(db)
-    inputs = Frontier(db, 0)
-    for key, result in results.items():
-        inputs.add(Input(key))
-        inputs.close(key, result)
-    return Ledger(db)
 
 
 def describe_warnings(ledger: Ledger) -> str | None:
@@ -36,4 +21,4 @@ class KeepsLedger:
     @property
     def ledger(self) -> Ledger:
         """What became of each input of the latest call."""
-        return ledger_of({}) if self._ledger is None else self._ledger
+        return Ledger.of(()) if self._ledger is None else self._ledger

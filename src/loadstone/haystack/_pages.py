@@ -8,6 +8,7 @@ import turbohtml
 
 from loadstone import _urls
 from loadstone._errors import Problem
+from loadstone._extract import parse_html
 from loadstone._model import Part
 from loadstone._net import status
 from loadstone._net.browser import NoBrowser
@@ -16,6 +17,7 @@ from loadstone._net.tab import Rendered
 from loadstone._reading import Page, Reading
 from loadstone._sources.web.pages import PageReader
 
+_SHOWN = ("text/html", "text/plain", "application/json")
 _NOT_TEXT = "script, style, template, noscript"
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 
@@ -24,9 +26,17 @@ class AllText(PageReader):
     """Gives the body's `textContent`. It needs the `raw` option, so that a page's part is its HTML."""
 
     def judge_status(self, response: Response) -> Problem | None:
-        """An error page is a page. An error in any other form is a failure."""
-        is_page = response.media_type == "text/html" and response.body and not status.is_challenge(response)
+        """An error that a browser shows as text is a page. One in any other form is a failure."""
+        is_page = response.media_type in _SHOWN and response.body and not status.is_challenge(response)
         return None if is_page else super().judge_status(response)
+
+    async def _read_answer(
+        self, response: Response, route: str, asked: str, previous: Reading | None
+    ) -> Reading:
+        reading = await super()._read_answer(response, route, asked, previous)
+        if error := status.problem_of(response):
+            reading.warnings.insert(0, f"It is an error page ({error.reason}).")
+        return reading
 
     def judge_markup(self, reading: Reading, asked: str) -> Problem | None:
         wall = super().judge_markup(reading, asked)
@@ -42,8 +52,6 @@ class AllText(PageReader):
             reading.warnings.append(f"Its scripts were not run. {problem.detail}")
         if completed is reading:
             self._take_text(reading, response.url, None)
-        if error := status.problem_of(response):
-            completed.warnings.insert(0, f"It is an error page ({error.reason}).")
         return completed
 
     async def read_rendered(self, static: Reading, rendered: Rendered) -> Reading:
@@ -58,7 +66,7 @@ class AllText(PageReader):
         """Put the text in place of the HTML, and keep only the links of `<a>` elements."""
         if reading.problem:
             return
-        tree = turbohtml.parse(next((part.text for part in reading.parts), ""))
+        tree = parse_html(next((part.text for part in reading.parts), ""))
         hrefs = (str(href).strip() for href in tree.xpath_iter("//a/@href"))
         anchors = set(_urls.resolve_all(hrefs, tree.base_url(url)))
         reading.links = [link for link in reading.links if link in anchors]

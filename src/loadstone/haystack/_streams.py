@@ -10,9 +10,9 @@ from fnmatch import fnmatch
 from typing import TypeAlias
 
 import httpx
-import turbohtml
 from haystack.dataclasses import ByteStream
 
+from loadstone._extract import parse_html
 from loadstone._parsers.webpage_signs import find_signs
 
 Handler: TypeAlias = Callable[[httpx.Response], ByteStream]
@@ -63,6 +63,6 @@ def _handler_for(media_type: str, handlers: Mapping[str, Handler]) -> Handler:
 
 def doubts_about(stream: ByteStream) -> list[str]:
     is_small_page = stream.mime_type == "text/html" and len(stream.data) < _LARGEST_SHELL
-    if is_small_page and find_signs(turbohtml.parse(stream.data, positions=False)).shell:
+    if is_small_page and find_signs(parse_html(stream.data)).shell:
         return ["A script builds this page's text, so the stream lacks it. LoadstoneSource runs scripts."]
     return []

@@ -10,8 +10,6 @@ from langchain_core.documents import Document
 
 from loadstone._errors import Failed, Outcome, Problem, Skipped
 from loadstone._model import Entry
-from loadstone._reading import Input
-from loadstone._store import frontier, scratch
 from loadstone._store.ledger import Ledger
 
 log = logging.getLogger("loadstone")
@@ -23,15 +21,11 @@ class Account:
         self.entries: dict[str, Entry] = {}
         self._ledger: Ledger | None = None
 
-    def __getstate__(self) -> dict[str, object]:
-        """People send loaders to other processes, where a database can't go."""
-        return vars(self) | {"_ledger": None}
-
     @property
     def ledger(self) -> Ledger:
         """Made when asked for, since a database for each of a folder's files would be slow."""
         if self._ledger is None:
-            self._ledger = _as_ledger(self.entries.values())
+            self._ledger = Ledger.of(self.entries.values())
         return self._ledger
 
     def note(self, entry: Entry) -> None:
@@ -122,16 +116,3 @@ def _log_once(heading: str, lines: Sequence[str]) -> None:
     if lines:
         more = f"; and {len(lines) - _NAMED} more in the loader's ledger" if len(lines) > _NAMED else ""
         log.warning("%s: %s%s", heading, "; ".join(lines[:_NAMED]), more)
-
-
-def _as_ledger(entries: Iterable[Entry]) -> Ledger:
-    db = scratch.connect()
-    frontier.create(db)
-    rows = frontier.Frontier(db, 0)
-    for entry in entries:
-        rows.add(Input(entry.input, found_on=entry.found_on))
-        rows.close(
-            entry.input,
-            frontier.Result(entry.outcome, entry.reason, entry.detail, entry.documents, entry.warnings),
-        )
-    return Ledger(db)

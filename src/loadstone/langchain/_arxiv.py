@@ -26,7 +26,7 @@ from loadstone.langchain._keywords import PARSING, SERVICES, with_keywords
 from loadstone.langchain._pdf_pages import plain_parser, why_no_text
 
 # The original gives nothing for these and goes on, whatever continue_on_failure says.
-_PASSED_OVER = ("no-results", "not-found", "not-a-pdf", "corrupt", "encrypted", "no-text-layer")
+_PASSED_OVER = ("no-results", "not-found", "shortfall", "not-a-pdf", "corrupt", "encrypted", "no-text-layer")
 
 
 class ArxivLoader(RunLoader):

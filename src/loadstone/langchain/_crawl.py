@@ -14,7 +14,7 @@ from loadstone._sources.base import Services
 from loadstone._sources.web.scope import Scope, default_prefix, prefixes_from
 from loadstone._sources.web.source import WebSource
 from loadstone.langchain._raw_pages import Manner, RawPages
-from loadstone.langchain._requests import ProxiedAccess
+from loadstone.langchain._requests import CrawlAccess
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Crawl(WebSource):
             raise UsageError(f"Base url is included in exclude_dirs: {self.root} in {rules.exclude_dirs}")
         widened = _urls.with_upgrade(self._base or self.root)
         home, named = self.access.home | widened, self.access.named | widened
-        self.access = ProxiedAccess(self.options, home, named, rules.proxies)
+        self.access = CrawlAccess(self.options, home, named, rules.proxies)
 
     def start(self, index: int, services: Services) -> None:
         super().start(index, services)

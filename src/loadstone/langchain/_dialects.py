@@ -53,7 +53,6 @@ def from_javascript(given: Mapping[str, Any]) -> dict[str, Any]:
         "max_depth": options["maxDepth"] + 1,  # it counts hops, and Python counts levels
         "timeout": options["timeout"] / 1000,
         "prevent_outside": options["preventOutside"],
-        "check_response_status": True,
         "connections": min(caller["maxConcurrency"], _MOST_CONNECTIONS),
         "retries": caller["maxRetries"],
     }

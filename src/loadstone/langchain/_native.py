@@ -13,7 +13,6 @@ from loadstone._api import SourceName, aload, load
 from loadstone._plan import plan
 from loadstone._run import AsyncRun, Run
 from loadstone._store.ledger import Ledger
-from loadstone.langchain._account import Account
 
 
 class LoadstoneLoader(BaseLoader):
@@ -24,10 +23,14 @@ class LoadstoneLoader(BaseLoader):
         self._run: Run | AsyncRun | None = None
         plan(sources, options)  # so that misuse is raised here
 
+    def __getstate__(self) -> dict[str, object]:
+        """A copy starts with no ledger, as a run can't be copied."""
+        return vars(self) | {"_run": None}
+
     @property
     def ledger(self) -> Ledger:
         """What became of each input in the latest load."""
-        return (self._run or Account()).ledger
+        return self._run.ledger if self._run else Ledger.of(())
 
     def raise_for_failures(self) -> None:
         """Raise `LoadError` if any input of the latest load failed."""

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import turbohtml
-import turbohtml.detect  # registers the codecs that its parser decodes with
+from turbohtml.detect import detect  # its module also registers the codecs that the parser decodes with
 
 from loadstone import _urls
 from loadstone._errors import Problem, Skipped
-from loadstone._model import Part
+from loadstone._extract import parse_html
+from loadstone._model import Metadata, Part
 from loadstone._net import status
 from loadstone._net.fetcher import Fetcher
 from loadstone._net.messages import Response
@@ -23,7 +24,6 @@ from loadstone._parsers.webpage_signs import find_signs
 from loadstone._reading import Page, Reading
 from loadstone._sources.base import Steps, digest_of
 from loadstone._sources.web.pages import PageReader, Permit
-from loadstone.langchain._requests import PageResponse, charset_of
 
 _HTML_TAG = re.compile(r"<html[\s>]", re.I)
 _SHELL = 'It is an empty shell that a script fills; pass render="auto" to run it in a browser.'
@@ -44,8 +44,9 @@ class Manner:
 
 @dataclass
 class Facts:
-    """What the caller's side needs to know of a page besides its HTML. It travels as JSON."""
+    """What the caller's side needs to know of a page."""
 
+    html: str
     url: str
     status: int
     headers: list[Any]
@@ -56,17 +57,16 @@ class Facts:
     body: str
 
     @classmethod
-    def unpack(cls, metadata: dict[str, Any]) -> Self:
-        return cls(**json.loads(metadata["facts"]))
+    def unpack(cls, metadata: Metadata) -> Self:
+        return cls(str(metadata["html"]), **json.loads(str(metadata["facts"])))
 
-    def pack(self) -> dict[str, Any]:
-        return {"facts": json.dumps(vars(self))}
+    def pack(self) -> list[Part]:
+        """All as metadata: the engine would hash a text for an id that nobody is given."""
+        rest = {name: value for name, value in vars(self).items() if name != "html"}
+        return [Part("", {"html": self.html, "facts": json.dumps(rest)}, verbatim=True)]
 
     def answer(self) -> Response:
         return Response(self.url, self.status, self.headers, self.body.encode("latin-1"), self.latency)
-
-    def response(self) -> PageResponse:
-        return PageResponse(self.answer(), self.encoding)
 
 
 class RawPages(PageReader):
@@ -103,16 +103,16 @@ class RawPages(PageReader):
     async def read_rendered(self, static: Reading, rendered: Rendered) -> Reading:
         reading = await super().read_rendered(static, rendered)
         facts = Facts.unpack(next(iter(static.parts)).metadata)
-        tree = turbohtml.parse(rendered.html, positions=False)
+        tree = parse_html(rendered.html)
         reading.links = self._links(tree, rendered.html, facts.url) if reading.links else []
-        reading.parts = [_part(rendered.html, dataclasses.replace(facts, head=_head(tree, rendered.html)))]
+        reading.parts = dataclasses.replace(facts, html=rendered.html, head=_head(tree, rendered.html)).pack()
         return reading
 
     def _with_html(self, reading: Reading, response: Response) -> Reading:
         tree, html, encoding = self._decode(response)
         body = response.body.decode("latin-1") if self._manner.keep_body else ""
         answer = (response.url, response.status, response.headers, response.latency)
-        reading.parts = [_part(html, Facts(*answer, encoding, _head(tree, html), body))]
+        reading.parts = Facts(html, *answer, encoding, _head(tree, html), body).pack()
         if reading.links or self._options.ignore_robots:  # else the page may have said nofollow
             reading.links = self._links(tree, html, response.url)
         if response.status >= 400:
@@ -127,12 +127,14 @@ class RawPages(PageReader):
         """By the caller's encoding, or else as a browser would."""
         if encoding := self._manner.encoding:
             html = response.body.decode(encoding, "replace").removeprefix("\ufeff")
-            return turbohtml.parse(html, positions=False), html, encoding
-        manner: dict[str, Any] = {"detect_encoding": self._manner.guess_encoding, "positions": False}
+            return parse_html(html), html, encoding
         try:
-            tree = turbohtml.parse(response.body, encoding=charset_of(response), **manner)
+            tree = parse_html(response.body, response.charset)
         except LookupError:  # browsers ignore a label that they don't know
-            tree = turbohtml.parse(response.body, **manner)
+            tree = parse_html(response.body)
+        is_unknown = tree.encoding_confidence == "tentative" and tree.encoding != "UTF-8"
+        if self._manner.guess_encoding and is_unknown and not response.body.isascii():
+            tree = parse_html(response.body, detect(response.body).encoding)
         html = response.body.decode(f"whatwg-{tree.encoding}", "replace").removeprefix("\ufeff")
         return tree, html, str(tree.encoding).lower()
 
@@ -147,10 +149,6 @@ class RawPages(PageReader):
 def _unescaped(href: str) -> str:
     """Only whole references: in a URL, `&copy=1` is a parameter."""
     return re.sub(r"&#?\w+;", lambda reference: turbohtml.unescape(reference[0]), href)
-
-
-def _part(html: str, facts: Facts) -> Part:
-    return Part(html, facts.pack(), verbatim=True)
 
 
 def _head(tree: turbohtml.Document, html: str) -> dict[str, str | None]:

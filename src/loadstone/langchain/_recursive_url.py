@@ -10,14 +10,15 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
-import turbohtml
 from langchain_core.documents import Document
 
 from loadstone import _model, _urls
 from loadstone._engine.engine import Job
 from loadstone._errors import Failed, Problem, UsageError
+from loadstone._extract import check_nesting, main_content, parse_html
 from loadstone._options import Options
 from loadstone._text import shape
+from loadstone._wording import count_of
 from loadstone.langchain._account import Account, log
 from loadstone.langchain._base import RunLoader
 from loadstone.langchain._crawl import Crawl, Rules
@@ -25,7 +26,7 @@ from loadstone.langchain._dialects import JAVASCRIPT, PYTHON, from_javascript
 from loadstone.langchain._keywords import NETWORK, as_tuple, with_keywords
 from loadstone.langchain._lazy import LazyDocuments
 from loadstone.langchain._raw_pages import Facts, Manner
-from loadstone.langchain._requests import as_raised
+from loadstone.langchain._requests import PageResponse, as_raised
 
 _AS_THE_ORIGINAL = Options(
     raw=True, render="never", ignore_robots=True, no_sitemaps=True, keep_duplicates=True, retries=0
@@ -158,7 +159,7 @@ class RecursiveUrlLoader(RunLoader):
     def _convert(self, document: _model.Document, account: Account) -> list[Document]:
         key = str(document.metadata["source"])
         try:
-            documents = self._documents(document.text, key, Facts.unpack(document.metadata))
+            documents = self._documents(key, Facts.unpack(document.metadata))
         except Exception as error:
             raised = Failed("extractor-error", f"An extractor raised {type(error).__name__}: {error}")
             account.note_problem(key, error if isinstance(error, Problem) else raised)
@@ -168,13 +169,13 @@ class RecursiveUrlLoader(RunLoader):
         account.note_documents(key, documents)
         return documents
 
-    def _documents(self, html: str, key: str, facts: Facts) -> list[Document]:
-        part = self._content(html, facts.url)
+    def _documents(self, key: str, facts: Facts) -> list[Document]:
+        part = self._content(facts.html, facts.url)
         if not part.text and not self._dialect.keeps_empty:
             return []
         # The start keeps the caller's spelling, unless that holds a password.
         url = self.url if key == _urls.resolve(self.url) and "@" not in self.url else key
-        metadata = self._metadata(html, url, facts)
+        metadata = self._metadata(url, facts)
         if self._shaping.by != "section" and not self._shaping.chunk_size:
             return [Document(part.text, metadata=metadata)]
         return [Document(cut.text, metadata=metadata | cut.metadata) for cut in shape([part], self._shaping)]
@@ -184,16 +185,17 @@ class RecursiveUrlLoader(RunLoader):
             return _model.Part(self.extractor(html) or "")
         if self._shaping.raw:
             return _model.Part(html, verbatim=True)
-        from loadstone._extract import check_nesting, main_content
-
-        tree = turbohtml.parse(html, positions=False)
+        tree = parse_html(html)
         check_nesting(tree, self._shaping.max_nesting)
         return main_content(tree, tree.base_url(url), select=self._shaping.select)
 
-    def _metadata(self, html: str, url: str, facts: Facts) -> dict[str, Any]:
-        if self.metadata_extractor:
-            return self.metadata_extractor(html, url, *([facts.response()] if self._takes_response() else []))
-        return self._dialect.metadata(url, facts)
+    def _metadata(self, url: str, facts: Facts) -> dict[str, Any]:
+        if not self.metadata_extractor:
+            return self._dialect.metadata(url, facts)
+        if not self._takes_response():
+            return self.metadata_extractor(facts.html, url)
+        response = PageResponse(facts.answer(), facts.encoding, as_aiohttp=self.use_async)
+        return self.metadata_extractor(facts.html, url, response)
 
     def _conclude(self, account: Account, job: Job) -> None:
         for entry in [] if self.continue_on_failure else account.failures():
@@ -202,8 +204,11 @@ class RecursiveUrlLoader(RunLoader):
         account.log_failures()
         for crawl in job.sources:
             if isinstance(crawl, Crawl) and crawl.left_out:
+                first = min(crawl.left_out)
                 log.warning(
-                    "%d links on the same host lie outside the root URL and were left out, such as %s. "
-                    'To follow them, pass base_url="%s/".',
-                    *(len(crawl.left_out), first := min(crawl.left_out), _urls.origin(first)),
+                    "Left out %s on the same host but outside the root URL, such as %s. "
+                    'To follow such links, pass base_url="%s/".',
+                    count_of(len(crawl.left_out), "link"),
+                    first,
+                    _urls.origin(first),
                 )

@@ -6,12 +6,15 @@ import dataclasses
 import re
 import urllib.request
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from http.client import responses
+from http.cookies import CookieError, SimpleCookie
 from typing import Any
 
 import requests
+import yarl
 
 from loadstone._errors import Problem, UsageError
 from loadstone._net.access import Access
@@ -41,12 +44,22 @@ def as_raised(url: str, problem: Problem) -> Exception:
     return type(problem)(problem.reason, f"{url}: {problem.detail}")
 
 
+class _Url(str):
+    """A string that also has the attributes of aiohttp's URLs, such as `host` and `path`."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(yarl.URL(str(self), encoded=True), name)
+
+
 class PageResponse(requests.Response):
     """A response of `requests`, with the attributes of aiohttp's as well."""
 
-    def __init__(self, answer: Response, encoding: str) -> None:
+    def __init__(self, answer: Response, encoding: str, *, as_aiohttp: bool) -> None:
         super().__init__()
-        self.url = self.real_url = answer.url
+        self.real_url = _Url(answer.url)
+        self.url = self.real_url if as_aiohttp else answer.url
         self.status_code = self.status = answer.status
         self.reason = responses.get(answer.status, "")
         self.method = "GET"
@@ -55,7 +68,11 @@ class PageResponse(requests.Response):
         self.headers.update({name.title(): ", ".join(answer.all(name)) for name, _ in answer.headers})
         self.content_type = answer.media_type or "application/octet-stream"
         self.content_length = int(length) if (length := answer.header("content-length")).isdecimal() else None
-        self.charset = charset_of(answer)
+        self.charset = answer.charset
+        for line in answer.all("set-cookie"):
+            with suppress(CookieError):  # both libraries drop a malformed cookie
+                for name, cookie in SimpleCookie(line.partition(";")[0]).items():
+                    self.cookies.set(name, cookie.value)
         self.request = requests.PreparedRequest()
         self.request.method, self.request.url = self.method, self.url
         self._content, self._content_consumed = answer.body, True
@@ -64,14 +81,9 @@ class PageResponse(requests.Response):
         return self.encoding
 
 
-def charset_of(answer: Response) -> str | None:
-    found = re.search(r"""charset=["']?([\w.:-]+)""", answer.header("content-type"), re.I)
-    return found[1] if found else None
-
-
 @dataclass(frozen=True)
-class ProxiedAccess(Access):
-    """Chooses each request's proxy from a `proxies` mapping."""
+class CrawlAccess(Access):
+    """Makes requests as RecursiveUrlLoader does: each through the proxy that `proxies` gives it."""
 
     proxies: Mapping[str, Any] = field(default_factory=dict)
 
@@ -92,4 +104,6 @@ class ProxiedAccess(Access):
         request = super().request(url, choosing | (headers or {}))
         if proxy := requests.utils.select_proxy(url, dict(self.proxies)):
             request.options = dataclasses.replace(request.options, proxy=proxy)
+        if not self.options.retries:  # a 429 still pauses the host, but its page is not asked for again
+            request.options = dataclasses.replace(request.options, max_wait=0)
         return request

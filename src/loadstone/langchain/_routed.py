@@ -25,27 +25,9 @@ from loadstone.langchain._workshop import workshop
 _CUTS = {"single": "file", "paged": "unit", "elements": "section"}
 _KEYWORDS = (
     *PARSING,
-    *(
-        "by",
-        "chunk_size",
-        "chunk_overlap",
-        "count_tokens",
-        "raw",
-        "select",
-        "password",
-        "ocr",
-        "ocr_language",
-    ),
-    *(
-        "jq",
-        "content_column",
-        "metadata_column",
-        "header_row",
-        "delimiter",
-        "encoding",
-        "parsers",
-        "max_nesting",
-    ),
+    *("by", "chunk_size", "chunk_overlap", "count_tokens"),
+    *("raw", "select", "max_nesting", "password", "ocr", "ocr_language", "encoding", "parsers"),
+    *("jq", "content_column", "metadata_column", "header_row", "delimiter"),
 )
 
 
