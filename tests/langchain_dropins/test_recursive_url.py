@@ -205,6 +205,14 @@ def test_error_pages_and_shells_are_returned_with_one_warning(site, warned):
     assert len(site.hits("/broken")) == 1
 
 
+@pytest.mark.parametrize("arguments", [{"raw": False}, {"extractor": soup_text}])
+def test_a_shell_that_gives_no_text_is_not_dropped_in_silence(site, warned, arguments):
+    site.serve("/", SHELL)
+    assert RecursiveUrlLoader(site.url(), **arguments).load() == []
+    (message,) = warned()
+    assert site.url() in message and "empty shell" in message
+
+
 def test_failures_are_logged_and_in_the_ledger(site, warned):
     site.page("/", "gone", "drop", "file", "empty", "last")
     site.routes["/drop"] = lambda call: call.hang_up()

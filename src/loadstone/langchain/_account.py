@@ -77,15 +77,13 @@ class Account:
         ]
 
     def log_failures(self) -> None:
-        _log_once(
+        log_once(
             "Not loaded", [f"{entry.input} ({entry.reason}: {entry.detail})" for entry in self.failures()]
         )
 
     def log_warnings(self) -> None:
         warned = [entry for entry in self.entries.values() if entry.warnings and entry.documents]
-        _log_once(
-            "Loaded with a warning", [f"{entry.input} ({' '.join(entry.warnings)})" for entry in warned]
-        )
+        log_once("Loaded with a warning", [f"{entry.input} ({' '.join(entry.warnings)})" for entry in warned])
 
 
 def not_reached() -> Failed:
@@ -112,7 +110,7 @@ def _entry_for(name: str, problem: Problem) -> Entry:
     return Entry(name, problem.outcome, problem.reason, problem.detail)
 
 
-def _log_once(heading: str, lines: Sequence[str]) -> None:
+def log_once(heading: str, lines: Sequence[str]) -> None:
     if lines:
         more = f"; and {len(lines) - _NAMED} more in the loader's ledger" if len(lines) > _NAMED else ""
         log.warning("%s: %s%s", heading, "; ".join(lines[:_NAMED]), more)

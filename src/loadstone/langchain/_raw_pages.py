@@ -26,7 +26,7 @@ from loadstone._sources.base import Steps, digest_of
 from loadstone._sources.web.pages import PageReader, Permit
 
 _HTML_TAG = re.compile(r"<html[\s>]", re.I)
-_SHELL = 'It is an empty shell that a script fills; pass render="auto" to run it in a browser.'
+SHELL = 'It is an empty shell that a script fills; pass render="auto" to run it in a browser.'
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class RawPages(PageReader):
                 f"It is an error page, of HTTP status {response.status}; pass check_response_status=True."
             )
         elif self._options.render == "never" and find_signs(tree).shell:
-            reading.warnings.append(_SHELL)
+            reading.warnings.append(SHELL)
         return reading
 
     def _decode(self, response: Response) -> tuple[turbohtml.Document, str, str]:

@@ -19,13 +19,13 @@ from loadstone._extract import check_nesting, main_content, parse_html
 from loadstone._options import Options
 from loadstone._text import shape
 from loadstone._wording import count_of
-from loadstone.langchain._account import Account, log
+from loadstone.langchain._account import Account, log, log_once
 from loadstone.langchain._base import RunLoader
 from loadstone.langchain._crawl import Crawl, Rules
 from loadstone.langchain._dialects import JAVASCRIPT, PYTHON, from_javascript
 from loadstone.langchain._keywords import NETWORK, as_tuple, with_keywords
 from loadstone.langchain._lazy import LazyDocuments
-from loadstone.langchain._raw_pages import Facts, Manner
+from loadstone.langchain._raw_pages import SHELL, Facts, Manner
 from loadstone.langchain._requests import PageResponse, as_raised
 
 _AS_THE_ORIGINAL = Options(
@@ -202,6 +202,8 @@ class RecursiveUrlLoader(RunLoader):
             problem = Failed(entry.reason or "", entry.detail or "")
             raise as_raised(entry.input, problem) from problem
         account.log_failures()
+        dropped = (entry for entry in account.entries.values() if not entry.documents)
+        log_once("No text", [f"{entry.input} ({SHELL})" for entry in dropped if SHELL in entry.warnings])
         for crawl in job.sources:
             if isinstance(crawl, Crawl) and crawl.left_out:
                 first = min(crawl.left_out)
