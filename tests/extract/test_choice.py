@@ -33,6 +33,8 @@ FRAMED = {
         '<div class="newsletter-box">JUNK</div><div id="page-footer">JUNK</div>'
     ),
     "unwanted twice over": f'<a class="skip" href="#main">JUNK</a>{TEXT}',
+    "languages": f"<main>{TEXT}<ul>{'<li><a hreflang=de href=/de>JUNK</a>' * 2}</ul></main>",
+    "named languages": f"{TEXT}<div class=language-switcher>{'<a href=/de>JUNK</a>' * 2}</div>",
     "unnamed menu": f"<ul>{LINKS}</ul>{TEXT}",
     "hidden": (
         f'<main>{TEXT}<p hidden>JUNK</p><div style="DISPLAY: none">JUNK</div><dialog>JUNK</dialog></main>'
@@ -122,9 +124,9 @@ def test_content_in_odd_places_is_kept(html):
     assert extract(f"<main>{TEXT}{html}</main>").count("WANTED") == 1
 
 
-def test_shadow_roots_are_read_from_a_tree_parsed_elsewhere():
-    tree = turbohtml.parse(KEPT["slot"] + KEPT["shadow root within another"])
-    assert main_content(tree, None).text == "**WANTED**\n\nWANTED"
+def test_an_undeclared_encoding_is_detected():
+    text = "Мост через гавань снова открыт после двух лет ремонта."
+    assert extract(f"<p>{text}".encode("cp1251")) == text
 
 
 def selected(html, selector):

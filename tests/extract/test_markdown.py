@@ -94,6 +94,10 @@ TABLES = {
         "<tfoot><tr><td>Sum<td>1</tfoot><thead><tr><th>A<th>B</thead><tbody><tr><td>x<td>1",
         table(["A", "B"], ["x", "1"], ["Sum", "1"]),
     ),
+    "a row with only a decoration": (
+        "<tr><th>A<th>B<tr><td><img src=x><td><tr><td>1<td>2",
+        table("AB", "12"),
+    ),
     "caption": ("<caption>Sizes</caption><tr><th>A<th>B<tr><td>1<td>2", "Sizes\n\n" + table("AB", "12")),
     "layout": ("<tr><td><h2>News</h2><p>One.<p>Two.<td><p>Three.", "## News\n\nOne.\n\nTwo.\n\nThree."),
     "data within layout": (
@@ -155,6 +159,7 @@ INLINE = {
     "a quotation's paragraphs": ("<blockquote><p>a</p><div><i></i></div><p>b</blockquote>", "> a\n>\n> b"),
     "a tag within TeX": ('<script type="math/tex">a<b>c</script>', "$a< b>c$"),
     "labels": ("<span>Mug</span><span>$9</span> <span>s</span><span>plit</span>", "Mug $9 split"),
+    "wrapped Chinese": ("大桥于周一\n  恢复通车。 A\nB", "大桥于周一恢复通车。 A B"),
     "ruby": ("<ruby>漢<rp>(</rp><rt>かん</rt><rp>)</rp></ruby>字", "漢字"),
     "KaTeX": (
         '<span class="katex"><math><semantics><mi>x</mi><annotation encoding="application/x-tex">x_1^*'

@@ -156,6 +156,12 @@ def test_every_post_of_a_thread_is_kept(story):
     assert not any(junk in text for junk in (*story.teasers, story.appeal, story.consent))
 
 
+def test_a_paragraph_for_each_width_of_screen_comes_once():
+    story = STORIES["en"]
+    second = story.paragraphs[1]
+    assert by_model(cluttered(story, article(story, f"<p>{second}</p>"))).count(second) == 1
+
+
 def test_every_product_of_a_collection_is_kept():
     products = [
         f"{colour} {thing}" for colour in ("Red", "Blue", "Grey") for thing in ("mug", "bowl", "jug", "plate")
@@ -174,6 +180,10 @@ def test_every_product_of_a_collection_is_kept():
 STRUCTURE = {
     "code": ('<div class="highlight"><pre>a = 1\n\n© 2024</pre></div>', "```\na = 1\n\n© 2024\n```"),
     "table": ("<table><tr><th>A<th>B<tr><td>1<td>2</table>", "| A | B |\n| --- | --- |\n| 1 | 2 |"),
+    "a table of links": (
+        "<table><tr><th>A<th>B" + '<tr><td><a href="/1">Ann</a><td><a href="/2">Bo</a>' * 30 + "</table>",
+        "| [Ann](/1) | [Bo](/2) |",
+    ),
     "list": ('<ul><li>Bring a coat<li><a href="/m">Map</a></ul>', "- Bring a coat\n- [Map](/m)"),
     "short paragraph": ("<p>No.</p>", "\n\nNo.\n\n"),
     "tabs": (

@@ -10,7 +10,7 @@ from loadstone._errors import Failed, UsageError
 from loadstone._extract.choice import choose
 from loadstone._extract.markdown import render
 from loadstone._extract.model import Model, shipped_model
-from loadstone._extract.parsing import flatten_shadow_roots, parse_html
+from loadstone._extract.parsing import parse_html
 from loadstone._extract.visible import keep_readable
 from loadstone._model import Part
 
@@ -23,7 +23,6 @@ def extract(html: str | bytes, url: str | None = None) -> str:
 
 def main_content(tree: Document, base_url: str | None, *, select: str | None = None) -> Part:
     """The page's content and its headings' anchors. The tree is used up."""
-    flatten_shadow_roots(tree)
     if select is None:
         return chosen_content(tree, base_url, shipped_model)
     root = _selected(tree, select)

@@ -41,6 +41,10 @@ _DISTRACTION = re.compile(
     r"(?<![a-z])(ads?|advert\w*|cookies?|consent|modal|newsletter|popup|promo|related|share|sharing|skip|social)"
     r"(?![a-z])"
 )
+_LANGUAGE_LISTS = (
+    ":is(ul, div, p):is(:has(> a[hreflang], > li > a[hreflang]), "
+    "[class*=lang]:is([class*=switch], [class*=select], [class*=picker]))"
+)
 _MOSTLY = 0.7
 
 
@@ -97,7 +101,16 @@ def distractions(root: Element) -> list[Element]:
     # A name on most of the text describes the page: "post has-share-buttons".
     most = text_length(root) * _MOSTLY
     named = [box for box in boxes if _is_distraction(box, most) and not _holds_content(box)]
-    return named + _links_above_title(root)
+    return named + _language_lists(root) + _links_above_title(root)
+
+
+def _language_lists(root: Element) -> list[Element]:
+    lists = root.select(_LANGUAGE_LISTS)
+    return [
+        box
+        for box in lists
+        if len(box.select("a")) > 1 and _link_share(box) > _MOSTLY and not _holds_content(box)
+    ]
 
 
 def _is_distraction(box: Element, most: float) -> bool:

@@ -38,13 +38,12 @@ def tidy_listings(listings: list[Element]) -> None:
 def _drop_line_numbers(listing: Element) -> None:
     """They stand within the code, or in a block of their own beside it."""
     text = listing.text
-    if not text.strip(_COUNTING) and (gutter := listing.closest(_LINE_NUMBERS)):
-        candidates = [gutter]
-    else:
-        candidates = listing.select(_LINE_NUMBERS) if text.lstrip()[:1].isdigit() else []
-    for numbers in candidates:
-        if not numbers.text.strip(_COUNTING):
-            numbers.extract()
+    if not text.strip(_COUNTING) and listing.closest(_LINE_NUMBERS):
+        listing.extract()
+    elif text.lstrip()[:1].isdigit():
+        for numbers in listing.select(_LINE_NUMBERS):
+            if not numbers.text.strip(_COUNTING):
+                numbers.extract()
 
 
 def _language(candidates: list[Node | None]) -> str:

@@ -26,12 +26,12 @@ def render(root: Element, base_url: str | None) -> Part:
     plain_spaces(root)
     census = Census(root, _TIDIED)
     tidy_listings(census.of("pre"))
+    tidy_images(census.of("img"), base_url)
     if tables := census.of("table"):
         simplify_tables(tables)
         # Merged cells may have been copied.
         census = Census(root, _TIDIED)
     headings = Headings(census.of(*HEADINGS), base_url)
-    tidy_images(census.of("img"), base_url)
     tidy_links(root, base_url)
     tidy_spacing(root, census)
     style = Markdown(

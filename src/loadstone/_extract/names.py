@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -55,11 +55,11 @@ class _Meaning(NamedTuple):
     low: int
     high: int
     mean: int
-    parts: tuple[int, ...]
+    parts: Sequence[int]
 
 
-def words_of(names: str) -> list[str]:
-    return list(dict.fromkeys(map(str.lower, _WORD.findall(names))))
+def words_of(names: str) -> set[str]:
+    return set(" ".join(_WORD.findall(names)).lower().split())
 
 
 class Vocabulary:
@@ -107,12 +107,18 @@ class Vocabulary:
 
     def _look_up(self, names: str) -> _Meaning:
         words, scores = words_of(names), self.scores
-        known = [scores[word] for word in words if word in scores] or [NEUTRAL]
-        parts = tuple([_PART_OF[word] for word in words if word in _PART_OF])
+        known, parts = [], []
+        for word in words:
+            if word in scores:
+                known.append(scores[word])
+            if word in _PART_OF:
+                parts.append(_PART_OF[word])
+        if not known:
+            return _Meaning(NEUTRAL, NEUTRAL, NEUTRAL, parts)
         return _Meaning(min(known), max(known), sum(known) // len(known), parts)
 
 
-def _marked(nearness: bytes, parts: tuple[int, ...]) -> bytes:
+def _marked(nearness: bytes, parts: Sequence[int]) -> bytes:
     if not parts:
         return nearness
     marked = bytearray(nearness)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
@@ -31,7 +31,6 @@ _BLOCK_TAGS = (
 )
 _WHOLE_TAGS = frozenset({*HEADINGS, "pre", "table", "ul", "ol"})
 _CARD_TAGS = (*HEADINGS, "article", "section", "form")
-_MAX_NAMES = 200
 
 
 @dataclass(slots=True)
@@ -44,7 +43,7 @@ class Box:
     parent: int
     linked: bool
     start: int
-    end: int = 0
+    end: int
 
 
 @dataclass(slots=True)
@@ -81,11 +80,12 @@ class Cutter:
     def __init__(self, root: Element, outline: Outline) -> None:
         self.outline = outline
         self._elements: list[Element] = []
+        # Each block's nodes. One that fills its box has none, and goes when the box is emptied.
         self._runs: list[Sequence[Node]] = []
         # Runs with pictures but no text, each with the number of blocks before it.
         self._pictures: list[tuple[int, Sequence[Node]]] = []
         self._images = 0
-        self._containers = _containers(root)
+        self._leaves, self._branches = _containers(root)
         self._walk(root)
 
     def keep(self, kept: Sequence[bool]) -> None:
@@ -107,39 +107,52 @@ class Cutter:
                 node.extract()
 
     def _walk(self, root: Element) -> None:
-        boxes, containers = self.outline.boxes, self._containers
-        stack = [(0, self._open(root, 0))]
+        boxes, blocks = self.outline.boxes, self.outline.blocks
+        leaves, branches = self._leaves, self._branches
+        stack = [(self._open(root, 0), iter(root))]
         while stack:
             index, children = stack[-1]
             run: list[Node] = []
             for child in children:
-                if isinstance(child, Element):
-                    if child in containers:
-                        if run:
-                            self._add(run, index)
-                        stack.append((len(boxes), self._open(child, index)))
+                if not isinstance(child, Element):
+                    if isinstance(child, Text) and not child.data.isspace():
+                        run.append(child)
+                elif (is_branch := child in branches) or child in leaves:
+                    if run:
+                        self._add_run(run, index)
+                        run = []
+                    inner = self._open(child, index)
+                    if is_branch and not (child.tag in _WHOLE_TAGS and _is_indivisible(child)):
+                        stack.append((inner, iter(child)))
                         break
-                    run.append(child)
-                elif isinstance(child, Text) and not child.data.isspace():
+                    self._add_whole(child, inner, leaves.get(child) or child.text)
+                else:
                     run.append(child)
             else:
                 if run:
-                    self._add(run, index)
-                boxes[index].end = len(self.outline.blocks)
+                    self._add_run(run, index)
+                boxes[index].end = len(blocks)
                 stack.pop()
 
-    def _open(self, element: Element, parent: int) -> Iterator[Node]:
-        """Add an element's box, and return the children that are still to be read."""
-        boxes, tag = self.outline.boxes, element.tag
+    def _open(self, element: Element, parent: int) -> int:
+        """Add an element's box, and return its number."""
+        boxes, tag, start = self.outline.boxes, element.tag, len(self.outline.blocks)
         linked = tag == "a" or (parent > 0 and boxes[parent].linked)
-        boxes.append(Box(tag, _names(element), parent, linked, len(self.outline.blocks)))
+        boxes.append(Box(tag, _names(element), parent, linked, start, start + 1))
         self._elements.append(element)
-        if tag in _WHOLE_TAGS and _is_indivisible(element):
-            self._add([element], len(boxes) - 1)
-            return iter(())
-        return iter(element)
+        return len(boxes) - 1
 
-    def _add(self, run: Sequence[Node], box: int) -> None:
+    def _add_whole(self, element: Element, box: int, text: str) -> None:
+        block = Block(box, " ".join(text.split()))
+        if inner := element.select_one("*"):
+            _count_markup(element, block)
+            if block.lines:
+                block.text = " ".join(" ".join(element.strings).split())
+            if 2 * len(inner.text) > len(block.text):
+                block.names = f"{inner.tag} {_names(inner)}"
+        self._add(block, ())
+
+    def _add_run(self, run: Sequence[Node], box: int) -> None:
         texts = [node.text for node in run]
         block = Block(box, " ".join(" ".join(texts).split()))
         for node, text in zip(run, texts, strict=True):
@@ -147,9 +160,12 @@ class Cutter:
                 _count_markup(node, block)
                 if 2 * len(text) > len(block.text) > 0:
                     block.names = f"{node.tag} {_names(node)}"
+        self._add(block, run)
+
+    def _add(self, block: Block, run: Sequence[Node]) -> None:
         self._images += block.images
         if block.text:
-            if self.outline.boxes[box].linked:
+            if self.outline.boxes[block.box].linked:
                 block.link_length, block.links = len(block.text), 1
             block.images, self._images = self._images, 0
             self.outline.blocks.append(block)
@@ -158,21 +174,23 @@ class Cutter:
             self._pictures.append((len(self._runs), run))
 
 
-def _containers(root: Element) -> set[Node]:
-    """The block-level elements that have text, and the inline ones that hold any of those."""
-    found: set[Node] = {root}
+def _containers(root: Element) -> tuple[dict[Node, str], set[Node]]:
+    """The innermost block-level elements that have text, with that text; and all that hold any of those."""
+    leaves: dict[Node, str] = {}
+    branches: set[Node] = {root}
     for element in reversed(list(root.iter_elements(_BLOCK_TAGS))):
-        if element not in found and element.text.strip():
-            node: Node | None = element
-            while node is not None and node not in found:
-                found.add(node)
+        if element not in branches and (text := element.text.strip()):
+            leaves[element] = text
+            node = element.parent
+            while node is not None and node not in branches:
+                branches.add(node)
                 node = node.parent
-    return found
+    return leaves, branches
 
 
 def _names(element: Element) -> str:
     attr = element.attr
-    return f"{attr('class') or ''} {attr('id') or ''}"[:_MAX_NAMES] + f" {attr('role') or ''}"[:_MAX_NAMES]
+    return f"{attr('class') or '':.200} {attr('id') or '':.60} {attr('role') or '':.100}"
 
 
 def _is_indivisible(element: Element) -> bool:

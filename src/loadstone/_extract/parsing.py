@@ -9,28 +9,17 @@ from turbohtml import Document, Element, Node
 
 from loadstone._extract.visible import has_text
 
-# These cannot host a shadow root, or keep their text if they do. Any other element may be a custom one.
-_HOSTS = ":not(span:not(:empty), a, code, li, td, tr, em, dd, dt, p, pre, path, img, script, meta, link)"
-
 
 def parse_html(markup: str | bytes, encoding: str | None = None) -> Document:
     """The page's tree, with each declarative shadow root in place. An unknown encoding raises LookupError."""
     # Left to itself, turbohtml 1.16 crashes the process on some 200 shadow roots within each other.
-    tree = turbohtml.parse(markup, encoding=encoding, positions=False, allow_declarative_shadow_roots=False)
+    tree = turbohtml.parse(
+        markup, encoding=encoding, detect_encoding=True, positions=False, allow_declarative_shadow_roots=False
+    )
     for template in reversed(tree.select("template[shadowrootmode]")):
         if isinstance(host := template.parent, Element) and len(template) and _has_content(template[0]):
             _show(host, template.extract()[0])
     return tree
-
-
-def flatten_shadow_roots(tree: Document) -> None:
-    """Do the same for the open shadow roots of a tree that turbohtml parsed in its default way."""
-    pending: list[Node] = [tree]
-    while pending:
-        for host in pending.pop().select(_HOSTS):
-            if (root := host.shadow_root) and _has_content(root):
-                _show(host, root)
-                pending.append(host)
 
 
 def _has_content(shadow: Node) -> bool:

@@ -37,6 +37,8 @@ _BARE_MARKER = re.compile(r"(\n[ >]*+(?:[-*]|\d++[.)]) )\n[ >\n]*(?=[^ >\n])")
 # Two spaces before it make a break within a paragraph.
 _LINE_END = re.compile(r"\n(?<!  \n)")
 _EXPONENT = re.compile(r"[-+−]?\d")
+_UNSPACED = r"[\u3001-\u30ff\u4e00-\u9fff\uff01-\uff1f]"
+_WRAPPED = re.compile(rf"(?<={_UNSPACED}) *+\n\s*+(?={_UNSPACED})")
 _CODE = ":is(code, kbd, samp, tt)"
 _LABELS = ":is(a, span, time, label, strong, small, del, ins, s)"
 
@@ -81,10 +83,19 @@ def _part_or_join(before: Element, code: Element) -> None:
 def plain_spaces(root: Element) -> None:
     text = root.text
     for odd in filter(text.__contains__, _SPACES + _INVISIBLE):
-        parents = root.xpath("descendant-or-self::*[text()[contains(., $odd)]]", odd=odd)
+        parents = root.xpath("descendant::text()[contains(., $odd)]/..", odd=odd)
         for node in chain.from_iterable(cast("list[Element]", parents)):
             if isinstance(node, Text):
                 node.data = node.data.translate(_PLAIN)
+    if "。" in text and _WRAPPED.search(text):
+        _unwrap_lines(root)
+
+
+def _unwrap_lines(root: Element) -> None:
+    """Chinese and Japanese have no spaces, so a line's end in the markup must not become one."""
+    for node in root.descendants:
+        if isinstance(node, Text) and _WRAPPED.search(node.data) and not (node.parent or root).closest("pre"):
+            node.data = _WRAPPED.sub("", node.data)
 
 
 def _tidy_break(line_break: Element) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import compress
+from itertools import compress, pairwise
 
 from loadstone._extract.columns import running, totals
 from loadstone._extract.layout import Layout
@@ -20,20 +20,26 @@ def decide(layout: Layout, chances: Sequence[float]) -> list[bool]:
     _open_panels(layout, kept)
     _restore_headings(layout, kept)
     _restore_title(layout, kept)
+    _drop_echoes(layout, kept)
     return kept
 
 
 def _focused(layout: Layout, chances: Sequence[float]) -> Sequence[float]:
-    """Where one run of paragraphs is most of the content, it is an article: doubt what lies outside it."""
+    """Where one run of paragraphs is a third of the content, it is an article: doubt what lies outside it."""
     expected = sum(size * chance for size, chance in zip(layout.sizes, chances, strict=True))
     blocks = zip(layout.tags, layout.prose, chances, strict=True)
     paragraphs = totals(
         layout.homes, [int(size * chance) if tag == "p" else 0 for tag, size, chance in blocks]
     )
-    if 2 * max(paragraphs) <= expected:
+    if 3 * max(paragraphs) <= expected:
         return chances
     article = layout.groups[paragraphs.index(max(paragraphs))]
-    return [chance if article.start <= at < article.end else chance**3 for at, chance in enumerate(chances)]
+    # Comments and teasers come after it.
+    return [
+        *(chance**2 for chance in chances[: article.start]),
+        *chances[article.start : article.end],
+        *(chance**6 for chance in chances[article.end :]),
+    ]
 
 
 def _best_threshold(sizes: Sequence[int], chances: Sequence[float]) -> float:
@@ -49,19 +55,16 @@ def _best_threshold(sizes: Sequence[int], chances: Sequence[float]) -> float:
 
 
 def _close_gaps(layout: Layout, kept: list[bool]) -> None:
-    """Running text has no holes: keep its code, the tables that it leads to, and its bare paragraphs."""
+    """Running text has no holes: keep its code, its tables and its bare paragraphs."""
     boxes = [layout.outline.boxes[block.box] for block in layout.outline.blocks]
-    texts = {
-        box.parent
-        for box, prose in compress(zip(boxes, layout.prose, strict=True), kept)
-        if prose and box.tag == "p"
-    }
+    prose = [at for at, box in enumerate(boxes) if kept[at] and layout.prose[at] and box.tag == "p"]
+    texts, homes = {boxes[at].parent for at in prose}, {layout.homes[at] for at in prose}
     for at, box in enumerate(boxes):
         is_links = 2 * layout.linked[at] >= layout.sizes[at]
         if box.tag == "pre":
             kept[at] = any(kept[max(at - 1, 0) : at + 2])
         elif box.tag == "table":
-            kept[at] |= at > 0 and kept[at - 1] and not is_links
+            kept[at] |= layout.homes[at] in homes or (at > 0 and kept[at - 1] and not is_links)
         elif box.tag in _PARAGRAPH_TAGS and box.parent in texts:
             kept[at] |= box.names.isspace() and not is_links
 
@@ -86,6 +89,15 @@ def _restore_headings(layout: Layout, kept: list[bool]) -> None:
     for at in reversed(range(len(kept) - 1)):
         if layout.is_heading[at] and kept[at + 1] and layout.groups[layout.homes[at]].end > at + 1:
             kept[at] = True
+
+
+def _drop_echoes(layout: Layout, kept: list[bool]) -> None:
+    """A page often has a heading or a paragraph twice in a row, for wide screens and for narrow ones."""
+    blocks = layout.outline.blocks
+    for before, at in pairwise(list(compress(range(len(kept)), kept))):
+        is_text = layout.is_heading[at] or (layout.prose[at] and layout.tags[at] != "pre")
+        if is_text and blocks[at].text == blocks[before].text and layout.tags[at] == layout.tags[before]:
+            kept[at] = False
 
 
 def _restore_title(layout: Layout, kept: list[bool]) -> None:
