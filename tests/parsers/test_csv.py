@@ -62,6 +62,8 @@ def test_a_file_as_people_save_it_gives_the_clean_result(content):
             ",2023 H1,,2024 H1,\nshop,in,out,in,out\nA,1,2,3,4\n",
             ["shop: A\n2023 H1 in: 1\n2023 H1 out: 2\n2024 H1 in: 3\n2024 H1 out: 4"],
         ),
+        ("# Counts\n# made by hand, in May\nid,name\n1,x\n2,y\n", ["id: 1\nname: x", "id: 2\nname: y"]),
+        ("# name,city\nAnn,Rome\nBo,Oslo\n", ["# name: Ann\ncity: Rome", "# name: Bo\ncity: Oslo"]),
         ("Sales\nname,city\nAnn,Rome\n", ["name: Ann\ncity: Rome"]),
         ("Account;42\nOwner;Ann\n\nday;sum\nMon;5\nTue;6\n", ["day: Mon\nsum: 5", "day: Tue\nsum: 6"]),
         ('a,b\n"one\n\ntwo",3\n', ["a: one\n\ntwo\nb: 3"]),
@@ -73,6 +75,13 @@ def test_a_file_as_people_save_it_gives_the_clean_result(content):
 )
 def test_awkward_tables(content, texts):
     assert Loaded("a.csv", content).texts == texts
+
+
+def test_commas_that_may_be_punctuation_in_a_lone_column_warn():
+    names = "name\nSmith, John\nDoe, Jane\n"
+    assert "--delimiter tab" in Loaded("a.csv", names).warnings[0]
+    assert Loaded("a.csv", names, delimiter="tab").texts == ["name: Smith, John", "name: Doe, Jane"]
+    assert Loaded("a.csv", "Staff\nname,city\nAnn,Rome\n").warnings == []
 
 
 def test_a_byte_order_mark_does_not_stick_to_the_first_column():

@@ -14,6 +14,7 @@ from loadstone._errors import Skipped
         (0.1 + 0.2, None, "0.3"),
         (4_000_000_000_123_456, None, "4000000000123456"),
         (False, None, "FALSE"),
+        ("#DIV/0!", None, "#DIV/0!"),
         (date(2024, 3, 1), "dd/mm/yyyy", "2024-03-01"),
         (datetime(2024, 3, 1, 9, 30), None, "2024-03-01T09:30:00"),
         (time(9, 30), None, "09:30:00"),

@@ -26,6 +26,11 @@ def test_front_matter_values_stay_as_typed():
     assert metadata == {"type": "markdown", "title": "1.10", "language": "no", "authors": "A, B"}
 
 
+def test_an_embedded_picture_is_no_text():
+    example, picture = "`data:text/plain;base64,SGk=`", "data:image/png;base64," + "iVBO" * 100
+    assert Loaded("a.md", f"{example} ![Chart]({picture})").texts == [f"{example} ![Chart]()"]
+
+
 def test_text_between_two_rules_is_no_front_matter():
     assert Loaded("a.md", "---\nJust words.\n---\nMore.").texts == ["---\nJust words.\n---\nMore."]
 
@@ -118,7 +123,7 @@ def test_a_notebook():
         {"output_type": "error", "ename": "KeyError", "evalue": "'a'", "traceback": []},
     ]
     cells = [
-        {"cell_type": "markdown", "source": ["# Sums\n", "![plot](data:image/png;base64,AAAA)"]},
+        {"cell_type": "markdown", "source": ["# Sums\n", f"![plot](data:image/png;base64,{'A' * 400})"]},
         {"cell_type": "code", "source": "print('```')", "outputs": outputs},
     ]
     content = json.dumps({"cells": cells, "metadata": {"language_info": {"name": "python"}}})

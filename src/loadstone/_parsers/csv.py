@@ -41,7 +41,20 @@ def _steadiest_delimiter(sample: list[str], file: File) -> str:
         return default
     scores = {delimiter: _steadiness(sample, delimiter) for delimiter in _DELIMITERS}
     best = max(scores, key=scores.__getitem__)
+    if best == "," and scores[best][0] and _may_be_one_column(sample):
+        file.warn(
+            "Line 1 has no comma, but the lines below have. They were split there. "
+            "If the file has only one column, pass --delimiter tab."
+        )
     return best if scores[best][0] else default
+
+
+def _may_be_one_column(sample: list[str]) -> bool:
+    """Whether the commas could all be punctuation under a lone header, as in a list of "Smith, John"."""
+    first, *rest = sample
+    return (
+        bool(first.strip()) and "," not in first and "," in rest[0] and not re.search(",(?! )", "".join(rest))
+    )
 
 
 def _steadiness(sample: list[str], delimiter: str) -> tuple[int, int, int]:

@@ -18,6 +18,8 @@ _FRONT_MATTER = re.compile(
 )
 _FIELD = re.compile(r"^([A-Za-z][\w-]*+)[ \t]*:[ \t]+(\S[^\n]*)", re.MULTILINE)
 _NO_FIELD = re.compile(r"^(?![\w-]++[ \t]*:)[^\s#-]", re.MULTILINE)
+# An embedded picture is no text. A short one may be an example of the syntax.
+_INLINE_DATA = re.compile(r"data:[\w/+.-]{1,50};base64,[\w+/=]{200,}+")
 _KEYS = {
     "title": ("title",),
     "date": ("date", "published", "pubdate", "created"),
@@ -28,13 +30,17 @@ _KEYS = {
 
 
 def parse(file: File) -> Iterator[Part]:
-    text = read_text(file).lstrip("\n")
+    text = without_inline_data(read_text(file)).lstrip("\n")
     metadata: Metadata = {}
     if (match := _FRONT_MATTER.match(text)) and (fields := _fields(match, file)) is not None:
         metadata = _metadata(fields, file)
         # A file with nothing but front matter has its content there.
         text = text[match.end() :].lstrip("\n").rstrip() or match["yaml"] or match["toml"] or ""
     yield Part(text.rstrip(), {"title": title_of(text)} | metadata)
+
+
+def without_inline_data(markdown: str) -> str:
+    return _INLINE_DATA.sub("", markdown)
 
 
 def _fields(match: re.Match[str], file: File) -> dict[Any, Any] | None:

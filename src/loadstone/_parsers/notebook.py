@@ -10,10 +10,9 @@ from typing import Any
 from loadstone._model import Part
 from loadstone._parsers.decoding import read_text
 from loadstone._parsers.file import File
+from loadstone._parsers.markdown import without_inline_data
 from loadstone._parsers.plain import without_colours
 from loadstone._text import fenced, title_of
-
-_INLINE_DATA = re.compile(r"data:[\w/+.-]{1,50};base64,[\w+/=]*+")
 
 
 def parse(file: File) -> Iterator[Part]:
@@ -29,7 +28,7 @@ def parse(file: File) -> Iterator[Part]:
 def _blocks(cell: dict[str, Any], language: str) -> Iterator[str]:
     source = _text(cell.get("source") or cell.get("input"))
     if cell.get("cell_type") == "markdown":
-        yield _INLINE_DATA.sub("", source)
+        yield without_inline_data(source)
     elif cell.get("cell_type") == "heading":
         yield f"{'#' * min(cell.get('level', 1), 6)} {source}"
     elif source:

@@ -1,4 +1,7 @@
-"""What calamine does not tell of an XLSX file: which numbers were typed as 15%, 01234 or 9.99 €."""
+"""What calamine does not tell of an XLSX file: which numbers were typed as 15%, 01234 or 9.99 €.
+
+It also gives an error, such as #DIV/0!, as an empty cell.
+"""
 
 from __future__ import annotations
 
@@ -17,6 +20,9 @@ _NEEDED = {"xl/styles.xml", "xl/workbook.xml", "xl/_rels/workbook.xml.rels"}
 _BUILT_IN = {"9": "0%", "10": "0.00%"}
 _CURRENCY = re.compile(r"\[\$([^\]-]+)[^\]]*\]|(?<!\[)([$€£¥₹₩₽₺₪])")
 _CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^>]*? s="([0-9]+)"')
+_ERROR = re.compile(
+    rb'<c r="([A-Z]{1,3})([0-9]{1,7})"[^>]*? t="e"[^>]*+>(?:<f[^>]*+>[^<]*+(?:</f>)?)?<v>([^<]++)'
+)
 _UNCALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 
 
@@ -31,7 +37,7 @@ class CellFormats:
             self._members = {sheet: name for sheet, name in _members(package).items() if name in names}
 
     def apply(self, sheet: str, values: list[list[Any]]) -> None:
-        """Replace the sheet's formatted numbers with their text."""
+        """Replace the sheet's formatted numbers and errors with their text."""
         if not self._package or sheet not in self._members:
             return
         markup = self._package.read(self._members[sheet])
@@ -42,6 +48,10 @@ class CellFormats:
                 row, column = int(cell[2]) - 1, _column_index(cell[1])
                 if row < len(values) and column < len(values[row]) and type(values[row][column]) is float:
                     values[row][column] = writer(values[row][column])
+        for cell in _ERROR.finditer(markup) if b' t="e"' in markup else ():
+            row, column = int(cell[2]) - 1, _column_index(cell[1])
+            if row < len(values) and column < len(values[row]):
+                values[row][column] = cell[3].decode(errors="replace")
 
 
 def number_text(number: float) -> str:

@@ -17,6 +17,7 @@ _NUMBER = re.compile(r"[-+−(]?[$€£¥]? ?[.,]?\d[-\d.,:/'’\sTZ+]*+(?:[eE][
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _DAY = re.compile(r"\d+([-./])\d+\1\d+|\d{4}-\d\d")
 _NO_VALUE = re.compile(r"\W*|#?n\W?a\W?|nan|null|none|tb[acd]|unknown|#\S+[!?]", re.IGNORECASE)
+_COMMENT = re.compile(r"#+ *\w")
 _UNIT = re.compile(
     r"[(\[][^\d]{1,12}[)\]]|[$€£¥%]|°[CF]|USD|EUR|GBP|CHF|[kmc]?[gmlsWVA][²³h]?(?:/\w{1,3})?|h|min|lbs?|pcs"
 )
@@ -119,6 +120,9 @@ def _has_title(rows: list[Row], wide: list[int], used: list[int]) -> bool:
 
 def _below_notes(rows: list[Row], wide: list[int]) -> int:
     """Pass over notes such as "Exported by, Ann", if a row below is plainly the header."""
+    first = next((index for index in wide if not _COMMENT.match(rows[index][0])), wide[0])
+    if first > wide[0] and heads_numbers(rows[first], rows[first + 1 :]):
+        return first
     if not is_labels(rows[wide[0]]):
         for index in wide[1:_MOST_NOTES]:
             if not rows[index - 1] and heads_numbers(rows[index], rows[index + 1 :]):
@@ -144,7 +148,7 @@ def _is_note(row: Row) -> bool:
 
 def _names_groups(row: Row) -> bool:
     """Whether a row above the header names groups of columns: it is spread out, or repeats itself."""
-    return filled(row) > 1 and ("" in row or len(set(row)) < len(row))
+    return filled(row) > 1 and ("" in row or len(set(row)) < len(row)) and not _COMMENT.match(row[0])
 
 
 def _joined(upper: Row, lower: Row) -> Row:
