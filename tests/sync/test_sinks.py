@@ -175,6 +175,21 @@ def test_a_haystack_store_keeps_the_embeddings_of_what_moved(files, folder):
     assert held(new) == files.corpus()
 
 
+def test_a_haystack_store_is_searched_only_for_what_it_may_hold(files, folder):
+    store = InMemoryDocumentStore()
+    store.filter_documents = search = Mock(wraps=store.filter_documents)
+    files(to=store)
+    assert search.call_count == 0
+    embedded = [dataclasses.replace(d, embedding=[1.0]) for d in store.filter_documents()]
+    store.write_documents(embedded, DuplicatePolicy.OVERWRITE)
+    files(to={"a new cursor": store})
+    assert [document.embedding for document in store.filter_documents()] == [[1.0]] * 4
+    search.reset_mock()
+    write(folder, {"new.note": "\n".join(map(str, range(250)))})
+    files(to=store)
+    assert (search.call_count, store.count_documents()) == (1, 254)
+
+
 def test_batches_go_new_before_old(files, folder):
     class Relabelling(Index):
         def update_metadata(self, documents):
