@@ -34,8 +34,8 @@ def read_config(path: str | Path | None) -> Config:
     try:
         table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
-        hint = f"{file} does not exist" if path else f"name a URL, a folder or a file, or list them in {file}"
-        raise UsageError(f"nothing to load: {hint}") from None
+        hint = f"nothing to load: name a URL, a folder or a file, or list them in {file}"
+        raise UsageError(f"{file} does not exist" if path else hint) from None
     except (OSError, ValueError) as error:
         raise UsageError(f"{file}: {error}") from None
     config = Config(file.parent)

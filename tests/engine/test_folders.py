@@ -171,6 +171,11 @@ def test_repeats_are_counted_past_what_memory_holds(tmp_path, monkeypatch):
     assert len(set(in_memory)) == 40
 
 
+def test_a_name_that_begins_with_a_tilde_need_not_be_a_home(tmp_path, monkeypatch):
+    monkeypatch.chdir(write_files(tmp_path, {"~draft.txt": "Draft"}))
+    assert run("~draft.txt").text == "Draft"
+
+
 def test_a_file_within_a_named_folder_loads_once(tmp_path):
     write_files(tmp_path, {"a.txt": "One"})
     assert run(tmp_path, tmp_path / "a.txt").fates == {str(tmp_path / "a.txt"): "loaded"}

@@ -90,7 +90,7 @@ def test_damage_met_halfway_through_an_export_says_so(files, folder):
     pages = (data[start : start + 4096] for start in range(0, len(data), 4096))
     path.write_bytes(b"".join(b"\xff" * 4096 if page.count(b"Needle") > 500 else page for page in pages))
     with pytest.raises(loadstone.StoreError, match="damaged"):
-        inspecting.export(str(files.store), str(folder / "out.jsonl"))
+        inspecting.export(files.store, str(folder / "out.jsonl"))
 
 
 def test_only_a_real_sync_migrates_and_a_failed_step_leaves_no_trace(files, monkeypatch):

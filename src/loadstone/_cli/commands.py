@@ -21,6 +21,9 @@ _output = click.option(
     "-o", "--output", type=_FILE, metavar="FILE", help="Write here, not to standard output."
 )
 _store = click.option("--store", metavar="DIR", help="The folder that holds the state of a sync.")
+_config = click.option(
+    "--config", metavar="FILE", help="Read the settings from this file, not loadstone.toml."
+)
 
 
 def _flag(name: str, help: str) -> Callable[[F], F]:
@@ -33,7 +36,7 @@ def _run_options(command: F) -> F:
         click.argument("sources", nargs=-1, metavar="[SOURCE]..."),
         click.option("--ledger", type=_FILE, metavar="FILE", help="Write every input's outcome here."),
         click.option("--report", type=_FILE, metavar="FILE.html", help="Write a page that sums up the run."),
-        click.option("--config", metavar="FILE", help="Read the sources from this file, not loadstone.toml."),
+        _config,
         _flag("--strict", "Exit with 1 also for missing, empty or cut-off inputs, and for warnings."),
         _flag("--fail-fast", "Stop at the first input that fails."),
         click.option(
@@ -116,32 +119,35 @@ def sync(sources: tuple[str, ...], **flags: Any) -> int:
 
 @loadstone.command()
 @_store
+@_config
 @_output
-def export(store: str | None, output: str | None) -> int:
+def export(store: str | None, config: str | None, output: str | None) -> int:
     """Write a store's documents as JSON Lines."""
     from loadstone._cli import inspecting
 
-    return inspecting.export(store, output)
+    return inspecting.export(inspecting.find_store(store, config), output)
 
 
 @loadstone.command()
 @click.argument("input")
 @_store
-def why(input: str, store: str | None) -> int:
+@_config
+def why(input: str, store: str | None, config: str | None) -> int:
     """Say what became of one file or URL, and what to do."""
     from loadstone._cli import inspecting
 
-    return inspecting.why(store, input)
+    return inspecting.why(inspecting.find_store(store, config), input)
 
 
 @loadstone.command()
 @_store
+@_config
 @_output
-def report(store: str | None, output: str | None) -> int:
+def report(store: str | None, config: str | None, output: str | None) -> int:
     """Write a page that sums up the last sync."""
     from loadstone._cli import inspecting
 
-    return inspecting.report(store, output)
+    return inspecting.report(inspecting.find_store(store, config), output)
 
 
 def main() -> None:

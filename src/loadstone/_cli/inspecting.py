@@ -17,19 +17,23 @@ from loadstone._store.ledger import json_line
 from loadstone._wording import one_line
 
 
-@contextlib.contextmanager
-def _reading(store: str | None) -> Iterator[sqlite3.Connection]:
-    if not store and os.path.exists(DEFAULT_FILE):
-        store = read_config(None).run.get("store")
+def find_store(store: str | None, config: str | None) -> Path:
+    if not store and (config or os.path.exists(DEFAULT_FILE)):
+        store = read_config(config).run.get("store")
     if not store:
         raise UsageError("name the store with --store DIR")
-    with lasting.translating(Path(store)):
-        db = lasting.open_to_read(Path(store))
-    with contextlib.closing(db), lasting.translating(Path(store), other_files=True):
+    return Path(store)
+
+
+@contextlib.contextmanager
+def _reading(store: Path) -> Iterator[sqlite3.Connection]:
+    with lasting.translating(store):
+        db = lasting.open_to_read(store)
+    with contextlib.closing(db), lasting.translating(store, other_files=True):
         yield db
 
 
-def export(store: str | None, output: str | None) -> int:
+def export(store: Path, output: str | None) -> int:
     with _reading(store) as db:
         if not history.runs(db):
             say("No sync has finished in this store yet, so it holds no document.")
@@ -37,7 +41,7 @@ def export(store: str | None, output: str | None) -> int:
         return write_out(output, lambda file: file.writelines(lines))
 
 
-def report(store: str | None, output: str | None) -> int:
+def report(store: Path, output: str | None) -> int:
     from loadstone._report import write_report
 
     with _reading(store) as db:
@@ -46,7 +50,7 @@ def report(store: str | None, output: str | None) -> int:
         return write_out(output, lambda file: write_report(file, db, "ledger", runs[0], runs[1:]))
 
 
-def why(store: str | None, name: str) -> int:
+def why(store: Path, name: str) -> int:
     from loadstone._sync.why import explain
 
     with _reading(store) as db:
