@@ -9,6 +9,7 @@ is downloaded on the first run. Install what it needs from the repository's root
 """
 
 import argparse
+import hashlib
 import sys
 from pathlib import Path
 
@@ -55,14 +56,18 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("question")
     parser.add_argument("folder", nargs="?", type=Path, default=Path(__file__).parent / "demo" / "handbook")
-    parser.add_argument("--state", type=Path, default=Path(".ask"), help="where to keep the store and index")
+    parser.add_argument("--state", type=Path, default=Path(".cache/ask"), help="where to keep the indexes")
     options = parser.parse_args()
+    if not options.folder.is_dir():
+        parser.error(f"{options.folder} is not a folder")
 
-    model, saved = MiniLM(), options.state / "index.json"
+    folder = options.folder.resolve()
+    state = options.state / hashlib.sha256(bytes(folder)).hexdigest()[:12]  # an index for each folder
+    model, saved = MiniLM(), state / "index.json"
     index = InMemoryVectorStore.load(str(saved), model) if saved.exists() else InMemoryVectorStore(model)
-    result = loadstone.sync(options.folder, store=options.state, to=index, by="section", chunk_size=800)
+    result = loadstone.sync(folder, store=state, to=index, by="section", chunk_size=800)
     index.dump(str(saved))
-    print(f"Embedded {model.embedded} chunks and removed {result.removed}.", file=sys.stderr)
+    print(f"Chunks: {model.embedded} embedded, {result.removed} removed.", file=sys.stderr)
 
     for passage in index.similarity_search(options.question, k=1):
         print(f"{passage.page_content}\n\nSource: {citation(passage.metadata)}")

@@ -30,4 +30,4 @@ def test_it_cites_its_answer_and_picks_up_an_edit(tmp_path, monkeypatch, capsys)
     answer = ask("When do I get my money back?")
     assert "30 days" in answer.out
     assert 'policy.md, section "Refunds"' in answer.out
-    assert "Embedded 1 chunks and removed 1" in answer.err
+    assert "1 embedded, 1 removed" in answer.err
