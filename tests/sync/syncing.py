@@ -3,11 +3,14 @@
 import json
 import subprocess
 import sys
+from unittest import mock
 
+from click.testing import CliRunner
 from sites import html, prose
 
 import loadstone
 from loadstone import Part
+from loadstone._cli import commands
 
 COMMAND = [sys.executable, "-m", "loadstone"]
 
@@ -93,7 +96,10 @@ def fill(site, count):
     return paths
 
 
-def command(*arguments, **options):
-    return subprocess.run(
-        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options
-    )
+def command(*arguments):
+    """Run the command in this process, whose signals it leaves alone."""
+    with mock.patch("loadstone._cli.output.signal"):
+        done = CliRunner().invoke(
+            commands.loadstone, list(map(str, arguments)), standalone_mode=False, catch_exceptions=False
+        )
+    return subprocess.CompletedProcess(arguments, done.return_value, done.stdout, done.stderr)

@@ -147,6 +147,6 @@ def test_the_command_exits_by_what_happened(web, site):
         site.serve(f"/p{number}", status=410)
     held = run()
     assert held.returncode == 3
-    assert "--allow-mass-change" in held.stderr
+    assert "changed nothing" in held.stderr and "--allow-mass-change" in held.stderr
     assert run("--allow-mass-change").returncode == 1
     assert len(command("export", "--store", web.store).stdout.splitlines()) == 2

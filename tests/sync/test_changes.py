@@ -9,6 +9,7 @@ from sites import html, prose
 from sync.syncing import Index, Nights, fill, notes, read_note, write
 
 import loadstone
+from loadstone._parsers import csv, markdown
 
 
 def ops(nights):
@@ -111,13 +112,15 @@ def test_rows_and_paragraphs_that_only_move_keep_their_ids(tmp_path):
     sections = "".join(f"## Part {n}\n\n{f'Words of part {n}. ' * 4}\n\n" for n in range(3))
     folder = write(tmp_path / "docs", {"a.csv": "plan,price\nsolo,1\nteam,2\n", "b.md": sections})
     nights = Nights(tmp_path, folder)
-    nights(chunk_size=100)
+    # The built-in parsers, as a caller's, need no worker process.
+    options = {"chunk_size": 100, "parsers": {".csv": csv.parse, ".md": markdown.parse}}
+    nights(**options)
     before = nights.corpus()
     write(folder, {"a.csv": "plan,price\nfree,0\nsolo,1\nteam,2\n", "b.md": "A new opening.\n\n" + sections})
-    result = nights(chunk_size=100)
+    result = nights(**options)
     assert (result.added, result.updated, result.removed) == (2, 2, 0)
     assert set(before) < set(nights.corpus())
-    assert list(nights.corpus().items()) == list(nights.fresh(chunk_size=100).items())
+    assert list(nights.corpus().items()) == list(nights.fresh(**options).items())
 
 
 def test_changed_options_reload_what_they_affect(web, site):

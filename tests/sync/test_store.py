@@ -2,12 +2,13 @@
 
 import base64
 import sqlite3
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from sites import html, prose
-from sync.syncing import Index, command, fill, write
+from sync.syncing import COMMAND, Index, fill, write
 
 import loadstone
 from loadstone._cli import inspecting
@@ -39,7 +40,12 @@ def test_a_second_sync_is_refused_while_readers_work(web, site):
             with pytest.raises(loadstone.StoreError, match="another sync"):
                 loadstone.sync(site.url(), store=web.store)
             assert web.corpus() == before
-            second = command("sync", site.url(), "--store", web.store)
+            second = subprocess.run(
+                [*COMMAND, "sync", site.url(), "--store", web.store],
+                capture_output=True,
+                text=True,
+                timeout=120,
+            )
             reader = loadstone.export(web.store)
         finally:
             go_on.set()

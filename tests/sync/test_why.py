@@ -1,15 +1,12 @@
 """`loadstone why`."""
 
 import pytest
-from click.testing import CliRunner
-from sync.syncing import fill, notes, write
-
-from loadstone._cli.commands import loadstone
+from sync.syncing import command, fill, notes, write
 
 
 def why(nights, name):
-    result = CliRunner().invoke(loadstone, ["why", str(name), "--store", str(nights.store)])
-    assert result.exit_code == 0, result.exception
+    result = command("why", name, "--store", nights.store)
+    assert result.returncode == 0
     return {line[:14].strip(": "): line[14:] for line in result.stdout.splitlines()}
 
 
