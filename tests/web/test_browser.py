@@ -35,6 +35,7 @@ SHELLS = {
     "busy": html('<div aria-busy="true"></div><script src="app.js"></script>'),
     "class": html("<div class='out'></div><script>document.querySelector('.out').append(x)</script>"),
     "fetching": html('<p>Fetching the latest notes, hang on</p><script src="app.js"></script>'),
+    "apology": shell("", "<p>This app doesn't work properly without JavaScript.</p>"),
     "onload": '<body onload="start()">',
     "closed login": shell("", '<form hidden><input type="password"></form><div id="root"></div>'),
     "element": '<my-app></my-app><script src="app.js"></script>',
@@ -63,6 +64,8 @@ def test_without_a_browser_a_shell_fails_and_says_what_to_do(site, kind, options
         html(prose("long") + "<div id='app'></div><script src='widget.js'></script>"),
         html("<p>More on this topic soon...</p><script src='stats.js'></script>"),
         html("<p>The dashboard requires JavaScript.</p><script src='stats.js'></script>"),
+        html("<p>The site works without JavaScript.</p><script src='stats.js'></script>"),
+        html("<p>All is well.</p><div id='modal-root'></div><share-bar></share-bar><script></script>"),
         html("<p>Loading takes a minute.</p><script src='stats.js'></script>"),
         shell("", f"<noscript>{prose('thread')}</noscript><div id='app'></div>"),
         html("<img src='chart.png' alt='A chart'><script src='stats.js'></script>"),
@@ -146,7 +149,8 @@ def test_wait_for_and_a_fixed_wait(site, chromium):
     assert "Ready now" in crawl(site, render="always", wait=2).text
 
 
-def test_a_page_that_never_settles_or_never_yields_costs_only_itself(site, chromium):
+def test_a_page_that_never_settles_or_never_yields_costs_only_itself(site, chromium, monkeypatch):
+    monkeypatch.setattr("loadstone._net.browser._GRACE_SECONDS", 5.0)
     site.page("/", "restless", "spinning", "fine")
     site.serve("/restless", shell(filled("restless") + "; setInterval(() => root.append('more '), 30)"))
     site.serve("/spinning", shell("while (true);"))
@@ -315,3 +319,19 @@ def test_an_api_page_that_names_its_file_needs_no_browser(site, page):
     site.serve("/api/", page)
     site.serve("/spec.yaml", yaml.safe_dump(SPEC, sort_keys=False), type="application/yaml")
     assert_is_the_api(crawl(site, "/api/", render="never"))
+
+
+def test_an_openapi_file_may_hold_nulls_and_broken_escapes(site):
+    spec = {
+        "openapi": "3.1.0",
+        "components": None,
+        "paths": {"/a": {"get": {"summary": "Half \ud83d a pair"}}},
+    }
+    site.serve("/", '<redoc spec-url="spec"></redoc><script src="redoc.standalone.js"></script>')
+    site.serve("/spec", json.dumps(spec), type="application/json")
+    assert "Half \ufffd a pair" in crawl(site, render="never").text
+
+
+def test_a_browser_that_will_not_start_is_reported(site):
+    site.serve("/", SHELLS["bare"])
+    assert "false did not start" in crawl(site, browser="false").entry("/").detail

@@ -134,6 +134,9 @@ def test_a_challenge_is_reported_and_left_alone(site, body, status, headers):
         html("<p>I looked for it all day.</p>", title="Not found: a poem"),
         html("<p>The design team sits here.</p>", title="Room 404"),
         html("<p>Restart the service and try again.</p>", title="Server error: what to do"),
+        html("<p>A test that tells humans from bots.</p>", title="CAPTCHA"),
+        html("<p>Checking your browser version is easy.</p>"),
+        html("<p>Open the app. Sign in to continue. Then pick a plan.</p>"),
         html("<p>A story of a garden.</p>", title="Forbidden"),
     ],
 )

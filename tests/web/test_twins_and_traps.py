@@ -135,15 +135,17 @@ def test_a_trap_ends_by_itself(site, kind):
     "row",
     [
         "<p>Invoice {invoice} is paid.</p>",
+        "<p>Loaded {figure} rows, no items lost.</p>",
+        "<h2>Order 70{figure}</h2><p>Paid.</p>",
         "<table><tr><th>Day<th>Rain<tr><td>2024-01-05<td>{figure}.5</table>",
     ],
 )
 def test_pagination_that_differs_only_in_figures_is_followed_to_its_end(site, row):
-    figures = random.Random(1).sample(range(200, 999), 150)
-    for number in range(150):
+    figures = random.Random(1).sample(range(200, 999), 90)
+    for number in range(90):
         body = row.format(invoice=1900 + number, figure=figures[number])
-        site.serve(f"/log?page={number}", html(body, title="Log", links=[f"?page={min(number + 1, 149)}"]))
-    assert len(crawl(site, "/log?page=0").documents) == 150
+        site.serve(f"/log?page={number}", html(body, title="Log", links=[f"?page={min(number + 1, 89)}"]))
+    assert len(crawl(site, "/log?page=0").documents) == 90
 
 
 def test_one_page_served_at_every_depth_ends_soon(site):

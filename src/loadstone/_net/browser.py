@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from playwright import async_api
 
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+_INSTALL = "playwright install chromium (or pass --browser PATH)"
 _TABS = 4
 _CLOSING_SECONDS = 1.0
 # Beyond the wait for a page to settle: for opening its tab and taking its snapshot.
@@ -33,6 +34,15 @@ _ARGUMENTS = (
     "--disable-component-update",
     "--disable-sync",
     "--disable-gpu",
+)
+# Chromium would start renderers for its own address bar in every profile, at twice a page's cost.
+# This switch replaces Playwright's, so its last three lines repeat what that one turns off.
+_UNUSED_FEATURES = (
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI,"
+    "SpareRendererForSitePerProcess,"
+    "HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,PaintHolding,ThirdPartyStoragePartitioning,AimEnabled,"
+    "AvoidUnnecessaryBeforeUnloadCheckSync,AvoidCorsURLLoaderRestartOnRedirect,DestroyProfileOnBrowserClose,"
+    "LensOverlay,MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,PreconnectToSearch"
 )
 
 
@@ -99,19 +109,19 @@ class Browser:
         from playwright.async_api import Error, async_playwright
 
         named = options.browser or os.environ.get("LOADSTONE_BROWSER")
-        program = (
-            (shutil.which(named) or named)
-            if named
-            else next(filter(None, map(shutil.which, _PROGRAMS)), None)
-        )
+        program = next(filter(None, map(shutil.which, [named] if named else _PROGRAMS)), None)
+        if named and not program:
+            return _no_browser(f"{named} is not a program", _INSTALL)
         self._playwright = self._playwright or await async_playwright().start()
         try:
             return await self._playwright.chromium.launch(
-                executable_path=program, args=[*options.browser_arg, *_ARGUMENTS], handle_sigint=False
+                executable_path=program,
+                args=[_UNUSED_FEATURES, *options.browser_arg, *_ARGUMENTS],
+                handle_sigint=False,
             )
         except Error:
             why = f"{program} did not start" if program else "no Chromium or Chrome was found"
-            return _no_browser(why, "playwright install chromium (or pass --browser PATH)")
+            return _no_browser(why, _INSTALL)
 
     async def close(self) -> None:
         if self._playwright:

@@ -33,7 +33,9 @@ def parse_openapi(data: bytes) -> list[Part]:
 
 
 def _scalar(value: object) -> str:
-    return "" if value is None or isinstance(value, dict | list) else str(value).strip()
+    text = "" if value is None or isinstance(value, dict | list) else str(value).strip()
+    # JSON and YAML can spell half of a surrogate pair, which nothing can write.
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _paragraphs(*texts: object) -> str:
@@ -43,22 +45,24 @@ def _paragraphs(*texts: object) -> str:
 class _Api:
     def __init__(self, spec: dict[str, Any]) -> None:
         self._spec = spec
-        self._title = _scalar(spec.get("info", {}).get("title")) or "API"
+        self._title = _scalar((spec.get("info") or {}).get("title")) or "API"
 
     def parts(self) -> Iterator[Part]:
         yield self._part(self._title, self._overview())
         for path, item in {**(self._spec.get("paths") or {}), **(self._spec.get("webhooks") or {})}.items():
             item = self._follow(item)
             for method in (method for method in item if method in _METHODS):
-                yield self._part(f"{method.upper()} {path}", self._operation(item[method], item))
+                yield self._part(
+                    f"{method.upper()} {_scalar(path)}", self._operation(item[method] or {}, item)
+                )
 
     def _part(self, heading: str, body: str) -> Part:
         metadata: Metadata = {"type": "openapi", "title": self._title, "section": heading}
         return Part(_paragraphs(f"# {heading}", body), metadata)
 
     def _overview(self) -> str:
-        info = self._spec.get("info", {})
-        schemes = self._spec.get("components", {}).get("securitySchemes") or self._spec.get(
+        info = self._spec.get("info") or {}
+        schemes = (self._spec.get("components") or {}).get("securitySchemes") or self._spec.get(
             "securityDefinitions"
         )
         notes = [
@@ -107,7 +111,9 @@ class _Api:
 
     def _fields(self, node: dict[str, Any]) -> dict[str, Any]:
         return {
-            name: field for facet in self._facets(node) for name, field in facet.get("properties", {}).items()
+            name: field
+            for facet in self._facets(node)
+            for name, field in (facet.get("properties") or {}).items()
         }
 
     def _facets(self, node: dict[str, Any]) -> list[dict[str, Any]]:
@@ -117,7 +123,7 @@ class _Api:
             combined = (schema for word in ("allOf", "oneOf", "anyOf") for schema in facet.get(word) or ())
             for inner in map(
                 self._follow,
-                [facet.get("schema"), facet.get("items"), *facet.get("content", {}).values(), *combined],
+                [facet.get("schema"), facet.get("items"), *(facet.get("content") or {}).values(), *combined],
             ):
                 if inner and len(facets) < 50 and not any(inner is seen for seen in facets):
                     facets.append(inner)

@@ -28,6 +28,7 @@ _MOUNT_NAME = re.compile(
 _CONTENT_NAME = re.compile(
     r"content|main|view|page|article|results?|outlet|container|loading|spinner|skeleton", re.I
 )
+_WIDGET_NAME = re.compile(r"modal|toast|portal|overlay|icon|share|cookie|consent|chat|\bads?\b", re.I)
 _CLOSED_NAME = re.compile(r"(?:^| )(?:modal|dropdown(?:-menu)?|popup|hidden|d-none)(?: |$)", re.I)
 _APP_ROOTS = "#root, #app, #__next, #__nuxt, app-root, main"
 # A notice to wait or to turn scripts on; not a short sentence about loading or JavaScript.
@@ -36,7 +37,8 @@ _WAITING = re.compile(
     r"|chargement|cargando|carregando|caricamento|laden|загрузка"
     r"|加载中|正在加载|読み込み中|로딩|جار[يٍ]? التحميل)"
     r"\b(\W*|.{0,60}([^.]|\.\.|wait\.|moment\.))"
-    r"|.{0,80}\b(enable|activate|turn on|without|aktivieren|activer|activ[ae]r?)\b.{0,30}javascript.{0,80}"
+    r"|.{0,80}\b(enable|activate|turn on|\w*n.t (\w+ ){1,2}without|aktivieren|activer|activ[ae]r?)"
+    r"\b.{0,30}javascript.{0,80}"
     r"|.{0,30}\bthis \w+ (requires|needs)\b.{0,30}javascript.{0,80}"
     r"|.{0,30}javascript\b.{0,20}\b(is required|disabled|must be enabled|aktivier\w+).{0,80}"
     r"|(\S{1,20} ?){0,3}(\.\.\.|…)|\{\{.*\}\}",
@@ -57,7 +59,7 @@ _API_VIEWER = (
     "redoc, rapi-doc, #swagger-ui, #redoc-container, script[src*='swagger-ui'], script[src*='redoc.']"
 )
 _SPEC_IN_SCRIPT = re.compile(
-    r"""(?:SwaggerUI\w*\(\s*\{[^{}]{0,500}?\burl["']?\s*:|Redoc\.init\()\s*["']([^"']+)["']\s*[,})]"""
+    r"""(?:SwaggerUI\w{0,20}\(\s*\{[^{}]{0,500}?\burl["']?\s*:|Redoc\.init\()\s*["']([^"']+)["']\s*[,})]"""
 )
 
 
@@ -104,6 +106,8 @@ def _judge_shell(
     words = {*re.findall(r"[\w-]+", code), *re.findall(r"""(?<=["'])\.[\w-]+""", code)}
     # Search results wait for a query instead.
     empty = [element for element in _empty_elements(tree) if "search" not in _names(element).lower()]
+    if real:
+        empty = [element for element in empty if not _is_widget(element)]
     expects_more = any(_is_mount(element, words) for element in empty)
     media = any(map(_is_content, tree.select("img"))) or tree.select_one(_MEDIA)
     page.shell = not real and (waiting or expects_more or not (passages or media))
@@ -185,6 +189,11 @@ def _is_mount(element: Element, words_in_scripts: set[str]) -> bool:
         or element.attr("aria-busy") == "true"
         or bool(_MOUNT_NAME.search(names) or _CONTENT_NAME.search(element.attr("id") or ""))
     )
+
+
+def _is_widget(element: Element) -> bool:
+    """Scripts fill these too, but not with the page's text."""
+    return element.tag == "span" or _WIDGET_NAME.search(f"{element.tag} {_names(element)}") is not None
 
 
 def _is_on_show(field: Element, tree: Document) -> bool:

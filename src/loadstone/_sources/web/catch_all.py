@@ -20,7 +20,9 @@ class CatchAll:
     def __init__(self, reading: Reading, asked: str) -> None:
         assert reading.page
         page, text = reading.page, plain_text(reading)
-        self._text = self._second_text = text
+        self._text, self._words = text, _words(text)
+        # A second answer to the same URL shows which words change by themselves.
+        self.second_text: str | None = None
         self._title, self._echo = page.title, _echoes(asked)
         home = reading.url if reading.url != asked else page.canonical
         # The page that it really is, by a redirect or its canonical link.
@@ -34,16 +36,21 @@ class CatchAll:
         # It reads as an error. Otherwise it is a real page, served for want of another.
         self.is_error = self._says_so or (page.size < WORDY_NOTICE and not self.home)
 
-    def add_second(self, reading: Reading) -> None:
-        """A second answer to the same URL shows which words change by themselves."""
-        self._second_text = plain_text(reading)
+    def needs_second(self, reading: Reading, url: str) -> bool:
+        """Only a near miss is worth another request."""
+        return (
+            self.is_error
+            and self.second_text is None
+            and self._resembles(reading)
+            and not self.matches(reading, url)
+        )
 
     def matches(self, reading: Reading, url: str) -> bool:
         """Error pages echo the URL, and may add an id or a few suggestions."""
-        if not reading.page or reading.page.size > 2 * len(self._text) + SHORT or self._is_named_by(url):
+        if not reading.page or not self._resembles(reading) or self._is_named_by(url):
             return False
         text, echoes = plain_text(reading), _echoes(url) | self._echo
-        ours, theirs = _words(self._text), _words(text)
+        ours, theirs = self._words, _words(text)
         differing = (ours ^ theirs) - echoes
         if ours and all(self._says_so and word.isdigit() for word in differing):
             return True
@@ -51,7 +58,14 @@ class CatchAll:
             return len(differing) <= len(ours)
         if 2 * len(differing) <= len(ours) and self._has_its_apology(text, echoes):
             return True
-        return self._second_text != self._text and self._has_its_fixed_part(text, echoes)
+        second = self.second_text or self._text
+        return second != self._text and self._has_its_fixed_part(text, second, echoes)
+
+    def _resembles(self, reading: Reading) -> bool:
+        if not reading.page or reading.page.size > 2 * len(self._text) + SHORT:
+            return False
+        ours = self._words - self._echo
+        return 3 * len(ours & _words(plain_text(reading))) >= len(ours)
 
     def _is_named_by(self, url: str) -> bool:
         """Many sites find a page by its id and ignore its slug: then the slug of that page is no error."""
@@ -64,10 +78,10 @@ class CatchAll:
         apology = "\n".join(filter(phrases.NO_SUCH_PAGE.search, sentences(self._text)))
         return bool(apology) and _sentences(apology, echoes) <= _sentences(text, echoes)
 
-    def _has_its_fixed_part(self, text: str, echoes: set[str]) -> bool:
-        first, second, theirs = (_words(each) - echoes for each in (self._text, self._second_text, text))
+    def _has_its_fixed_part(self, text: str, second_text: str, echoes: set[str]) -> bool:
+        first, second, theirs = (_words(each) - echoes for each in (self._text, second_text, text))
         steady, changing = first & second, max(len(first - second), len(second - first))
-        fixed = _sentences(self._text, echoes) & _sentences(self._second_text, echoes)
+        fixed = _sentences(self._text, echoes) & _sentences(second_text, echoes)
         loose = steady.difference(*fixed)
         return (
             (changing <= 2 or any(len(sentence) > 3 for sentence in fixed))

@@ -66,9 +66,10 @@ def wall(reading: Reading, asked: str) -> Problem | None:
 
 def _is_challenge(page: Page, text: str) -> bool:
     """One sure sign makes a notice a challenge. A longer page needs two, and must speak of little else."""
-    titled = is_titled(phrases.CHALLENGE_TITLE, page, text)
+    surely = is_titled(phrases.CHALLENGE_TITLE, page, text)
+    titled = surely or is_titled(phrases.GUARD_TITLE, page, text)
     if page.size < NOTICE:
-        hinted = titled and phrases.HINT_OF_BOTS.search(text)
+        hinted = titled and (phrases.HINT_OF_BOTS if surely else phrases.HINT_OF_A_GUARD).search(text)
         return bool(page.challenge or hinted or phrases.CHALLENGE.search(text))
     if not (titled or page.challenge) or titled + page.challenge + bool(phrases.CHALLENGE.search(text)) < 2:
         return False
@@ -81,9 +82,10 @@ def _asks_for_login(page: Page, text: str) -> bool:
         return page.login_form and page.size < WORDY_NOTICE and is_titled(phrases.LOGIN_TITLE, page, text)
     if page.login_form:
         return page.size < NOTICE / 3 or bool(phrases.HINT_OF_LOGIN.search(f"{page.title} {text}"))
+    if is_titled(phrases.LOGIN_TITLE, page, text):
+        return bool(phrases.LOGIN_DEMAND.search(text) or phrases.LOGIN_PROMPT.search(text))
     # A line beside some real text only offers more.
-    is_all = page.size < NOTICE / 2 or is_titled(phrases.LOGIN_TITLE, page, text)
-    return is_all and bool(phrases.LOGIN_DEMAND.search(text))
+    return page.size < NOTICE / 2 and bool(phrases.LOGIN_DEMAND.search(text))
 
 
 def _leads_to_login(page: Page, text: str, asked: str, final: str) -> bool:

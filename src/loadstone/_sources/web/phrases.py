@@ -67,17 +67,27 @@ FAULT = _any(
 )
 
 CHALLENGE_TITLE = _title(
-    r"just a moment|one moment(?:, please)?|one more step|please wait|attention required|access denied",
-    r"access to this page has been denied|request rejected|pardon our interruption|ddos-guard|captcha",
-    r"are you (?:a )?(?:human|robot|bot)|(?:please )?verify (?:that )?you(?: are|.re) (?:a )?human",
-    r"(?:\w+ )?(?:human|ro?bot|bot|security|browser) (?:verification|check|checkpoint)|verification required",
+    r"just a moment|one moment(?:, please)?|hold on|attention required|pardon our interruption|ddos-guard",
+    r"access to this page has been denied|are you (?:a )?(?:human|robot|bot)|robot or human|verifying",
+    r"(?:please )?verify (?:that )?you(?: are|.re) (?:a )?human|(?:human|robot|bot) (?:verification|check)",
     r"checking your browser|making sure you.re not a bot|un (?:instant|momento)|(?:nur )?einen moment",
 )
+# A manual may give these titles to pages of its own, so they need a surer hint.
+GUARD_TITLE = _title(
+    r"one more step|please wait|access denied|request rejected|captcha|ddos protection|verification required",
+    r"(?:\w+ )?(?:security|browser) (?:verification|check|checkpoint)",
+)
+HINT_OF_A_GUARD = _any(
+    r"to (?:continue|proceed)|reference #|ray id|(?:was|been|is) blocked|you(?: are|.re) (?:not )?(?:a )?"
+    r"(?:human|robot|bot|real)|your browser will redirect|characters you see|(?:solve|complete) the",
+    r"(?:checking|verifying) your browser",
+)
 CHALLENGE = _sentence(
-    r"(?:checking|verifying) (?:your browser|if the site connection)",
+    r"(?:checking|verifying) (?:your browser(?! (?!before)\w)|if the site connection)",
+    r"\S{1,80} needs to review the security of your connection",
     r"enable javascript and cookies to continue",
     r"(?:verif\w+|confirm|prove|check\w*|mak\w+ sure) (?:that )?you(?: are|.re) "
-    r"(?:a )?(?:human|not a (?:ro)?bot)",
+    r"(?:a )?(?:human|real person|not a (?:ro)?bot)",
     r"(?:our systems have )?detected unusual traffic|complete the (?:security check|captcha)",
     r"press (?:&|and) hold to confirm|you(?: have|.ve) been blocked\b(?! by)|the requested url was rejected",
     r"as you were browsing.{0,80}you were a bot|(?:cloudflare ray|incapsula incident|block) id: ",
@@ -96,10 +106,14 @@ LOGIN_TITLE = _title(
     r"session expired|anmelden|anmeldung(?: erforderlich)?|connexion|se connecter|iniciar sesión|accedi",
     r"entrar|inloggen|вход|ログイン|登录|登入|로그인",
 )
+_LOG_IN = r"(?:log(?:ged)?|sign(?:ed)?)[- ]?in(?: \w+){0,4}? to"
 LOGIN_DEMAND = _sentence(
-    r"(?:you (?:must|need to|have to) (?:be )?)?(?:log(?:ged)?|sign(?:ed)?)[- ]?in(?: \w+){0,4}? to "
-    r"(?:continue|(?:view|see|read|access) (?:this|the rest))",
-    r"your session has (?:expired|timed out)",
+    rf"(?:you (?:must|need to|have to)(?: be)?|please) {_LOG_IN} (?:continue|(?:view|see|read|access) this)",
+    rf"{_LOG_IN} (?:view|see|read|access) this",
+)
+# These are also steps in a manual, so they count only under a login's title.
+LOGIN_PROMPT = _sentence(
+    rf"{_LOG_IN} continue|your session has (?:expired|timed out)",
     r"melden sie sich an, um|vous connecter pour|inici[ae] sesión para",
 )
 HINT_OF_LOGIN = _any(
@@ -109,7 +123,9 @@ HINT_OF_LOGIN = _any(
 
 # A listing or a calendar with nothing in it.
 NOTHING_HERE = _any(
-    r"\b(?:no|0) (?:\w+ )?(?:event|result|entr|item|post|booking|appointment|match|record|article|product)",
+    r"\b(?:no|0) (?:\w+ )?(?:event|result|entr|item|post|booking|appointment|match|record|article|product)"
+    r"(?:y|i?e?s)?(?: ?[.!(]|$| (?:are |were )?"
+    r"(?:found|planned|scheduled|this|today|yet|on|in|for|from|to)\b)",
     r"\bnothing (?:is |was )?(?:planned|scheduled|found|booked|here|to show)",
     r"\bkeine (?:termine|veranstaltungen|einträge|ergebnisse|treffer)|\baucun (?:événement|résultat)",
     r"\b(?:no hay|sin|nenhum|nessun) (?:evento|resultado|risultat)|\bgeen (?:evenementen|resultaten)",
@@ -117,8 +133,8 @@ NOTHING_HERE = _any(
 )
 # A line about this one answer, which the next answer will not repeat.
 PASSING_NOTE = _any(
-    r"^\W*(?:(?:this )?page (?:was )?)?(?:generated|rendered|served|loaded|viewed|retrieved) "
-    r"(?:(?:in|at|on) )?[\d#]",
+    r"^\W*(?:(?:this )?page (?:was )?)?(?:generated|rendered|served|loaded|retrieved) (?:in|at|on) [\d#]",
+    r"^\W*viewed [\d,.]+ times",
     r"^\W*(?:request|trace|session)[ -]id\b",
 )
 PRINT_NOTE = _any(

@@ -13,7 +13,7 @@ from loadstone._errors import Missing, Problem
 from loadstone._reading import Reading
 from loadstone._sources.web import phrases
 from loadstone._sources.web.catch_all import CatchAll
-from loadstone._sources.web.disguises import NOTICE, SHORT
+from loadstone._sources.web.disguises import NOTICE, SHORT, plain_text
 
 # It says what it is to whoever reads the server's log.
 PROBE_NAME = "loadstone-no-such-page-"
@@ -54,6 +54,10 @@ class Probes:
             if sibling not in self._answers:
                 self._answers[sibling] = await self._ask(sibling, part)
             answer = self._answers[sibling]
+            if answer and answer.needs_second(reading, url):
+                answer.second_text = ""  # asked for once, whatever comes of it
+                with contextlib.suppress(Problem):
+                    answer.second_text = plain_text(await self._read(sibling))
         for remembered in (self._answers, self._asking, self._honest):
             if len(remembered) > _REMEMBERED:
                 del remembered[next(iter(remembered))]
@@ -62,11 +66,7 @@ class Probes:
     async def _ask(self, sibling: str, part: str) -> CatchAll | None:
         try:
             reading = await self._read(sibling)
-            catch_all = CatchAll(reading, sibling) if reading.page and reading.fingerprint else None
-            if catch_all and catch_all.is_error:
-                with contextlib.suppress(Problem):
-                    catch_all.add_second(await self._read(sibling))
         except Problem as problem:  # any refusal is unlike a page, so there is nothing to compare
             self._honest[part] = self._honest.get(part, 0) + isinstance(problem, Missing)
             return None
-        return catch_all
+        return CatchAll(reading, sibling) if reading.page and reading.fingerprint else None

@@ -33,6 +33,7 @@ class Site(Judge):
         self._links = Links(frontier, self._crawls, self._twins)
         self._sieve = Sieve(services, lane)
         self._deferred: set[str] = set()
+        self._is_down = False
 
     async def decide(self, item: Input, reading: Reading, last_good: Reading | None) -> list[Verdict]:
         source = self._crawls[item.source]
@@ -150,9 +151,11 @@ class Site(Judge):
                 if reading.page and reading.page.catch_all and not is_alias
                 else duplicate
             )
-        # A notice on every URL, the start included, is left for a sync's brake to hold.
-        if not is_start and (error := disguises.error_notice(reading, item.key)):
-            return error
+        if error := disguises.error_notice(reading, item.key):
+            # A whole site that is down is left for a sync's brake, which asks the user.
+            self._is_down |= is_start
+            if not self._is_down:
+                return error
         if reading.page and reading.page.catch_all and _CATCH_ALL not in reading.warnings:
             reading.warnings.append(_CATCH_ALL)
         self._twins.add(item.key, reading)

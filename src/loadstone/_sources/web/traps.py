@@ -84,11 +84,15 @@ def _without_figures(line: re.Match[str]) -> str:
 
 
 def _gist(line: str, echoes: set[str]) -> int:
-    """Figures count, but not in a heading: that is where a calendar counts its months."""
+    """Figures count, but not small ones in a heading: that is where a calendar counts its months."""
     if phrases.PASSING_NOTE.match(line):
         return 0
     words = _WORD.findall(without_dates(without_link_targets(line)[:2000]).lower())
-    ignored = echoes.union(filter(str.isdigit, words)) if line.startswith("#") else echoes
+    ignored = (
+        echoes.union(word for word in words if word.isdigit() and len(word) < 5)
+        if line.startswith("#")
+        else echoes
+    )
     return hash(tuple(filterfalse(ignored.__contains__, words)))
 
 
