@@ -1,6 +1,8 @@
+import asyncio
 import os
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -8,6 +10,7 @@ import pytest
 from runs import COMMAND, load_folder, write_files
 
 import loadstone
+from loadstone._engine.workers import Workers
 
 PLUGIN = """
 import os, time
@@ -105,3 +108,19 @@ def test_memory_does_not_grow_with_a_tables_rows(tmp_path):
         return int(kilobytes)
 
     assert peak(160_000) < 1.3 * peak(55_000)
+
+
+def test_a_stop_does_not_interrupt_the_ending_of_the_workers(tmp_path, monkeypatch):
+    close, began, ended = Workers.close, threading.Event(), threading.Event()
+
+    async def close_slowly(workers):
+        began.set()
+        await asyncio.sleep(0.2)
+        await close(workers)
+        ended.set()
+
+    monkeypatch.setattr(Workers, "close", close_slowly)
+    with loadstone.load(write_files(tmp_path, {"a.txt": "Text"})) as run:
+        next(run)
+        assert began.wait(30)
+    assert ended.is_set()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass, field
 
 from loadstone._engine.lane import Deliver, Lane
@@ -57,7 +57,7 @@ async def run(job: Job, db: sqlite3.Connection, memory: Memory, deliver: Deliver
     except _FirstFailure:
         return False
     finally:
-        await steps.close()
+        await _uninterrupted(steps.close())
     return True
 
 
@@ -66,6 +66,15 @@ def account_for_stop(job: Job, db: sqlite3.Connection) -> None:
     for index, source in enumerate(job.sources):
         if not source.listed_all:
             Frontier(db, len(job.sources)).add(Input(source.root, source=index))
+
+
+async def _uninterrupted(work: Awaitable[None]) -> None:
+    """A caller may stop the run just as it ends, and that must not leave its processes behind."""
+    task = asyncio.ensure_future(work)
+    try:
+        await asyncio.shield(task)
+    finally:
+        await task
 
 
 async def _steps(job: Job) -> Steps:
