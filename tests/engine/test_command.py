@@ -144,6 +144,12 @@ def test_a_pattern_that_begins_with_the_folder_is_pointed_out(here, tmp_path):
     assert "Write it as" not in summary("docs/private/")
 
 
+def test_a_sync_that_fails_fast_does_not_claim_to_have_synced(here):
+    done = here("sync", "typo", "--store", "s", "--fail-fast")
+    assert (done.returncode, done.stderr.startswith("Stopped at the first failure")) == (1, True)
+    assert "No sync has finished" in here("export", "--store", "s").stderr
+
+
 def test_the_output_may_not_overwrite_a_source(here, tmp_path):
     write_files(tmp_path, {"a.jsonl": '{"precious": 1}'})
     assert here("load", "a.jsonl", "-o", "a.jsonl").returncode == 2

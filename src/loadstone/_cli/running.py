@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _WRITTEN = ("output", "ledger", "report", "changes")
 _SETTINGS = (*_WRITTEN, "quiet", "store", "dry_run", "prune", "allow_mass_change", "refresh")
+_FAILED_FAST = "Stopped at the first failure and changed nothing."
 
 
 def _plan(sources: Sequence[str], flags: dict[str, Any]) -> Plan:
@@ -120,7 +121,8 @@ def sync(sources: Sequence[str], flags: dict[str, Any]) -> int:
 
     cut_off = write_out(None, print_changes) if dry_run else 0
     _save(job.ledger_db, planned, job.record)
-    status = _conclude(_sync_headline(result, time.monotonic() - started, dry_run), result.ledger, planned)
+    headline = _sync_headline(result, time.monotonic() - started, dry_run) if job.is_whole else _FAILED_FAST
+    status = _conclude(headline, result.ledger, planned)
     if message := describe_hold(result.held):
         terminal.say(f"\n{one_line(message)}")
     return 3 if result.held else cut_off or status

@@ -104,6 +104,8 @@ class Sync:
     # Once it has run: a copy of its ledger, which a later run leaves alone, and its summary.
     ledger_db: sqlite3.Connection
     record: history.PastRun
+    # False if --fail-fast stopped it.
+    is_whole: bool
 
     def __init__(self, plan: Plan, to: object = None) -> None:
         self._job, self._settings = plan.job, plan.settings
@@ -146,11 +148,11 @@ class Sync:
 
     def _update_corpus(self, night: Night) -> SyncResult:
         started = history.now()
-        whole = self._read(night)
-        tally = self._conclude(night) if whole else self._abandon()
+        self.is_whole = self._read(night)
+        tally = self._conclude(night) if self.is_whole else self._abandon()
         summary = {"outcomes": Ledger(self.db).counts(), **vars(tally), **vars(self._job.notes)}
         self.record = history.PastRun(started, history.now(), summary | {"dry_run": self._dry_run})
-        if whole:
+        if self.is_whole:
             history.record(self.db, self.record)
         self.ledger_db = scratch.copy_ledger(self.db)
         advice, strict = self._job.notes.advice, bool(self._settings.get("strict"))
