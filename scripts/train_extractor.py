@@ -33,15 +33,15 @@ from loadstone._extract.parsing import parse_html
 from loadstone._extract.visible import keep_readable
 
 FOLDS = 5
-TREES = 160
+TREES = 90
 BOOSTING = {
     "objective": "cross_entropy",
-    "learning_rate": 0.1,
-    "num_leaves": 31,
-    "min_data_in_leaf": 100,
+    "learning_rate": 0.16,
+    "num_leaves": 20,
+    "min_data_in_leaf": 200,
     "min_sum_hessian_in_leaf": 10,
     "lambda_l2": 50,
-    "feature_fraction": 0.3,
+    "feature_fraction": 0.2,
     "max_bin": 24,
     "use_missing": False,
     "deterministic": True,

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from itertools import chain, compress
 
 from loadstone._extract.columns import (
@@ -71,7 +70,7 @@ def describe(layout: Layout) -> list[bytes]:
         *_place_columns(layout, headline),
         *_set_columns(layout, layout.peers),
         *_set_columns(layout, layout.sections),
-        *_group_columns(layout, prices, earlier, topic[2]),
+        *_group_columns(layout, prices, earlier),
         *_page_columns(layout, prices),
     ]
 
@@ -106,11 +105,9 @@ def _telling(terms: set[str]) -> set[str]:
 
 
 def _topic_columns(layout: Layout, samples: list[str]) -> tuple[list[bytes], int]:
-    """The terms that each block shares with the title, the description and the prose; and the headline."""
+    """The terms that each block shares with the title and the description; and the headline."""
     terms = list(map(_terms, samples))
     counts = list(map(len, terms))
-    uses = Counter(chain.from_iterable(compress(terms, layout.prose)))
-    common = _telling({term for term, count in uses.items() if count > 1})
     title, description = _telling(_terms(layout.outline.title)), _telling(_terms(layout.outline.description))
     in_title = [len(title & own) for own in terms]
     likeness = [
@@ -120,7 +117,6 @@ def _topic_columns(layout: Layout, samples: list[str]) -> tuple[list[bytes], int
     columns = [
         ratios(in_title, counts),
         shares([len(description & own) for own in terms], len(description)),
-        ratios([len(common & own) for own in terms], counts),
         shares(in_title, len(title)),
     ]
     return columns, likeness.index(max(likeness))
@@ -180,7 +176,7 @@ def _set_columns(layout: Layout, keys: list[int]) -> list[bytes]:
     return gathered(columns, keys)
 
 
-def _group_columns(layout: Layout, prices: list[bool], earlier: list[int], on_topic: bytes) -> list[bytes]:
+def _group_columns(layout: Layout, prices: list[bool], earlier: list[int]) -> list[bytes]:
     counts = [group.end - group.start for group in layout.groups]
     sizes, prose, paths = layout.group_sizes, layout.in_groups(layout.prose), layout.group_paths
     alike, alike_sizes = totals(paths, [1] * len(paths)), totals(paths, sizes)
@@ -195,7 +191,6 @@ def _group_columns(layout: Layout, prices: list[bool], earlier: list[int], on_to
         ratios(layout.in_groups(prices), counts),
         ratios(layout.in_groups(layout.is_heading), counts),
         ratios(layout.in_groups([block.images for block in layout.outline.blocks]), counts),
-        bytes([total // count for total, count in zip(layout.in_groups(on_topic), counts, strict=True)]),
         amounts([alike[path] for path in paths]),
         shares([alike_sizes[path] for path in paths], sizes[0]),
     ]
