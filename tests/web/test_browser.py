@@ -134,6 +134,7 @@ def test_shells_are_rendered_and_their_links_followed(site, chromium):
     for mark in ("home", "/static", "late", "shadow", "/from-shadow", "/arrival", "prunes", "clock"):
         assert f"about {mark}" in result.text
     assert "Slotted words" in result.text
+    assert "/removed" not in result.fates
     assert (result.fates["/moves"], result.fates["/dead"]) == ("duplicate: redirect", "failed: empty-shell")
     assert "http-500" in result.entry("/dead").detail
     assert (len(site.hits("/")), site.hits("/picture"), result.entry("/clock").warnings) == (1, [], [])

@@ -8,7 +8,9 @@ from runs import command, crawl, run
 
 from loadstone import _urls
 from loadstone._options import Options
+from loadstone._reading import Reading
 from loadstone._sources.web.scope import Scope
+from loadstone._sources.web.source import WebSource
 
 
 def test_the_scope_is_the_start_urls_directory(site):
@@ -47,6 +49,13 @@ def test_the_scope_follows_the_start_to_another_host(site, new_site):
     # Being private, the second host has to be named to be reached at all.
     result = run({"from": site.url(), "scope": [www.url("/en/")]}, prefix=www.origin)
     assert result.sources == ["/en/", "/en/a"]
+
+
+def test_the_default_scope_moves_to_the_www_twin():
+    source = WebSource("http://example.org/", Options())
+    source.settle_scope(Reading(url="https://www.example.org/en/"))
+    assert source.refusal("https://www.example.org/en/a", 1) is None
+    assert source.refusal("https://www.example.org/de/", 1).reason == "out-of-scope"
 
 
 def test_a_redirect_out_of_scope_is_not_followed(site, new_site):
