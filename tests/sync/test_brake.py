@@ -32,6 +32,7 @@ MAINTENANCE = {
     "short, with an id": notice(lambda call: f"{NOTICE}<p>Request {next(_requests)}</p>"),
     "long, with an id": notice(lambda call: f"{prose('the works', 9)}<p>Request {next(_requests)}</p>"),
     "naming the URL": notice(lambda call: f"<p>{call.path} is resting.</p>{prose('the works', 9)}"),
+    "known as an error": lambda call: call.answer(html(NOTICE + "Try again.", title="Under maintenance")),
     "302": redirecting("/maintenance.html", 302),
     "302 to a directory": redirecting("/status/index.html", 302),
     "301": redirecting("/maintenance.html", 301),

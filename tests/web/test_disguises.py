@@ -226,3 +226,8 @@ def test_a_manual_page_may_move_to_a_url_like_a_login(site):
     site.redirect("/old", "/sso/")
     site.serve("/sso/", html("<p>Turn on single sign-on in the console.</p>", title="Configuration"))
     assert crawl(site).sources == ["/", "/sso/"]
+
+
+def test_a_start_page_that_is_a_notice_of_a_fault_gives_no_document(site):
+    site.serve("/", html("<p>Please try again later.</p>", title="503 Service Unavailable"))
+    assert crawl(site).fates == {"/": "failed: error-page"}

@@ -34,9 +34,13 @@ _DIVERTED = """
     SELECT input FROM known JOIN inputs USING (input) JOIN fates USING (input)
     WHERE root = :root AND :named AND outcome != 'failed' AND reason IS NOT stale_reason
         AND (moved = 0 OR reason IN ('soft-404', 'out-of-scope') OR fate = 'spared')"""
+# These keep theirs too. They count so that a notice ends the same way whether or not we can read it.
+_UNDER_A_NOTICE = """
+    SELECT input FROM known JOIN inputs USING (input)
+    WHERE root = :root AND reason = 'error-page' AND reason IS NOT stale_reason"""
 _COUNT_HITS = f"""
-    SELECT count(*), total(input = :root)
-    FROM ({_REMOVED} UNION {_OVERWRITTEN} UNION {_LIKE_THE_NOTICE} UNION {_DIVERTED})"""
+    SELECT count(*), total(input = :root) FROM (
+        {_REMOVED} UNION {_OVERWRITTEN} UNION {_LIKE_THE_NOTICE} UNION {_DIVERTED} UNION {_UNDER_A_NOTICE})"""
 _TOUCHED_SOURCES = """
     SELECT root, count(*) FROM known LEFT JOIN inputs USING (input) GROUP BY root
     HAVING total(input IN (SELECT input FROM fates) OR change IS NOT NULL)"""

@@ -33,7 +33,6 @@ class Site(Judge):
         self._links = Links(frontier, self._crawls, self._twins)
         self._sieve = Sieve(services, lane)
         self._deferred: set[str] = set()
-        self._is_down = False
 
     async def decide(self, item: Input, reading: Reading, last_good: Reading | None) -> list[Verdict]:
         source = self._crawls[item.source]
@@ -53,7 +52,7 @@ class Site(Judge):
             is_start = is_start or item.key == source.root
         elif not is_start and self._defer(item, reading):
             return []
-        problem = self._problem_of(item, reading, source, is_start)
+        problem = self._problem_of(item, reading, source)
         if is_start:
             await self._links.follow_start(item, reading)
         elif problem and self._is_a_mirror_in_a_mirror(item, reading):
@@ -130,7 +129,7 @@ class Site(Judge):
         self.frontier.requeue(item.key)
         return True
 
-    def _problem_of(self, item: Input, reading: Reading, source: WebSource, is_start: bool) -> Problem | None:
+    def _problem_of(self, item: Input, reading: Reading, source: WebSource) -> Problem | None:
         if reading.noindex:
             return Skipped(
                 "noindex", "The page asks not to be indexed. On your own site, pass --ignore-robots."
@@ -152,10 +151,7 @@ class Site(Judge):
                 else duplicate
             )
         if error := disguises.error_notice(reading, item.key):
-            # A whole site that is down is left for a sync's brake, which asks the user.
-            self._is_down |= is_start
-            if not self._is_down:
-                return error
+            return error
         if reading.page and reading.page.catch_all and _CATCH_ALL not in reading.warnings:
             reading.warnings.append(_CATCH_ALL)
         self._twins.add(item.key, reading)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _MAX_SITEMAPS = 1000
 _MAX_INDEX_DEPTH = 4
+_AT_ONCE = 4
 
 
 async def listed_urls(source: WebSource, start: str) -> AsyncIterator[Input]:
@@ -41,31 +42,37 @@ async def listed_urls(source: WebSource, start: str) -> AsyncIterator[Input]:
 
 
 async def walk(source: WebSource, sitemaps: Iterable[Input]) -> AsyncIterator[Input]:
-    waiting, seen = deque(sitemaps), set[str]()
-    while waiting:
-        item = waiting.popleft()
-        if item.key in seen:
-            continue  # indexes may name each other
-        seen.add(item.key)
+    waiting: deque[Input] = deque()
+    # Each with its number. Indexes may name each other.
+    seen: dict[str, int] = {}
+
+    def meet(items: Iterable[Input]) -> None:
+        for item in items:
+            if item.key not in seen:
+                seen[item.key] = len(seen) + 1
+                waiting.append(item)
+
+    async def answer(item: Input) -> Sitemap | Problem:
+        if seen[item.key] > _MAX_SITEMAPS or item.depth > _MAX_INDEX_DEPTH:
+            most = f"Only {_MAX_SITEMAPS} sitemaps, {_MAX_INDEX_DEPTH} indexes deep, are read."
+            return Skipped("limit", f"{most} Name it as a source.")
         try:
-            if len(seen) > _MAX_SITEMAPS or item.depth > _MAX_INDEX_DEPTH:
-                raise Skipped(
-                    "limit",
-                    f"Only {_MAX_SITEMAPS} sitemaps, {_MAX_INDEX_DEPTH} indexes deep, are read. "
-                    "Name it as a source.",
-                )
-            sitemap = await _read(source, item)
+            return await _read(source, item)
         except Problem as problem:
-            source.incomplete |= isinstance(problem, Transient) or (
-                isinstance(problem, Failed) and bool(item.found_on)
-            )
-            if item.found_on:  # a guess that finds nothing is no input
-                yield Input(item.key, found_on=item.found_on, problem=problem)
-        else:
-            if sitemap.is_index:
-                waiting.extend(Input(url, item.depth + 1, item.key) for url in sitemap.urls)
+            return problem
+
+    meet(sitemaps)
+    while batch := [waiting.popleft() for _ in range(min(_AT_ONCE, len(waiting)))]:
+        for item, found in zip(batch, await asyncio.gather(*map(answer, batch)), strict=True):
+            if isinstance(found, Problem):
+                # A guess that finds nothing is no input.
+                source.incomplete |= isinstance(found, Failed if item.found_on else Transient)
+                if item.found_on:
+                    yield Input(item.key, found_on=item.found_on, problem=found)
+            elif found.is_index:
+                meet(Input(url, item.depth + 1, item.key) for url in found.urls)
             else:
-                for url in sitemap.urls:
+                for url in found.urls:
                     yield Input(url, 1, item.key)
 
 
