@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import logging
-import os
-from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 from loadstone._errors import Failed, Outcome, UsageError
 from loadstone._model import Document
 from loadstone._options import Options
 from loadstone._plan import Plan, plan
 from loadstone._run import AsyncRun, Run
-
-SourceName: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+from loadstone._sources.choose import SourceName
 
 
 def load(*sources: SourceName, **options: Any) -> Run:

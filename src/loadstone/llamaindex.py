@@ -12,9 +12,10 @@ except ModuleNotFoundError as error:
     raise ImportError("loadstone.llamaindex needs LlamaIndex: pip install 'loadstone[llamaindex]'") from error
 
 from loadstone import _model
-from loadstone._api import SourceName, aload, load
+from loadstone._api import aload, load
 from loadstone._errors import UsageError
 from loadstone._run import AsyncRun, Run
+from loadstone._sources.choose import SourceName
 from loadstone._store.ledger import Ledger
 
 __all__ = ["LoadstoneReader"]

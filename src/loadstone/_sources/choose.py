@@ -13,15 +13,15 @@ from loadstone._options import Options
 from loadstone._sources.base import Source
 
 # A URL or path, or a mapping with "from" and that source's own options.
-Named: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+SourceName: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
 
-def sources_from(named: Sequence[Named | Source], options: Options, base: Path = Path()) -> list[Source]:
+def sources_from(named: Sequence[SourceName | Source], options: Options, base: Path = Path()) -> list[Source]:
     """`base` is where relative paths start."""
     return [name if isinstance(name, Source) else _source(name, options, base) for name in named]
 
 
-def _source(name: Named, options: Options, base: Path) -> Source:
+def _source(name: SourceName, options: Options, base: Path) -> Source:
     if isinstance(name, Mapping):
         own = dict(name)
         if "from" not in own:

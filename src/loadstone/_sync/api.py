@@ -11,13 +11,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from loadstone._api import SourceName
 from loadstone._engine import engine
 from loadstone._engine.bridge import Bridge
 from loadstone._errors import LoadError, UsageError
 from loadstone._model import Change, Document
 from loadstone._plan import Plan, plan
 from loadstone._run import describe_failures
+from loadstone._sources.choose import SourceName
 from loadstone._store import corpus, history, lasting, scratch
 from loadstone._store.frontier import close_unreached
 from loadstone._store.ledger import Ledger

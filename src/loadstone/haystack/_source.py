@@ -10,9 +10,10 @@ from haystack import Document, component, default_from_dict, default_to_dict
 from haystack.utils import Secret, deserialize_callable, serialize_callable
 
 from loadstone import _model
-from loadstone._api import SourceName, aload, load
+from loadstone._api import aload, load
 from loadstone._options import Options
 from loadstone._run import AsyncRun, Run
+from loadstone._sources.choose import SourceName
 from loadstone.haystack._ledgers import KeepsLedger
 
 _RUN_SETTINGS = ("config", "strict", "fail_fast", "cluster")

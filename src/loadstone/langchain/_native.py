@@ -9,9 +9,10 @@ from langchain_core.document_loaders import BaseLoader
 from langchain_core.documents import Document
 
 from loadstone import _model
-from loadstone._api import SourceName, aload, load
+from loadstone._api import aload, load
 from loadstone._plan import plan
 from loadstone._run import AsyncRun, Run
+from loadstone._sources.choose import SourceName
 from loadstone._store.ledger import Ledger
 
 
