@@ -149,6 +149,8 @@ INLINE = {
     "breaks within an inline element": ("<font>a<br><br>b<br><span></span>c</font>", "a\n\nb  \nc"),
     "a break within emphasis": ("<b>a<br>b</b> c", "a  \nb c"),
     "breaks within a link": ('<a href="/x">a<br><br>b</a>', "[a  \nb](https://example.org/x)"),
+    "preserved space is not code": ('<p style="white-space:pre-wrap">a <b>b</b> c\nd</p>', "a **b** c  \nd"),
+    "nor within a sentence": ('a <span style="white-space: pre">b</span> c', "a b c"),
     "powers": ("10<sup>6</sup> on the 1<sup>st</sup>", "10^6 on the 1st"),
     "code beside code": ("<code>Field.</code><code>null</code><code>x</code>", "`Field.null` `x`"),
     "a description escaped twice": ('<img src="/a" alt="A &amp;amp; B">', "![A & B](https://example.org/a)"),

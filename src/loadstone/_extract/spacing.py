@@ -39,11 +39,18 @@ _LINE_END = re.compile(r"\n(?<!  \n)")
 _EXPONENT = re.compile(r"[-+−]?\d")
 _UNSPACED = r"[\u3001-\u30ff\u4e00-\u9fff\uff01-\uff1f]"
 _WRAPPED = re.compile(rf"(?<={_UNSPACED}) *+\n\s*+(?={_UNSPACED})")
+_WRAPPING = (
+    "[style]:is([style*=pre-wrap i], [style*=pre-line i], [style*=break-spaces i], "
+    "span[style*='space:pre' i], span[style*='space: pre' i])"
+    ":not([style*=monospace i], pre, pre *, code)"
+)
 _CODE = ":is(code, kbd, samp, tt)"
 _LABELS = ":is(a, span, time, label, strong, small, del, ins, s)"
 
 
 def tidy_spacing(root: Element, census: Census) -> None:
+    for element in root.select(_WRAPPING):
+        _read_as_prose(element)
     for element in census.of(*_UNKNOWN_BLOCKS):
         element.tag = "div"
     for item in census.of("li"):
@@ -57,6 +64,15 @@ def tidy_spacing(root: Element, census: Census) -> None:
     for code in root.select(f"{_CODE} + {_CODE}"):
         if isinstance(before := code.previous_sibling, Element) and not code.closest("pre"):
             _part_or_join(before, code)
+
+
+def _read_as_prose(element: Element) -> None:
+    """Site builders preserve white space in every paragraph, which the renderer would take for code."""
+    del element.attrs["style"]
+    for node in list(element):
+        if isinstance(node, Text) and "\n" in node.data.strip():
+            first, *rest = filter(str.strip, node.data.split("\n"))
+            node.replace_with(Text(first), *chain.from_iterable((Element("br"), Text(line)) for line in rest))
 
 
 def _mark_power(power: Element) -> None:
