@@ -24,9 +24,9 @@ def documents_of(
     prefix = identity(item).encode() + b"\0"
     occurrences = Occurrences(db, item.key)
     for part in shape(parts, options):
-        digest = hashlib.sha256(prefix + part.text.encode()).digest()[:16]
+        digest = hashlib.blake2b(prefix + part.text.encode(), digest_size=16).digest()
         if (number := occurrences.count(digest)) > 1:
-            digest = hashlib.sha256(b"%s\0%d" % (digest, number)).digest()[:16]
+            digest = hashlib.blake2b(b"%s\0%d" % (digest, number), digest_size=16).digest()
         yield Document(digest.hex(), part.text, {"source": item.key, **part.metadata})
 
 

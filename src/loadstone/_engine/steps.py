@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from loadstone._engine.workers import Workers, cores
 from loadstone._errors import Failed, Problem
@@ -28,6 +28,7 @@ _MAX_CONNECTIONS = 256
 _MAX_ATTACHMENT_DEPTH = 8
 # Seconds of parsing here after which a job is big enough to repay the workers' start.
 _SMALL_JOB = 0.2
+_BLANK_PAGE = File("", b"<p>", url="http://example.invalid/", media_type="text/html")
 
 
 class LocalSteps:
@@ -40,6 +41,8 @@ class LocalSteps:
         self._connections = asyncio.Semaphore(_MAX_CONNECTIONS)
         self._callers_turn = asyncio.Lock()
         self._spent = 0.0
+        # Light files are read here until the workers have started, so that none waits for that.
+        self._warm_up: asyncio.Future[Any] | None = None
 
     @cached_property
     def _client(self) -> Client:
@@ -82,15 +85,21 @@ class LocalSteps:
         if has_own_parser(file):
             async with self._callers_turn:
                 return await _on_thread(lambda: read(file, known_digest, emit), file.options.parse_timeout)
-        is_small_job = self._spent < _SMALL_JOB or self._processes == 1
-        if not (is_small_job and is_light(file)):
+        if (self._warm_up and self._warm_up.done()) or not is_light(file):
             return await self._workers.read(file, known_digest, emit)
         started = time.perf_counter()
         reading = read(file, known_digest, emit)
         self._spent += time.perf_counter() - started
+        if self._spent > _SMALL_JOB and self._processes > 1 and not self._warm_up:
+            self._warm_up = asyncio.gather(
+                *(self._workers.read(_BLANK_PAGE, "", emit) for _ in range(self._processes)),
+                return_exceptions=True,
+            )
         return reading
 
     async def close(self) -> None:
+        if self._warm_up and self._warm_up.cancel():
+            await asyncio.wait([self._warm_up])
         await asyncio.gather(self._browser.close(), self._workers.close())
         if "_client" in self.__dict__:
             await self._client.close()

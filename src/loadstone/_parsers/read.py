@@ -86,4 +86,4 @@ def _is_worth_hashing(file: File) -> bool:
 
 def _digest(file: File) -> str:
     with file.open() as stream:
-        return hashlib.file_digest(cast("io.BufferedReader", stream), "sha256").hexdigest()[:32]
+        return hashlib.file_digest(cast("io.BufferedReader", stream), "blake2b").hexdigest()[:32]

@@ -87,6 +87,6 @@ def _fingerprint(reading: Reading, page: Page, text: str) -> None:
     plain = without_link_targets(text)
     page.size = len(plain)
     if data := plain.encode():
-        reading.fingerprint = hashlib.sha256(data).hexdigest()[:32]
+        reading.fingerprint = hashlib.blake2b(data).hexdigest()[:32]
         blocks = data.split(b"\n\n")
         page.sketch = struct.pack(f"!{len(blocks)}I", *map(zlib.crc32, blocks)).hex()

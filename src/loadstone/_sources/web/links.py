@@ -53,17 +53,19 @@ class Links:
             self._meet(item, suspect=False)
 
     def follow(self, item: Input, reading: Reading, *, is_twin: bool) -> None:
+        if len(self._settled) > _REMEMBERED:
+            self._settled.clear()
+        refresh = [reading.page.refresh] if reading.page and reading.page.refresh else []
+        fresh = [url for url in reading.links + refresh if url not in self._settled]
+        if not fresh and not self._traps.suspects_any():
+            return  # nothing depends on whether it brings news, which is costly to tell
         news = not is_twin and (not reading.page or self._traps.brings_news(item.key, reading.main_text()))
         if news:
             self._renew(item.key)
             # A list with the same words on every page is no trap while it leads to new pages.
             self._renew(item.found_on or item.key)
-        if len(self._settled) > _REMEMBERED:
-            self._settled.clear()
-        refresh = [reading.page.refresh] if reading.page and reading.page.refresh else []
-        for url in reading.links + refresh:
-            if url not in self._settled:
-                self._meet(Input(url, item.depth + 1, item.key, source=item.source), suspect=not news)
+        for url in fresh:
+            self._meet(Input(url, item.depth + 1, item.key, source=item.source), suspect=not news)
 
     def _renew(self, url: str) -> None:
         if self._traps.renew(shape := traps.shape_of(url)):

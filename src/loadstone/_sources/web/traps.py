@@ -61,6 +61,9 @@ class Traps:
             self._lines = dict.fromkeys(list(self._lines)[_REMEMBERED_LINES // 2 :])
         return news > 0
 
+    def suspects_any(self) -> bool:
+        return any(self._spent.values())
+
     def allows(self, shape: str) -> bool:
         return self._spent[shape] < ALLOWANCE
 
