@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).parent
-MOST_SECONDS = 3600
+MOST_SECONDS = 3 * 3600
 NO_TELEMETRY = {
     "LANGSMITH_TRACING": "false",
     "ANONYMIZED_TELEMETRY": "False",
