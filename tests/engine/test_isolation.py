@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import os
 import subprocess
 import sys
@@ -124,3 +125,11 @@ def test_a_stop_does_not_interrupt_the_ending_of_the_workers(tmp_path, monkeypat
         next(run)
         assert began.wait(30)
     assert ended.is_set()
+
+
+def test_a_crawl_may_end_while_its_workers_start(site, monkeypatch, caplog):
+    monkeypatch.setattr("loadstone._engine.steps._SMALL_JOB", 0)
+    site.page("/")
+    assert len(list(loadstone.load(site.url()))) == 1
+    gc.collect()
+    assert caplog.records == []

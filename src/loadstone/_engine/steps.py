@@ -99,7 +99,7 @@ class LocalSteps:
 
     async def close(self) -> None:
         if self._warm_up and self._warm_up.cancel():
-            await asyncio.wait([self._warm_up])
+            await asyncio.gather(self._warm_up, return_exceptions=True)
         await asyncio.gather(self._browser.close(), self._workers.close())
         if "_client" in self.__dict__:
             await self._client.close()
