@@ -163,3 +163,8 @@ def test_small_texts_are_parsed_with_no_process_but_a_query_is_not(monkeypatch):
     assert not started
     with pytest.raises(loadstone.Failed, match="timeout"):
         loadstone.parse(b"1", "a.json", jq="until(false; .)", parse_timeout=0.5)
+
+
+def test_ids_are_those_that_users_indexes_already_hold():
+    ids = [document.id for document in loadstone.parse(b"a\n1\n1\n", "a.csv")]
+    assert ids == ["52da4cd48b70d46215eeb3e64edb90c0", "036077144ad17612d5686718d9872a37"]

@@ -5,6 +5,8 @@ import sqlite3
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 from sites import html, prose
@@ -144,3 +146,13 @@ def test_no_credential_reaches_the_store(web, site):
     assert b"This is about /p0" in stored
     assert b"secret" not in stored
     assert login not in stored
+
+
+@pytest.mark.parametrize("number", range(1, len(lasting.MIGRATIONS) + 1))
+def test_a_store_of_every_format_opens_whole(tmp_path, folder, number):
+    (store := tmp_path / "old").mkdir()
+    with closing(sqlite3.connect(store / lasting.FILE_NAME)) as db:
+        db.executescript(Path(__file__).with_name(f"format-{number}.sql").read_text(encoding="utf-8"))
+    result = loadstone.sync(folder, store=store)
+    pages = [document.text for document in loadstone.export(store) if document.metadata["type"] == "html"]
+    assert (result.removed, sorted(pages)) == (0, ["# Home\n\nThe home page.", "# Plans\n\nThe plans."])
