@@ -20,17 +20,17 @@ import lightgbm
 import numpy as np
 from extractor_data import NEWS, Page, label, read_pages, report
 
-from loadstone._extract.choice import cut_up
-from loadstone._extract.content import chosen_content
-from loadstone._extract.features import describe
-from loadstone._extract.forest import SCALE, Forest, Split
-from loadstone._extract.furniture import clear_furniture
-from loadstone._extract.layout import Layout
-from loadstone._extract.model import MODEL_FILE, Model
-from loadstone._extract.names import NEUTRAL, Vocabulary, words_of
-from loadstone._extract.outline import Outline
-from loadstone._extract.parsing import parse_html
-from loadstone._extract.visible import keep_readable
+from loadstone._html.choice import cut_up
+from loadstone._html.content import chosen_content
+from loadstone._html.features import describe
+from loadstone._html.forest import SCALE, Forest, Split
+from loadstone._html.layout import Layout
+from loadstone._html.model import MODEL_FILE, Model
+from loadstone._html.names import NEUTRAL, Vocabulary, words_of
+from loadstone._html.outline import Outline
+from loadstone._html.page_chrome import clear_furniture
+from loadstone._html.parsing import parse_html
+from loadstone._html.visible import keep_readable
 
 FOLDS = 5
 TREES = 90

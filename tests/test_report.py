@@ -10,7 +10,7 @@ from sites import html, prose
 
 import loadstone
 from loadstone._report import write_report
-from loadstone._store import frontier, scratch
+from loadstone._store import frontier, temp_tables
 from loadstone._store.history import PastRun
 
 SYNCED = {"added": 0, "updated": 0, "removed": 0, "held": []}
@@ -27,7 +27,7 @@ def row(name, outcome="loaded", reason=None, **columns):
 
 
 def report_of(rows, **summary):
-    db = scratch.connect()
+    db = temp_tables.connect()
     frontier.create(db)
     for columns in rows:
         names, marks = ", ".join(columns), ", ".join("?" * len(columns))

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
         StoreError,
         UsageError,
     )
-    from loadstone._extract import extract
+    from loadstone._html import extract
     from loadstone._model import Change, Document, Entry, Part
     from loadstone._parsers.file import File
     from loadstone._run import AsyncRun, Run
@@ -67,7 +67,7 @@ _HOMES = {
         "StoreError",
         "UsageError",
     ),
-    "_extract": ("extract",),
+    "_html": ("extract",),
     "_model": ("Change", "Document", "Entry", "Part"),
     "_parsers.file": ("File",),
     "_run": ("AsyncRun", "Run"),

@@ -10,7 +10,7 @@ from loadstone._model import Document
 from loadstone._options import Options
 from loadstone._plan import Plan, plan
 from loadstone._run import AsyncRun, Run
-from loadstone._sources.choose import SourceName
+from loadstone._sources.registry import SourceName
 
 
 def load(*sources: SourceName, **options: Any) -> Run:
@@ -32,7 +32,7 @@ def parse(data: bytes, name: str = "", **options: Any) -> list[Document]:
 
     There is no ledger here, so bytes that give nothing raise `Failed`, and warnings are logged.
     """
-    from loadstone._engine.engine import Job
+    from loadstone._engine.run import Job
     from loadstone._sources.data import DataSource
 
     if not isinstance(data, bytes | bytearray | memoryview):

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from loadstone._config import Config, read_config
-from loadstone._engine.engine import Job
+from loadstone._engine.run import Job
 from loadstone._errors import UsageError
 from loadstone._options import Options
-from loadstone._sources.choose import sources_from
+from loadstone._sources.registry import sources_from
 
 
 @dataclass

@@ -166,7 +166,7 @@ def test_ids_follow_the_name_and_the_text_but_not_the_place(tmp_path, monkeypatc
 def test_repeats_are_counted_past_what_memory_holds(tmp_path, monkeypatch):
     write_files(tmp_path, {"a.csv": "item,n\n" + "".join(f"x,{number % 7}\n" for number in range(40))})
     in_memory = [document.id for document in run(tmp_path).documents]
-    monkeypatch.setattr("loadstone._store.scratch._COUNTED_IN_MEMORY", 2)
+    monkeypatch.setattr("loadstone._store.temp_tables._COUNTED_IN_MEMORY", 2)
     assert [document.id for document in run(tmp_path).documents] == in_memory
     assert len(set(in_memory)) == 40
 

@@ -11,7 +11,7 @@ import pytest
 from runs import COMMAND, load_folder, write_files
 
 import loadstone
-from loadstone._engine.workers import Workers
+from loadstone._engine.executors.pool import Workers
 
 PLUGIN = """
 import os, time
@@ -128,7 +128,7 @@ def test_a_stop_does_not_interrupt_the_ending_of_the_workers(tmp_path, monkeypat
 
 
 def test_a_crawl_may_end_while_its_workers_start(site, monkeypatch, caplog):
-    monkeypatch.setattr("loadstone._engine.steps._SMALL_JOB", 0)
+    monkeypatch.setattr("loadstone._engine.executors.local._SMALL_JOB", 0)
     site.page("/")
     assert len(list(loadstone.load(site.url()))) == 1
     gc.collect()

@@ -7,7 +7,7 @@ import pytest
 import turbohtml
 
 from loadstone._errors import Failed, UsageError
-from loadstone._extract import extract, main_content
+from loadstone._html import extract, main_content
 
 LINKS = "".join(f'<li><a href="/{number}">JUNK {number}</a></li>' for number in range(200))
 SMALL_PRINT = (
@@ -157,7 +157,7 @@ def test_a_malformed_selector_is_misuse():
 
 def test_a_plain_page_needs_no_model():
     script = (
-        "from loadstone._extract import extract, model;"
+        "from loadstone._html import extract, model;"
         f"print(extract({TEXT!r})[:9], model.shipped_model.cache_info().misses)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "# Billing 0\n"

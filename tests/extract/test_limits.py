@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from loadstone._errors import Failed
-from loadstone._extract import check_nesting, extract, main_content, page_metadata, parse_html
+from loadstone._html import check_nesting, extract, main_content, page_metadata, parse_html
 
 # Enough kinds of box to bring in the model.
 CLUTTER = "".join(f'<div class="c{number}">x</div>' for number in range(12))

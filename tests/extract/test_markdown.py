@@ -3,7 +3,7 @@
 import pytest
 import turbohtml
 
-from loadstone._extract import extract, main_content
+from loadstone._html import extract, main_content
 
 URL = "https://example.org/docs/page.html"
 

@@ -1,7 +1,7 @@
 import pytest
 import turbohtml
 
-from loadstone._extract import page_metadata
+from loadstone._html import page_metadata
 
 
 def metadata(html):

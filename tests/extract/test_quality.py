@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import pytest
 
-from loadstone._extract import extract
-from loadstone._extract.forest import SCALE, Forest
-from loadstone._extract.model import shipped_model
+from loadstone._html import extract
+from loadstone._html.forest import SCALE, Forest
+from loadstone._html.model import shipped_model
 
 
 @dataclass

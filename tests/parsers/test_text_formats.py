@@ -4,7 +4,7 @@ import pytest
 from samples import Loaded
 
 from loadstone._errors import Failed
-from loadstone._parsers.dates import iso_date
+from loadstone._text.dates import iso_date
 
 
 @pytest.mark.parametrize(

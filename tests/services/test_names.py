@@ -4,7 +4,7 @@ from loadstone import UsageError
 from loadstone._net.service import Service
 from loadstone._options import Options
 from loadstone._sources.arxiv.names import search_query
-from loadstone._sources.choose import sources_from
+from loadstone._sources.registry import sources_from
 
 ID = "tram_ride-1"
 

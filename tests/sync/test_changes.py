@@ -135,7 +135,7 @@ def test_changed_options_reload_what_they_affect(web, site):
 def test_a_new_parser_version_reads_everything_again(web, site, monkeypatch):
     fill(site, 1)
     web()
-    monkeypatch.setattr("loadstone._sources.base.PARSER_VERSION", "next")
+    monkeypatch.setattr("loadstone._sources.protocol.PARSER_VERSION", "next")
     web()
     assert "If-None-Match" not in site.hits("/p0")[-1].headers
     assert web.changes == []

@@ -12,10 +12,10 @@ from sync.released import ORIGIN
 from sync.syncing import Index, by_id
 
 import loadstone
-from loadstone._store import codec, lasting
+from loadstone._store import codec, database
 
 
-@pytest.fixture(params=range(1, len(lasting.MIGRATIONS) + 1))
+@pytest.fixture(params=range(1, len(database.MIGRATIONS) + 1))
 def corpus(request, site, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     released.set_up(site)

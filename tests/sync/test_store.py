@@ -14,7 +14,7 @@ from sync.syncing import COMMAND, Index, fill, write
 
 import loadstone
 from loadstone._cli import inspecting
-from loadstone._store import lasting
+from loadstone._store import database
 
 
 def contents(folder):
@@ -22,7 +22,7 @@ def contents(folder):
 
 
 def execute(store, statement):
-    db = sqlite3.connect(store / lasting.FILE_NAME, isolation_level=None)
+    db = sqlite3.connect(store / database.FILE_NAME, isolation_level=None)
     rows = db.execute(statement).fetchall()
     db.close()
     return rows
@@ -63,7 +63,7 @@ def test_a_store_that_is_not_for_us_is_refused_untouched(files, kind):
         files()
         execute(files.store, "PRAGMA user_version = 99")
     elif kind == "text":
-        write(files.store, {lasting.FILE_NAME: "My notes"})
+        write(files.store, {database.FILE_NAME: "My notes"})
     else:
         execute(files.store, "CREATE TABLE theirs (x)")
     before = contents(files.store)
@@ -84,7 +84,7 @@ def test_a_file_or_nothing_is_no_store(files):
 
 def test_a_damaged_store_says_so(files):
     files()
-    path = files.store / lasting.FILE_NAME
+    path = files.store / database.FILE_NAME
     path.write_bytes(path.read_bytes()[:6000])
     with pytest.raises(loadstone.StoreError, match="damaged"):
         files()
@@ -93,7 +93,7 @@ def test_a_damaged_store_says_so(files):
 def test_damage_met_halfway_through_an_export_says_so(files, folder):
     write(folder, {"long.note": "Needle " * 5000})
     files()
-    path = files.store / lasting.FILE_NAME
+    path = files.store / database.FILE_NAME
     data = path.read_bytes()
     pages = (data[start : start + 4096] for start in range(0, len(data), 4096))
     path.write_bytes(b"".join(b"\xff" * 4096 if page.count(b"Needle") > 500 else page for page in pages))
@@ -103,13 +103,13 @@ def test_damage_met_halfway_through_an_export_says_so(files, folder):
 
 def test_only_a_real_sync_migrates_and_a_failed_step_leaves_no_trace(files, monkeypatch):
     files()
-    before, released = files.corpus(), lasting.MIGRATIONS
+    before, released = files.corpus(), database.MIGRATIONS
     step = "ALTER TABLE runs RENAME TO old; CREATE TABLE runs AS SELECT * FROM old"
-    monkeypatch.setattr(lasting, "MIGRATIONS", (*released, f"{step}; SELECT no_such_function()"))
+    monkeypatch.setattr(database, "MIGRATIONS", (*released, f"{step}; SELECT no_such_function()"))
     with pytest.raises(loadstone.StoreError) as failure:  # kept, with all that its traceback holds
         files()
     assert "no_such_function" in str(failure.value)
-    monkeypatch.setattr(lasting, "MIGRATIONS", (*released, step))
+    monkeypatch.setattr(database, "MIGRATIONS", (*released, step))
     assert (files.corpus(), files(dry_run=True).changes) == (before, [])
     assert execute(files.store, "PRAGMA user_version") == [(len(released),)]
     files()
@@ -148,10 +148,10 @@ def test_no_credential_reaches_the_store(web, site):
     assert login not in stored
 
 
-@pytest.mark.parametrize("number", range(1, len(lasting.MIGRATIONS) + 1))
+@pytest.mark.parametrize("number", range(1, len(database.MIGRATIONS) + 1))
 def test_a_store_of_every_format_opens_whole(tmp_path, folder, number):
     (store := tmp_path / "old").mkdir()
-    with closing(sqlite3.connect(store / lasting.FILE_NAME)) as db:
+    with closing(sqlite3.connect(store / database.FILE_NAME)) as db:
         db.executescript(Path(__file__).with_name(f"format-{number}.sql").read_text(encoding="utf-8"))
     result = loadstone.sync(folder, store=store)
     pages = [document.text for document in loadstone.export(store) if document.metadata["type"] == "html"]

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from runs import command, crawl, run
 
 from loadstone import _urls
+from loadstone._content import Reading
+from loadstone._crawl.scope import Scope
+from loadstone._crawl.source import WebSource
 from loadstone._options import Options
-from loadstone._reading import Reading
-from loadstone._sources.web.scope import Scope
-from loadstone._sources.web.source import WebSource
 
 
 def test_the_scope_is_the_start_urls_directory(site):

@@ -12,7 +12,7 @@ from loadstone._cli.output import write_out
 from loadstone._cli.terminal import say
 from loadstone._config import DEFAULT_FILE, read_config
 from loadstone._errors import UsageError
-from loadstone._store import corpus, history, lasting
+from loadstone._store import corpus, database, history
 from loadstone._store.ledger import json_line
 from loadstone._wording import one_line
 
@@ -27,9 +27,9 @@ def find_store(store: str | None, config: str | None) -> Path:
 
 @contextlib.contextmanager
 def _reading(store: Path) -> Iterator[sqlite3.Connection]:
-    with lasting.translating(store):
-        db = lasting.open_to_read(store)
-    with contextlib.closing(db), lasting.translating(store, other_files=True):
+    with database.translating(store):
+        db = database.open_to_read(store)
+    with contextlib.closing(db), database.translating(store, other_files=True):
         yield db
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 from loadstone._errors import UsageError
-from loadstone._store.lasting import FILE_NAME
+from loadstone._store.database import FILE_NAME
 from loadstone._store.ledger import json_line
 
 BROKEN_PIPE = 141

@@ -6,10 +6,10 @@ import hashlib
 import sqlite3
 from collections.abc import Iterable, Iterator
 
+from loadstone._content import Input
 from loadstone._model import Document, Part
 from loadstone._options import Options
-from loadstone._reading import Input
-from loadstone._store.scratch import Occurrences
+from loadstone._store.temp_tables import Occurrences
 from loadstone._text import shape
 
 

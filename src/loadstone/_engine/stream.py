@@ -7,11 +7,11 @@ import concurrent.futures
 import threading
 from collections import deque
 
-from loadstone._engine import engine
+from loadstone._engine import run
 from loadstone._engine.bridge import Bridge
 from loadstone._model import Document
-from loadstone._store import frontier, scratch
-from loadstone._store.memory import Memory
+from loadstone._store import frontier, temp_tables
+from loadstone._store.sync_cache import Memory
 
 _BATCHES_AHEAD = 16
 # Seconds for which documents gather before the caller is woken: a switch of threads costs as much as a page.
@@ -19,10 +19,10 @@ _GATHERING = 0.02
 
 
 class Stream:
-    def __init__(self, job: engine.Job) -> None:
+    def __init__(self, job: run.Job) -> None:
         self.job = job
-        self.db = scratch.connect()
-        scratch.prepare(self.db)
+        self.db = temp_tables.connect()
+        temp_tables.prepare(self.db)
         self._batches: deque[tuple[str, deque[Document]]] = deque()
         self._bridge: Bridge[bool] | None = None
         self._room = asyncio.Event()
@@ -68,12 +68,12 @@ class Stream:
         if self._bridge:
             self._bridge.cancel()
             self._bridge.join()
-        engine.account_for_stop(self.job, self.db)
+        run.account_for_stop(self.job, self.db)
         frontier.close_unreached(self.db, {key for key, _ in self._batches})
         self._batches.clear()
 
     def _start(self) -> Bridge[bool]:
-        self._bridge = Bridge(lambda: engine.run(self.job, self.db, Memory(), self._deliver))
+        self._bridge = Bridge(lambda: run.run(self.job, self.db, Memory(), self._deliver))
         self._bridge.ended.add_done_callback(lambda _: self._announce())
         return self._bridge
 

@@ -9,10 +9,10 @@ from typing import TypeAlias
 from urllib.parse import unquote
 
 from loadstone import _urls
+from loadstone._content import Reading
 from loadstone._errors import Failed
 from loadstone._options import Options
 from loadstone._parsers.file import File
-from loadstone._reading import Reading
 
 
 class Transient(Failed):

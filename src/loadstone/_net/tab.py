@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from loadstone import _urls
+from loadstone._crawl.openapi import is_openapi
 from loadstone._errors import Failed, Problem
 from loadstone._net import browser_scripts as scripts
 from loadstone._net import status
 from loadstone._net.access import Access, Cookies
 from loadstone._net.fetcher import redirect_target, too_many_redirects
 from loadstone._net.messages import Response, Send, Transient
-from loadstone._parsers.webpage_openapi import is_openapi
 
 if TYPE_CHECKING:
     from playwright import async_api

@@ -10,8 +10,8 @@ from itertools import chain, islice
 
 from loadstone._model import Part
 from loadstone._parsers.decoding import read_lines
+from loadstone._parsers.detect import ending_of
 from loadstone._parsers.file import File
-from loadstone._parsers.kinds import ending_of
 from loadstone._parsers.tables.header import Row
 from loadstone._parsers.tables.rows import Tables
 

@@ -10,11 +10,11 @@ from email.message import EmailMessage
 from loadstone._errors import Failed
 from loadstone._model import Part
 from loadstone._parsers.decoding import read_text
+from loadstone._parsers.detect import served_kind
 from loadstone._parsers.file import File
-from loadstone._parsers.formats import FORMATS
-from loadstone._parsers.kinds import served_kind
 from loadstone._parsers.limits import too_deep
 from loadstone._parsers.mail import Mail, decoded, encrypted_mail, fullest, html_body
+from loadstone._parsers.registry import FORMATS
 
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
 _ENVELOPES = ("encrypted", "pkcs7-mime", "x-pkcs7-mime")

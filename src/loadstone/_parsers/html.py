@@ -8,10 +8,10 @@ from collections.abc import Iterator
 import turbohtml
 
 from loadstone._errors import Failed
-from loadstone._extract import check_nesting, main_content, page_metadata, parse_html
+from loadstone._html import check_nesting, main_content, page_metadata, parse_html
+from loadstone._html.signals import find_signs
 from loadstone._model import Part
 from loadstone._parsers.file import File
-from loadstone._parsers.webpage_signs import find_signs
 
 
 def parse(file: File) -> Iterator[Part]:

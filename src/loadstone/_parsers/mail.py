@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 from loadstone._errors import Failed, Skipped
 from loadstone._model import Part
-from loadstone._parsers.dates import iso_date
 from loadstone._parsers.file import File
+from loadstone._text.dates import iso_date
 
 
 @dataclass

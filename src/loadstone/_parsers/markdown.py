@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from loadstone._model import Metadata, Part
-from loadstone._parsers.dates import iso_date
 from loadstone._parsers.decoding import read_text
 from loadstone._parsers.file import File
 from loadstone._text import title_of
+from loadstone._text.dates import iso_date
 
 _FRONT_MATTER = re.compile(
     r"---[ \t]*\n(?P<yaml>(?:[^\n]*+\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|$)"

@@ -10,8 +10,8 @@ import office_oxide
 
 from loadstone._model import Part
 from loadstone._parsers.damage import report_unread
+from loadstone._parsers.detect import kind_of
 from loadstone._parsers.file import File
-from loadstone._parsers.kinds import kind_of
 from loadstone._parsers.properties import properties
 from loadstone._parsers.signatures import encrypted
 

@@ -6,10 +6,10 @@ import zipfile
 
 from loadstone._model import Metadata
 from loadstone._parsers.compound import open_compound
-from loadstone._parsers.dates import iso_date
 from loadstone._parsers.file import File
 from loadstone._parsers.packages import open_package, read_xml
 from loadstone._parsers.signatures import COMPOUND
+from loadstone._text.dates import iso_date
 
 # For each field, the elements that may hold it, best first.
 _ELEMENTS = {

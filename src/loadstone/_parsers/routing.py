@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 from loadstone._errors import Failed, LoadstoneError, Skipped
 from loadstone._model import Metadata, Part
+from loadstone._parsers.detect import kind_of
 from loadstone._parsers.file import File, Parser
-from loadstone._parsers.formats import BY_ENDING, FORMATS
-from loadstone._parsers.kinds import kind_of
 from loadstone._parsers.limits import check_unpacked, too_deep
+from loadstone._parsers.registry import BY_ENDING, FORMATS
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint

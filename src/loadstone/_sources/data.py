@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import AsyncIterator
 
+from loadstone._content import Input, Reading
 from loadstone._options import Options
 from loadstone._parsers.file import File
-from loadstone._reading import Input, Reading
-from loadstone._sources.base import Source
-from loadstone._sources.folder import printable
+from loadstone._sources.files.source import printable
+from loadstone._sources.protocol import Source
 
 
 class DataSource(Source):

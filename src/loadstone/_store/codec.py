@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from loadstone._content import Page, Reading
 from loadstone._errors import Problem
 from loadstone._model import Part
-from loadstone._reading import Page, Reading
 
 # What `decode` raises for a value that `encode` did not write.
 ERRORS = (ValueError, LookupError, TypeError, AttributeError)

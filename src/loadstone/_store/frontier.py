@@ -7,8 +7,8 @@ import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from loadstone._content import Input
 from loadstone._errors import Failed, Outcome, Problem
-from loadstone._reading import Input
 
 # A row with no outcome is open. One with an outcome that was never taken is closed by a rule,
 # and opens again if a later link or another source admits it.

@@ -11,7 +11,7 @@ from typing import Any, Self, overload
 
 from loadstone._errors import Outcome
 from loadstone._model import Entry
-from loadstone._store import scratch
+from loadstone._store import temp_tables
 
 _ENTRY = "input, outcome, reason, detail, documents, warnings, found_on, stale_since"
 _WORRIES = "outcome = 'missing' OR reason IN ('empty', 'limit', 'trap') OR warnings IS NOT NULL"
@@ -36,7 +36,7 @@ class Ledger(Sequence[Entry]):
     @classmethod
     def of(cls, entries: Iterable[Entry]) -> Self:
         """A ledger of lines that no run's database holds."""
-        db = scratch.connect()
+        db = temp_tables.connect()
         db.execute(f"CREATE TABLE inputs (position INTEGER PRIMARY KEY, lane, {_ENTRY}, UNIQUE (input))")
         rows = (
             asdict(entry) | {"warnings": json.dumps(entry.warnings) if entry.warnings else None}

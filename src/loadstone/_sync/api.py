@@ -11,20 +11,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from loadstone._engine import engine
+from loadstone._engine import run
 from loadstone._engine.bridge import Bridge
 from loadstone._errors import LoadError, UsageError
 from loadstone._model import Change, Document
 from loadstone._plan import Plan, plan
 from loadstone._run import describe_failures
-from loadstone._sources.choose import SourceName
-from loadstone._store import corpus, history, lasting, scratch
+from loadstone._sinks.changes import ChangesFile, changes_of
+from loadstone._sinks.delivery import deliver, sinks_from
+from loadstone._sources.registry import SourceName
+from loadstone._store import corpus, database, history, temp_tables
 from loadstone._store.frontier import close_unreached
 from loadstone._store.ledger import Ledger
-from loadstone._store.memory import LastingMemory
-from loadstone._store.night import Night, Root, Tally
-from loadstone._sync.changes import ChangesFile, changes_of
-from loadstone._sync.delivery import deliver, sinks_from
+from loadstone._store.sync_cache import LastingMemory
+from loadstone._store.transaction import Night, Root, Tally
 from loadstone._wording import count_of
 
 _CHANGES_CURSOR = "changes"
@@ -79,11 +79,11 @@ def sync(
 def export(store: str | os.PathLike[str]) -> Iterator[Document]:
     """The store's documents, as of the last finished sync."""
     folder = Path(store)
-    with lasting.translating(folder):
-        db = lasting.open_to_read(folder)
+    with database.translating(folder):
+        db = database.open_to_read(folder)
 
     def documents() -> Iterator[Document]:
-        with lasting.translating(folder), contextlib.closing(db):
+        with database.translating(folder), contextlib.closing(db):
             yield from corpus.documents(db)
 
     return documents()
@@ -124,10 +124,10 @@ class Sync:
 
     def run(self) -> SyncResult:
         with (
-            lasting.translating(self._folder),
-            lasting.locked(self._folder, dry_run=self._dry_run) as self.db,
+            database.translating(self._folder),
+            database.locked(self._folder, dry_run=self._dry_run) as self.db,
         ):
-            scratch.prepare(self.db)
+            temp_tables.prepare(self.db)
             night = Night(self.db)
             if self._dry_run:
                 return self._rehearse(night)
@@ -154,7 +154,7 @@ class Sync:
         self.record = history.PastRun(started, history.now(), summary | {"dry_run": self._dry_run})
         if self.is_whole:
             history.record(self.db, self.record)
-        self.ledger_db = scratch.copy_ledger(self.db)
+        self.ledger_db = temp_tables.copy_ledger(self.db)
         advice, strict = self._job.notes.advice, bool(self._settings.get("strict"))
         return SyncResult(Ledger(self.ledger_db), **vars(tally), advice=advice, _strict=strict)
 
@@ -168,14 +168,14 @@ class Sync:
         own_parsers = any(source.options.parsers for source in self._job.sources)
         memory = LastingMemory(self.db, prune=self._prune, dry_run=self._dry_run, own_parsers=own_parsers)
         try:
-            return Bridge(lambda: engine.run(self._job, self.db, memory, stage)).result()
+            return Bridge(lambda: run.run(self._job, self.db, memory, stage)).result()
         finally:
             if not self._dry_run:
                 self.db.commit()  # what has been read, for a run that resumes this one
 
     def _abandon(self) -> Tally:
         """A run that failed fast is no whole picture, so the corpus stays as it was."""
-        engine.account_for_stop(self._job, self.db)
+        run.account_for_stop(self._job, self.db)
         staged = self.db.execute("SELECT input FROM inputs WHERE outcome = 'loaded'").fetchall()
         close_unreached(self.db, {key for (key,) in staged})
         return Tally()

@@ -11,15 +11,15 @@ from pathlib import PurePath
 from typing import Any
 
 from loadstone import _urls
+from loadstone._crawl.scope import Scope
 from loadstone._errors import Outcome, Problem
 from loadstone._model import Entry
 from loadstone._net.robots import Rules
 from loadstone._options import Options
-from loadstone._sources.base import Source
-from loadstone._sources.choose import sources_from
-from loadstone._sources.folder import name_rule, printable
+from loadstone._sources.files.source import name_rule, printable
 from loadstone._sources.patterns import Patterns
-from loadstone._sources.web.scope import Scope
+from loadstone._sources.protocol import Source
+from loadstone._sources.registry import sources_from
 from loadstone._store import history
 from loadstone._store.ledger import Ledger
 

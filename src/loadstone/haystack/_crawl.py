@@ -7,11 +7,11 @@ from collections.abc import AsyncIterator, Sequence
 from typing import cast
 
 from loadstone import _urls
+from loadstone._content import Input, Reading
+from loadstone._crawl.source import WebSource
 from loadstone._errors import Problem, Skipped
 from loadstone._options import Options
-from loadstone._reading import Input, Reading
-from loadstone._sources.base import Judge, Verdict
-from loadstone._sources.web.source import WebSource
+from loadstone._sources.protocol import Judge, Verdict
 from loadstone.haystack._pages import AllText, VisibleText
 
 

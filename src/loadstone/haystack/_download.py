@@ -14,7 +14,7 @@ from loadstone._errors import Failed
 from loadstone._net import guard
 from loadstone._net.messages import Response
 from loadstone._options import Options
-from loadstone.haystack._wires import PeerCheck, Wire
+from loadstone.haystack._transports import PeerCheck, Wire
 
 _MAX_ERROR_BODY = 1_000_000
 # What a redirect to another site may carry. Any other header may be a credential.

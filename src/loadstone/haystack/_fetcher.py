@@ -26,7 +26,7 @@ from loadstone.haystack import _retries
 from loadstone.haystack._download import Downloader, origins_of
 from loadstone.haystack._ledgers import KeepsLedger, describe_warnings
 from loadstone.haystack._streams import default_handlers, doubts_about, stream_of
-from loadstone.haystack._wires import AsyncWire, ThreadedWire, Wire
+from loadstone.haystack._transports import AsyncWire, ThreadedWire, Wire
 
 _AGENT_PREFIX = "haystack/LinkContentFetcher/"
 _HEADERS = {"Accept-Encoding": "gzip, deflate", "Accept-Language": "en-US,en;q=0.9,it;q=0.8,es;q=0.7"}

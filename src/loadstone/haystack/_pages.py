@@ -7,15 +7,15 @@ import re
 import turbohtml
 
 from loadstone import _urls
+from loadstone._content import Page, Reading
+from loadstone._crawl.pages import PageReader
 from loadstone._errors import Problem
-from loadstone._extract import parse_html
+from loadstone._html import parse_html
 from loadstone._model import Part
 from loadstone._net import status
 from loadstone._net.browser import NoBrowser
 from loadstone._net.messages import Response
 from loadstone._net.tab import Rendered
-from loadstone._reading import Page, Reading
-from loadstone._sources.web.pages import PageReader
 
 _SHOWN = ("text/html", "text/plain", "application/json")
 _NOT_TEXT = "script, style, template, noscript"

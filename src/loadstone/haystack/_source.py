@@ -13,7 +13,7 @@ from loadstone import _model
 from loadstone._api import aload, load
 from loadstone._options import Options
 from loadstone._run import AsyncRun, Run
-from loadstone._sources.choose import SourceName
+from loadstone._sources.registry import SourceName
 from loadstone.haystack._ledgers import KeepsLedger
 
 _RUN_SETTINGS = ("config", "strict", "fail_fast", "cluster")

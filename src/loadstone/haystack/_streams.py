@@ -12,8 +12,8 @@ from typing import TypeAlias
 import httpx
 from haystack.dataclasses import ByteStream
 
-from loadstone._extract import parse_html
-from loadstone._parsers.webpage_signs import find_signs
+from loadstone._html import parse_html
+from loadstone._html.signals import find_signs
 
 Handler: TypeAlias = Callable[[httpx.Response], ByteStream]
 

@@ -12,17 +12,17 @@ from typing import Any
 from langchain_core.documents import Document
 
 from loadstone import _model
-from loadstone._engine.engine import Job
+from loadstone._content import Input, Reading
+from loadstone._engine.run import Job
 from loadstone._errors import Failed, Problem
 from loadstone._options import Options
 from loadstone._parsers.file import File
-from loadstone._reading import Input, Reading
 from loadstone._sources.arxiv import names
 from loadstone._sources.arxiv.feed import Paper
 from loadstone._sources.arxiv.source import ArxivSource
-from loadstone.langchain._account import Account
 from loadstone.langchain._base import RunLoader
 from loadstone.langchain._keywords import PARSING, SERVICES, with_keywords
+from loadstone.langchain._ledger_writer import Account
 from loadstone.langchain._pdf_pages import plain_parser, why_no_text
 
 # The original gives nothing for these and goes on, whatever continue_on_failure says.

@@ -12,12 +12,12 @@ from langchain_core.document_loaders import BaseLoader
 from langchain_core.documents import Document
 
 from loadstone import _model
-from loadstone._engine.engine import Job
+from loadstone._engine.run import Job
 from loadstone._plan import Plan
 from loadstone._run import AsyncRun, Run
-from loadstone._sources.folder import printable
+from loadstone._sources.files.source import printable
 from loadstone._store.ledger import Ledger
-from loadstone.langchain._account import Account
+from loadstone.langchain._ledger_writer import Account
 
 
 def ledger_name(path: str | os.PathLike[str]) -> str:

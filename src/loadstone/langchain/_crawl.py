@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from loadstone import _urls
+from loadstone._content import Input, Reading
+from loadstone._crawl.scope import Scope, default_prefix, prefixes_from
+from loadstone._crawl.source import WebSource
 from loadstone._errors import Failed, Missing, Problem, Skipped, UsageError
 from loadstone._options import Options
-from loadstone._reading import Input, Reading
-from loadstone._sources.base import Services
-from loadstone._sources.web.scope import Scope, default_prefix, prefixes_from
-from loadstone._sources.web.source import WebSource
+from loadstone._sources.protocol import Services
 from loadstone.langchain._raw_pages import Manner, RawPages
 from loadstone.langchain._requests import CrawlAccess
 

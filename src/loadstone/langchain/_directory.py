@@ -17,9 +17,9 @@ from langchain_core.documents import Document
 
 from loadstone._errors import Skipped
 from loadstone.langchain import _globs
-from loadstone.langchain._account import Account, log, not_reached
 from loadstone.langchain._base import Loader, ledger_name
 from loadstone.langchain._keywords import as_tuple
+from loadstone.langchain._ledger_writer import Account, log, not_reached
 from loadstone.langchain._routed import RoutedFileLoader
 from loadstone.langchain._workshop import SHARED, Workshop
 

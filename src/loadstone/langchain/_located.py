@@ -10,7 +10,7 @@ from loadstone import _urls
 from loadstone._errors import Problem, UsageError
 from loadstone._options import Options
 from loadstone._parsers.file import File
-from loadstone._sources.folder import printable
+from loadstone._sources.files.source import printable
 from loadstone.langchain._base import FileLoader, ledger_name
 from loadstone.langchain._requests import as_raised
 from loadstone.langchain._workshop import workshop

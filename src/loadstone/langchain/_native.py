@@ -12,7 +12,7 @@ from loadstone import _model
 from loadstone._api import aload, load
 from loadstone._plan import plan
 from loadstone._run import AsyncRun, Run
-from loadstone._sources.choose import SourceName
+from loadstone._sources.registry import SourceName
 from loadstone._store.ledger import Ledger
 
 

@@ -12,18 +12,18 @@ import turbohtml
 from turbohtml.detect import detect  # its module also registers the codecs that the parser decodes with
 
 from loadstone import _urls
+from loadstone._content import Page, Reading
+from loadstone._crawl.pages import PageReader, Permit
 from loadstone._errors import Problem, Skipped
-from loadstone._extract import parse_html
+from loadstone._html import parse_html
+from loadstone._html.signals import find_signs
 from loadstone._model import Metadata, Part
 from loadstone._net import status
 from loadstone._net.fetcher import Fetcher
 from loadstone._net.messages import Response
 from loadstone._net.tab import Rendered
 from loadstone._parsers.signatures import is_binary
-from loadstone._parsers.webpage_signs import find_signs
-from loadstone._reading import Page, Reading
-from loadstone._sources.base import Steps, digest_of
-from loadstone._sources.web.pages import PageReader, Permit
+from loadstone._sources.protocol import Steps, digest_of
 
 _HTML_TAG = re.compile(r"<html[\s>]", re.I)
 SHELL = 'It is an empty shell that a script fills; pass render="auto" to run it in a browser.'

@@ -13,18 +13,18 @@ from typing import Any, Self
 from langchain_core.documents import Document
 
 from loadstone import _model, _urls
-from loadstone._engine.engine import Job
+from loadstone._engine.run import Job
 from loadstone._errors import Failed, Problem, UsageError
-from loadstone._extract import check_nesting, main_content, parse_html
+from loadstone._html import check_nesting, main_content, parse_html
 from loadstone._options import Options
 from loadstone._text import shape
 from loadstone._wording import count_of
-from loadstone.langchain._account import Account, log, log_once
 from loadstone.langchain._base import RunLoader
 from loadstone.langchain._crawl import Crawl, Rules
 from loadstone.langchain._dialects import JAVASCRIPT, PYTHON, from_javascript
 from loadstone.langchain._keywords import NETWORK, as_tuple, with_keywords
 from loadstone.langchain._lazy import LazyDocuments
+from loadstone.langchain._ledger_writer import Account, log, log_once
 from loadstone.langchain._raw_pages import SHELL, Facts, Manner
 from loadstone.langchain._requests import PageResponse, as_raised
 

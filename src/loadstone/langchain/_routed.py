@@ -11,12 +11,12 @@ from typing import Any
 
 from langchain_core.documents import Document
 
+from loadstone._content import Reading
 from loadstone._errors import Failed, Outcome, UsageError
 from loadstone._model import Entry, Part
 from loadstone._options import FIELDS, Options
 from loadstone._parsers.file import File
-from loadstone._reading import Reading
-from loadstone._sources.folder import name_rule, printable
+from loadstone._sources.files.source import name_rule, printable
 from loadstone._text import shape
 from loadstone.langchain._base import FileLoader
 from loadstone.langchain._keywords import PARSING, with_keywords

@@ -11,10 +11,10 @@ from typing import Any
 from langchain_core.documents import Document
 
 from loadstone._errors import UsageError
-from loadstone._parsers.dates import iso_date
-from loadstone._sources.folder import name_rule
+from loadstone._sources.files.source import name_rule
 from loadstone._sources.youtube.names import Target, is_video_id
-from loadstone.langchain._account import log
+from loadstone._text.dates import iso_date
+from loadstone.langchain._ledger_writer import log
 from loadstone.langchain._pdf_metadata import iso_moment
 
 _VIDEO_ROUTE = re.compile("youtube|video|transcript", re.I)

@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from loadstone._content import Input, Reading
 from loadstone._errors import Failed, Problem
 from loadstone._model import Part
 from loadstone._net.messages import Response
 from loadstone._options import Options
-from loadstone._reading import Input, Reading
-from loadstone._sources.base import Services
+from loadstone._sources.protocol import Services
 from loadstone._sources.youtube.client import Client
 from loadstone._sources.youtube.languages import pick_track
 from loadstone._sources.youtube.source import YouTubeSource

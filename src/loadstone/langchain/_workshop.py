@@ -12,14 +12,14 @@ from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from loadstone import _urls
+from loadstone._content import Reading
 from loadstone._engine.bridge import Bridge
-from loadstone._engine.steps import LocalSteps
+from loadstone._engine.executors.local import LocalSteps
 from loadstone._net.access import Access
 from loadstone._net.fetcher import Fetcher, Hosts
 from loadstone._net.messages import Response
 from loadstone._options import Options
 from loadstone._parsers.file import File
-from loadstone._reading import Reading
 
 T = TypeVar("T")
 

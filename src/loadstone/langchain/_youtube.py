@@ -11,15 +11,15 @@ from typing import Any, Self
 from langchain_core.documents import Document
 
 from loadstone import _model
-from loadstone._engine.engine import Job
+from loadstone._engine.run import Job
 from loadstone._errors import UsageError
 from loadstone._options import Options
 from loadstone._sources.youtube.names import Target, target_of
 from loadstone._sources.youtube.video import Caption
 from loadstone._sources.youtube.windows import timestamp
-from loadstone.langchain._account import Account
 from loadstone.langchain._base import RunLoader
 from loadstone.langchain._keywords import SERVICES, as_tuple, with_keywords
+from loadstone.langchain._ledger_writer import Account
 from loadstone.langchain._transcript import TranscriptSource
 
 

@@ -15,9 +15,9 @@ import pypdfium2.raw as raw  # type: ignore[import-untyped]
 
 from loadstone._errors import Failed
 from loadstone._model import Metadata
-from loadstone._parsers.dates import iso_date
 from loadstone._parsers.pdf import lines
 from loadstone._parsers.pdf.model import Bookmark, Line, Page
+from loadstone._text.dates import iso_date
 
 _DATE = re.compile(r"(?:D:)?(\d{4})(?![-/.])(\d\d)?(\d\d)?")
 _OCR_DPI = 300

@@ -10,7 +10,7 @@ from loadstone._errors import Failed, Problem, Skipped
 from loadstone._model import Part
 from loadstone._parsers import ocr
 from loadstone._parsers.file import File
-from loadstone._parsers.pdf import engines, furniture, headings, layout, markdown
+from loadstone._parsers.pdf import engines, headings, layout, markdown, running_headers
 from loadstone._parsers.pdf.document import Pdf
 from loadstone._parsers.pdf.model import Page
 from loadstone._parsers.pdf.wrapping import Vocabulary
@@ -46,7 +46,7 @@ def _from_text_layer(pdf: Pdf, pages: list[Page]) -> dict[Page, str]:
     lines = [line for page in pages for line in page.lines]
     body = headings.body_style(lines)
     vocabulary = Vocabulary("\n".join(line.text for line in lines))
-    furniture.remove(pages, body)
+    running_headers.remove(pages, body)
     layout.arrange(pages, pdf)
     headings.mark(pages, body)
     return {page: markdown.render(page, vocabulary, fence_code=not body.monospaced) for page in pages}

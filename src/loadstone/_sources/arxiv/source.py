@@ -6,16 +6,16 @@ import dataclasses
 from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import cast
 
+from loadstone._content import Input, Reading
 from loadstone._errors import Duplicate, Failed, Problem, Skipped, UsageError
 from loadstone._model import Metadata, Part
 from loadstone._net.service import Service
 from loadstone._options import Options
 from loadstone._parsers.file import File
-from loadstone._reading import Input, Reading
 from loadstone._sources.arxiv import names
 from loadstone._sources.arxiv.api import IDS_AT_ONCE, MOST_RESULTS, Api, gated_hosts
 from loadstone._sources.arxiv.feed import Paper
-from loadstone._sources.base import Judge, Source, digest_of, unlisted
+from loadstone._sources.protocol import Judge, Source, digest_of, unlisted
 from loadstone._store.frontier import Frontier
 
 _PLACE = ("page", "page_label", "total_pages")

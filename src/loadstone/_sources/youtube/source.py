@@ -6,12 +6,12 @@ import asyncio
 from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import TYPE_CHECKING, cast
 
+from loadstone._content import Input, Reading
 from loadstone._errors import Failed, Problem, Skipped
 from loadstone._model import Part
 from loadstone._net.service import Service
 from loadstone._options import Options
-from loadstone._reading import Input, Reading
-from loadstone._sources.base import Judge, Services, Source, digest_of, unlisted
+from loadstone._sources.protocol import Judge, Services, Source, digest_of, unlisted
 from loadstone._sources.youtube.client import Client
 from loadstone._sources.youtube.languages import pick_track
 from loadstone._sources.youtube.names import Target, target_of

@@ -1,0 +1,105 @@
+"""What a site answers, with a 200, for a URL that can't exist; and whether a page is that answer."""
+
+from __future__ import annotations
+
+import re
+from urllib.parse import unquote
+
+from loadstone import _urls
+from loadstone._content import Reading
+from loadstone._crawl import phrases
+from loadstone._crawl.dates import without_dates
+from loadstone._crawl.error_pages import NOTICE, SHORT, WORDY_NOTICE, is_titled, plain_text, sentences
+
+_REQUEST_ID = re.compile(r"\b(?=[a-z-]{0,40}\d)[0-9a-z-]{8,40}\b", re.A)
+# Scripts without spaces run into an echoed URL, so other alphabets are words apart.
+_WORD = re.compile(r"[a-z0-9]+|[^\W_a-z0-9]+")
+
+
+class CatchAll:
+    def __init__(self, reading: Reading, asked: str) -> None:
+        assert reading.page
+        page, text = reading.page, plain_text(reading)
+        self._text, self._words = text, _words(text)
+        # A second answer to the same URL shows which words change by themselves.
+        self.second_text: str | None = None
+        self._title, self._echo = page.title, _echoes(asked)
+        home = reading.url if reading.url != asked else page.canonical
+        # The page that it really is, by a redirect or its canonical link.
+        self.home = None if home == asked else home
+        wording = phrases.NOT_FOUND if page.size < WORDY_NOTICE else phrases.NO_SUCH_PAGE
+        self._says_so = bool(
+            phrases.NOT_FOUND.search(page.title)
+            or is_titled(phrases.APOLOGY_TITLE, page, text)
+            or wording.search(text[:NOTICE])
+        )
+        # It reads as an error. Otherwise it is a real page, served for want of another.
+        self.is_error = self._says_so or (page.size < WORDY_NOTICE and not self.home)
+
+    def needs_second(self, reading: Reading, url: str) -> bool:
+        """Only a near miss is worth another request."""
+        return (
+            self.is_error
+            and self.second_text is None
+            and self._resembles(reading)
+            and not self.matches(reading, url)
+        )
+
+    def matches(self, reading: Reading, url: str) -> bool:
+        """Error pages echo the URL, and may add an id or a few suggestions."""
+        if not reading.page or not self._resembles(reading) or self._is_named_by(url):
+            return False
+        text, echoes = plain_text(reading), _echoes(url) | self._echo
+        ours, theirs = self._words, _words(text)
+        differing = (ours ^ theirs) - echoes
+        if ours and all(self._says_so and word.isdigit() for word in differing):
+            return True
+        if reading.page.title == self._title and phrases.NOT_FOUND.search(self._title):
+            return len(differing) <= len(ours)
+        if 2 * len(differing) <= len(ours) and self._has_its_apology(text, echoes):
+            return True
+        second = self.second_text or self._text
+        return second != self._text and self._has_its_fixed_part(text, second, echoes)
+
+    def _resembles(self, reading: Reading) -> bool:
+        if not reading.page or reading.page.size > 2 * len(self._text) + SHORT:
+            return False
+        ours = self._words - self._echo
+        return 3 * len(ours & _words(plain_text(reading))) >= len(ours)
+
+    def _is_named_by(self, url: str) -> bool:
+        """Many sites find a page by its id and ignore its slug: then the slug of that page is no error."""
+        slug = _words(_urls.file_name(url).partition(".")[0])
+        title = _words(self._title)
+        is_error_title = phrases.NOT_FOUND.search(self._title) or title & {"loadstone", "error"}
+        return len(slug) > 1 and slug <= title and not is_error_title
+
+    def _has_its_apology(self, text: str, echoes: set[str]) -> bool:
+        apology = "\n".join(filter(phrases.NO_SUCH_PAGE.search, sentences(self._text)))
+        return bool(apology) and _sentences(apology, echoes) <= _sentences(text, echoes)
+
+    def _has_its_fixed_part(self, text: str, second_text: str, echoes: set[str]) -> bool:
+        first, second, theirs = (_words(each) - echoes for each in (self._text, second_text, text))
+        steady, changing = first & second, max(len(first - second), len(second - first))
+        fixed = _sentences(self._text, echoes) & _sentences(second_text, echoes)
+        loose = steady.difference(*fixed)
+        return (
+            (changing <= 2 or any(len(sentence) > 3 for sentence in fixed))
+            and (self._says_so or changing < len(steady))
+            and fixed <= _sentences(text, echoes)
+            and len(loose - theirs) <= (len(loose) / 2 if changing > 2 else 0)
+            and len(theirs - steady) <= 2 * changing
+        )
+
+
+def _words(text: str) -> set[str]:
+    """Dates and request ids differ from answer to answer, so they don't count."""
+    return set(_WORD.findall(_REQUEST_ID.sub(" ", without_dates(text).lower())))
+
+
+def _echoes(url: str) -> set[str]:
+    return set(_WORD.findall(unquote(url).lower()))
+
+
+def _sentences(text: str, echoes: set[str]) -> set[frozenset[str]]:
+    return {frozenset(words) for sentence in sentences(text) if (words := _words(sentence) - echoes)}

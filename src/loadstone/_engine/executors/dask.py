@@ -1,0 +1,132 @@
+"""Runs the steps on a dask.distributed cluster. The frontier, the store and each host's pace stay here."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import dataclasses
+from pathlib import Path
+from typing import Any, Self
+
+from loadstone._content import Reading
+from loadstone._engine.executors.dask_client import ROLL_CALL_SECONDS, Cluster, WorkerLost
+from loadstone._engine.executors.local import LocalSteps
+from loadstone._errors import ClusterError, Failed, Problem, UsageError
+from loadstone._net.messages import Request, Response
+from loadstone._net.tab import Rendered, Visit
+from loadstone._parsers.file import File
+from loadstone._parsers.run import has_own_parser
+
+_BATCH = 32
+_GATHER_SECONDS = 0.005
+# A file over this size travels alone, and one over the next is not worth sending.
+_SMALL_FILE, _HUGE_FILE = 50_000, 200_000_000
+_MAX_LOSSES = 3
+
+
+class ClusterSteps:
+    def __init__(self, cluster: Cluster) -> None:
+        self.width = _BATCH * max(cluster.threads, 2)
+        self._cluster = cluster
+        self._here = LocalSteps()
+        self._shipping = asyncio.Semaphore(2 * max(cluster.threads, 2))
+        self._batches: dict[str, list[tuple[Any, asyncio.Future[Any]]]] = {}
+        self._tasks = {asyncio.create_task(cluster.watch())}
+
+    @classmethod
+    async def connect(cls, given: Any) -> Self:
+        """With a client of our own, as the caller's belongs to another event loop."""
+        try:
+            from distributed import Client
+        except ImportError:
+            raise UsageError("a cluster needs Dask: pip install 'loadstone[dask]'") from None
+        address = (
+            given if isinstance(given, str) else getattr(getattr(given, "scheduler", None), "address", None)
+        )
+        if not address:
+            raise UsageError("cluster must be a scheduler's address or a dask.distributed Client")
+        security = getattr(given, "security", None)
+        try:
+            client: Any = Client(
+                address, asynchronous=True, set_as_default=False, timeout=10, security=security
+            )  # type: ignore[no-untyped-call]
+            cluster = Cluster(await client)
+        except (OSError, ValueError) as error:
+            raise ClusterError(f"no Dask scheduler answers at {address} ({error})") from None
+        try:
+            await cluster.call_roll()
+            await cluster.check_versions()
+        except BaseException:
+            await cluster.close()
+            raise
+        return cls(cluster)
+
+    async def send(self, request: Request) -> Response:
+        portable = dataclasses.replace(request, options=request.options.portable())
+        # A batch comes back whole, so it holds one host's requests: a slow host delays no other.
+        response: Response = await self._call(portable, request.url.split("/")[2], request.spacing)
+        return response
+
+    async def render(self, visit: Visit) -> Rendered:
+        access = dataclasses.replace(visit.access, options=visit.access.options.portable())
+        rendered: Rendered = await self._call(dataclasses.replace(visit, access=access))
+        return rendered
+
+    async def parse(self, file: File, previous: Reading | None = None) -> Reading:
+        try:
+            size = file.content.stat().st_size if isinstance(file.content, Path) else len(file.content)
+            if size > _HUGE_FILE or has_own_parser(file):
+                return await self._here.parse(file, previous)
+            async with self._shipping if size > _SMALL_FILE else contextlib.nullcontext():
+                portable = dataclasses.replace(file, content=file.read(), options=file.options.portable())
+                call = (portable, previous.digest if previous else "")
+                reading: Reading | None = await self._call(call, "small files" if size <= _SMALL_FILE else "")
+        except OSError:  # the local step knows how to report it
+            return await self._here.parse(file, previous)
+        except Problem as problem:
+            return Reading(problem=problem)
+        return reading or previous or Reading()
+
+    async def _call(self, call: object, group: str = "", spacing: float = 0.0) -> Any:
+        for _ in range(_MAX_LOSSES):
+            try:
+                result = await self._in_batch(call, group) if group else (await self._cluster.run([call]))[0]
+            except WorkerLost:
+                group = ""  # alone from now on, in case it was the cause
+                await asyncio.sleep(spacing + ROLL_CALL_SECONDS)
+            else:
+                if isinstance(result, Exception):
+                    raise result
+                return result
+        raise Failed("crashed", f"{_MAX_LOSSES} workers died while reading it. Check their logs and memory.")
+
+    def _in_batch(self, call: object, group: str) -> asyncio.Future[Any]:
+        if group not in self._batches:
+            task = asyncio.create_task(self._send_batch(group, self._batches.setdefault(group, [])))
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+        batch = self._batches[group]
+        batch.append((call, result := asyncio.get_running_loop().create_future()))
+        if len(batch) == _BATCH:
+            del self._batches[group]
+        return result
+
+    async def _send_batch(self, group: str, batch: list[tuple[Any, asyncio.Future[Any]]]) -> None:
+        await asyncio.sleep(_GATHER_SECONDS)
+        if self._batches.get(group) is batch:
+            del self._batches[group]
+        try:
+            results = await self._cluster.run([call for call, _ in batch])
+        except Exception as error:  # noqa: BLE001 - raised in each call that waits on the batch
+            for _, waiting in batch:
+                if not waiting.done():
+                    waiting.set_exception(error)
+        else:
+            for (_, waiting), result in zip(batch, results, strict=True):
+                if not waiting.done():
+                    waiting.set_result(result)
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(self._here.close(), self._cluster.close())

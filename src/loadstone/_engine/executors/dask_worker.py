@@ -1,0 +1,89 @@
+"""What runs on a Dask worker: batches of the same steps as in a local run."""
+
+from __future__ import annotations
+
+import asyncio
+import pickle
+import threading
+import time
+from typing import Any
+
+from loadstone._content import Reading
+from loadstone._engine.bridge import Bridge
+from loadstone._engine.executors.local import LocalSteps
+from loadstone._errors import Problem, unexpected
+from loadstone._net.messages import Request, Response
+from loadstone._net.tab import Visit
+from loadstone._parsers.file import File
+from loadstone._version import __version__
+
+# A worker keeps its connections, parsers and browser until it has been idle this long.
+_IDLE_SECONDS = 30
+_ATTRIBUTE = "_loadstone_station"
+_stations = threading.Lock()
+
+
+def run_batch(version: str, calls: bytes) -> bytes | str:
+    """The pickled results, or our version if it is not the caller's.
+
+    Every release keeps this name and signature, so that any two can at least tell that they differ.
+    """
+    from distributed import get_worker, secede
+
+    if version != __version__:
+        return __version__
+    worker = get_worker()
+    with _stations:
+        station = getattr(worker, _ATTRIBUTE, None)
+        if station is None or station.closed:
+            setattr(worker, _ATTRIBUTE, station := _Station(worker.state.nthreads))
+        station.batches += 1
+    try:
+        secede()  # type: ignore[no-untyped-call]  # this thread only waits, so the worker may take more
+        return pickle.dumps(station.bridge.submit(station.run(pickle.loads(calls))).result())
+    finally:
+        with _stations:
+            station.batches -= 1
+            station.last_used = time.monotonic()
+
+
+class _Station:
+    def __init__(self, processes: int) -> None:
+        self.batches = 0
+        self.last_used = time.monotonic()
+        self.closed = False
+        self._steps = LocalSteps(processes)
+        self.bridge = Bridge(self._serve)
+
+    async def _serve(self) -> None:
+        while not self.closed:
+            await asyncio.sleep(1)
+            with _stations:
+                self.closed = not self.batches and time.monotonic() - self.last_used > _IDLE_SECONDS
+        await self._steps.close()
+
+    async def run(self, calls: list[Any]) -> list[object]:
+        return await asyncio.gather(*map(self._answer, calls))
+
+    async def _answer(self, call: Request | Visit | tuple[File, str]) -> object:
+        try:
+            if isinstance(call, Request):
+                return await self._send(call)
+            if isinstance(call, Visit):
+                return await self._steps.render(call)
+            file, known_digest = call
+            reading = await self._steps.parse(file, previous := Reading(digest=known_digest))
+            return None if reading is previous else reading
+        except Problem as problem:
+            return problem
+        except Exception as error:  # noqa: BLE001 - a ledger line at the coordinator, for this input alone
+            return unexpected(error)
+
+    async def _send(self, request: Request) -> Response:
+        response = await self._steps.send(request)
+        if request.parse_there and response.ok:
+            response.reading = await self._steps.parse(response.as_file(request.options))
+            page = response.reading.page
+            if not (page and (page.shell or page.maybe_shell)):
+                response.body = b""
+        return response

@@ -1,0 +1,76 @@
+"""How an outline's blocks measure up and belong together."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from loadstone._html.columns import numbered, running
+from loadstone._html.outline import Outline
+from loadstone._html.visible import HEADINGS
+
+WIDE = re.compile(r"[\u2e80-\ud7af]+")
+_MIN_PROSE = 80
+
+
+def text_size(text: str) -> int:
+    """Length in characters, where one of Chinese, Japanese or Korean counts for two and a half."""
+    return len(text) if text.isascii() else len(text) + 3 * sum(map(len, WIDE.findall(text))) // 2
+
+
+class Layout:
+    """Lists with one value for each block, and the groups: boxes of several blocks, less mere wrappers."""
+
+    def __init__(self, outline: Outline) -> None:
+        self.outline = outline
+        blocks = outline.blocks
+        self.tags = [outline.boxes[block.box].tag for block in blocks]
+        self.is_heading = [tag in HEADINGS for tag in self.tags]
+        self.sizes = [text_size(block.text) for block in blocks]
+        self.size_before = running(self.sizes)
+        self.linked = [
+            min(size, size * block.link_length // len(block.text))
+            for block, size in zip(blocks, self.sizes, strict=True)
+        ]
+        unlinked = [size - linked for size, linked in zip(self.sizes, self.linked, strict=True)]
+        self.prose = [size if size > _MIN_PROSE else 0 for size in unlinked]
+        self.sections = running(self.is_heading)[1:]
+        self.groups = [outline.boxes[0]]
+        self.group_parents = [0]
+        self.group_paths = [0]
+        paths, group_of = self._find_groups()
+        # Peers are reached by the same tags and classes, as the paragraphs of an article are.
+        self.peers = numbered([paths[block.box] for block in blocks])
+        self.homes = [group_of[block.box] for block in blocks]
+        self.group_sizes = self.in_groups(self.sizes)
+
+    def in_groups(self, values: Iterable[int]) -> list[int]:
+        """Each group's sum of a value that every block has."""
+        before = running(values)
+        return [before[group.end] - before[group.start] for group in self.groups]
+
+    def ancestors(self) -> list[list[int]]:
+        """For each block: its three nearest groups, then its largest one that is under half the page."""
+        parents, sizes = self.group_parents, self.group_sizes
+        regions: list[int] = []
+        for group, parent in enumerate(parents):
+            regions.append(group if 2 * sizes[parent] > sizes[0] else regions[parent])
+        second = [parents[group] for group in self.homes]
+        return [self.homes, second, [parents[group] for group in second], [regions[g] for g in self.homes]]
+
+    def _find_groups(self) -> tuple[list[int], list[int]]:
+        """Returns each box's path, as a number, and its nearest group."""
+        boxes = self.outline.boxes
+        paths, group_of = [0], [0]
+        known: dict[tuple[int, str, str], int] = {}
+        for box in boxes[1:]:
+            parent, group = boxes[box.parent], group_of[box.parent]
+            step = (paths[box.parent], box.tag, box.names.partition(" ")[0].rstrip("0123456789"))
+            paths.append(known.setdefault(step, len(known) + 1))
+            if 1 < box.end - box.start < parent.end - parent.start:
+                self.group_parents.append(group)
+                self.group_paths.append(paths[-1])
+                group = len(self.groups)
+                self.groups.append(box)
+            group_of.append(group)
+        return paths, group_of

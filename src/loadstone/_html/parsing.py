@@ -1,0 +1,43 @@
+"""Parse a page into the tree that a browser shows."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+import turbohtml
+from turbohtml import Document, Element, Node
+
+from loadstone._html.visible import has_text
+
+
+def parse_html(markup: str | bytes, encoding: str | None = None) -> Document:
+    """The page's tree, with each declarative shadow root in place. An unknown encoding raises LookupError."""
+    # Left to itself, turbohtml 1.16 crashes the process on some 200 shadow roots within each other.
+    tree = turbohtml.parse(
+        markup, encoding=encoding, detect_encoding=True, positions=False, allow_declarative_shadow_roots=False
+    )
+    for template in reversed(tree.select("template[shadowrootmode]")):
+        if isinstance(host := template.parent, Element) and len(template) and _has_content(template[0]):
+            _show(host, template.extract()[0])
+    return tree
+
+
+def _has_content(shadow: Node) -> bool:
+    """A root of styles and slots alone shows just what its host holds."""
+    return has_text(shadow) or shadow.select_one(":not(style, link, slot, template, div, span)") is not None
+
+
+def _show(host: Element, shadow: Node) -> None:
+    """The shadow tree replaces the host's children, which go to the slots that they name."""
+    slotted: defaultdict[str, list[Node]] = defaultdict(list)
+    for child in list(host):
+        name = child.attr("slot") if isinstance(child, Element) else None
+        slotted[name or ""].append(child.extract())
+    for slot in shadow.select("slot"):
+        nodes = slotted.pop(slot.attr("name") or "", [])
+        if any(map(has_text, nodes)):
+            slot.clear()
+            slot.extend(nodes)
+        # So that no outer shadow root takes it for its own.
+        slot.tag = "span"
+    host.extend(list(shadow))

@@ -1,0 +1,219 @@
+"""Signs in a page's markup that it is not what a reader came for: a shell, a login form, a challenge."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+
+from turbohtml import Document, Element, Node, Text
+
+from loadstone._content import Page
+
+# Past this many characters of its own text, a page is content whatever else it holds.
+_SHORT = 600
+_FURNITURE_TAGS = {"nav", "footer", "aside", "dialog"}
+_UNSEEN_TAGS = {"script", "style", "noscript", "template", "svg", "select", "button", "head"}
+_FURNITURE_ROLES = {"navigation", "banner", "contentinfo", "complementary", "dialog", "search"}
+_FURNITURE_NAME = re.compile(
+    r"(site|page|main|top|global)?[-_]?(nav|navbar|navigation|menu|header|footer|sidebar|cookies?|consent)"
+    r"([-_]?(bar|banner|notice))?",
+    re.I,
+)
+_CONTAINERS = {"div", "main", "section", "article", "ul", "tbody", "p", "span"}
+_HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
+_MOUNT_NAME = re.compile(
+    r"(^|[-_ ])(root|app|application|mount|spa|next|nuxt|gatsby|svelte|react|vue)($|[-_ ])", re.I
+)
+_CONTENT_NAME = re.compile(
+    r"content|main|view|page|article|results?|outlet|container|loading|spinner|skeleton", re.I
+)
+_WIDGET_NAME = re.compile(r"modal|toast|portal|overlay|icon|share|cookie|consent|chat|\bads?\b", re.I)
+_CLOSED_NAME = re.compile(r"(?:^| )(?:modal|dropdown(?:-menu)?|popup|hidden|d-none)(?: |$)", re.I)
+_APP_ROOTS = "#root, #app, #__next, #__nuxt, app-root, main"
+# A notice to wait or to turn scripts on; not a short sentence about loading or JavaScript.
+_WAITING = re.compile(
+    r"\W*(loading|fetching|initiali[sz]ing|redirecting|please wait|one moment|l[aä]dt?|wird geladen"
+    r"|chargement|cargando|carregando|caricamento|laden|загрузка"
+    r"|加载中|正在加载|読み込み中|로딩|جار[يٍ]? التحميل)"
+    r"\b(\W*|.{0,60}([^.]|\.\.|wait\.|moment\.))"
+    r"|.{0,80}\b(enable|activate|turn on|\w*n.t (\w+ ){1,2}without|aktivieren|activer|activ[ae]r?)"
+    r"\b.{0,30}javascript.{0,80}"
+    r"|.{0,30}\bthis \w+ (requires|needs)\b.{0,30}javascript.{0,80}"
+    r"|.{0,30}javascript\b.{0,20}\b(is required|disabled|must be enabled|aktivier\w+).{0,80}"
+    r"|(\S{1,20} ?){0,3}(\.\.\.|…)|\{\{.*\}\}",
+    re.I,
+)
+_LEAVES = re.compile(
+    r"\s*(?:(?:window|document|top)\.)?location(?:\.(?:replace|assign)\(|(?:\.href)?\s*=[^=])"
+)
+_CHALLENGE_MARKUP = (
+    "#challenge-form, #challenge-running, #cf-challenge-running, #challenge-error-text, #px-captcha, "
+    "#anubis_challenge, #sec-if-cpt-container, iframe[src*='captcha-delivery'], "
+    "script[src*='captcha-delivery'], iframe[src*='_Incapsula_Resource']"
+)
+_MEDIA = "video, audio, iframe, frame, embed, object, form, a[href]"
+_CAPTCHA = ".g-recaptcha, .h-captcha, .cf-turnstile"
+_FIELD = "textarea, input[type=email], input[type=text], input:not([type])"
+_API_VIEWER = (
+    "redoc, rapi-doc, #swagger-ui, #redoc-container, script[src*='swagger-ui'], script[src*='redoc.']"
+)
+_SPEC_IN_SCRIPT = re.compile(
+    r"""(?:SwaggerUI\w{0,20}\(\s*\{[^{}]{0,500}?\burl["']?\s*:|Redoc\.init\()\s*["']([^"']+)["']\s*[,})]"""
+)
+
+
+def find_signs(tree: Document) -> Page:
+    page = Page(login_form=any(_is_on_show(field, tree) for field in tree.select("input[type=password i]")))
+    passages = _own_passages(tree)
+    if sum(len(text) for text, _ in passages) > _SHORT:
+        page.maybe_shell = not any(is_heading for _, is_heading in passages) and _frames_an_empty_app(tree)
+        return page
+    captcha = any(_is_on_show(box, tree) for box in tree.select(_CAPTCHA))
+    page.challenge = (captcha and not tree.select_one(_FIELD)) or tree.select_one(
+        _CHALLENGE_MARKUP
+    ) is not None
+    scripts = [script for script in tree.select("script") if "json" not in (script.attr("type") or "")]
+    if scripts or tree.select_one("body[onload]"):
+        _judge_shell(page, tree, passages, scripts)
+    return page
+
+
+def _frames_an_empty_app(tree: Document) -> bool:
+    """Menus and footers that aren't marked as such can pass for plenty of text."""
+    root = None if tree.select_one("h1, h2, article") else tree.select_one(_APP_ROOTS)
+    return root is not None and not root.text.strip() and tree.select_one("script") is not None
+
+
+def _judge_shell(
+    page: Page, tree: Document, passages: list[tuple[str, bool]], scripts: list[Element]
+) -> None:
+    notices = [" ".join(notice.text.split()).lower() for notice in tree.select("noscript")]
+    # Forums give their whole text to readers without scripts.
+    has_fallback = any(len(notice) > _SHORT and "javascript" not in notice[:200] for notice in notices)
+    body = [text for text, is_heading in passages if not is_heading]
+    real = [text for text in body if not _WAITING.fullmatch(text)]
+    if has_fallback:
+        page.maybe_shell = bool(passages)
+        return
+    code = "\n".join(script.text for script in scripts)
+    waiting = any(_WAITING.fullmatch(text) for text, _ in passages) or any(
+        "javascript" in notice for notice in notices
+    )
+    if tree.select_one(_API_VIEWER):
+        page.api_spec = _api_spec(tree, code)
+        waiting = True
+    words = {*re.findall(r"[\w-]+", code), *re.findall(r"""(?<=["'])\.[\w-]+""", code)}
+    # Search results wait for a query instead.
+    empty = [element for element in _empty_elements(tree) if "search" not in _names(element).lower()]
+    if real:
+        empty = [element for element in empty if not _is_widget(element)]
+    expects_more = any(_is_mount(element, words) for element in empty)
+    media = any(map(_is_content, tree.select("img"))) or tree.select_one(_MEDIA)
+    page.shell = not real and (waiting or expects_more or not (passages or media))
+    # Under a bare heading any empty box is suspect, and so is a script that writes in place.
+    is_bare = not real and bool(empty or "document.write" in code)
+    leaves = any(_LEAVES.match(script.text) for script in scripts)
+    page.maybe_shell = not page.shell and (expects_more or is_bare or leaves or len(real) < len(body))
+
+
+def _own_passages(tree: Document) -> list[tuple[str, bool]]:
+    """The text outside menus and footers, each with whether it is a heading, until there is plenty."""
+    passages: list[tuple[str, bool]] = []
+    size = 0
+    for node, in_heading in _walk(tree):
+        if isinstance(node, Text) and (text := " ".join(node.data.split())):
+            passages.append((text, in_heading))
+            size += len(text)
+            if size > _SHORT:
+                break
+    return passages
+
+
+def _walk(tree: Document) -> Iterator[tuple[Node, bool]]:
+    stack: list[tuple[Iterator[Node], bool]] = [(iter(tree), False)]
+    while stack:
+        children, in_heading = stack[-1]
+        node = next(children, None)
+        if node is None:
+            stack.pop()
+        elif not isinstance(node, Element):
+            yield node, in_heading
+        elif node.tag not in _UNSEEN_TAGS and not _is_furniture(node):
+            yield node, in_heading
+            stack.append((iter(node), in_heading or node.tag in _HEADINGS))
+            if node.shadow_root is not None:
+                stack.append((iter(node.shadow_root), in_heading))
+
+
+def _is_furniture(element: Element) -> bool:
+    if element.tag in _FURNITURE_TAGS or element.attr("role") in _FURNITURE_ROLES:
+        return True
+    if element.tag == "header":
+        return element.closest("main, article") is None
+    named = element.tag in ("div", "ul") and any(map(_FURNITURE_NAME.fullmatch, _names(element).split()))
+    return named and element.select_one("main, article") is None
+
+
+def _names(element: Element) -> str:
+    return f"{element.attr('id') or ''} {element.attr('class') or ''}"
+
+
+def _empty_elements(tree: Document) -> list[Element]:
+    """Containers that hold nothing to read or see, but perhaps a notice to wait."""
+    containers, filled = [], set[Node]()
+    for node, _ in _walk(tree):
+        if isinstance(node, Element) and (node.tag in _CONTAINERS or "-" in node.tag):
+            containers.append(node)
+        elif _is_content(node):
+            filled.update(takewhile(lambda parent: parent not in filled, node.ancestors))
+    return [element for element in containers if element not in filled and element.shadow_root is None]
+
+
+def _is_content(node: Node) -> bool:
+    if isinstance(node, Text):
+        return bool(text := " ".join(node.data.split())) and not _WAITING.fullmatch(text)
+    if not isinstance(node, Element) or node.tag not in ("img", "iframe", "video", "input"):
+        return False
+    return not re.search(r"(?:^|/)(?:spin|load)\w*\.(?:gif|svg)", node.attr("src") or "")
+
+
+def _is_mount(element: Element, words_in_scripts: set[str]) -> bool:
+    """Whether an empty element looks meant for a script to fill."""
+    names = _names(element)
+    return (
+        element.tag in ("main", "article")
+        or "-" in element.tag
+        or element.attr("id") in words_in_scripts
+        or any(f".{name}" in words_in_scripts for name in names.split())
+        or element.attr("aria-busy") == "true"
+        or bool(_MOUNT_NAME.search(names) or _CONTENT_NAME.search(element.attr("id") or ""))
+    )
+
+
+def _is_widget(element: Element) -> bool:
+    """Scripts fill these too, but not with the page's text."""
+    return element.tag == "span" or _WIDGET_NAME.search(f"{element.tag} {_names(element)}") is not None
+
+
+def _is_on_show(field: Element, tree: Document) -> bool:
+    """A field in the page's own content: not in a menu's box, a closed dialog or a manual's example."""
+    parents = [parent for parent in field.ancestors if isinstance(parent, Element)]
+    if any(parent.tag in ("pre", "code", "figure") or _is_furniture(parent) for parent in parents):
+        return False
+    main = tree.select_one("main")
+    is_beside = main is not None and main not in parents and main.select_one("p") is not None
+    return not is_beside and not any(_is_closed(parent) for parent in parents if parent.tag != "body")
+
+
+def _is_closed(element: Element) -> bool:
+    style, names = (element.attr("style") or "").replace(" ", ""), _names(element)
+    if element.attr("hidden") is not None or "display:none" in style:
+        return True
+    return bool(_CLOSED_NAME.search(names)) and not {"show", "open", "active"} & set(names.split())
+
+
+def _api_spec(tree: Document, code: str) -> str | None:
+    if viewer := tree.select_one("[spec-url]"):
+        return viewer.attr("spec-url")
+    return match[1] if (match := _SPEC_IN_SCRIPT.search(code)) else None

@@ -1,0 +1,192 @@
+"""White space and line breaks as a reader sees them, in forms that Markdown can write without raw HTML."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import cast
+
+from turbohtml import Element, Node, Text
+
+from loadstone._html.escapes import TEX_BACKSLASH, unescaped
+from loadstone._html.layout import WIDE
+from loadstone._html.tag_index import Census
+from loadstone._html.visible import has_text
+
+_SPACES = "\x0b\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
+# Soft hyphens and zero-width spaces would hide a word from a search.
+_INVISIBLE = "\xad\u200b\u2060\ufeff"
+_PLAIN = str.maketrans(_SPACES, " " * len(_SPACES), _INVISIBLE)
+EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*", "del": "~~", "s": "~~", "strike": "~~"}
+_ANY_EMPHASIS = ", ".join(EMPHASIS)
+_UNKNOWN_BLOCKS = ("center", "dialog", "fieldset", "form", "hgroup", "hr", "legend", "menu", "search")
+SPACED = (*_UNKNOWN_BLOCKS, "li", "br", "sup")
+_INLINE = frozenset({"a", "b", "strong", "i", "em", "span", "font", "u", "small", "s", "del", "mark", "code"})
+# A break at the edge of an inline element is moved out of it, up this many levels.
+_MAX_LIFT = 4
+# How many empty neighbours of a break to look past.
+_MAX_BLANKS = 8
+_MAX_QUALIFIER = 200
+_FENCED = re.compile(r"\n([ >*\d.)-]*+(`{3,}+)[^`\n]*+(?:\n.*+)*?\n[ >]*+\2)$", re.MULTILINE)
+# Any run of lines without text, other than one empty line. The group is the last line's quotation marks.
+_BLANK_LINES = re.compile(r"\n(?!\n(?![ >]*\\?\n))(?:[ >]*\\?\n)*((?: *>)*) *\\?\n")
+_BARE_MARKER = re.compile(r"(\n[ >]*+(?:[-*]|\d++[.)]) )\n[ >\n]*(?=[^ >\n])")
+# Two spaces before it make a break within a paragraph.
+_LINE_END = re.compile(r"\n(?<!  \n)")
+_EXPONENT = re.compile(r"[-+−]?\d")
+_UNSPACED = r"[\u3001-\u30ff\u4e00-\u9fff\uff01-\uff1f]"
+_WRAPPED = re.compile(rf"(?<={_UNSPACED}) *+\n\s*+(?={_UNSPACED})")
+_WRAPPING = (
+    "[style]:is([style*=pre-wrap i], [style*=pre-line i], [style*=break-spaces i], "
+    "span[style*='space:pre' i], span[style*='space: pre' i])"
+    ":not([style*=monospace i], pre, pre *, code)"
+)
+_CODE = ":is(code, kbd, samp, tt)"
+_LABELS = ":is(a, span, time, label, strong, small, del, ins, s)"
+
+
+def tidy_spacing(root: Element, census: Census) -> None:
+    for element in root.select(_WRAPPING):
+        _read_as_prose(element)
+    for element in census.of(*_UNKNOWN_BLOCKS):
+        element.tag = "div"
+    for item in census.of("li"):
+        if not has_text(item) and not item.select_one("img"):
+            item.tag = "div"
+    for line_break in census.of("br"):
+        if not line_break.closest("pre"):
+            _tidy_break(line_break)
+    for power in census.of("sup"):
+        _mark_power(power)
+    for code in root.select(f"{_CODE} + {_CODE}"):
+        if isinstance(before := code.previous_sibling, Element) and not code.closest("pre"):
+            _part_or_join(before, code)
+
+
+def _read_as_prose(element: Element) -> None:
+    """Site builders preserve white space in every paragraph, which the renderer would take for code."""
+    del element.attrs["style"]
+    for node in list(element):
+        if isinstance(node, Text) and "\n" in node.data.strip():
+            first, *rest = filter(str.strip, node.data.split("\n"))
+            node.replace_with(Text(first), *chain.from_iterable((Element("br"), Text(line)) for line in rest))
+
+
+def _mark_power(power: Element) -> None:
+    """A million written as a power of ten would read as 106."""
+    base = power.previous_sibling
+    if (
+        base is not None
+        and _EXPONENT.match(power.text)
+        and not power.select_one("a")
+        and base.text[-1:].isdigit()
+    ):
+        power.insert_before(Text("^"))
+
+
+def _part_or_join(before: Element, code: Element) -> None:
+    """Markdown cannot put two code spans side by side. A qualified name becomes one."""
+    if before.tag == code.tag and len(before.text) < _MAX_QUALIFIER and before.text.endswith((".", "::")):
+        before.extend(list(code))
+        code.extract()
+    else:
+        code.insert_before(Text(" "))
+
+
+def plain_spaces(root: Element) -> None:
+    text = root.text
+    for odd in filter(text.__contains__, _SPACES + _INVISIBLE):
+        parents = root.xpath("descendant::text()[contains(., $odd)]/..", odd=odd)
+        for node in chain.from_iterable(cast("list[Element]", parents)):
+            if isinstance(node, Text):
+                node.data = node.data.translate(_PLAIN)
+    if "。" in text and _WRAPPED.search(text):
+        _unwrap_lines(root)
+
+
+def _unwrap_lines(root: Element) -> None:
+    """Chinese and Japanese have no spaces, so a line's end in the markup must not become one."""
+    for node in root.descendants:
+        if isinstance(node, Text) and _WRAPPED.search(node.data) and not (node.parent or root).closest("pre"):
+            node.data = _WRAPPED.sub("", node.data)
+
+
+def _tidy_break(line_break: Element) -> None:
+    """A break with no text on one side of it ends a paragraph."""
+    for parent in list(islice(line_break.ancestors, _MAX_LIFT)):
+        if not isinstance(parent, Element) or parent.tag not in _INLINE or parent.parent is None:
+            break
+        if _is_edge(line_break.next_siblings):
+            parent.insert_after(line_break)
+        elif _is_edge(line_break.previous_siblings):
+            parent.insert_before(line_break)
+        else:
+            break
+    # The renderer would take emphasis over several lines for a block, and lose the space after it.
+    while emphasis := line_break.closest(_ANY_EMPHASIS):
+        emphasis.tag = "span"
+    if _has_text_next(line_break.previous_siblings) and _has_text_next(line_break.next_siblings):
+        return
+    if line_break.closest("a[href], code"):
+        line_break.replace_with(Text(" "))
+    else:
+        line_break.tag = "div"
+
+
+def _is_edge(siblings: Iterator[Node]) -> bool:
+    return not any(map(_shows, islice(siblings, _MAX_BLANKS))) and next(siblings, None) is None
+
+
+def _has_text_next(siblings: Iterator[Node]) -> bool:
+    for node in islice(siblings, _MAX_BLANKS):
+        if isinstance(node, Element) and node.tag in ("br", "div"):
+            return False
+        if _shows(node):
+            return True
+    return False
+
+
+def _shows(node: Node) -> bool:
+    if isinstance(node, Element):
+        return node.tag == "img" or has_text(node)
+    return isinstance(node, Text) and has_text(node)
+
+
+def separate_labels(root: Element) -> None:
+    """Put a space between neighbours that only a style sheet keeps apart, such as a name and its price."""
+    for element in root.select(f"{_LABELS} + {_LABELS}"):
+        before = element.previous_sibling
+        if isinstance(before, Element) and not element.closest("pre, code"):
+            left, right = before.text[-1:], element.text[:1]
+            if _starts_anew(left, right) or (element.tag == before.tag == "a" and not element.closest("p")):
+                element.insert_before(Text(" "))
+
+
+def _starts_anew(left: str, right: str) -> bool:
+    """Whether two characters are unlikely to belong to one word or number."""
+    if not left.isalnum() or WIDE.match(left + right):
+        return False
+    if right.isalnum():
+        return left.isdigit() != right.isdigit() or (right.isupper() and not left.isupper())
+    return right in ("$", "€", "£")
+
+
+def tidy_lines(markdown: str) -> str:
+    """Take out the lines that empty elements leave, and needless escapes, except within code."""
+    pieces = _FENCED.split(f"\n{markdown}")
+    # A split gives prose, a code block and its fence, over and over.
+    del pieces[2::3]
+    pieces[:-1:2] = [f"{prose}\n" for prose in pieces[:-1:2]]
+    pieces[::2] = map(_tidy_prose, pieces[::2])
+    return "".join(pieces)[1:].replace(TEX_BACKSLASH, "\\")
+
+
+def _tidy_prose(prose: str) -> str:
+    prose = _BLANK_LINES.sub(r"\n\1\n", prose)
+    prose = _BARE_MARKER.sub(r"\1", prose) if " \n" in prose else prose
+    if "\\" not in prose:
+        return prose
+    return "\n".join([unescaped(line) if "\\" in line else line for line in _LINE_END.split(prose)])

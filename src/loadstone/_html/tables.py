@@ -1,0 +1,166 @@
+"""Make every table a plain grid, or else plain blocks."""
+
+from __future__ import annotations
+
+import re
+from copy import copy
+from itertools import takewhile
+from typing import TypeAlias
+
+from turbohtml import Element, Text
+
+from loadstone._html.visible import ANY_HEADING, has_text
+
+_Grid: TypeAlias = list[list[Element]]
+
+# A grid may have this many times the cells that were written. Past that, its rows become lines of text.
+_MAX_GROWTH = 16
+# A merged cell with more markup than this is not repeated.
+_MAX_REPEATED = 400
+_IRREGULAR = (
+    f"td[colspan], td[rowspan], th[colspan], th[rowspan], * + thead, tfoot, caption, table, {ANY_HEADING}"
+)
+_SPAN = re.compile(r"\s*\+?(\d{1,6})")
+
+
+def simplify_tables(tables: list[Element]) -> None:
+    """Turn layout tables into blocks, and spread merged cells so that values stay under their headers."""
+    for table, layout in reversed([(table, is_layout(table)) for table in tables]):
+        if layout:
+            _dissolve(table, "div")
+        elif not _is_plain_grid(table):
+            rows = [cells for row in _rows(table) if (cells := _cells(row))]
+            if grid := _spread(rows):
+                _rebuild(table, grid, _header_height(rows))
+            else:
+                _dissolve(table, "span")
+
+
+def _is_plain_grid(table: Element) -> bool:
+    """Whether the renderer can write a table as it stands."""
+    if table.select_one(_IRREGULAR):
+        return False
+    rows = table.select("tr")
+    return len({len(row.select("td, th")) for row in rows}) == 1 and all(map(has_text, rows))
+
+
+def is_layout(table: Element) -> bool:
+    """Whether a table only positions its content, so that its rows mean nothing."""
+    rows = _rows(table)
+    headed = any(cell.tag == "th" for row in rows[:2] for cell in _cells(row))
+    if all(len(_cells(row)) < 2 for row in rows):
+        return not headed or table.select_one("table, pre") is not None
+    if headed:
+        return False
+    if table.attr("role") in ("presentation", "none") or table.select_one("table, h1, h2, article, nav"):
+        return True
+    if any("\n" in listing.text.strip() for listing in table.iter_elements("pre")):
+        return True
+    return len(rows) == 1 and table.select_one("p, pre, div, ul, ol, br") is not None
+
+
+def _children(element: Element) -> list[Element]:
+    return [child for child in element if isinstance(child, Element)]
+
+
+def _rows(table: Element) -> list[Element]:
+    """In the order shown: the head first and the foot last."""
+    parts = sorted(_children(table), key=lambda part: (part.tag != "thead") + (part.tag == "tfoot"))
+    return [
+        row for part in parts for row in ([part] if part.tag == "tr" else _children(part)) if row.tag == "tr"
+    ]
+
+
+def _cells(row: Element) -> list[Element]:
+    return [cell for cell in _children(row) if cell.tag in ("td", "th")]
+
+
+def _dissolve(table: Element, cell_tag: str) -> None:
+    for row in _rows(table):
+        for cell in _cells(row):
+            cell.tag = cell_tag
+            cell.append(Text(" "))
+        row.tag = "div"
+    for element in (*_children(table), table):
+        element.tag = "div"
+
+
+def _spread(rows: _Grid) -> _Grid | None:
+    """The cell at each position of each row, or None if the grid would be far larger than its markup."""
+    budget = _MAX_GROWTH * sum(map(len, rows)) + 200
+    placed: list[dict[int, Element]] = [{} for _ in rows]
+    starts: set[int] = set()
+    spent = 0
+    for top, cells in enumerate(rows):
+        left = 0
+        for cell in cells:
+            while left in placed[top]:
+                left += 1
+            starts.add(left)
+            # A last cell often claims "all the remaining columns" with a huge span.
+            width = min(_span(cell, "colspan") or 1, _MAX_GROWTH * 4)
+            height = min(_span(cell, "rowspan") or len(rows), len(rows) - top)
+            spent += width * height
+            if spent > 4 * budget:
+                return None
+            for row in placed[top : top + height]:
+                for column in range(left, left + width):
+                    row.setdefault(column, cell)
+    if len(starts) * len(rows) > budget:
+        return None
+    columns = sorted(starts)
+    return [[row.get(column) or Element("td") for column in columns] for row in placed]
+
+
+def _span(cell: Element, name: str) -> int:
+    written = cell.attr(name)
+    return int(match[1]) if written and (match := _SPAN.match(written)) else 1
+
+
+def _header_height(rows: _Grid) -> int:
+    """Markdown has one header row. More are merged into it if they divide the columns of the first."""
+    headers = list(
+        takewhile(lambda cells: all(c.tag == "th" or not has_text(c) for c in cells), rows[:-1][:4])
+    )
+    divided = takewhile(
+        lambda cells: len(cells) > 1 and any(_span(c, "colspan") > 1 for c in cells), headers[:-1]
+    )
+    return 1 + len(list(divided))
+
+
+def _rebuild(table: Element, grid: _Grid, header_height: int) -> None:
+    """A merged cell repeats in each of its rows, so that a row reads alone, but not in each column."""
+    for caption in (part for part in _children(table) if part.tag == "caption"):
+        caption.tag = "div"
+        table.insert_before(caption)
+    for heading in table.select(ANY_HEADING):
+        heading.tag = "div"
+    if header_height > 1:
+        grid = [
+            [_merged(column) for column in zip(*grid[:header_height], strict=True)],
+            *grid[header_height:],
+        ]
+    used: set[Element] = set()
+    rows = []
+    for cells in grid:
+        row = Element("tr")
+        for cell, before in zip(cells, [None, *cells], strict=False):
+            if cell in used:
+                cell = Element("td") if cell == before else _repeated(cell)
+            used.add(cell)
+            cell.attrs.pop("rowspan", None)
+            cell.attrs.pop("colspan", None)
+            row.append(cell)
+        if has_text(row) or row.select_one("img"):
+            rows.append(row)
+    table.clear()
+    table.extend(rows)
+
+
+def _merged(headers: tuple[Element, ...]) -> Element:
+    labels = (" ".join(header.text.split())[:_MAX_REPEATED] for header in dict.fromkeys(headers))
+    return Element("th", children=[Text(" ".join(labels))])
+
+
+def _repeated(cell: Element) -> Element:
+    return copy(cell) if len(cell.html) <= _MAX_REPEATED else Element("td")

@@ -1,0 +1,119 @@
+"""Reduce a page to what a reader can read: no scripts, controls or decoration."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from turbohtml import Element, Node, Text
+
+from loadstone._html.formulas import keep_formulas_as_tex
+from loadstone._html.tag_index import Census
+
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+ANY_HEADING = ", ".join(HEADINGS)
+
+_NEVER_TEXT = (
+    *("script", "style", "template", "head", "title", "svg", "canvas", "iframe", "embed", "audio", "video"),
+    *("select", "datalist", "input", "textarea", "noframes", "noembed", "rp", "rt"),
+)
+_SOUGHT = (*_NEVER_TEXT, "noscript", "button")
+# The test for a hyphen is quick, and spares most elements the others.
+_DECORATION = (
+    "[class*='-']:is(:is(span, a):is(.sr-only, .visually-hidden, .screen-reader-text), .material-icons, "
+    ".material-symbols-outlined, .mw-editsection)"
+)
+# A shorter label is a command, such as "Show more". A longer one is a question that opens its answer.
+_MAX_COMMAND_BYTES = 24
+_MAX_NOTICE = 600
+# Notices call JavaScript by that name in every language.
+_SCRIPTING = re.compile(r"java\s?script|\bjs\b", re.IGNORECASE)
+
+
+def has_text(node: Node) -> bool:
+    return bool(node.data.strip()) if isinstance(node, Text) else any(node.stripped_strings)
+
+
+def text_length(element: Element) -> int:
+    """Characters other than white space."""
+    return sum(map(len, element.text.split()))
+
+
+def has_more_than_headings(root: Element) -> bool:
+    unexplained = -sum(map(text_length, root.iter_elements(HEADINGS)))
+    for text in root.stripped_strings:
+        unexplained += sum(map(len, text.split()))
+        if unexplained > 0:
+            return True
+    return False
+
+
+def drop_unless_all(elements: Sequence[Element], root: Element) -> None:
+    """Remove the elements, unless the root would be left with nothing but headings."""
+    places = {element: Element("div" if element.tag == "div" else "span") for element in elements}
+    for element, place in places.items():
+        element.replace_with(place)
+    if places and not has_more_than_headings(root):
+        for element, place in places.items():
+            place.replace_with(element)
+
+
+def keep_readable(root: Element) -> None:
+    """Remove whatever is never text, wherever it stands."""
+    census = Census(root, _SOUGHT)
+    if _free_swallowed_markup(census.of("iframe")):
+        census = Census(root, _SOUGHT)
+    keep_formulas_as_tex(root)
+    for element in census.of(*_NEVER_TEXT):
+        element.extract()
+    root.remove(_DECORATION)
+    _unfold(root)
+    commands = []
+    for element in (control for control in census.of("noscript", "button") if control.parent is not None):
+        if element.tag == "noscript" and _is_notice(element):
+            element.extract()
+        elif element.tag == "button" and _is_command(element):
+            commands.append(element)
+        elif not element.closest(ANY_HEADING):
+            element.attrs["role"] = element.attr("role") or element.tag
+            element.tag = "div"
+    drop_unless_all([button for button in commands if not button.closest(ANY_HEADING)], root)
+    for button in commands:
+        if button.closest(f"{ANY_HEADING}, pre"):
+            button.extract()
+
+
+def _free_swallowed_markup(frames: list[Element]) -> bool:
+    """A tracker's `<noscript><iframe/></noscript>` takes in the rest of the page if scripts are off."""
+    freed = False
+    for frame in frames:
+        _, closed, rest = frame.text.partition("</noscript>")
+        if closed and (noscript := frame.closest("noscript")):
+            noscript.insert_adjacent_html("afterend", rest)
+            freed = True
+    return freed
+
+
+def _unfold(root: Element) -> None:
+    """Mark a box that the control just above it opens as folded, which is not the same as hidden."""
+    for box in root.select("[id]:is([hidden], [style])"):
+        above = next((node for node in box.previous_siblings if isinstance(node, Element)), None)
+        control = above and (above.select_one(":scope > [aria-controls]") or above)
+        if control and control.attr("aria-controls") == box.attr("id"):
+            box.attrs["hidden"] = "until-found"
+
+
+def _is_notice(noscript: Element) -> bool:
+    text = " ".join(noscript.text.split())
+    is_one_line = noscript.select_one(f"p, li, td, {ANY_HEADING}") is None
+    return len(text) < _MAX_NOTICE and (is_one_line or _SCRIPTING.search(text) is not None)
+
+
+def _is_command(button: Element) -> bool:
+    """Tabs and the titles of folded sections are buttons too, but they are text."""
+    label = " ".join(button.text.split())
+    if button.attr("role") == "tab" or button.select_one(ANY_HEADING) or label.endswith(("?", "？", "؟")):
+        return False
+    if title := button.closest(f"{ANY_HEADING}, dt, th, summary"):
+        return next(title.stripped_strings, "") != next(button.stripped_strings, "")
+    return len(label.encode(errors="replace")) <= _MAX_COMMAND_BYTES or button.attr("aria-expanded") is None

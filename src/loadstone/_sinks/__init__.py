@@ -1,0 +1,1 @@
+"""Delivers a store's changes to the indexes that are fed from it."""

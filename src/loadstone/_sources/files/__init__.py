@@ -1,0 +1,1 @@
+"""Folders: one walker, over any tree of files."""

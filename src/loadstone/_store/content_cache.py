@@ -1,0 +1,68 @@
+"""Readings on disk: those that wait for their turn, and those that a sync keeps for the next run."""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from loadstone._content import Packed, Reading, pack
+from loadstone._store import codec
+
+
+def schema(table: str) -> str:
+    """Batch 0 holds all but the parts, which follow. An attachment's parts have their own `path`."""
+    return f"""
+    CREATE TABLE {table} (
+        input TEXT NOT NULL, path TEXT NOT NULL, batch INTEGER NOT NULL, data BLOB NOT NULL,
+        PRIMARY KEY (input, path, batch)
+    );"""
+
+
+@dataclass
+class Shelf:
+    db: sqlite3.Connection
+    table: str
+
+    def put(self, key: str, reading: Reading) -> None:
+        self.drop(key)
+        self._put_parts(key, "", reading)
+        self.update(key, reading)
+
+    def update(self, key: str, reading: Reading) -> None:
+        """Store all but the parts."""
+        data = json.dumps(codec.encode(reading))
+        self.db.execute(f"INSERT OR REPLACE INTO {self.table} VALUES (?, '', 0, ?)", (key, data))
+
+    def get(self, key: str) -> Reading | None:
+        query = f"SELECT data FROM {self.table} WHERE input = ? AND path = '' AND batch = 0"
+        row = self.db.execute(query, (key,)).fetchone()
+        try:
+            return row and codec.decode(json.loads(row[0]), lambda path: Packed(_Batches(self, key, path)))
+        except codec.ERRORS:  # it is only a cache, so the input is read again
+            return None
+
+    def drop(self, key: str) -> None:
+        self.db.execute(f"DELETE FROM {self.table} WHERE input = ?", (key,))
+
+    def _put_parts(self, key: str, path: str, reading: Reading) -> None:
+        for number, batch in enumerate(pack(reading.parts), 1):
+            self.db.execute(f"INSERT INTO {self.table} VALUES (?, ?, ?, ?)", (key, path, number, batch))
+        for index, attachment in enumerate(reading.attachments.values()):
+            self._put_parts(key, f"{path}/{index}", attachment)
+
+
+@dataclass
+class _Batches:
+    shelf: Shelf
+    key: str
+    path: str
+
+    def __iter__(self) -> Iterator[bytes]:
+        # A query each, as the table is written to while these are read.
+        query = f"SELECT data FROM {self.shelf.table} WHERE input = ? AND path = ? AND batch = ?"
+        number = 1
+        while row := self.shelf.db.execute(query, (self.key, self.path, number)).fetchone():
+            yield row[0]
+            number += 1

@@ -1,0 +1,183 @@
+"""The store that a sync keeps between runs: its format, its lock, and how it is opened."""
+
+from __future__ import annotations
+
+import contextlib
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+from loadstone._errors import StoreError
+from loadstone._store import content_cache, sync_cache, temp_tables
+
+FILE_NAME = "loadstone.sqlite"
+_APPLICATION_ID = int.from_bytes(b"LDST")
+
+# Step N takes a store from format N to N + 1. A released step is never edited: add another.
+MIGRATIONS = (
+    f"""
+    -- The corpus. `version` hashes the metadata; the id already hashes the text.
+    CREATE TABLE documents (
+        id TEXT PRIMARY KEY, input TEXT NOT NULL, place INTEGER NOT NULL, version TEXT NOT NULL,
+        metadata TEXT NOT NULL, text TEXT NOT NULL
+    );
+    CREATE INDEX documents_by_input ON documents (input, place, id, version);
+    -- Every input that has documents.
+    CREATE TABLE known (
+        input TEXT PRIMARY KEY, root TEXT NOT NULL, depth INTEGER NOT NULL, found_on TEXT, data TEXT,
+        recipe TEXT, fingerprint TEXT, documents INTEGER NOT NULL, preview TEXT,
+        loaded_at TEXT NOT NULL, checked_at TEXT NOT NULL, stale_since TEXT,
+        stale_reason TEXT, strikes INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX known_by_root ON known (root, input);
+    CREATE INDEX known_by_finder ON known (found_on);
+    -- What each sink holds. A null version marks a delivery that was begun and not confirmed.
+    CREATE TABLE delivered (
+        sink TEXT NOT NULL, id TEXT NOT NULL, version TEXT, PRIMARY KEY (sink, id)
+    ) WITHOUT ROWID;
+    -- The recent runs, and the last one's ledger and sources.
+    CREATE TABLE runs (
+        number INTEGER PRIMARY KEY, started TEXT NOT NULL, finished TEXT NOT NULL, summary TEXT NOT NULL
+    );
+    CREATE TABLE ledger (
+        position INTEGER PRIMARY KEY, input TEXT NOT NULL UNIQUE, lane INTEGER NOT NULL, found_on TEXT,
+        outcome TEXT NOT NULL, reason TEXT, detail TEXT, documents INTEGER NOT NULL, warnings TEXT,
+        preview TEXT, stale_since TEXT, change TEXT
+    );
+    CREATE TABLE sources (root TEXT NOT NULL, rules TEXT NOT NULL);
+    -- Only a cache: without these, the next run reads everything again and ends with the same corpus.
+    {content_cache.schema("readings")}
+    CREATE TABLE visits (input TEXT PRIMARY KEY, signature TEXT NOT NULL, unapplied_since REAL);
+    CREATE TABLE attempts (
+        input TEXT PRIMARY KEY, version TEXT NOT NULL, crashes INTEGER NOT NULL, time REAL NOT NULL
+    );
+    CREATE TABLE boilerplate (lane TEXT PRIMARY KEY, passages TEXT NOT NULL);
+    """,
+)
+
+
+@contextlib.contextmanager
+def translating(folder: Path, *, other_files: bool = False) -> Iterator[None]:
+    """Callers meet our error, not SQLite's. Where other files are written, an OSError is not the store's."""
+    try:
+        yield
+    except (sqlite3.OperationalError, OSError) as error:
+        if other_files and isinstance(error, OSError):
+            raise
+        raise StoreError(
+            f"the store at {folder} can't be used: {error}. Check its disk, then run again."
+        ) from error
+    except sqlite3.DatabaseError as error:
+        if type(error) is not sqlite3.DatabaseError:
+            raise
+        raise StoreError(
+            f"the store at {folder} is damaged: {error}. Restore it, or sync to a new one."
+        ) from error
+
+
+@contextlib.contextmanager
+def locked(folder: Path, *, dry_run: bool) -> Iterator[sqlite3.Connection]:
+    """Open a store to write, making it if need be. What is not committed is dropped."""
+    _refuse_unless_ours(folder)
+    if dry_run and not (folder / FILE_NAME).exists():
+        with contextlib.closing(_migrated(temp_tables.connect())) as db:
+            yield db
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    with _lock(folder), contextlib.closing(_open(folder, may_migrate=not dry_run)) as db:
+        db.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 16000000"
+        )
+        with contextlib.nullcontext() if dry_run else _watched(folder / "running", db):
+            yield db
+
+
+def open_to_read(folder: Path) -> sqlite3.Connection:
+    """A steady view of the last finished run, even while a sync is writing the next."""
+    _refuse_unless_ours(folder)
+    if not (folder / FILE_NAME).exists():
+        raise StoreError(
+            f"there is no store at {folder}. Make one with: loadstone sync SOURCE --store {folder}"
+        )
+    db = _open(folder, may_migrate=False)
+    db.execute("BEGIN")
+    db.execute("SELECT 1 FROM runs")  # the view begins at the first read
+    return db
+
+
+@contextlib.contextmanager
+def _lock(folder: Path) -> Iterator[None]:
+    """SQLite's own lock works on every system, and ends with the process however that ends."""
+    with contextlib.closing(sqlite3.connect(folder / "lock", timeout=0, isolation_level=None)) as lock:
+        try:
+            lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise
+            raise StoreError(f"another sync is using the store at {folder}. Wait for it to end.") from None
+        yield
+
+
+@contextlib.contextmanager
+def _watched(sign: Path, db: sqlite3.Connection) -> Iterator[None]:
+    """Only a kill leaves the sign behind. It is a file, as removing one works even on a full disk."""
+    if not sign.exists():
+        sync_cache.clear_suspects(db)
+        sign.touch()
+    try:
+        yield
+    finally:
+        sign.unlink(missing_ok=True)
+
+
+def _open(folder: Path, *, may_migrate: bool) -> sqlite3.Connection:
+    """Whoever may not change an older store works on a private copy of it."""
+    db = temp_tables.connect((folder / FILE_NAME).absolute().as_uri())
+    version = _format(db)
+    _refuse_newer(folder, version)
+    if version == len(MIGRATIONS) or may_migrate:
+        return _migrated(db)
+    with contextlib.closing(db):
+        db.backup(copy := temp_tables.connect())
+    return _migrated(copy)
+
+
+def _refuse_unless_ours(folder: Path) -> None:
+    """Through a connection that can change nothing: merely opening a database may checkpoint it."""
+    path = folder / FILE_NAME
+    if folder.exists() and not folder.is_dir():
+        raise StoreError(f"{folder} is a file; a store is a folder of its own")
+    if not path.exists() or not path.stat().st_size:
+        return
+    try:
+        with contextlib.closing(sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)) as db:
+            is_ours = db.execute("PRAGMA application_id").fetchone() == (_APPLICATION_ID,)
+            version = _format(db)
+    except sqlite3.DatabaseError as error:
+        # A store that is being written, or was killed then, may not make sense without its journal.
+        is_ours, version = error.sqlite_errorcode != sqlite3.SQLITE_NOTADB, 0
+    if not is_ours:
+        raise StoreError(f"{path} is not a loadstone store, and was left as it is. Name another folder.")
+    _refuse_newer(folder, version)
+
+
+def _refuse_newer(folder: Path, version: int) -> None:
+    if version > len(MIGRATIONS):
+        raise StoreError(
+            f"the store at {folder} has format {version}, from a newer loadstone. Upgrade to use it."
+        )
+
+
+def _format(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _migrated(db: sqlite3.Connection) -> sqlite3.Connection:
+    version = _format(db)
+    for number, step in enumerate(MIGRATIONS[version:], version + 1):
+        stamp = f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {number}"
+        with db:  # a step that fails is rolled back, and frees the store at once
+            db.executescript(f"BEGIN IMMEDIATE; {step}; {stamp}")
+        # This puts the number in the file's header, where an older release will look for it.
+        db.execute("PRAGMA wal_checkpoint").fetchall()
+    return db

@@ -1,0 +1,158 @@
+"""What the engine may know of earlier runs. A plain load knows nothing."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import json
+import sqlite3
+import time
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass
+
+from loadstone._content import Input, Reading
+from loadstone._errors import Failed, Problem
+from loadstone._store.content_cache import Shelf
+
+# A run that was cut off goes on without asking again for what it read this recently.
+_RESUME_SECONDS = 6 * 3600
+_MAX_CRASHES = 4
+_GIVEN_UP_SECONDS = 7 * 24 * 3600
+
+
+@dataclass(slots=True)
+class Recollection:
+    """An input's last good reading."""
+
+    reading: Reading
+    # It was read with today's options and parsers, so it holds if the input is unchanged.
+    reusable: bool
+    # It was read by the run that we are resuming.
+    recent: bool
+
+
+class Memory:
+    prune = False
+
+    def recall(self, key: str, signature: str) -> Recollection | None:
+        return None
+
+    def remember(self, key: str, signature: str, reading: Reading, *, same_parts: bool) -> None:
+        pass
+
+    def attempt(self, item: Input) -> contextlib.AbstractAsyncContextManager[None]:
+        return contextlib.nullcontext()
+
+    def documents_from(self, key: str, recipe: str) -> tuple[int, str] | None:
+        """The count and a preview of the stored documents, if this same recipe made them."""
+        return None
+
+    def unmet(self, root: str) -> Iterator[Input]:
+        """The inputs of a source that have documents but have not come up in this run."""
+        return iter(())
+
+    def boilerplate(self, lane: str) -> list[str] | None:
+        return None
+
+    def keep_boilerplate(self, lane: str, passages: list[str]) -> None:
+        pass
+
+
+class LastingMemory(Memory):
+    """Readings are kept as soon as they are made, which is all that resuming needs: order does the rest."""
+
+    def __init__(self, db: sqlite3.Connection, *, prune: bool, dry_run: bool, own_parsers: bool) -> None:
+        self.prune = prune
+        self._own_parsers = own_parsers
+        self._db = db
+        self._dry_run = dry_run
+        self._shelf = Shelf(db, "readings")
+        self._suspects = asyncio.Lock()
+
+    def recall(self, key: str, signature: str) -> Recollection | None:
+        row = self._db.execute(
+            "SELECT signature, unapplied_since FROM visits WHERE input = ?", (key,)
+        ).fetchone()
+        if not row or not (reading := self._shelf.get(key)):
+            return None
+        return Recollection(reading, row[0] == signature, time.time() - (row[1] or 0) < _RESUME_SECONDS)
+
+    def remember(self, key: str, signature: str, reading: Reading, *, same_parts: bool) -> None:
+        # A reading counts only once its visit is written, so half of one is never recalled.
+        self._db.execute("DELETE FROM visits WHERE input = ?", (key,))
+        (self._shelf.update if same_parts else self._shelf.put)(key, reading)
+        self._db.execute("INSERT INTO visits VALUES (?, ?, ?)", (key, signature, time.time()))
+
+    @contextlib.asynccontextmanager
+    async def attempt(self, item: Input) -> AsyncIterator[None]:
+        """Leave a mark while an input is read. A mark that outlives its run points at what killed it."""
+        version = json.dumps(item.data)
+        query = "SELECT crashes FROM attempts WHERE input = ? AND version = ? AND time > ?"
+        row = self._db.execute(query, (item.key, version, time.time() - _GIVEN_UP_SECONDS)).fetchone()
+        crashes = row[0] if row else 0
+        if crashes >= self._crashes_allowed(item):
+            raise _given_up(crashes)
+        # Suspects take turns, the least suspect first, so that the innocent ones clear themselves.
+        for _ in range(crashes):
+            await asyncio.sleep(0)
+        async with self._suspects if crashes else contextlib.nullcontext():
+            mark = (item.key, version, crashes + 1, time.time())
+            self._db.execute("INSERT OR REPLACE INTO attempts VALUES (?, ?, ?, ?)", mark)
+            self._commit()
+            try:
+                yield
+            finally:
+                self._db.execute("DELETE FROM attempts WHERE input = ?", (item.key,))
+            self._commit()
+
+    def documents_from(self, key: str, recipe: str) -> tuple[int, str] | None:
+        query = "SELECT documents, preview FROM known WHERE input = ? AND recipe = ?"
+        row = self._db.execute(query, (key, recipe)).fetchone()
+        return (row[0], row[1]) if row else None
+
+    def unmet(self, root: str) -> Iterator[Input]:
+        # A link from some other site puts a page in the ledger as out of scope, but is no visit.
+        query = """
+            SELECT input, known.depth, known.found_on, known.data FROM known LEFT JOIN inputs USING (input)
+            WHERE root = ? AND input > ? AND (position IS NULL OR (reason = 'out-of-scope' AND NOT taken))
+            ORDER BY input LIMIT 500"""
+        last = ""
+        while rows := self._db.execute(query, (root, last)).fetchall():
+            last = rows[-1][0]
+            self._db.executemany("INSERT OR IGNORE INTO unmet VALUES (?)", (row[:1] for row in rows))
+            yield from (
+                Input(key, depth, found_on, json.loads(data or "{}")) for key, depth, found_on, data in rows
+            )
+
+    def boilerplate(self, lane: str) -> list[str] | None:
+        row = self._db.execute("SELECT passages FROM boilerplate WHERE lane = ?", (lane,)).fetchone()
+        return list(json.loads(row[0])) if row else None
+
+    def keep_boilerplate(self, lane: str, passages: list[str]) -> None:
+        self._db.execute("INSERT OR REPLACE INTO boilerplate VALUES (?, ?)", (lane, json.dumps(passages)))
+
+    def _crashes_allowed(self, item: Input) -> int:
+        """A start page or a file waits out our start-up, and so is often there when we are killed by chance.
+
+        And only a caller's parser reads a file in this process.
+        """
+        return _MAX_CRASHES if item.found_on or self._own_parsers else 3 * _MAX_CRASHES
+
+    def _commit(self) -> None:
+        if not self._dry_run:
+            self._db.commit()
+
+
+def clear_suspects(db: sqlite3.Connection) -> None:
+    """After a run that was not killed. It may have left marks all the same, if its disk was full."""
+    query = "DELETE FROM attempts WHERE crashes < ? OR time < ?"
+    db.execute(query, (_MAX_CRASHES, time.time() - _GIVEN_UP_SECONDS))
+    db.commit()
+
+
+def _given_up(crashes: int) -> Problem:
+    return Failed(
+        "crashed",
+        f"The process died {crashes} times while reading this input, so it is left alone for a week "
+        "or until the file changes. Exclude it, or try it again with --refresh.",
+    )
