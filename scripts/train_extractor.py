@@ -28,7 +28,7 @@ from loadstone._html.layout import Layout
 from loadstone._html.model import MODEL_FILE, Model
 from loadstone._html.names import NEUTRAL, Vocabulary, words_of
 from loadstone._html.outline import Outline
-from loadstone._html.page_chrome import clear_furniture
+from loadstone._html.page_chrome import clear_page_chrome
 from loadstone._html.parsing import parse_html
 from loadstone._html.visible import keep_readable
 
@@ -79,7 +79,7 @@ def examples_of(pages: Sequence[Page]) -> Iterator[Example]:
         tree = parse_html(page.html)
         if page.text and (body := tree.select_one("body")):
             keep_readable(body)
-            clear_furniture(body)
+            clear_page_chrome(body)
             outline = cut_up(tree, body).outline
             if outline.blocks:
                 yield example_of(page, Layout(outline))

@@ -33,14 +33,14 @@ class Input:
 
 
 @dataclass(slots=True)
-class Page:
+class PageSignals:
     """What a web page says about itself, for the crawl to judge it by."""
 
     title: str = ""
     # Characters of text, without link targets.
     size: int = 0
     # A checksum of each block of text, in hex.
-    sketch: str = ""
+    block_hashes: str = ""
     # The main content, when the page's part holds something else (its HTML).
     text: str | None = None
     canonical: str | None = None
@@ -56,23 +56,23 @@ class Page:
 
 
 @dataclass(slots=True)
-class Reading:
+class Content:
     """What one input gave. It can have links or attachments in spite of a problem."""
 
     parts: Iterable[Part] = ()
     problem: Problem | None = None
     warnings: list[str] = field(default_factory=list)
-    attachments: dict[str, Reading] = field(default_factory=dict)
+    attachments: dict[str, Content] = field(default_factory=dict)
     # A hash of the bytes, and the cheaper signs (ETag, size, time) that they are still the same.
-    digest: str = ""
-    stamp: dict[str, Any] = field(default_factory=dict)
+    content_hash: str = ""
+    validators: dict[str, Any] = field(default_factory=dict)
     # A hash of the text, equal for twins.
-    fingerprint: str = ""
+    text_hash: str = ""
     # From the web: where it was found in the end and, if redirects led there, whether all were permanent.
     url: str | None = None
     moved: bool | None = None
     links: list[str] = field(default_factory=list)
-    page: Page | None = None
+    page: PageSignals | None = None
     noindex: bool = False
     is_sitemap: bool = False
 

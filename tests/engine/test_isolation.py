@@ -11,7 +11,7 @@ import pytest
 from runs import COMMAND, load_folder, write_files
 
 import loadstone
-from loadstone._engine.executors.pool import Workers
+from loadstone._engine.executors.pool import Pool
 
 PLUGIN = """
 import os, time
@@ -112,7 +112,7 @@ def test_memory_does_not_grow_with_a_tables_rows(tmp_path):
 
 
 def test_a_stop_does_not_interrupt_the_ending_of_the_workers(tmp_path, monkeypatch):
-    close, began, ended = Workers.close, threading.Event(), threading.Event()
+    close, began, ended = Pool.close, threading.Event(), threading.Event()
 
     async def close_slowly(workers):
         began.set()
@@ -120,7 +120,7 @@ def test_a_stop_does_not_interrupt_the_ending_of_the_workers(tmp_path, monkeypat
         await close(workers)
         ended.set()
 
-    monkeypatch.setattr(Workers, "close", close_slowly)
+    monkeypatch.setattr(Pool, "close", close_slowly)
     with loadstone.load(write_files(tmp_path, {"a.txt": "Text"})) as run:
         next(run)
         assert began.wait(30)

@@ -48,12 +48,13 @@ def test_a_killed_run_goes_on_from_where_it_was(web, site):
     assert web.corpus() == web.fresh()
 
 
-@pytest.mark.parametrize("step", ["transaction.Night.close", "corpus.Cursor.confirm"])
+@pytest.mark.parametrize("step", ["transaction.SyncTransaction.close", "corpus.Cursor.confirm"])
 def test_a_kill_on_either_side_of_the_commit(files, folder, step):
     files()
     write(folder, {"0.note": "Edited"})
     files.file.unlink()
-    code = f"from loadstone._store import corpus, transaction; {step} = lambda *_: os.kill(os.getpid(), 9); sync()"
+    kill = f"{step} = lambda *_: os.kill(os.getpid(), 9)"
+    code = f"from loadstone._store import corpus, transaction; {kill}; sync()"
     assert in_a_child(code, folder, files.store, files.file).returncode == -9
     assert (files.corpus() == files.fresh()) == step.endswith("confirm")
     loadstone.sync(folder, store=files.store, changes=files.file, **OPTIONS)

@@ -7,7 +7,7 @@ import zlib
 from collections import defaultdict
 
 from loadstone import _urls
-from loadstone._content import Reading
+from loadstone._content import Content
 from loadstone._crawl import phrases
 from loadstone._crawl.dates import without_dates
 from loadstone._crawl.error_pages import plain_text
@@ -50,7 +50,7 @@ def duplicate_of(url: str, reason: str) -> Duplicate:
     return Duplicate(reason, f"Its text is that of {url}")
 
 
-class Twins:
+class Duplicates:
     def __init__(self, texts: Texts) -> None:
         self._texts = texts
         self._proofs: dict[str, set[str]] = defaultdict(set)
@@ -67,25 +67,25 @@ class Twins:
     def _is_noise(self, name: str) -> bool:
         return name in self._sessions or _NOISE.fullmatch(name) is not None
 
-    def first_with(self, reading: Reading) -> str | None:
-        return self._texts.url_of(reading.fingerprint)
+    def first_with(self, content: Content) -> str | None:
+        return self._texts.url_of(content.text_hash)
 
-    def original_of(self, url: str, reading: Reading) -> Duplicate | None:
+    def original_of(self, url: str, content: Content) -> Duplicate | None:
         """Why this page is a duplicate, if it is."""
-        canonical = reading.page.canonical if reading.page else None
-        if first := self.first_with(reading):
+        canonical = content.page.canonical if content.page else None
+        if first := self.first_with(content):
             self._learn_sessions(url, first)
             return duplicate_of(first, "canonical" if first == canonical else "same-text")
-        if not reading.page and not url.endswith(".md"):
+        if not content.page and not url.endswith(".md"):
             return None
         for other in filter(None, [canonical, *plainer_forms(url)]):
-            theirs = _blocks(self._texts.sketch_of(other))
-            if theirs and _is_a_view_of(theirs, reading, is_canonical=other == canonical):
+            theirs = _blocks(self._texts.block_hashes_of(other))
+            if theirs and _is_a_view_of(theirs, content, is_canonical=other == canonical):
                 return duplicate_of(other, "canonical" if other == canonical else "same-text")
         return None
 
-    def add(self, url: str, reading: Reading) -> None:
-        self._texts.add(url, reading.fingerprint, reading.page.sketch if reading.page else "")
+    def add(self, url: str, content: Content) -> None:
+        self._texts.add(url, content.text_hash, content.page.block_hashes if content.page else "")
 
     def _learn_sessions(self, url: str, twin: str) -> None:
         """Twins that differ only in one token-like parameter speak against that parameter."""
@@ -100,21 +100,21 @@ class Twins:
                 self._sessions.add(name)
 
 
-def _is_a_view_of(theirs: set[str], reading: Reading, *, is_canonical: bool) -> bool:
+def _is_a_view_of(theirs: set[str], content: Content, *, is_canonical: bool) -> bool:
     """Whether this is another page's text: printed, served a moment later, or as its Markdown source."""
-    if not reading.page:
-        blocks = plain_text(reading).strip().split("\n\n")
+    if not content.page:
+        blocks = plain_text(content).strip().split("\n\n")
         # Markup and line breaks differ, so most of the text has to do.
         shared = [
             block for block in blocks if theirs & {_checksum(block), _checksum(" ".join(block.split()))}
         ]
         return 2 * sum(map(len, shared)) > sum(map(len, blocks))
-    ours = _blocks(reading.page.sketch)
+    ours = _blocks(content.page.block_hashes)
     shared_count = len(ours & theirs)
     # Only a canonical link vouches for a view that leaves blocks out. A filtered list does that too.
     if shared_count < (0.7 * len(theirs) if is_canonical else len(theirs) - len(ours - theirs)):
         return False
-    added = [block for block in plain_text(reading).split("\n\n") if _checksum(block) not in theirs]
+    added = [block for block in plain_text(content).split("\n\n") if _checksum(block) not in theirs]
     return len(added) < shared_count and all(map(_is_a_note, added))
 
 
@@ -128,5 +128,5 @@ def _checksum(block: str) -> str:
     return f"{zlib.crc32(block.encode()):08x}"
 
 
-def _blocks(sketch: str) -> set[str]:
-    return {sketch[start : start + 8] for start in range(0, len(sketch), 8)}
+def _blocks(block_hashes: str) -> set[str]:
+    return {block_hashes[start : start + 8] for start in range(0, len(block_hashes), 8)}

@@ -7,7 +7,7 @@ from itertools import islice
 from urllib.parse import unquote
 
 from loadstone import _urls
-from loadstone._content import Page, Reading
+from loadstone._content import Content, PageSignals
 from loadstone._crawl import phrases
 from loadstone._crawl.parsing import without_link_targets
 from loadstone._errors import Failed, Missing, Problem, Skipped
@@ -27,15 +27,15 @@ _LOGIN_URL = re.compile(
 )
 
 
-def plain_text(reading: Reading) -> str:
-    return without_link_targets(reading.main_text())
+def plain_text(content: Content) -> str:
+    return without_link_targets(content.main_text())
 
 
 def sentences(text: str) -> list[str]:
     return [sentence for sentence in _SENTENCE_END.split(text) if sentence.strip()]
 
 
-def is_titled(pattern: re.Pattern[str], page: Page, text: str) -> bool:
+def is_titled(pattern: re.Pattern[str], page: PageSignals, text: str) -> bool:
     """By its first heading, or by its title with or without the site's name."""
     heading = text.partition("\n")[0] if text.startswith("#") else ""
     return any(pattern.fullmatch(name[:200]) for name in [*_TITLE_PARTS.split(page.title)[:5], heading])
@@ -49,22 +49,22 @@ def is_login_url(url: str) -> bool:
     return _LOGIN_URL.search(_urls.path(url)) is not None
 
 
-def wall(reading: Reading, asked: str) -> Problem | None:
+def wall(content: Content, asked: str) -> Problem | None:
     """A bot challenge or a login form in place of the page that was asked for."""
-    if not (page := reading.page):
+    if not (page := content.page):
         return None
-    text = plain_text(reading) if page.size < SHORT else ""
+    text = plain_text(content) if page.size < SHORT else ""
     if page.size < SHORT and _is_challenge(page, text):
         return blocked()
     if is_login_url(asked):
         is_form = page.login_form and (page.size < NOTICE or _asks_for_login(page, text))
         return Skipped("login-page", "It is the site's own login form.") if is_form else None
-    final = reading.url or asked
+    final = content.url or asked
     is_wall = _asks_for_login(page, text) or (final != asked and _leads_to_login(page, text, asked, final))
     return login_required() if is_wall else None
 
 
-def _is_challenge(page: Page, text: str) -> bool:
+def _is_challenge(page: PageSignals, text: str) -> bool:
     """One sure sign makes a notice a challenge. A longer page needs two, and must speak of little else."""
     surely = is_titled(phrases.CHALLENGE_TITLE, page, text)
     titled = surely or is_titled(phrases.GUARD_TITLE, page, text)
@@ -77,7 +77,7 @@ def _is_challenge(page: Page, text: str) -> bool:
     return page.size < WORDY_NOTICE or on_bots > page.size / 2
 
 
-def _asks_for_login(page: Page, text: str) -> bool:
+def _asks_for_login(page: PageSignals, text: str) -> bool:
     if page.size >= NOTICE:
         return page.login_form and page.size < WORDY_NOTICE and is_titled(phrases.LOGIN_TITLE, page, text)
     if page.login_form:
@@ -88,7 +88,7 @@ def _asks_for_login(page: Page, text: str) -> bool:
     return page.size < NOTICE / 2 and bool(phrases.LOGIN_DEMAND.search(text))
 
 
-def _leads_to_login(page: Page, text: str, asked: str, final: str) -> bool:
+def _leads_to_login(page: PageSignals, text: str, asked: str, final: str) -> bool:
     """A wall is called "login", or its URL holds the way back. A manual's page on SSO may have moved too."""
     leads_back = (_urls.file_name(asked) or _urls.path(asked)) in unquote(_urls.query(final))
     if page.login_form:
@@ -104,26 +104,26 @@ def soft_404() -> Problem:
     )
 
 
-def says_not_found(reading: Reading, url: str) -> bool:
-    return _is_notice(phrases.NOT_FOUND_TITLE, reading, url)
+def says_not_found(content: Content, url: str) -> bool:
+    return _is_notice(phrases.NOT_FOUND_TITLE, content, url)
 
 
-def error_notice(reading: Reading, url: str) -> Problem | None:
+def error_notice(content: Content, url: str) -> Problem | None:
     """A server's fault in a page, or a "not found" in place of a file."""
-    if not reading.page:
-        parts = list(islice(reading.parts, 2))
+    if not content.page:
+        parts = list(islice(content.parts, 2))
         is_bare = len(parts) == 1 and len(parts[0].text) < NOTICE / 2 and not _is_about_errors(url)
         return soft_404() if is_bare and phrases.BARE_NOT_FOUND.match(parts[0].text) else None
-    if _is_notice(phrases.FAULT_TITLE, reading, url) and phrases.FAULT.search(reading.main_text()):
+    if _is_notice(phrases.FAULT_TITLE, content, url) and phrases.FAULT.search(content.main_text()):
         return Failed("error-page", "The site answers 200, but with a notice of a fault. Try later.")
     return None
 
 
-def _is_notice(title: re.Pattern[str], reading: Reading, url: str) -> bool:
+def _is_notice(title: re.Pattern[str], content: Content, url: str) -> bool:
     """Brief and titled as an error, at a URL that is not about one."""
-    if not reading.page or reading.page.size >= NOTICE:
+    if not content.page or content.page.size >= NOTICE:
         return False
-    return is_titled(title, reading.page, plain_text(reading)) and not _is_about_errors(url)
+    return is_titled(title, content.page, plain_text(content)) and not _is_about_errors(url)
 
 
 def _is_about_errors(url: str) -> bool:

@@ -6,9 +6,9 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from loadstone import _urls
-from loadstone._content import Input, Reading
+from loadstone._content import Content, Input
 from loadstone._crawl import sitemaps, traps
-from loadstone._crawl.duplicates import Twins
+from loadstone._crawl.duplicates import Duplicates
 from loadstone._errors import Duplicate
 from loadstone._store.frontier import Frontier
 
@@ -19,25 +19,25 @@ _REMEMBERED = 20_000
 
 
 class Links:
-    def __init__(self, frontier: Frontier, sources: dict[int, WebSource], twins: Twins) -> None:
-        self._frontier, self._sources, self._twins = frontier, sources, twins
+    def __init__(self, frontier: Frontier, sources: dict[int, WebSource], duplicates: Duplicates) -> None:
+        self._frontier, self._sources, self._duplicates = frontier, sources, duplicates
         self._traps = traps.Traps()
         # Links that need no second look. Menus repeat on every page, and this spares the database.
         self._settled: set[str] = set()
         self._admitted: Counter[int] = Counter()
         self._left_out: Counter[int] = Counter()
 
-    async def follow_start(self, item: Input, reading: Reading) -> None:
+    async def follow_start(self, item: Input, content: Content) -> None:
         source = self._sources[item.source]
-        source.settle_scope(reading)
+        source.settle_scope(content)
         self._settled.clear()  # what was out of every scope may be within this one
-        if reading.is_sitemap:
-            async for listed in sitemaps.walk(source, [Input(reading.url or item.key, found_on=item.key)]):
+        if content.is_sitemap:
+            async for listed in sitemaps.walk(source, [Input(content.url or item.key, found_on=item.key)]):
                 self._add_listed(listed, source, named=True)
             return
-        self.follow(item, reading, is_twin=False)
+        self.follow(item, content, is_duplicate=False)
         if not source.options.no_sitemaps and source.options.depth != 0:
-            async for listed in source.listed(reading):
+            async for listed in source.listed(content):
                 self._add_listed(listed, source, named=False)
 
     def _add_listed(self, item: Input, source: WebSource, *, named: bool) -> None:
@@ -52,14 +52,16 @@ class Links:
         elif named or source.scope.contains(item.key):
             self._meet(item, suspect=False)
 
-    def follow(self, item: Input, reading: Reading, *, is_twin: bool) -> None:
+    def follow(self, item: Input, content: Content, *, is_duplicate: bool) -> None:
         if len(self._settled) > _REMEMBERED:
             self._settled.clear()
-        refresh = [reading.page.refresh] if reading.page and reading.page.refresh else []
-        fresh = [url for url in reading.links + refresh if url not in self._settled]
+        refresh = [content.page.refresh] if content.page and content.page.refresh else []
+        fresh = [url for url in content.links + refresh if url not in self._settled]
         if not fresh and not self._traps.suspects_any():
             return  # nothing depends on whether it brings news, which is costly to tell
-        news = not is_twin and (not reading.page or self._traps.brings_news(item.key, reading.main_text()))
+        news = not is_duplicate and (
+            not content.page or self._traps.brings_news(item.key, content.main_text())
+        )
         if news:
             self._renew(item.key)
             # A list with the same words on every page is no trap while it leads to new pages.
@@ -73,7 +75,7 @@ class Links:
 
     def _meet(self, link: Input, *, suspect: bool) -> None:
         source = self._choose_source(link)
-        clean = link.key if source.options.keep_duplicates else self._twins.cleaned(link.key)
+        clean = link.key if source.options.keep_duplicates else self._duplicates.cleaned(link.key)
         if not link.problem and clean != link.key:
             self._meet(Input(clean, link.depth, link.found_on, source=link.source), suspect=suspect)
             link.problem = Duplicate("tracking", f"Without its tracking or session parameters it is {clean}")
@@ -108,11 +110,13 @@ class Links:
         ):
             self._left_out[source.index] += 1
 
-    def likely(self, item: Input, reading: Reading) -> list[Input]:
+    def likely(self, item: Input, content: Content) -> list[Input]:
         source = self._sources[item.source]
         if not source.scope_is_settled:
             return []
-        fresh = (url for url in reading.links if url not in self._settled and self._twins.cleaned(url) == url)
+        fresh = (
+            url for url in content.links if url not in self._settled and self._duplicates.cleaned(url) == url
+        )
         links = (Input(url, item.depth + 1, item.key, source=item.source) for url in fresh)
         return [
             link
@@ -125,7 +129,7 @@ class Links:
         for index, count in self._left_out.items():
             source = self._sources[index]
             if not self._admitted[index] and source.options.depth != 0:
-                source.services.notes.advice.append(
+                source.context.notes.advice.append(
                     f"Only the start page is below {source.scope.prefixes[0]}; "
                     f"{count} of its links lead elsewhere "
                     "on the site. To follow them, pass --scope / or a nearer directory."

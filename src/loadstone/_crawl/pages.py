@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from typing import TypeAlias
 
 from loadstone import _urls
-from loadstone._content import Page, Reading
+from loadstone._content import Content, PageSignals
 from loadstone._crawl import error_pages
 from loadstone._crawl.openapi import is_openapi, parse_openapi
 from loadstone._crawl.parsing import LATEST_REFRESH, robots_rules
@@ -19,7 +19,7 @@ from loadstone._net.fetcher import Fetcher, too_many_redirects
 from loadstone._net.messages import Request, Response
 from loadstone._net.tab import Rendered, Visit
 from loadstone._parsers.file import File
-from loadstone._sources.protocol import Steps, digest_of
+from loadstone._sources.protocol import Executor, digest_of
 
 # Raises if a URL may not be requested.
 Permit: TypeAlias = Callable[[Request], Awaitable[None]]
@@ -31,13 +31,13 @@ _NEXT = re.compile(r"""<([^<>]*)>[^<]*?\brel\s*=\s*"?next\b""", re.I)
 
 
 class PageReader:
-    def __init__(self, fetcher: Fetcher, steps: Steps, permit_data: Permit) -> None:
+    def __init__(self, fetcher: Fetcher, executor: Executor, permit_data: Permit) -> None:
         self._fetcher = fetcher
-        self._steps = steps
+        self._executor = executor
         self._permit_data = permit_data
         self._options = fetcher.access.options
 
-    async def read(self, asked: str, permit: Permit, previous: Reading | None = None) -> Reading:
+    async def read(self, asked: str, permit: Permit, previous: Content | None = None) -> Content:
         """Follow every kind of redirect (HTTP, meta refresh, script) to the page at the end."""
         url, moved = asked, None
 
@@ -49,135 +49,140 @@ class PageReader:
             request.skip_media = not self._options.parsers
             request.parse_there = request.skip_media and not (previous or self._must_render(url))
             if previous and previous.url == request.url:
-                request.headers.update(previous.stamp)
+                request.headers.update(previous.validators)
 
         for _ in range(self._options.max_redirects + 1):
             response = await self._fetcher.get(url, prepare)
-            reading = await self._read_answer(response, _urls.route(url), asked, previous)
-            reading.moved = None if reading.url == asked else moved
-            if not (target := _refresh_target(reading)):
-                return reading
+            content = await self._read_answer(response, _urls.route(url), asked, previous)
+            content.moved = None if content.url == asked else moved
+            if not (target := _refresh_target(content)):
+                return content
             url = target
         raise too_many_redirects(self._options)
 
     async def _read_answer(
-        self, response: Response, route: str, asked: str, previous: Reading | None
-    ) -> Reading:
-        if response.status == 304 and previous and previous.stamp:
+        self, response: Response, route: str, asked: str, previous: Content | None
+    ) -> Content:
+        if response.status == 304 and previous and previous.validators:
             return previous
         if problem := self.judge_status(response):
             raise problem
-        reading = await self._parse(response, previous)
-        reading.url = response.url + route
-        if not reading.page or _refresh_target(reading):
-            return reading
-        if problem := self.judge_markup(reading, asked):
+        content = await self._parse(response, previous)
+        content.url = response.url + route
+        if not content.page or _refresh_target(content):
+            return content
+        if problem := self.judge_markup(content, asked):
             raise problem
-        return await self.complete(reading, reading.page, response)
+        return await self.complete(content, content.page, response)
 
     def judge_status(self, response: Response) -> Problem | None:
         return status.problem_of(response)
 
-    def judge_markup(self, reading: Reading, asked: str) -> Problem | None:
+    def judge_markup(self, content: Content, asked: str) -> Problem | None:
         """Before any browser runs, since running a challenge's script would be an attempt to pass it."""
-        return error_pages.wall(reading, asked)
+        return error_pages.wall(content, asked)
 
-    async def _parse(self, response: Response, previous: Reading | None) -> Reading:
+    async def _parse(self, response: Response, previous: Content | None) -> Content:
         # The same bytes at another URL have other links.
         same_place = previous if previous and previous.url == response.url else None
         rules = set() if self._options.ignore_robots else robots_rules(response.all("x-robots-tag"))
-        reading = response.reading or await self._steps.parse(response.as_file(self._options), same_place)
-        reading.stamp = _validators(response)
-        _add_pointers(reading, response)
+        content = response.content or await self._executor.parse(response.as_file(self._options), same_place)
+        content.validators = _validators(response)
+        _add_pointers(content, response)
         if rules & {"noindex", "nofollow"}:
-            reading.digest = digest_of(reading.digest)  # the same bytes may come without the header next time
-            reading.noindex |= "noindex" in rules
-            reading.links = [] if "nofollow" in rules else reading.links
-        return reading
+            content.content_hash = digest_of(
+                content.content_hash
+            )  # the same bytes may come without the header next time
+            content.noindex |= "noindex" in rules
+            content.links = [] if "nofollow" in rules else content.links
+        return content
 
-    async def complete(self, reading: Reading, page: Page, response: Response) -> Reading:
+    async def complete(self, content: Content, page: PageSignals, response: Response) -> Content:
         """The page with all that its scripts would add."""
         if page.api_spec and not self._options.raw:
             answer = await self._fetcher.get(page.api_spec, self._permit_data)
             if problem := status.problem_of(answer):
                 raise Failed(problem.reason, f"The page's OpenAPI file, {page.api_spec}: {problem.detail}")
-            return _with_api(reading, answer.body)
-        forced = self._must_render(reading.url or "")
+            return _with_api(content, answer.body)
+        forced = self._must_render(content.url or "")
         if not (forced or page.shell or page.maybe_shell):
-            return reading
+            return content
         try:
             if self._options.render == "never":
                 raise NoBrowser("empty-shell", "A script builds this page's text. Leave out --render never.")
-            return await self._render(reading, response)
+            return await self._render(content, response)
         except NoBrowser as problem:
             if page.shell or forced:
                 raise
-            reading.warnings.append(f"A script may add more text. {problem.detail}")
-            reading.digest, reading.stamp = digest_of(reading.digest), {}  # so that the next sync tries again
-            return reading
+            content.warnings.append(f"A script may add more text. {problem.detail}")
+            content.content_hash, content.validators = (
+                digest_of(content.content_hash),
+                {},
+            )  # so that the next sync tries again
+            return content
 
     def _must_render(self, url: str) -> bool:
         return bool(self._options.render == "always" or self._options.wait_for or _urls.route(url))
 
-    async def _render(self, static: Reading, response: Response) -> Reading:
+    async def _render(self, static: Content, response: Response) -> Content:
         url = static.url or response.url
         visit = Visit(response, self._fetcher.access, self._fetcher.cookies.for_url(url), _urls.route(url))
         async with self._fetcher.pace(url).turn():
-            rendered = await self._steps.render(visit)
+            rendered = await self._executor.render(visit)
         if rendered.leaves_for:
-            return dataclasses.replace(static, parts=(), page=Page(refresh=rendered.leaves_for))
+            return dataclasses.replace(static, parts=(), page=PageSignals(refresh=rendered.leaves_for))
         if rendered.api_spec and not self._options.raw:
             return _with_api(static, rendered.api_spec)
         return await self.read_rendered(static, rendered)
 
-    async def read_rendered(self, static: Reading, rendered: Rendered) -> Reading:
+    async def read_rendered(self, static: Content, rendered: Rendered) -> Content:
         html = rendered.html.encode()
         file = File("", html, self._options, rendered.url, "text/html", "utf-8", rendered=True)
-        reading = await self._steps.parse(file)
-        reading.url = static.url
-        reading.noindex |= static.noindex
-        reading.warnings += rendered.warnings
-        page = reading.page or Page()
-        if problem := self.judge_markup(reading, static.url or rendered.url):
+        content = await self._executor.parse(file)
+        content.url = static.url
+        content.noindex |= static.noindex
+        content.warnings += rendered.warnings
+        page = content.page or PageSignals()
+        if problem := self.judge_markup(content, static.url or rendered.url):
             raise problem
         was_shell = static.page is not None and static.page.shell
         # With its data missing, an app shows its frame or an apology, and neither is the page.
-        broken = was_shell and rendered.is_starved and len(reading.main_text()) < _STUB / 2
+        broken = was_shell and rendered.is_starved and len(content.main_text()) < _STUB / 2
         if (
             broken
-            or (page.shell and not reading.links)
-            or (was_shell and not reading.parts and not reading.problem)
+            or (page.shell and not content.links)
+            or (was_shell and not content.parts and not content.problem)
         ):
             why = (
                 f"{rendered.trouble}. Check that"
                 if rendered.trouble
                 else "it never filled. Try --wait-for CSS or --wait"
             )
-            reading.problem = Failed("empty-shell", f"The page stayed empty in the browser: {why}.")
-        return reading
+            content.problem = Failed("empty-shell", f"The page stayed empty in the browser: {why}.")
+        return content
 
 
-def _add_pointers(reading: Reading, response: Response) -> None:
+def _add_pointers(content: Content, response: Response) -> None:
     """Headers can stand in for a page's meta refresh and its link to the next page."""
     refresh = _REFRESH.match(response.header("refresh"))
-    if reading.page and refresh and int(refresh[1]) <= LATEST_REFRESH:
-        reading.page.refresh = _urls.resolve(refresh[2], response.url)
+    if content.page and refresh and int(refresh[1]) <= LATEST_REFRESH:
+        content.page.refresh = _urls.resolve(refresh[2], response.url)
     if following := _NEXT.findall(",".join(response.all("link"))):
-        reading.links = list(dict.fromkeys(reading.links + _urls.resolve_all(following, response.url)))
+        content.links = list(dict.fromkeys(content.links + _urls.resolve_all(following, response.url)))
 
 
-def _refresh_target(reading: Reading) -> str | None:
-    target = reading.page.refresh if reading.page else None
-    return target if target and target != reading.url and len(reading.main_text()) < _STUB else None
+def _refresh_target(content: Content) -> str | None:
+    target = content.page.refresh if content.page else None
+    return target if target and target != content.url and len(content.main_text()) < _STUB else None
 
 
-def _with_api(viewer: Reading, spec: bytes) -> Reading:
+def _with_api(viewer: Content, spec: bytes) -> Content:
     if not is_openapi(spec):
         raise Failed("corrupt", "The file that this API page shows is not OpenAPI 2 or 3. Mend it.")
     parts = parse_openapi(spec)
     digest = digest_of([part.text for part in parts])
     return dataclasses.replace(
-        viewer, parts=parts, page=None, problem=None, digest=digest, fingerprint=digest, stamp={}
+        viewer, parts=parts, page=None, problem=None, content_hash=digest, text_hash=digest, validators={}
     )
 
 

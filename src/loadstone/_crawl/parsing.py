@@ -10,7 +10,7 @@ import zlib
 from turbohtml import Document
 
 from loadstone import _urls
-from loadstone._content import Page, Reading
+from loadstone._content import Content, PageSignals
 from loadstone._errors import Problem
 from loadstone._html.signals import find_signs
 from loadstone._parsers.file import File
@@ -42,7 +42,7 @@ def robots_rules(values: list[str]) -> set[str]:
     return rules | {"noindex", "nofollow"} if "none" in rules else rules
 
 
-def read_page(file: File, url: str) -> Reading:
+def read_page(file: File, url: str) -> Content:
     tree = parse_tree(file)
     base = tree.base_url(url)
     page = find_signs(tree)
@@ -50,21 +50,21 @@ def read_page(file: File, url: str) -> Reading:
     rules = set() if file.options.ignore_robots else robots_rules([tag.attr("content") or "" for tag in tags])
     _resolve_pointers(page, tree, base)
     links = [] if "nofollow" in rules else _links(tree, base, file.rendered)
-    reading = Reading(page=page, links=links, noindex="noindex" in rules)
+    content = Content(page=page, links=links, noindex="noindex" in rules)
     try:
         part = content_of(tree, file, base)
     except Problem as problem:  # such as no match for --select; the links still count
-        reading.problem = problem
-        return reading
+        content.problem = problem
+        return content
     page.title = str(part.metadata.get("title", ""))
-    _fingerprint(reading, page, part.text)
+    _fingerprint(content, page, part.text)
     if file.options.raw:
         page.text, part = part.text, as_raw(part, tree, file)
-    reading.parts = [part] if part.text.strip() else []
-    return reading
+    content.parts = [part] if part.text.strip() else []
+    return content
 
 
-def _resolve_pointers(page: Page, tree: Document, base: str) -> None:
+def _resolve_pointers(page: PageSignals, tree: Document, base: str) -> None:
     if canonical := tree.select_one("link[rel~=canonical i][href]"):
         page.canonical = _urls.resolve(canonical.attr("href") or "", base)
     if (refresh := tree.meta_refresh(base)) and refresh[0] <= LATEST_REFRESH:
@@ -83,10 +83,10 @@ def _links(tree: Document, base: str, rendered: bool) -> list[str]:
     return links
 
 
-def _fingerprint(reading: Reading, page: Page, text: str) -> None:
+def _fingerprint(content: Content, page: PageSignals, text: str) -> None:
     plain = without_link_targets(text)
     page.size = len(plain)
     if data := plain.encode():
-        reading.fingerprint = hashlib.blake2b(data).hexdigest()[:32]
+        content.text_hash = hashlib.blake2b(data).hexdigest()[:32]
         blocks = data.split(b"\n\n")
-        page.sketch = struct.pack(f"!{len(blocks)}I", *map(zlib.crc32, blocks)).hex()
+        page.block_hashes = struct.pack(f"!{len(blocks)}I", *map(zlib.crc32, blocks)).hex()

@@ -28,7 +28,7 @@ async def listed_urls(source: WebSource, start: str) -> AsyncIterator[Input]:
     """Every URL listed, in scope or not. A sitemap that the site names but that fails is an input too."""
     origin = _urls.origin(start)
     try:
-        declared = (await source.services.robots.rules(start, source.fetcher)).sitemaps
+        declared = (await source.context.robots.rules(start, source.fetcher)).sitemaps
     except Problem:  # only with --ignore-robots; otherwise the start page has failed with it
         declared, source.incomplete = [], True
     robots_txt = f"{origin}/robots.txt"

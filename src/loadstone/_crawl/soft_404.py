@@ -6,7 +6,7 @@ import re
 from urllib.parse import unquote
 
 from loadstone import _urls
-from loadstone._content import Reading
+from loadstone._content import Content
 from loadstone._crawl import phrases
 from loadstone._crawl.dates import without_dates
 from loadstone._crawl.error_pages import NOTICE, SHORT, WORDY_NOTICE, is_titled, plain_text, sentences
@@ -17,14 +17,14 @@ _WORD = re.compile(r"[a-z0-9]+|[^\W_a-z0-9]+")
 
 
 class CatchAll:
-    def __init__(self, reading: Reading, asked: str) -> None:
-        assert reading.page
-        page, text = reading.page, plain_text(reading)
+    def __init__(self, content: Content, asked: str) -> None:
+        assert content.page
+        page, text = content.page, plain_text(content)
         self._text, self._words = text, _words(text)
         # A second answer to the same URL shows which words change by themselves.
         self.second_text: str | None = None
         self._title, self._echo = page.title, _echoes(asked)
-        home = reading.url if reading.url != asked else page.canonical
+        home = content.url if content.url != asked else page.canonical
         # The page that it really is, by a redirect or its canonical link.
         self.home = None if home == asked else home
         wording = phrases.NOT_FOUND if page.size < WORDY_NOTICE else phrases.NO_SUCH_PAGE
@@ -36,36 +36,36 @@ class CatchAll:
         # It reads as an error. Otherwise it is a real page, served for want of another.
         self.is_error = self._says_so or (page.size < WORDY_NOTICE and not self.home)
 
-    def needs_second(self, reading: Reading, url: str) -> bool:
+    def needs_second(self, content: Content, url: str) -> bool:
         """Only a near miss is worth another request."""
         return (
             self.is_error
             and self.second_text is None
-            and self._resembles(reading)
-            and not self.matches(reading, url)
+            and self._resembles(content)
+            and not self.matches(content, url)
         )
 
-    def matches(self, reading: Reading, url: str) -> bool:
+    def matches(self, content: Content, url: str) -> bool:
         """Error pages echo the URL, and may add an id or a few suggestions."""
-        if not reading.page or not self._resembles(reading) or self._is_named_by(url):
+        if not content.page or not self._resembles(content) or self._is_named_by(url):
             return False
-        text, echoes = plain_text(reading), _echoes(url) | self._echo
+        text, echoes = plain_text(content), _echoes(url) | self._echo
         ours, theirs = self._words, _words(text)
         differing = (ours ^ theirs) - echoes
         if ours and all(self._says_so and word.isdigit() for word in differing):
             return True
-        if reading.page.title == self._title and phrases.NOT_FOUND.search(self._title):
+        if content.page.title == self._title and phrases.NOT_FOUND.search(self._title):
             return len(differing) <= len(ours)
         if 2 * len(differing) <= len(ours) and self._has_its_apology(text, echoes):
             return True
         second = self.second_text or self._text
         return second != self._text and self._has_its_fixed_part(text, second, echoes)
 
-    def _resembles(self, reading: Reading) -> bool:
-        if not reading.page or reading.page.size > 2 * len(self._text) + SHORT:
+    def _resembles(self, content: Content) -> bool:
+        if not content.page or content.page.size > 2 * len(self._text) + SHORT:
             return False
         ours = self._words - self._echo
-        return 3 * len(ours & _words(plain_text(reading))) >= len(ours)
+        return 3 * len(ours & _words(plain_text(content))) >= len(ours)
 
     def _is_named_by(self, url: str) -> bool:
         """Many sites find a page by its id and ignore its slug: then the slug of that page is no error."""

@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 from urllib.parse import unquote
 
 from loadstone import _urls
-from loadstone._content import Input, Reading
+from loadstone._content import Content, Input
 from loadstone._crawl import error_pages
-from loadstone._crawl.crawl import Site
+from loadstone._crawl.crawl import Crawl
 from loadstone._crawl.pages import PageReader
 from loadstone._crawl.probes import PROBE_NAME, Probes
 from loadstone._crawl.scope import Scope, default_prefix, prefixes_from, surest_prefix
@@ -21,7 +21,7 @@ from loadstone._net.access import Access
 from loadstone._net.fetcher import Fetcher
 from loadstone._net.messages import Request
 from loadstone._options import Options
-from loadstone._sources.protocol import Judge, Services, Source, digest_of, unlisted
+from loadstone._sources.protocol import CrawlHook, RunContext, Source, digest_of, unlisted
 from loadstone._store.frontier import Frontier
 
 _LOGIN_IN_URL = re.compile(r"\s*https?://([^/?#]*)@", re.I)
@@ -29,7 +29,7 @@ _LOGIN_IN_URL = re.compile(r"\s*https?://([^/?#]*)@", re.I)
 
 class WebSource(Source):
     read_with = (*Source.read_with, "ignore_robots", "render", "wait_for", "wait", "user_agent")
-    judge: ClassVar[type[Judge]] = Site
+    judge: ClassVar[type[CrawlHook]] = Crawl
     page_reader: ClassVar[type[PageReader]] = PageReader
 
     def __init__(self, url: str, options: Options) -> None:
@@ -46,10 +46,10 @@ class WebSource(Source):
         origins = frozenset[str]().union(*map(_urls.with_upgrade, [start, *named]))
         self.access = Access(options, _urls.with_upgrade(start), origins)
 
-    def start(self, index: int, services: Services) -> None:
-        super().start(index, services)
-        self.fetcher = Fetcher(services.hosts, self.access)
-        self.pages = self.page_reader(self.fetcher, services.steps, self.obey_robots)
+    def start(self, index: int, context: RunContext) -> None:
+        super().start(index, context)
+        self.fetcher = Fetcher(context.hosts, self.access)
+        self.pages = self.page_reader(self.fetcher, context.executor, self.obey_robots)
         self._probes = Probes(lambda url: self.pages.read(url, self._permit_probe))
 
     @property
@@ -60,7 +60,7 @@ class WebSource(Source):
     async def inputs(self) -> AsyncIterator[Input]:
         yield Input(self.root)
 
-    async def read(self, item: Input, previous: Reading | None) -> Reading:
+    async def read(self, item: Input, previous: Content | None) -> Content:
         moved = None
 
         async def permit(request: Request) -> None:
@@ -76,12 +76,12 @@ class WebSource(Source):
                 ) from None
 
         try:
-            reading = await self.pages.read(item.key, permit, previous)
+            content = await self.pages.read(item.key, permit, previous)
         except Skipped as problem:
-            return Reading(problem=problem, moved=moved)
-        if reading.page and reading is not previous and not isinstance(reading.problem, Failed):
-            await self.check_it_exists(item, reading)
-        return reading
+            return Content(problem=problem, moved=moved)
+        if content.page and content is not previous and not isinstance(content.problem, Failed):
+            await self.check_it_exists(item, content)
+        return content
 
     def _redirect_refusal(self, item: Input, target: str) -> Problem | None:
         if item.key == self.root:
@@ -94,7 +94,7 @@ class WebSource(Source):
     async def obey_robots(self, request: Request) -> None:
         if self.options.ignore_robots:
             return
-        rules = await self.services.robots.rules(request.url, self.fetcher)
+        rules = await self.context.robots.rules(request.url, self.fetcher)
         if problem := rules.refusal(request.url):
             raise problem
         if rules.delay > self.options.max_wait:
@@ -111,19 +111,19 @@ class WebSource(Source):
         await self.obey_robots(request)
         request.options = dataclasses.replace(request.options, retries=0, max_wait=0)
 
-    async def check_it_exists(self, item: Input, reading: Reading) -> None:
+    async def check_it_exists(self, item: Input, content: Content) -> None:
         """Raise for a soft 404. The start page is never one, whatever else serves the same text."""
-        if item.key == self.root or not reading.page or not reading.fingerprint:
+        if item.key == self.root or not content.page or not content.text_hash:
             return
-        if error_pages.says_not_found(reading, item.key):
+        if error_pages.says_not_found(content, item.key):
             raise error_pages.soft_404()
-        catch_all = await self._probes.catch_all_beside(item.key, reading)
-        if catch_all and catch_all.matches(reading, item.key):
+        catch_all = await self._probes.catch_all_beside(item.key, content)
+        if catch_all and catch_all.matches(content, item.key):
             if catch_all.is_error:
                 raise error_pages.soft_404()
-            reading.page.catch_all = catch_all.home != item.key
+            content.page.catch_all = catch_all.home != item.key
 
-    def settle_scope(self, start: Reading) -> None:
+    def settle_scope(self, start: Content) -> None:
         """The scope follows the start URL's redirects, so it is known only once that has been read."""
         url = start.url or self.root
         prefixes = prefixes_from(self.options.scope, url) or [default_prefix(url, start.links)]
@@ -132,18 +132,18 @@ class WebSource(Source):
     def refusal(self, url: str, depth: int) -> Problem | None:
         return self.scope.refusal(url, depth)
 
-    def listed(self, start: Reading) -> AsyncIterator[Input]:
+    def listed(self, start: Content) -> AsyncIterator[Input]:
         return listed_urls(self, start.url or self.root)
 
     def revisit(self, item: Input, frontier: Frontier) -> Problem | None:
         if self.incomplete and not self.scope.contains(item.key):
             return Failed("not-listed", "The start page failed, so the scope is not known. Try later.")
-        prune = self.services.memory.prune and not self.incomplete
+        prune = self.context.memory.prune and not self.incomplete
         return self.refusal(item.key, item.depth) or (unlisted() if prune else None)
 
     def rules(self) -> dict[str, Any]:
         options = self.options
-        texts = {} if options.ignore_robots else self.services.robots.texts()
+        texts = {} if options.ignore_robots else self.context.robots.texts()
         origins = {_urls.origin(prefix) for prefix in self.scope.prefixes}
         return {
             "kind": "web",

@@ -8,9 +8,9 @@ from collections import Counter, deque
 from collections.abc import Callable, Coroutine
 from typing import Any
 
-from loadstone._content import Input, Reading
-from loadstone._sources.protocol import Judge
-from loadstone._store.content_cache import Shelf
+from loadstone._content import Content, Input
+from loadstone._sources.protocol import CrawlHook
+from loadstone._store.content_cache import ContentCache
 
 _BATCH = 200
 # Readings that wait behind a slow one: this many in memory, and this many in all.
@@ -21,9 +21,9 @@ _SLOW = 1.0
 _MOST_GUESSES = 200
 
 
-class Window:
+class ReadAhead:
     def __init__(
-        self, judge: Judge, shelf: Shelf, read: Callable[[Input], Coroutine[Any, Any, Reading]]
+        self, judge: CrawlHook, shelf: ContentCache, read: Callable[[Input], Coroutine[Any, Any, Content]]
     ) -> None:
         self._judge, self._shelf, self._read = judge, shelf, read
         self._width = max(source.width for source in judge.sources.values())
@@ -33,7 +33,7 @@ class Window:
         self._in_line: Counter[int] = Counter()
         self._tasks: dict[str, asyncio.Task[None]] = {}
         # None stands for a reading that is on the shelf.
-        self._ready: dict[str, Reading | None] = {}
+        self._ready: dict[str, Content | None] = {}
         self._in_memory = 0
         self._unexplored: dict[str, Input] = {}
         self._guesses: set[str] = set()
@@ -41,7 +41,7 @@ class Window:
         self._stalled = False
         self._error: BaseException | None = None
 
-    async def next(self) -> tuple[Input, Reading] | None:
+    async def next(self) -> tuple[Input, Content] | None:
         """The next input and its reading, which is kept until `discard`. None when no input is open."""
         self._fill()
         if not self._line:
@@ -126,17 +126,17 @@ class Window:
             self._error = error
         self._progress.set()
 
-    def _keep(self, item: Input, reading: Reading) -> None:
-        if self._in_memory < _IN_MEMORY or not reading.digest:
-            self._ready[item.key] = reading
+    def _keep(self, item: Input, content: Content) -> None:
+        if self._in_memory < _IN_MEMORY or not content.content_hash:
+            self._ready[item.key] = content
             self._in_memory += 1
         else:
-            self._shelf.put(item.key, reading)
+            self._shelf.put(item.key, content)
             self._ready[item.key] = None
-        if reading.links:
+        if content.links:
             self._unexplored[item.key] = item
 
-    def _reading(self, key: str) -> Reading:
-        reading = self._ready[key] or self._shelf.get(key)
-        assert reading
-        return reading
+    def _reading(self, key: str) -> Content:
+        content = self._ready[key] or self._shelf.get(key)
+        assert content
+        return content

@@ -9,14 +9,14 @@ from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass, field
 
 from loadstone._content import Input
-from loadstone._engine.executors.local import LocalSteps
-from loadstone._engine.pipeline import Deliver, Lane
+from loadstone._engine.executors.local import LocalExecutor
+from loadstone._engine.pipeline import Deliver, Pipeline
 from loadstone._errors import Outcome
 from loadstone._net.fetcher import Hosts
-from loadstone._sources.protocol import Services, Source, Steps
+from loadstone._sources.protocol import Executor, RunContext, Source
 from loadstone._store.frontier import Frontier
 from loadstone._store.ledger import Notes
-from loadstone._store.sync_cache import Memory
+from loadstone._store.sync_cache import SyncCache
 
 _LANES_AT_ONCE = 64
 
@@ -37,13 +37,13 @@ class _FirstFailure(Exception):
     """Ends a run that was told to fail fast."""
 
 
-async def run(job: Job, db: sqlite3.Connection, memory: Memory, deliver: Deliver) -> bool:
+async def run(job: Job, db: sqlite3.Connection, memory: SyncCache, deliver: Deliver) -> bool:
     """Read every input, and say whether the run came to its end. Otherwise some rows stay open."""
-    steps = await _steps(job)
-    services = Services(steps, Hosts(steps.send), db, memory, notes=job.notes, own_files=job.own_files)
+    executor = await _executor(job)
+    context = RunContext(executor, Hosts(executor.send), db, memory, notes=job.notes, own_files=job.own_files)
     by_lane: dict[str, list[Source]] = defaultdict(list)
     for index, source in enumerate(job.sources):
-        source.start(index, services)
+        source.start(index, context)
         by_lane[source.lane].append(source)
 
     def ended(outcome: Outcome) -> None:
@@ -51,13 +51,13 @@ async def run(job: Job, db: sqlite3.Connection, memory: Memory, deliver: Deliver
         if job.fail_fast and outcome == Outcome.FAILED:
             raise _FirstFailure
 
-    lanes = [Lane(number, sources, deliver, ended) for number, sources in enumerate(by_lane.values())]
+    lanes = [Pipeline(number, sources, deliver, ended) for number, sources in enumerate(by_lane.values())]
     try:
         await _run_all(lanes)
     except _FirstFailure:
         return False
     finally:
-        await _uninterrupted(steps.close())
+        await _uninterrupted(executor.close())
     return True
 
 
@@ -77,15 +77,15 @@ async def _uninterrupted(work: Awaitable[None]) -> None:
         await task
 
 
-async def _steps(job: Job) -> Steps:
+async def _executor(job: Job) -> Executor:
     if job.cluster is None:
-        return LocalSteps()
-    from loadstone._engine.executors.dask import ClusterSteps
+        return LocalExecutor()
+    from loadstone._engine.executors.dask import DaskExecutor
 
-    return await ClusterSteps.connect(job.cluster)
+    return await DaskExecutor.connect(job.cluster)
 
 
-async def _run_all(lanes: Sequence[Lane]) -> None:
+async def _run_all(lanes: Sequence[Pipeline]) -> None:
     waiting = iter(lanes)
 
     async def work() -> None:

@@ -11,7 +11,7 @@ from loadstone._engine import run
 from loadstone._engine.bridge import Bridge
 from loadstone._model import Document
 from loadstone._store import frontier, temp_tables
-from loadstone._store.sync_cache import Memory
+from loadstone._store.sync_cache import SyncCache
 
 _BATCHES_AHEAD = 16
 # Seconds for which documents gather before the caller is woken: a switch of threads costs as much as a page.
@@ -73,7 +73,7 @@ class Stream:
         self._batches.clear()
 
     def _start(self) -> Bridge[bool]:
-        self._bridge = Bridge(lambda: run.run(self.job, self.db, Memory(), self._deliver))
+        self._bridge = Bridge(lambda: run.run(self.job, self.db, SyncCache(), self._deliver))
         self._bridge.ended.add_done_callback(lambda _: self._announce())
         return self._bridge
 

@@ -10,7 +10,7 @@ from loadstone._html.layout import Layout
 from loadstone._html.metadata import meta_tags, page_title
 from loadstone._html.model import Model
 from loadstone._html.outline import Cutter, Outline
-from loadstone._html.page_chrome import MAIN, NAVIGATION, clear_furniture, distractions, hidden_elements
+from loadstone._html.page_chrome import MAIN, NAVIGATION, clear_page_chrome, distractions, hidden_elements
 from loadstone._html.spacing import separate_labels
 from loadstone._html.verdict import decide
 from loadstone._html.visible import (
@@ -52,7 +52,7 @@ def choose(tree: Document, body: Element, model: Callable[[], Model]) -> Element
         )
         return manual
     keep_readable(body)
-    clear_furniture(body)
+    clear_page_chrome(body)
     content = _declared_content(body)
     if _is_plain(content):
         drop_unless_all(hidden_elements(content), content)

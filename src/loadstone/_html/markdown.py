@@ -13,7 +13,7 @@ from loadstone._html.links import tidy_images, tidy_links, usable_base
 from loadstone._html.listings import tidy_listings
 from loadstone._html.spacing import EMPHASIS, SPACED, plain_spaces, tidy_lines, tidy_spacing
 from loadstone._html.tables import simplify_tables
-from loadstone._html.tag_index import Census
+from loadstone._html.tag_index import TagIndex
 from loadstone._html.visible import HEADINGS
 from loadstone._model import Part
 
@@ -24,16 +24,16 @@ _WORD = re.compile(r"[^\W_]")
 def render(root: Element, base_url: str | None) -> Part:
     base_url = usable_base(base_url)
     plain_spaces(root)
-    census = Census(root, _TIDIED)
-    tidy_listings(census.of("pre"))
-    tidy_images(census.of("img"), base_url)
-    if tables := census.of("table"):
+    tags = TagIndex(root, _TIDIED)
+    tidy_listings(tags.of("pre"))
+    tidy_images(tags.of("img"), base_url)
+    if tables := tags.of("table"):
         simplify_tables(tables)
         # Merged cells may have been copied.
-        census = Census(root, _TIDIED)
-    headings = Headings(census.of(*HEADINGS), base_url)
+        tags = TagIndex(root, _TIDIED)
+    headings = Headings(tags.of(*HEADINGS), base_url)
     tidy_links(root, base_url)
-    tidy_spacing(root, census)
+    tidy_spacing(root, tags)
     style = Markdown(
         inline=Markdown.Inline(ignore_emphasis=True),
         tables=Markdown.Tables(cell_blocks="text"),

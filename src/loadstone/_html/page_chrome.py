@@ -48,7 +48,7 @@ _LANGUAGE_LISTS = (
 _MOSTLY = 0.7
 
 
-def clear_furniture(body: Element) -> None:
+def clear_page_chrome(body: Element) -> None:
     """Remove menus and footers unread, so that the choice of content cannot depend on them."""
     places = {element: Element("div") for element in _furniture(body)}
     for element, place in places.items():

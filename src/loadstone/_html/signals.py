@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from turbohtml import Document, Element, Node, Text
 
-from loadstone._content import Page
+from loadstone._content import PageSignals
 
 # Past this many characters of its own text, a page is content whatever else it holds.
 _SHORT = 600
@@ -63,8 +63,10 @@ _SPEC_IN_SCRIPT = re.compile(
 )
 
 
-def find_signs(tree: Document) -> Page:
-    page = Page(login_form=any(_is_on_show(field, tree) for field in tree.select("input[type=password i]")))
+def find_signs(tree: Document) -> PageSignals:
+    page = PageSignals(
+        login_form=any(_is_on_show(field, tree) for field in tree.select("input[type=password i]"))
+    )
     passages = _own_passages(tree)
     if sum(len(text) for text, _ in passages) > _SHORT:
         page.maybe_shell = not any(is_heading for _, is_heading in passages) and _frames_an_empty_app(tree)
@@ -86,7 +88,7 @@ def _frames_an_empty_app(tree: Document) -> bool:
 
 
 def _judge_shell(
-    page: Page, tree: Document, passages: list[tuple[str, bool]], scripts: list[Element]
+    page: PageSignals, tree: Document, passages: list[tuple[str, bool]], scripts: list[Element]
 ) -> None:
     notices = [" ".join(notice.text.split()).lower() for notice in tree.select("noscript")]
     # Forums give their whole text to readers without scripts.

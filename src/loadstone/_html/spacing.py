@@ -11,7 +11,7 @@ from turbohtml import Element, Node, Text
 
 from loadstone._html.escapes import TEX_BACKSLASH, unescaped
 from loadstone._html.layout import WIDE
-from loadstone._html.tag_index import Census
+from loadstone._html.tag_index import TagIndex
 from loadstone._html.visible import has_text
 
 _SPACES = "\x0b\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
@@ -48,18 +48,18 @@ _CODE = ":is(code, kbd, samp, tt)"
 _LABELS = ":is(a, span, time, label, strong, small, del, ins, s)"
 
 
-def tidy_spacing(root: Element, census: Census) -> None:
+def tidy_spacing(root: Element, tags: TagIndex) -> None:
     for element in root.select(_WRAPPING):
         _read_as_prose(element)
-    for element in census.of(*_UNKNOWN_BLOCKS):
+    for element in tags.of(*_UNKNOWN_BLOCKS):
         element.tag = "div"
-    for item in census.of("li"):
+    for item in tags.of("li"):
         if not has_text(item) and not item.select_one("img"):
             item.tag = "div"
-    for line_break in census.of("br"):
+    for line_break in tags.of("br"):
         if not line_break.closest("pre"):
             _tidy_break(line_break)
-    for power in census.of("sup"):
+    for power in tags.of("sup"):
         _mark_power(power)
     for code in root.select(f"{_CODE} + {_CODE}"):
         if isinstance(before := code.previous_sibling, Element) and not code.closest("pre"):

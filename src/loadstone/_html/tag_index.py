@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from turbohtml import Element
 
 
-class Census:
+class TagIndex:
     """The elements with some tags, as they were when it was taken."""
 
     def __init__(self, root: Element, tags: Iterable[str]) -> None:

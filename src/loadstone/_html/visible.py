@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from turbohtml import Element, Node, Text
 
 from loadstone._html.formulas import keep_formulas_as_tex
-from loadstone._html.tag_index import Census
+from loadstone._html.tag_index import TagIndex
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 ANY_HEADING = ", ".join(HEADINGS)
@@ -60,16 +60,16 @@ def drop_unless_all(elements: Sequence[Element], root: Element) -> None:
 
 def keep_readable(root: Element) -> None:
     """Remove whatever is never text, wherever it stands."""
-    census = Census(root, _SOUGHT)
-    if _free_swallowed_markup(census.of("iframe")):
-        census = Census(root, _SOUGHT)
+    tags = TagIndex(root, _SOUGHT)
+    if _free_swallowed_markup(tags.of("iframe")):
+        tags = TagIndex(root, _SOUGHT)
     keep_formulas_as_tex(root)
-    for element in census.of(*_NEVER_TEXT):
+    for element in tags.of(*_NEVER_TEXT):
         element.extract()
     root.remove(_DECORATION)
     _unfold(root)
     commands = []
-    for element in (control for control in census.of("noscript", "button") if control.parent is not None):
+    for element in (control for control in tags.of("noscript", "button") if control.parent is not None):
         if element.tag == "noscript" and _is_notice(element):
             element.extract()
         elif element.tag == "button" and _is_command(element):

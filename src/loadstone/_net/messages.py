@@ -9,7 +9,7 @@ from typing import TypeAlias
 from urllib.parse import unquote
 
 from loadstone import _urls
-from loadstone._content import Reading
+from loadstone._content import Content
 from loadstone._errors import Failed
 from loadstone._options import Options
 from loadstone._parsers.file import File
@@ -50,7 +50,7 @@ class Response:
     # Seconds until the headers came.
     latency: float = 0.0
     # The body, already parsed where it was fetched.
-    reading: Reading | None = None
+    content: Content | None = None
 
     @property
     def ok(self) -> bool:

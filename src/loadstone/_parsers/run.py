@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import cast
 
 from loadstone import _urls
-from loadstone._content import Reading, pack
+from loadstone._content import Content, pack
 from loadstone._crawl.sitemap_formats import is_sitemap, parse_llms_txt, parse_sitemap
 from loadstone._errors import Failed, Problem
 from loadstone._parsers import kind_of, parse_file
@@ -40,40 +40,40 @@ def is_light(file: File) -> bool:
         return False
 
 
-def read(file: File, known_digest: str, emit: Callable[[bytes], None]) -> Reading | None:
+def read(file: File, known_hash: str, emit: Callable[[bytes], None]) -> Content | None:
     """Read a file; None if its bytes have the known digest. A stream of parts goes to `emit`, packed."""
-    reading, digest = Reading(), ""
+    content, digest = Content(), ""
     try:
         digest = _digest(file) if file.url or _is_worth_hashing(file) else ""
-        if digest and digest == known_digest:
+        if digest and digest == known_hash:
             return None
-        reading = _read_from_web(file, file.url) if file.url else Reading(parse_file(file))
-        if not isinstance(reading.parts, Sequence):
-            for batch in pack(reading.parts):
+        content = _read_from_web(file, file.url) if file.url else Content(parse_file(file))
+        if not isinstance(content.parts, Sequence):
+            for batch in pack(content.parts):
                 emit(batch)
-            reading.parts = ()
+            content.parts = ()
     except Problem as problem:
-        reading.parts, reading.problem = (), problem
+        content.parts, content.problem = (), problem
     except OSError as error:
-        reading.parts, reading.problem = (
+        content.parts, content.problem = (
             (),
             Failed("unreadable", f"{error.strerror}. Check the file's permissions."),
         )
-    reading.digest, reading.warnings = digest, file.warnings
-    if not reading.page:
-        reading.fingerprint = digest
-    return reading
+    content.content_hash, content.warnings = digest, file.warnings
+    if not content.page:
+        content.text_hash = digest
+    return content
 
 
-def _read_from_web(file: File, url: str) -> Reading:
+def _read_from_web(file: File, url: str) -> Content:
     if is_web_page(file):
         from loadstone._crawl.parsing import read_page
 
         return read_page(file, url)
     if is_sitemap(file.read()) and (sitemap := parse_sitemap(file.read(), url)):
-        return Reading(links=sitemap.urls, is_sitemap=True)
+        return Content(links=sitemap.urls, is_sitemap=True)
     listing = parse_llms_txt(file.read(), url) if _urls.file_name(url) == "llms.txt" else None
-    return Reading(parse_file(file), links=listing.urls if listing else [])
+    return Content(parse_file(file), links=listing.urls if listing else [])
 
 
 def _is_worth_hashing(file: File) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import AsyncIterator
 
-from loadstone._content import Input, Reading
+from loadstone._content import Content, Input
 from loadstone._options import Options
 from loadstone._parsers.file import File
 from loadstone._sources.files.source import printable
@@ -19,5 +19,5 @@ class DataSource(Source):
     async def inputs(self) -> AsyncIterator[Input]:
         yield Input(self.root)
 
-    async def read(self, item: Input, previous: Reading | None) -> Reading:
-        return await self.services.steps.parse(File(self.root, self._data, self.options))
+    async def read(self, item: Input, previous: Content | None) -> Content:
+        return await self.context.executor.parse(File(self.root, self._data, self.options))

@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol
 
-from loadstone._content import Input, Reading
+from loadstone._content import Content, Input
 from loadstone._errors import Problem, Skipped
 from loadstone._net.fetcher import Hosts
 from loadstone._net.messages import Request, Response
@@ -20,11 +20,11 @@ from loadstone._parsers import PARSER_VERSION
 from loadstone._parsers.file import File
 from loadstone._store.frontier import Frontier
 from loadstone._store.ledger import Notes
-from loadstone._store.sync_cache import Memory
+from loadstone._store.sync_cache import SyncCache
 from loadstone._version import __version__
 
 
-class Steps(Protocol):
+class Executor(Protocol):
     """The work that needs no knowledge of the run, done here or on a cluster."""
 
     # How many files are worth parsing at once.
@@ -32,7 +32,7 @@ class Steps(Protocol):
 
     async def send(self, request: Request) -> Response: ...
 
-    async def parse(self, file: File, previous: Reading | None = None) -> Reading:
+    async def parse(self, file: File, previous: Content | None = None) -> Content:
         """Gives `previous` itself if the bytes are the same. A failure is the reading's problem."""
 
     async def render(self, visit: Visit) -> Rendered: ...
@@ -41,11 +41,11 @@ class Steps(Protocol):
 
 
 @dataclass
-class Services:
-    steps: Steps
+class RunContext:
+    executor: Executor
     hosts: Hosts
     db: sqlite3.Connection
-    memory: Memory
+    memory: SyncCache
     robots: Robots = field(default_factory=Robots)
     notes: Notes = field(default_factory=Notes)
     own_files: set[str] = field(default_factory=set)
@@ -56,20 +56,20 @@ class Verdict:
     """An input's fate: its reading becomes documents, unless there is a problem."""
 
     item: Input
-    reading: Reading
+    content: Content
     problem: Problem | None = None
 
 
-class Judge:
+class CrawlHook:
     """Sees a lane's readings in order, and has the last word on each. This one accepts them as they are."""
 
     def __init__(self, frontier: Frontier, sources: Sequence[Source]) -> None:
         self.frontier = frontier
         self.sources = {source.index: source for source in sources}
 
-    async def decide(self, item: Input, reading: Reading, last_good: Reading | None) -> list[Verdict]:
+    async def decide(self, item: Input, content: Content, last_good: Content | None) -> list[Verdict]:
         """No verdict means that the input went to the back of the line."""
-        return [Verdict(item, reading, reading.problem)]
+        return [Verdict(item, content, content.problem)]
 
     def release(self, verdict: Verdict) -> list[Verdict]:
         """The verdicts that can be delivered, now that this one is made."""
@@ -78,7 +78,7 @@ class Judge:
     def release_all(self) -> list[Verdict]:
         return []
 
-    def look_ahead(self, item: Input, reading: Reading) -> list[Input]:
+    def look_ahead(self, item: Input, content: Content) -> list[Input]:
         """Inputs that are likely to follow from a reading whose turn has not come."""
         return []
 
@@ -91,10 +91,10 @@ class Source(ABC):
     )
     # Whether a resumed sync may skip what it has just read. Files are cheap to check again.
     remote: ClassVar[bool] = True
-    judge: ClassVar[type[Judge]] = Judge
+    judge: ClassVar[type[CrawlHook]] = CrawlHook
 
     index: int
-    services: Services
+    context: RunContext
 
     def __init__(self, root: str, lane: str, options: Options) -> None:
         # Its name in the ledger and the store, with no credentials.
@@ -109,20 +109,20 @@ class Source(ABC):
         self.incomplete = False
         self.listed_all = False
 
-    def start(self, index: int, services: Services) -> None:
-        self.index, self.services = index, services
+    def start(self, index: int, context: RunContext) -> None:
+        self.index, self.context = index, context
 
     @property
     def width(self) -> int:
         """How many inputs to read at once."""
-        return self.services.steps.width
+        return self.context.executor.width
 
     @abstractmethod
     def inputs(self) -> AsyncIterator[Input]:
         """List the first inputs. Raising a problem fails the source itself, and keeps those listed."""
 
     @abstractmethod
-    async def read(self, item: Input, previous: Reading | None) -> Reading:
+    async def read(self, item: Input, previous: Content | None) -> Content:
         """Read one input, or raise its problem. Give `previous` itself if the input has not changed."""
 
     def over_limit(self) -> Problem | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from loadstone._content import Page, Reading
+from loadstone._content import Content, PageSignals
 from loadstone._errors import Problem
 from loadstone._model import Part
 
@@ -13,37 +13,37 @@ from loadstone._model import Part
 ERRORS = (ValueError, LookupError, TypeError, AttributeError)
 
 
-def encode(reading: Reading) -> dict[str, Any]:
+def encode(content: Content) -> dict[str, Any]:
     """All but the parts, which are stored in batches."""
-    problem = reading.problem
+    problem = content.problem
     return {
-        "parts": bool(reading.parts),
+        "parts": bool(content.parts),
         "problem": problem and [problem.outcome, problem.reason, problem.detail],
-        "warnings": reading.warnings,
-        "attachments": {name: encode(attached) for name, attached in reading.attachments.items()},
-        "digest": reading.digest,
-        "stamp": reading.stamp,
-        "fingerprint": reading.fingerprint,
-        "url": reading.url,
-        "moved": reading.moved,
-        "links": reading.links,
-        "page": reading.page and _encode_page(reading.page),
-        "noindex": reading.noindex,
-        "is_sitemap": reading.is_sitemap,
+        "warnings": content.warnings,
+        "attachments": {name: encode(attached) for name, attached in content.attachments.items()},
+        "digest": content.content_hash,
+        "stamp": content.validators,
+        "fingerprint": content.text_hash,
+        "url": content.url,
+        "moved": content.moved,
+        "links": content.links,
+        "page": content.page and _encode_page(content.page),
+        "noindex": content.noindex,
+        "is_sitemap": content.is_sitemap,
     }
 
 
-def decode(stored: dict[str, Any], parts_at: Callable[[str], Iterable[Part]], path: str = "") -> Reading:
+def decode(stored: dict[str, Any], parts_at: Callable[[str], Iterable[Part]], path: str = "") -> Content:
     """`parts_at` gives the parts under a path: "" for the input's own, "/0" for its first attachment's."""
     attached = enumerate(stored["attachments"].items())
-    return Reading(
+    return Content(
         parts=parts_at(path) if stored["parts"] else (),
         problem=stored["problem"] and Problem.of(*stored["problem"]),
         warnings=list(stored["warnings"]),
         attachments={name: decode(inner, parts_at, f"{path}/{index}") for index, (name, inner) in attached},
-        digest=stored["digest"],
-        stamp=dict(stored["stamp"]),
-        fingerprint=stored["fingerprint"],
+        content_hash=stored["digest"],
+        validators=dict(stored["stamp"]),
+        text_hash=stored["fingerprint"],
         url=stored["url"],
         moved=stored["moved"],
         links=list(stored["links"]),
@@ -53,19 +53,19 @@ def decode(stored: dict[str, Any], parts_at: Callable[[str], Iterable[Part]], pa
     )
 
 
-def _encode_page(page: Page) -> dict[str, Any]:
+def _encode_page(page: PageSignals) -> dict[str, Any]:
     return {key: getattr(page, name) for key, name in _PAGE_KEYS.items()}
 
 
-def _decode_page(stored: dict[str, Any]) -> Page:
-    return Page(**{name: stored[key] for key, name in _PAGE_KEYS.items()})
+def _decode_page(stored: dict[str, Any]) -> PageSignals:
+    return PageSignals(**{name: stored[key] for key, name in _PAGE_KEYS.items()})
 
 
 # Each stored key, with the field that holds it.
 _PAGE_KEYS = {
     "title": "title",
     "size": "size",
-    "sketch": "sketch",
+    "sketch": "block_hashes",
     "text": "text",
     "canonical": "canonical",
     "refresh": "refresh",

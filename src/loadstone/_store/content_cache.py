@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from loadstone._content import Packed, Reading, pack
+from loadstone._content import Content, Packed, pack
 from loadstone._store import codec
 
 
@@ -21,21 +21,21 @@ def schema(table: str) -> str:
 
 
 @dataclass
-class Shelf:
+class ContentCache:
     db: sqlite3.Connection
     table: str
 
-    def put(self, key: str, reading: Reading) -> None:
+    def put(self, key: str, content: Content) -> None:
         self.drop(key)
-        self._put_parts(key, "", reading)
-        self.update(key, reading)
+        self._put_parts(key, "", content)
+        self.update(key, content)
 
-    def update(self, key: str, reading: Reading) -> None:
+    def update(self, key: str, content: Content) -> None:
         """Store all but the parts."""
-        data = json.dumps(codec.encode(reading))
+        data = json.dumps(codec.encode(content))
         self.db.execute(f"INSERT OR REPLACE INTO {self.table} VALUES (?, '', 0, ?)", (key, data))
 
-    def get(self, key: str) -> Reading | None:
+    def get(self, key: str) -> Content | None:
         query = f"SELECT data FROM {self.table} WHERE input = ? AND path = '' AND batch = 0"
         row = self.db.execute(query, (key,)).fetchone()
         try:
@@ -46,16 +46,16 @@ class Shelf:
     def drop(self, key: str) -> None:
         self.db.execute(f"DELETE FROM {self.table} WHERE input = ?", (key,))
 
-    def _put_parts(self, key: str, path: str, reading: Reading) -> None:
-        for number, batch in enumerate(pack(reading.parts), 1):
+    def _put_parts(self, key: str, path: str, content: Content) -> None:
+        for number, batch in enumerate(pack(content.parts), 1):
             self.db.execute(f"INSERT INTO {self.table} VALUES (?, ?, ?, ?)", (key, path, number, batch))
-        for index, attachment in enumerate(reading.attachments.values()):
+        for index, attachment in enumerate(content.attachments.values()):
             self._put_parts(key, f"{path}/{index}", attachment)
 
 
 @dataclass
 class _Batches:
-    shelf: Shelf
+    shelf: ContentCache
     key: str
     path: str
 

@@ -51,8 +51,8 @@ class Result:
     warnings: list[str] = field(default_factory=list)
     preview: str | None = None
     # For a sync: a hash of all that went into the documents, the text's own hash, and `Reading.moved`.
-    recipe: str | None = None
-    fingerprint: str | None = None
+    output_key: str | None = None
+    text_hash: str | None = None
     moved: bool | None = None
 
 
@@ -147,8 +147,8 @@ class Frontier:
                 result.documents,
                 json.dumps(result.warnings) if result.warnings else None,
                 result.preview,
-                result.recipe,
-                result.fingerprint,
+                result.output_key,
+                result.text_hash,
                 result.moved,
                 key,
             ),

@@ -10,9 +10,9 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 
-from loadstone._content import Input, Reading
+from loadstone._content import Content, Input
 from loadstone._errors import Failed, Problem
-from loadstone._store.content_cache import Shelf
+from loadstone._store.content_cache import ContentCache
 
 # A run that was cut off goes on without asking again for what it read this recently.
 _RESUME_SECONDS = 6 * 3600
@@ -21,29 +21,29 @@ _GIVEN_UP_SECONDS = 7 * 24 * 3600
 
 
 @dataclass(slots=True)
-class Recollection:
+class Cached:
     """An input's last good reading."""
 
-    reading: Reading
+    content: Content
     # It was read with today's options and parsers, so it holds if the input is unchanged.
     reusable: bool
     # It was read by the run that we are resuming.
     recent: bool
 
 
-class Memory:
+class SyncCache:
     prune = False
 
-    def recall(self, key: str, signature: str) -> Recollection | None:
+    def recall(self, key: str, signature: str) -> Cached | None:
         return None
 
-    def remember(self, key: str, signature: str, reading: Reading, *, same_parts: bool) -> None:
+    def remember(self, key: str, signature: str, content: Content, *, same_parts: bool) -> None:
         pass
 
     def attempt(self, item: Input) -> contextlib.AbstractAsyncContextManager[None]:
         return contextlib.nullcontext()
 
-    def documents_from(self, key: str, recipe: str) -> tuple[int, str] | None:
+    def documents_from(self, key: str, output_key: str) -> tuple[int, str] | None:
         """The count and a preview of the stored documents, if this same recipe made them."""
         return None
 
@@ -58,7 +58,7 @@ class Memory:
         pass
 
 
-class LastingMemory(Memory):
+class StoredSyncCache(SyncCache):
     """Readings are kept as soon as they are made, which is all that resuming needs: order does the rest."""
 
     def __init__(self, db: sqlite3.Connection, *, prune: bool, dry_run: bool, own_parsers: bool) -> None:
@@ -66,21 +66,21 @@ class LastingMemory(Memory):
         self._own_parsers = own_parsers
         self._db = db
         self._dry_run = dry_run
-        self._shelf = Shelf(db, "readings")
+        self._shelf = ContentCache(db, "readings")
         self._suspects = asyncio.Lock()
 
-    def recall(self, key: str, signature: str) -> Recollection | None:
+    def recall(self, key: str, signature: str) -> Cached | None:
         row = self._db.execute(
             "SELECT signature, unapplied_since FROM visits WHERE input = ?", (key,)
         ).fetchone()
-        if not row or not (reading := self._shelf.get(key)):
+        if not row or not (content := self._shelf.get(key)):
             return None
-        return Recollection(reading, row[0] == signature, time.time() - (row[1] or 0) < _RESUME_SECONDS)
+        return Cached(content, row[0] == signature, time.time() - (row[1] or 0) < _RESUME_SECONDS)
 
-    def remember(self, key: str, signature: str, reading: Reading, *, same_parts: bool) -> None:
+    def remember(self, key: str, signature: str, content: Content, *, same_parts: bool) -> None:
         # A reading counts only once its visit is written, so half of one is never recalled.
         self._db.execute("DELETE FROM visits WHERE input = ?", (key,))
-        (self._shelf.update if same_parts else self._shelf.put)(key, reading)
+        (self._shelf.update if same_parts else self._shelf.put)(key, content)
         self._db.execute("INSERT INTO visits VALUES (?, ?, ?)", (key, signature, time.time()))
 
     @contextlib.asynccontextmanager
@@ -105,9 +105,9 @@ class LastingMemory(Memory):
                 self._db.execute("DELETE FROM attempts WHERE input = ?", (item.key,))
             self._commit()
 
-    def documents_from(self, key: str, recipe: str) -> tuple[int, str] | None:
+    def documents_from(self, key: str, output_key: str) -> tuple[int, str] | None:
         query = "SELECT documents, preview FROM known WHERE input = ? AND recipe = ?"
-        row = self._db.execute(query, (key, recipe)).fetchone()
+        row = self._db.execute(query, (key, output_key)).fetchone()
         return (row[0], row[1]) if row else None
 
     def unmet(self, root: str) -> Iterator[Input]:

@@ -45,17 +45,17 @@ class Texts:
     def __init__(self, db: sqlite3.Connection, lane: str) -> None:
         self._db, self._lane = db, lane
 
-    def add(self, url: str, fingerprint: str, sketch: str) -> None:
+    def add(self, url: str, text_hash: str, block_hashes: str) -> None:
         self._db.execute(
-            "INSERT OR IGNORE INTO texts VALUES (?, ?, ?, ?)", (self._lane, fingerprint, url, sketch)
+            "INSERT OR IGNORE INTO texts VALUES (?, ?, ?, ?)", (self._lane, text_hash, url, block_hashes)
         )
 
-    def url_of(self, fingerprint: str) -> str | None:
+    def url_of(self, text_hash: str) -> str | None:
         query = "SELECT url FROM texts WHERE lane = ? AND fingerprint = ?"
-        row = self._db.execute(query, (self._lane, fingerprint)).fetchone()
+        row = self._db.execute(query, (self._lane, text_hash)).fetchone()
         return str(row[0]) if row else None
 
-    def sketch_of(self, url: str) -> str:
+    def block_hashes_of(self, url: str) -> str:
         row = self._db.execute("SELECT sketch FROM texts WHERE url = ?", (url,)).fetchone()
         return str(row[0]) if row else ""
 

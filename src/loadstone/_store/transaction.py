@@ -55,7 +55,7 @@ class Tally:
     held: list[str] = field(default_factory=list)
 
 
-class Night:
+class SyncTransaction:
     """Its steps, in order: `stage` as documents come, `weigh`, then `apply` or `hold`, and `close`."""
 
     def __init__(self, db: sqlite3.Connection) -> None:

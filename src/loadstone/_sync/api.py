@@ -23,8 +23,8 @@ from loadstone._sources.registry import SourceName
 from loadstone._store import corpus, database, history, temp_tables
 from loadstone._store.frontier import close_unreached
 from loadstone._store.ledger import Ledger
-from loadstone._store.sync_cache import LastingMemory
-from loadstone._store.transaction import Night, Root, Tally
+from loadstone._store.sync_cache import StoredSyncCache
+from loadstone._store.transaction import Root, SyncTransaction, Tally
 from loadstone._wording import count_of
 
 _CHANGES_CURSOR = "changes"
@@ -128,28 +128,28 @@ class Sync:
             database.locked(self._folder, dry_run=self._dry_run) as self.db,
         ):
             temp_tables.prepare(self.db)
-            night = Night(self.db)
+            transaction = SyncTransaction(self.db)
             if self._dry_run:
-                return self._rehearse(night)
-            result = self._update_corpus(night)
+                return self._rehearse(transaction)
+            result = self._update_corpus(transaction)
             self.db.commit()
             deliver(self.db, self._sinks)
             return result
 
-    def _rehearse(self, night: Night) -> SyncResult:
+    def _rehearse(self, transaction: SyncTransaction) -> SyncResult:
         """All but the commit. With no changes file, the changes are those to the store itself."""
         cursor = corpus.Cursor(self.db, _CHANGES_CURSOR if _CHANGES_CURSOR in self._sinks else "dry run")
         if cursor.sink != _CHANGES_CURSOR:
             cursor.assume_caught_up()
-        result = self._update_corpus(night)
+        result = self._update_corpus(transaction)
         batches = cursor.pending(ChangesFile.batch_size)
         result.changes = [change for batch in batches for change in changes_of(batch)]
         return result
 
-    def _update_corpus(self, night: Night) -> SyncResult:
+    def _update_corpus(self, transaction: SyncTransaction) -> SyncResult:
         started = history.now()
-        self.is_whole = self._read(night)
-        tally = self._conclude(night) if self.is_whole else self._abandon()
+        self.is_whole = self._read(transaction)
+        tally = self._conclude(transaction) if self.is_whole else self._abandon()
         summary = {"outcomes": Ledger(self.db).counts(), **vars(tally), **vars(self._job.notes)}
         self.record = history.PastRun(started, history.now(), summary | {"dry_run": self._dry_run})
         if self.is_whole:
@@ -158,15 +158,15 @@ class Sync:
         advice, strict = self._job.notes.advice, bool(self._settings.get("strict"))
         return SyncResult(Ledger(self.ledger_db), **vars(tally), advice=advice, _strict=strict)
 
-    def _read(self, night: Night) -> bool:
+    def _read(self, transaction: SyncTransaction) -> bool:
         if self._settings.get("refresh"):
             history.forget_readings(self.db)
 
         async def stage(key: str, documents: list[Document]) -> None:
-            night.stage(key, documents)
+            transaction.stage(key, documents)
 
         own_parsers = any(source.options.parsers for source in self._job.sources)
-        memory = LastingMemory(self.db, prune=self._prune, dry_run=self._dry_run, own_parsers=own_parsers)
+        memory = StoredSyncCache(self.db, prune=self._prune, dry_run=self._dry_run, own_parsers=own_parsers)
         try:
             return Bridge(lambda: run.run(self._job, self.db, memory, stage)).result()
         finally:
@@ -180,20 +180,20 @@ class Sync:
         close_unreached(self.db, {key for (key,) in staged})
         return Tally()
 
-    def _conclude(self, night: Night) -> Tally:
+    def _conclude(self, transaction: SyncTransaction) -> Tally:
         if not self._dry_run:
             # What a sink is about to be told must outlast a power cut.
             self.db.execute("PRAGMA synchronous = FULL")
         roots = [Root(source.root, not source.incomplete, source.rules()) for source in self._job.sources]
-        tally = night.weigh(roots, prune=self._prune)
+        tally = transaction.weigh(roots, prune=self._prune)
         if self._settings.get("allow_mass_change"):
             tally.held = []
         if tally.held:
-            night.hold()
+            transaction.hold()
         else:
-            night.apply(history.now())
-        unlinked = night.note_unlinked(roots)
-        night.close(roots)
+            transaction.apply(history.now())
+        unlinked = transaction.note_unlinked(roots)
+        transaction.close(roots)
         self._advise(roots, unlinked)
         return tally
 

@@ -7,18 +7,18 @@ from collections.abc import AsyncIterator, Sequence
 from typing import cast
 
 from loadstone import _urls
-from loadstone._content import Input, Reading
+from loadstone._content import Content, Input
 from loadstone._crawl.source import WebSource
 from loadstone._errors import Problem, Skipped
 from loadstone._options import Options
-from loadstone._sources.protocol import Judge, Verdict
+from loadstone._sources.protocol import CrawlHook, Verdict
 from loadstone.haystack._pages import AllText, VisibleText
 
 
-class EveryPage(Judge):
+class EveryPage(CrawlHook):
     """Each URL gives its own document, though it redirects or repeats another."""
 
-    async def decide(self, item: Input, reading: Reading, last_good: Reading | None) -> list[Verdict]:
+    async def decide(self, item: Input, reading: Content, last_good: Content | None) -> list[Verdict]:
         source = cast("StartPage", self.sources[item.source])
         # A start page that has moved takes its site along. Any other may have left the site.
         origins = {_urls.origin(url) for url in (item.key, None if item.depth else reading.url) if url}
@@ -57,7 +57,7 @@ class StartPage(WebSource):
         """A redirect may lead to any site."""
         return self.scope.refusal_by_rule(url, depth)
 
-    async def check_it_exists(self, item: Input, reading: Reading) -> None:
+    async def check_it_exists(self, item: Input, reading: Content) -> None:
         """An error page is returned like any other, so none is looked for."""
 
     def _filtered(self, url: str) -> Problem | None:

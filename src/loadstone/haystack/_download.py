@@ -14,7 +14,7 @@ from loadstone._errors import Failed
 from loadstone._net import guard
 from loadstone._net.messages import Response
 from loadstone._options import Options
-from loadstone.haystack._transports import PeerCheck, Wire
+from loadstone.haystack._transports import PeerCheck, Transport
 
 _MAX_ERROR_BODY = 1_000_000
 # What a redirect to another site may carry. Any other header may be a credential.
@@ -36,14 +36,14 @@ def _origin(url: httpx.URL) -> str:
 
 @dataclass
 class Downloader:
-    wire: Wire
+    transport: Transport
     options: Options
     # The origins that the caller named, which may be private addresses.
     named: frozenset[str]
 
     async def get(self, url: str, headers: httpx.Headers) -> httpx.Response:
         """The last answer, whatever its status. Raises httpx's errors, and `Failed` for our own refusals."""
-        client = self.wire.client
+        client = self.transport.client
         request = client.build_request("GET", url, headers=headers)
         home, auth = origins_of(request.url), client.auth
         history: list[httpx.Response] = []
@@ -63,29 +63,29 @@ class Downloader:
         request.headers = httpx.Headers(
             [(name, value) for name, value in request.headers.items() if name in _HARMLESS_HEADERS]
         )
-        self.wire.client.cookies.set_cookie_header(request)
+        self.transport.client.cookies.set_cookie_header(request)
 
     async def _exchange(self, request: httpx.Request, auth: httpx.Auth | None) -> httpx.Response:
         request.extensions.pop("trace", None)
         if self.options.public_only or _origin(request.url) not in self.named:
             host = request.url.raw_host.decode()
             await guard.check_before_proxy(host)
-            request.extensions["trace"] = self.wire.tracer(PeerCheck(host))  # DNS may change its answer
+            request.extensions["trace"] = self.transport.tracer(PeerCheck(host))  # DNS may change its answer
         started = time.monotonic()
         streamed = await self._send(request, auth)
         try:
             response = _with_body(streamed, await self._read(streamed))
         finally:
-            await self.wire.close(streamed)
+            await self.transport.close(streamed)
         response.elapsed = timedelta(seconds=time.monotonic() - started)
         return response
 
     async def _send(self, request: httpx.Request, auth: httpx.Auth | None) -> httpx.Response:
         """httpx times each read, so headers that trickle in would never time out."""
-        limits = self.wire.client.timeout.as_dict().values()
+        limits = self.transport.client.timeout.as_dict().values()
         try:
             async with asyncio.timeout(None if None in limits else sum(filter(None, limits))):
-                return await self.wire.send(request, auth)
+                return await self.transport.send(request, auth)
         except TimeoutError:
             raise httpx.ReadTimeout("The headers came too slowly.", request=request) from None
 
@@ -95,7 +95,7 @@ class Downloader:
             length = response.headers.get("content-length", "")
             self._check_caps(int(length) if length.isdecimal() else 0, 0)
         chunks, size, started = [], 0, time.monotonic()
-        async for chunk in self.wire.chunks(response):
+        async for chunk in self.transport.chunks(response):
             chunks.append(chunk)
             size += len(chunk)
             if not response.is_success and size > _MAX_ERROR_BODY:
@@ -107,7 +107,7 @@ class Downloader:
         most, slowest = self.options.max_size, self.options.min_speed
         if size > most:
             raise Failed("too-large", f"The body is over {most:,} bytes. Raise max_size to fetch it.")
-        if (seconds - (self.wire.client.timeout.read or math.inf)) * slowest > size:
+        if (seconds - (self.transport.client.timeout.read or math.inf)) * slowest > size:
             detail = (
                 f"The download averaged under {slowest:,} bytes a second. Lower min_speed to wait for it."
             )

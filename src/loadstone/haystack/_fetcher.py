@@ -26,7 +26,7 @@ from loadstone.haystack import _retries
 from loadstone.haystack._download import Downloader, origins_of
 from loadstone.haystack._ledgers import KeepsLedger, describe_warnings
 from loadstone.haystack._streams import default_handlers, doubts_about, stream_of
-from loadstone.haystack._transports import AsyncWire, ThreadedWire, Wire
+from loadstone.haystack._transports import AsyncTransport, ThreadedTransport, Transport
 
 _AGENT_PREFIX = "haystack/LinkContentFetcher/"
 _HEADERS = {"Accept-Encoding": "gzip, deflate", "Accept-Language": "en-US,en;q=0.9,it;q=0.8,es;q=0.7"}
@@ -105,16 +105,16 @@ class LinkContentFetcher(KeepsLedger):
     @component.output_types(streams=list[ByteStream])
     def run(self, urls: list[str]) -> dict[str, Any]:
         """A failure is logged and left out. A lone URL's is raised, if `raise_on_failure`."""
-        wire = ThreadedWire(self._open(), ThreadPoolExecutor(self._options.connections))
+        transport = ThreadedTransport(self._open(), ThreadPoolExecutor(self._options.connections))
         try:
-            return Bridge(lambda: self._fetch_all(urls, wire, _retries.SYNC_WAITS)).result()
+            return Bridge(lambda: self._fetch_all(urls, transport, _retries.SYNC_WAITS)).result()
         finally:
-            wire.threads.shutdown(wait=False, cancel_futures=True)
+            transport.threads.shutdown(wait=False, cancel_futures=True)
 
     @component.output_types(streams=list[ByteStream])
     async def run_async(self, urls: list[str]) -> dict[str, Any]:
         """`run`, on the caller's event loop."""
-        return await self._fetch_all(urls, AsyncWire(self._open_async()), _retries.ASYNC_WAITS)
+        return await self._fetch_all(urls, AsyncTransport(self._open_async()), _retries.ASYNC_WAITS)
 
     def _open(self) -> httpx.Client:
         self._client = self._client or httpx.Client(**self._client_arguments())
@@ -133,7 +133,7 @@ class LinkContentFetcher(KeepsLedger):
             self.http2 = False
         return self.client_kwargs | ({"http2": True} if self.http2 else {})
 
-    def _retrier(self, urls: Sequence[str], wire: Wire, waits: Sequence[float]) -> _retries.Retrier:
+    def _retrier(self, urls: Sequence[str], transport: Transport, waits: Sequence[float]) -> _retries.Retrier:
         headers = httpx.Headers(_HEADERS)
         headers.update(self.client_kwargs.get("headers"))
         headers.update(self.request_headers)
@@ -143,14 +143,16 @@ class LinkContentFetcher(KeepsLedger):
         named: set[str] = set()
         for url in urls:
             with contextlib.suppress(httpx.InvalidURL):  # it fails in its turn
-                named |= origins_of(wire.client.build_request("GET", url).url)
-        downloader = Downloader(wire, self._options, frozenset(named))
+                named |= origins_of(transport.client.build_request("GET", url).url)
+        downloader = Downloader(transport, self._options, frozenset(named))
         return _retries.Retrier(downloader, headers, agents, self.retry_attempts, waits)
 
-    async def _fetch_all(self, urls: Sequence[str], wire: Wire, waits: Sequence[float]) -> dict[str, Any]:
+    async def _fetch_all(
+        self, urls: Sequence[str], transport: Transport, waits: Sequence[float]
+    ) -> dict[str, Any]:
         if isinstance(urls, str):
             raise UsageError("urls is a list of URLs")
-        retrier = self._retrier(urls, wire, waits)
+        retrier = self._retrier(urls, transport, waits)
         fetched = await asyncio.gather(*(self._fetch(url, retrier) for url in urls))
         latest = dict(zip((_urls.resolve(url) or url for url in urls), fetched, strict=True))
         self._ledger = Ledger.of(map(_entry_for, latest, latest.values()))

@@ -7,7 +7,7 @@ import re
 import turbohtml
 
 from loadstone import _urls
-from loadstone._content import Page, Reading
+from loadstone._content import Content, PageSignals
 from loadstone._crawl.pages import PageReader
 from loadstone._errors import Problem
 from loadstone._html import parse_html
@@ -31,20 +31,20 @@ class AllText(PageReader):
         return None if is_page else super().judge_status(response)
 
     async def _read_answer(
-        self, response: Response, route: str, asked: str, previous: Reading | None
-    ) -> Reading:
+        self, response: Response, route: str, asked: str, previous: Content | None
+    ) -> Content:
         reading = await super()._read_answer(response, route, asked, previous)
         if error := status.problem_of(response):
             reading.warnings.insert(0, f"It is an error page ({error.reason}).")
         return reading
 
-    def judge_markup(self, reading: Reading, asked: str) -> Problem | None:
+    def judge_markup(self, reading: Content, asked: str) -> Problem | None:
         wall = super().judge_markup(reading, asked)
         if wall and wall.reason == "login-required":
             reading.warnings.append(str(wall))
         return wall if wall and wall.reason == "blocked" else None
 
-    async def complete(self, reading: Reading, page: Page, response: Response) -> Reading:
+    async def complete(self, reading: Content, page: PageSignals, response: Response) -> Content:
         try:
             completed = await super().complete(reading, page, response)
         except NoBrowser as problem:
@@ -54,7 +54,7 @@ class AllText(PageReader):
             self._take_text(reading, response.url, None)
         return completed
 
-    async def read_rendered(self, static: Reading, rendered: Rendered) -> Reading:
+    async def read_rendered(self, static: Content, rendered: Rendered) -> Content:
         reading = await super().read_rendered(static, rendered)
         if reading.problem and reading.problem.reason == "empty-shell":
             reading.warnings.append(str(reading.problem))
@@ -62,7 +62,7 @@ class AllText(PageReader):
         self._take_text(reading, rendered.url, rendered)
         return reading
 
-    def _take_text(self, reading: Reading, url: str, rendered: Rendered | None) -> None:
+    def _take_text(self, reading: Content, url: str, rendered: Rendered | None) -> None:
         """Put the text in place of the HTML, and keep only the links of `<a>` elements."""
         if reading.problem:
             return

@@ -34,7 +34,7 @@ class PeerCheck:
 
 
 @dataclass
-class AsyncWire:
+class AsyncTransport:
     client: httpx.AsyncClient
 
     async def send(self, request: httpx.Request, auth: httpx.Auth | None) -> httpx.Response:
@@ -56,7 +56,7 @@ class AsyncWire:
 
 
 @dataclass
-class ThreadedWire:
+class ThreadedTransport:
     client: httpx.Client
     threads: Executor
 
@@ -85,4 +85,4 @@ class ThreadedWire:
         return asyncio.get_running_loop().run_in_executor(self.threads, action)
 
 
-Wire: TypeAlias = AsyncWire | ThreadedWire
+Transport: TypeAlias = AsyncTransport | ThreadedTransport

@@ -12,7 +12,7 @@ from typing import Any
 from langchain_core.documents import Document
 
 from loadstone import _model
-from loadstone._content import Input, Reading
+from loadstone._content import Content, Input
 from loadstone._engine.run import Job
 from loadstone._errors import Failed, Problem
 from loadstone._options import Options
@@ -22,7 +22,7 @@ from loadstone._sources.arxiv.feed import Paper
 from loadstone._sources.arxiv.source import ArxivSource
 from loadstone.langchain._base import RunLoader
 from loadstone.langchain._keywords import PARSING, SERVICES, with_keywords
-from loadstone.langchain._ledger_writer import Account
+from loadstone.langchain._ledger_writer import LedgerWriter
 from loadstone.langchain._pdf_pages import plain_parser, why_no_text
 
 # The original gives nothing for these and goes on, whatever continue_on_failure says.
@@ -66,7 +66,7 @@ class ArxivLoader(RunLoader):
         query = self.query if names.paper_ids(self.query) else self.query[: self._longest_query]
         return Job([_Papers(query, self._options)])
 
-    def _convert(self, document: _model.Document, account: Account) -> list[Document]:
+    def _convert(self, document: _model.Document, account: LedgerWriter) -> list[Document]:
         found = json.loads(document.text)
         key = str(document.metadata["source"])
         if "problem" in found:
@@ -79,7 +79,7 @@ class ArxivLoader(RunLoader):
         metadata = _of_paper(paper) | (_all_of(paper) if self.load_all_available_meta else {})
         return [Document(found["text"][: self.doc_content_chars_max], metadata=metadata)]
 
-    def _conclude(self, account: Account, job: Job) -> None:
+    def _conclude(self, account: LedgerWriter, job: Job) -> None:
         for entry in account.failures():
             self._stop_at(entry.input, Failed(entry.reason or "", entry.detail or ""))
         account.log_failures()
@@ -92,15 +92,15 @@ class ArxivLoader(RunLoader):
 class _Papers(ArxivSource):
     """Gives each paper as one part, in JSON. A failure goes the same way, to be raised in its turn."""
 
-    async def read(self, item: Input, previous: Reading | None) -> Reading:
+    async def read(self, item: Input, previous: Content | None) -> Content:
         try:
             return await super().read(item, previous)
         except Failed as problem:
-            return Reading([_as_part(problem=[problem.reason, problem.detail])])
+            return Content([_as_part(problem=[problem.reason, problem.detail])])
 
-    async def _full_text(self, paper: Paper) -> Reading:
+    async def _full_text(self, paper: Paper) -> Content:
         file = File("paper.pdf", await self.api.pdf(paper), self.options, parser=plain_parser())
-        reading = await self.services.steps.parse(file)
+        reading = await self.context.executor.parse(file)
         if reading.problem:
             raise Failed(reading.problem.reason, reading.problem.detail)
         _, *pages = (json.loads(part.text) for part in reading.parts)
@@ -110,7 +110,7 @@ class _Papers(ArxivSource):
         )
         if not (text := "".join(page["text"] + "\n" for page in pages if page["text"])):
             raise flaws[0] if flaws else Failed("no-text-layer", "Every page of the PDF is blank.")
-        return Reading([_model.Part(text)], warnings=[flaw.detail for flaw in flaws])
+        return Content([_model.Part(text)], warnings=[flaw.detail for flaw in flaws])
 
     def parts(self, paper: Paper, pages: Iterable[_model.Part]) -> Iterable[_model.Part]:
         return [_as_part(paper=dataclasses.asdict(paper), text=page.text) for page in pages]

@@ -17,7 +17,7 @@ from loadstone._plan import Plan
 from loadstone._run import AsyncRun, Run
 from loadstone._sources.files.source import printable
 from loadstone._store.ledger import Ledger
-from loadstone.langchain._ledger_writer import Account
+from loadstone.langchain._ledger_writer import LedgerWriter
 
 
 def ledger_name(path: str | os.PathLike[str]) -> str:
@@ -26,8 +26,8 @@ def ledger_name(path: str | os.PathLike[str]) -> str:
 
 class Loader(BaseLoader):
     @cached_property
-    def account(self) -> Account:
-        return Account()
+    def account(self) -> LedgerWriter:
+        return LedgerWriter()
 
     @property
     def ledger(self) -> Ledger:
@@ -41,7 +41,7 @@ class FileLoader(Loader):
     file_path: str | os.PathLike[str]
 
     def lazy_load(self) -> Iterator[Document]:
-        self.account = account = Account()
+        self.account = account = LedgerWriter()
         warnings: list[str] = []
         yield from account.tally(self._input, self._read(warnings), warnings)
         account.log_failures()
@@ -59,7 +59,7 @@ class RunLoader(Loader):
     """Runs the engine, and reshapes its documents as they come."""
 
     def lazy_load(self) -> Iterator[Document]:
-        self.account = account = Account()
+        self.account = account = LedgerWriter()
         run = Run(Plan(job := self._job(), {"quiet": True}))
         try:
             for document in run:
@@ -75,7 +75,7 @@ class RunLoader(Loader):
             async for own in super().alazy_load():
                 yield own
             return
-        self.account = account = Account()
+        self.account = account = LedgerWriter()
         run = AsyncRun(Plan(job := self._job(), {"quiet": True}))
         try:
             async for document in run:
@@ -92,8 +92,8 @@ class RunLoader(Loader):
     def _job(self) -> Job: ...
 
     @abstractmethod
-    def _convert(self, document: _model.Document, account: Account) -> list[Document]: ...
+    def _convert(self, document: _model.Document, account: LedgerWriter) -> list[Document]: ...
 
     @abstractmethod
-    def _conclude(self, account: Account, job: Job) -> None:
+    def _conclude(self, account: LedgerWriter, job: Job) -> None:
         """Raise or log the failures of a run that came to its end."""

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from loadstone import _urls
-from loadstone._content import Input, Reading
+from loadstone._content import Content, Input
 from loadstone._crawl.scope import Scope, default_prefix, prefixes_from
 from loadstone._crawl.source import WebSource
 from loadstone._errors import Failed, Missing, Problem, Skipped, UsageError
 from loadstone._options import Options
-from loadstone._sources.protocol import Services
+from loadstone._sources.protocol import RunContext
 from loadstone.langchain._raw_pages import Manner, RawPages
 from loadstone.langchain._requests import CrawlAccess
 
@@ -42,11 +42,11 @@ class Crawl(WebSource):
         home, named = self.access.home | widened, self.access.named | widened
         self.access = CrawlAccess(self.options, home, named, rules.proxies)
 
-    def start(self, index: int, services: Services) -> None:
+    def start(self, index: int, services: RunContext) -> None:
         super().start(index, services)
-        self.pages = RawPages(self.fetcher, services.steps, self.obey_robots, self._manner)
+        self.pages = RawPages(self.fetcher, services.executor, self.obey_robots, self._manner)
 
-    async def read(self, item: Input, previous: Reading | None) -> Reading:
+    async def read(self, item: Input, previous: Content | None) -> Content:
         try:
             reading = await super().read(item, previous)
         except Missing as missing:
@@ -59,10 +59,10 @@ class Crawl(WebSource):
             reading.url = item.key  # a URL that redirects gives a document of its own
         return reading
 
-    async def check_it_exists(self, item: Input, reading: Reading) -> None:
+    async def check_it_exists(self, item: Input, reading: Content) -> None:
         """Only the status says so, and no probe is sent."""
 
-    def settle_scope(self, start: Reading) -> None:
+    def settle_scope(self, start: Content) -> None:
         prefixes = prefixes_from(self.options.scope, self._landed)
         self.scope = Scope(prefixes or [default_prefix(self._landed, start.links)], self.options)
         self._excluded += self._excluded_from(self._landed)

@@ -19,9 +19,9 @@ from loadstone._errors import Skipped
 from loadstone.langchain import _globs
 from loadstone.langchain._base import Loader, ledger_name
 from loadstone.langchain._keywords import as_tuple
-from loadstone.langchain._ledger_writer import Account, log, not_reached
+from loadstone.langchain._ledger_writer import LedgerWriter, log, not_reached
 from loadstone.langchain._routed import RoutedFileLoader
-from loadstone.langchain._workshop import SHARED, Workshop
+from loadstone.langchain._workshop import SHARED, Session
 
 
 class DirectoryLoader(Loader):
@@ -63,10 +63,10 @@ class DirectoryLoader(Loader):
             loader_cls("", **self.loader_kwargs)  # so that silent_errors can't hide misuse
 
     def lazy_load(self) -> Iterator[Document]:
-        self.account = account = Account()
+        self.account = account = LedgerWriter()
         paths = self._sample(self._files(account), account)
         with contextlib.ExitStack() as stack:
-            shop = stack.enter_context(contextlib.closing(Workshop()))
+            shop = stack.enter_context(contextlib.closing(Session()))
             loads: Iterator[_FileLoad] = (_FileLoad(path, self._loader_for, shop) for path in paths)
             if self.use_multithreading:
                 threads = ThreadPoolExecutor(self.max_concurrency)
@@ -80,7 +80,7 @@ class DirectoryLoader(Loader):
     def _loader_for(self, path: Path) -> Any:
         return self.loader_cls(str(path), **self.loader_kwargs)
 
-    def _files(self, account: Account) -> list[Path]:
+    def _files(self, account: LedgerWriter) -> list[Path]:
         root = Path(self.path)
         if not root.exists():
             raise FileNotFoundError(f"Directory not found: '{self.path}'")
@@ -97,7 +97,7 @@ class DirectoryLoader(Loader):
             log.warning("No file to load in %s matches %r.", root, self.glob)
         return files
 
-    def _sample(self, paths: list[Path], account: Account) -> list[Path]:
+    def _sample(self, paths: list[Path], account: LedgerWriter) -> list[Path]:
         if self.sample_size <= 0:
             return paths
         if self.randomize_sample:
@@ -120,7 +120,7 @@ class DirectoryLoader(Loader):
             return lambda: None
         return stack.enter_context(tqdm(total=total)).update
 
-    def _deliver(self, load: _FileLoad, account: Account) -> Iterator[Document]:
+    def _deliver(self, load: _FileLoad, account: LedgerWriter) -> Iterator[Document]:
         try:
             yield from load.documents
         except Exception as error:
@@ -136,9 +136,9 @@ class DirectoryLoader(Loader):
 class _FileLoad:
     """One file's documents and its lines in the ledger, whatever the class of its loader."""
 
-    def __init__(self, path: Path, loader_for: Callable[[Path], Any], shop: Workshop) -> None:
+    def __init__(self, path: Path, loader_for: Callable[[Path], Any], shop: Session) -> None:
         self.path = path
-        self.account = Account()
+        self.account = LedgerWriter()
         self.documents = self.account.tally(ledger_name(path), _sharing(shop, self._read(loader_for)), [])
 
     def read_now(self) -> _FileLoad:
@@ -162,7 +162,7 @@ class _FileLoad:
             self.account.merge(loader.account.entries.values())
 
 
-def _sharing(shop: Workshop, documents: Iterator[Document]) -> Iterator[Document]:
+def _sharing(shop: Session, documents: Iterator[Document]) -> Iterator[Document]:
     """Lend the workshop while the loader runs, but not to the caller's code in between."""
     context = copy_context()
     context.run(SHARED.set, shop)

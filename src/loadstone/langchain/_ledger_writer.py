@@ -16,7 +16,7 @@ log = logging.getLogger("loadstone")
 _NAMED = 3
 
 
-class Account:
+class LedgerWriter:
     def __init__(self) -> None:
         self.entries: dict[str, Entry] = {}
         self._ledger: Ledger | None = None

@@ -12,7 +12,7 @@ import turbohtml
 from turbohtml.detect import detect  # its module also registers the codecs that the parser decodes with
 
 from loadstone import _urls
-from loadstone._content import Page, Reading
+from loadstone._content import Content, PageSignals
 from loadstone._crawl.pages import PageReader, Permit
 from loadstone._errors import Problem, Skipped
 from loadstone._html import parse_html
@@ -23,7 +23,7 @@ from loadstone._net.fetcher import Fetcher
 from loadstone._net.messages import Response
 from loadstone._net.tab import Rendered
 from loadstone._parsers.signatures import is_binary
-from loadstone._sources.protocol import Steps, digest_of
+from loadstone._sources.protocol import Executor, digest_of
 
 _HTML_TAG = re.compile(r"<html[\s>]", re.I)
 SHELL = 'It is an empty shell that a script fills; pass render="auto" to run it in a browser.'
@@ -70,24 +70,24 @@ class Facts:
 
 
 class RawPages(PageReader):
-    def __init__(self, fetcher: Fetcher, steps: Steps, permit_data: Permit, manner: Manner) -> None:
-        super().__init__(fetcher, steps, permit_data)
+    def __init__(self, fetcher: Fetcher, executor: Executor, permit_data: Permit, manner: Manner) -> None:
+        super().__init__(fetcher, executor, permit_data)
         self._manner = manner
 
     def judge_status(self, response: Response) -> Problem | None:
         return status.problem_of(response) if self._manner.check_status and response.status >= 400 else None
 
-    def judge_markup(self, reading: Reading, asked: str) -> Problem | None:
+    def judge_markup(self, reading: Content, asked: str) -> Problem | None:
         """A login form is a page like any other here, but a challenge is never run in a browser."""
         is_challenge = reading.page and reading.page.challenge
         return status.blocked() if is_challenge and self._options.render != "never" else None
 
-    async def _parse(self, response: Response, previous: Reading | None) -> Reading:
+    async def _parse(self, response: Response, previous: Content | None) -> Content:
         if is_binary(response.body[:4096]) or response.body.startswith(b"%PDF-"):
             raise Skipped("not-a-document", "It is not text. LoadstoneLoader reads PDFs and other files.")
         options = self._options
         if options.keep_duplicates and options.ignore_robots and options.render == "never":
-            return self._with_html(Reading(digest=digest_of(response.url)), response)
+            return self._with_html(Content(content_hash=digest_of(response.url)), response)
         # Twins, robots tags and rendering need the engine's full reading of the page.
         reading = await super()._parse(response, previous)
         if reading.problem or reading.is_sitemap:
@@ -95,12 +95,12 @@ class RawPages(PageReader):
         reading.attachments = {}
         return self._with_html(reading, response)
 
-    async def complete(self, reading: Reading, page: Page, response: Response) -> Reading:
+    async def complete(self, reading: Content, page: PageSignals, response: Response) -> Content:
         if self._options.render == "never" or not response.ok:
             return reading
         return await super().complete(reading, page, response)
 
-    async def read_rendered(self, static: Reading, rendered: Rendered) -> Reading:
+    async def read_rendered(self, static: Content, rendered: Rendered) -> Content:
         reading = await super().read_rendered(static, rendered)
         facts = Facts.unpack(next(iter(static.parts)).metadata)
         tree = parse_html(rendered.html)
@@ -108,7 +108,7 @@ class RawPages(PageReader):
         reading.parts = dataclasses.replace(facts, html=rendered.html, head=_head(tree, rendered.html)).pack()
         return reading
 
-    def _with_html(self, reading: Reading, response: Response) -> Reading:
+    def _with_html(self, reading: Content, response: Response) -> Content:
         tree, html, encoding = self._decode(response)
         body = response.body.decode("latin-1") if self._manner.keep_body else ""
         answer = (response.url, response.status, response.headers, response.latency)

@@ -24,7 +24,7 @@ from loadstone.langchain._crawl import Crawl, Rules
 from loadstone.langchain._dialects import JAVASCRIPT, PYTHON, from_javascript
 from loadstone.langchain._keywords import NETWORK, as_tuple, with_keywords
 from loadstone.langchain._lazy import LazyDocuments
-from loadstone.langchain._ledger_writer import Account, log, log_once
+from loadstone.langchain._ledger_writer import LedgerWriter, log, log_once
 from loadstone.langchain._raw_pages import SHELL, Facts, Manner
 from loadstone.langchain._requests import PageResponse, as_raised
 
@@ -156,7 +156,7 @@ class RecursiveUrlLoader(RunLoader):
         extractor = self.metadata_extractor
         return extractor is not None and len(inspect.signature(extractor).parameters) == 3
 
-    def _convert(self, document: _model.Document, account: Account) -> list[Document]:
+    def _convert(self, document: _model.Document, account: LedgerWriter) -> list[Document]:
         key = str(document.metadata["source"])
         try:
             documents = self._documents(key, Facts.unpack(document.metadata))
@@ -197,7 +197,7 @@ class RecursiveUrlLoader(RunLoader):
         response = PageResponse(facts.answer(), facts.encoding, as_aiohttp=self.use_async)
         return self.metadata_extractor(facts.html, url, response)
 
-    def _conclude(self, account: Account, job: Job) -> None:
+    def _conclude(self, account: LedgerWriter, job: Job) -> None:
         for entry in [] if self.continue_on_failure else account.failures():
             problem = Failed(entry.reason or "", entry.detail or "")
             raise as_raised(entry.input, problem) from problem

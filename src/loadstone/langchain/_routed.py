@@ -11,7 +11,7 @@ from typing import Any
 
 from langchain_core.documents import Document
 
-from loadstone._content import Reading
+from loadstone._content import Content
 from loadstone._errors import Failed, Outcome, UsageError
 from loadstone._model import Entry, Part
 from loadstone._options import FIELDS, Options
@@ -46,7 +46,7 @@ class RoutedFileLoader(FileLoader):
     def _read(self, warnings: list[str]) -> Iterator[Document]:
         path = Path(self.file_path)
         if lock_file := name_rule(path.name, hidden=True):
-            reading = Reading(problem=lock_file)
+            reading = Content(problem=lock_file)
         else:
             with workshop() as shop:
                 reading = shop.parse(File(printable(path.name), path, self._options))
@@ -54,7 +54,7 @@ class RoutedFileLoader(FileLoader):
             raise Failed(problem.reason, f"{self.file_path}: {problem.detail}")
         yield from self._documents(reading, "")
 
-    def _documents(self, reading: Reading, within: str) -> Iterator[Document]:
+    def _documents(self, reading: Content, within: str) -> Iterator[Document]:
         """`within` is an attachment's `#name`."""
         count = 0
         for count, part in enumerate(self._cut(reading.parts), 1):

@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from loadstone._content import Input, Reading
+from loadstone._content import Content, Input
 from loadstone._errors import Failed, Problem
 from loadstone._model import Part
 from loadstone._net.messages import Response
 from loadstone._options import Options
-from loadstone._sources.protocol import Services
+from loadstone._sources.protocol import RunContext
 from loadstone._sources.youtube.client import Client
 from loadstone._sources.youtube.languages import pick_track
 from loadstone._sources.youtube.source import YouTubeSource
@@ -47,11 +47,11 @@ class TranscriptSource(YouTubeSource):
         self._with_info = with_info
         self._substitute: str | None = None
 
-    def start(self, index: int, services: Services) -> None:
+    def start(self, index: int, services: RunContext) -> None:
         super().start(index, services)
         self._client = _DatingClient(self._service, services.hosts, self.options)
 
-    async def read(self, item: Input, previous: Reading | None) -> Reading:
+    async def read(self, item: Input, previous: Content | None) -> Content:
         try:
             reading = await super().read(item, previous)
         except Problem as problem:

@@ -12,9 +12,9 @@ from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from loadstone import _urls
-from loadstone._content import Reading
+from loadstone._content import Content
 from loadstone._engine.bridge import Bridge
-from loadstone._engine.executors.local import LocalSteps
+from loadstone._engine.executors.local import LocalExecutor
 from loadstone._net.access import Access
 from loadstone._net.fetcher import Fetcher, Hosts
 from loadstone._net.messages import Response
@@ -24,25 +24,25 @@ from loadstone._parsers.file import File
 T = TypeVar("T")
 
 # DirectoryLoader's, while one of its files loads: a worker takes longer to start than a small file to parse.
-SHARED: ContextVar[Workshop | None] = ContextVar("workshop", default=None)
+SHARED: ContextVar[Session | None] = ContextVar("workshop", default=None)
 
 
-class Workshop:
+class Session:
     """Nothing starts until it is needed. Any thread may use it."""
 
     def __init__(self) -> None:
-        self._steps = LocalSteps()
+        self._executor = LocalExecutor()
         self._loop: Future[asyncio.AbstractEventLoop] = Future()
         self._tasks: set[asyncio.Task[Any]] = set()
         self._starting = threading.Lock()
         self._stop: weakref.finalize[Any, Any] | None = None
 
-    def parse(self, file: File) -> Reading:
-        return self._run(self._steps.parse(file))
+    def parse(self, file: File) -> Content:
+        return self._run(self._executor.parse(file))
 
     def download(self, url: str, options: Options) -> Response:
         named = _urls.with_upgrade(url)
-        return self._run(Fetcher(Hosts(self._steps.send), Access(options, named, named)).get(url))
+        return self._run(Fetcher(Hosts(self._executor.send), Access(options, named, named)).get(url))
 
     def close(self) -> None:
         if self._stop:
@@ -68,7 +68,7 @@ class Workshop:
             for task in self._tasks:
                 task.cancel()
             await asyncio.gather(*self._tasks, return_exceptions=True)
-            await self._steps.close()
+            await self._executor.close()
 
 
 def _stop(bridge: Bridge[None]) -> None:
@@ -77,10 +77,10 @@ def _stop(bridge: Bridge[None]) -> None:
 
 
 @contextlib.contextmanager
-def workshop() -> Iterator[Workshop]:
+def workshop() -> Iterator[Session]:
     """The shared one, or else one that closes after use."""
     if shared := SHARED.get():
         yield shared
     else:
-        with contextlib.closing(Workshop()) as own:
+        with contextlib.closing(Session()) as own:
             yield own

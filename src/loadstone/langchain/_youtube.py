@@ -19,7 +19,7 @@ from loadstone._sources.youtube.video import Caption
 from loadstone._sources.youtube.windows import timestamp
 from loadstone.langchain._base import RunLoader
 from loadstone.langchain._keywords import SERVICES, as_tuple, with_keywords
-from loadstone.langchain._ledger_writer import Account
+from loadstone.langchain._ledger_writer import LedgerWriter
 from loadstone.langchain._transcript import TranscriptSource
 
 
@@ -71,7 +71,7 @@ class YoutubeLoader(RunLoader):
         options = self._options.merge({"language": self.language, "translate": self.translation})
         return Job([TranscriptSource(self.video_id, options, with_info=self.add_video_info)])
 
-    def _convert(self, document: _model.Document, account: Account) -> list[Document]:
+    def _convert(self, document: _model.Document, account: LedgerWriter) -> list[Document]:
         found = json.loads(document.text)
         captions = [Caption(text.strip(" "), start, duration) for text, start, duration in found["captions"]]
         documents = list(self._documents(captions, found["info"]))
@@ -91,7 +91,7 @@ class YoutubeLoader(RunLoader):
                     times = {"start_seconds": start, "start_timestamp": timestamp(int(start))}
                     yield Document(_joined(window), metadata={"source": link, **info, **times})
 
-    def _conclude(self, account: Account, job: Job) -> None:
+    def _conclude(self, account: LedgerWriter, job: Job) -> None:
         (source,) = job.sources
         assert isinstance(source, TranscriptSource)
         problem = source.problem

@@ -8,9 +8,9 @@ import dataclasses
 from pathlib import Path
 from typing import Any, Self
 
-from loadstone._content import Reading
+from loadstone._content import Content
 from loadstone._engine.executors.dask_client import ROLL_CALL_SECONDS, Cluster, WorkerLost
-from loadstone._engine.executors.local import LocalSteps
+from loadstone._engine.executors.local import LocalExecutor
 from loadstone._errors import ClusterError, Failed, Problem, UsageError
 from loadstone._net.messages import Request, Response
 from loadstone._net.tab import Rendered, Visit
@@ -24,11 +24,11 @@ _SMALL_FILE, _HUGE_FILE = 50_000, 200_000_000
 _MAX_LOSSES = 3
 
 
-class ClusterSteps:
+class DaskExecutor:
     def __init__(self, cluster: Cluster) -> None:
         self.width = _BATCH * max(cluster.threads, 2)
         self._cluster = cluster
-        self._here = LocalSteps()
+        self._here = LocalExecutor()
         self._shipping = asyncio.Semaphore(2 * max(cluster.threads, 2))
         self._batches: dict[str, list[tuple[Any, asyncio.Future[Any]]]] = {}
         self._tasks = {asyncio.create_task(cluster.watch())}
@@ -72,20 +72,20 @@ class ClusterSteps:
         rendered: Rendered = await self._call(dataclasses.replace(visit, access=access))
         return rendered
 
-    async def parse(self, file: File, previous: Reading | None = None) -> Reading:
+    async def parse(self, file: File, previous: Content | None = None) -> Content:
         try:
             size = file.content.stat().st_size if isinstance(file.content, Path) else len(file.content)
             if size > _HUGE_FILE or has_own_parser(file):
                 return await self._here.parse(file, previous)
             async with self._shipping if size > _SMALL_FILE else contextlib.nullcontext():
                 portable = dataclasses.replace(file, content=file.read(), options=file.options.portable())
-                call = (portable, previous.digest if previous else "")
-                reading: Reading | None = await self._call(call, "small files" if size <= _SMALL_FILE else "")
+                call = (portable, previous.content_hash if previous else "")
+                content: Content | None = await self._call(call, "small files" if size <= _SMALL_FILE else "")
         except OSError:  # the local step knows how to report it
             return await self._here.parse(file, previous)
         except Problem as problem:
-            return Reading(problem=problem)
-        return reading or previous or Reading()
+            return Content(problem=problem)
+        return content or previous or Content()
 
     async def _call(self, call: object, group: str = "", spacing: float = 0.0) -> Any:
         for _ in range(_MAX_LOSSES):

@@ -8,9 +8,9 @@ import threading
 import time
 from typing import Any
 
-from loadstone._content import Reading
+from loadstone._content import Content
 from loadstone._engine.bridge import Bridge
-from loadstone._engine.executors.local import LocalSteps
+from loadstone._engine.executors.local import LocalExecutor
 from loadstone._errors import Problem, unexpected
 from loadstone._net.messages import Request, Response
 from loadstone._net.tab import Visit
@@ -52,7 +52,7 @@ class _Station:
         self.batches = 0
         self.last_used = time.monotonic()
         self.closed = False
-        self._steps = LocalSteps(processes)
+        self._executor = LocalExecutor(processes)
         self.bridge = Bridge(self._serve)
 
     async def _serve(self) -> None:
@@ -60,7 +60,7 @@ class _Station:
             await asyncio.sleep(1)
             with _stations:
                 self.closed = not self.batches and time.monotonic() - self.last_used > _IDLE_SECONDS
-        await self._steps.close()
+        await self._executor.close()
 
     async def run(self, calls: list[Any]) -> list[object]:
         return await asyncio.gather(*map(self._answer, calls))
@@ -70,20 +70,20 @@ class _Station:
             if isinstance(call, Request):
                 return await self._send(call)
             if isinstance(call, Visit):
-                return await self._steps.render(call)
-            file, known_digest = call
-            reading = await self._steps.parse(file, previous := Reading(digest=known_digest))
-            return None if reading is previous else reading
+                return await self._executor.render(call)
+            file, known_hash = call
+            content = await self._executor.parse(file, previous := Content(content_hash=known_hash))
+            return None if content is previous else content
         except Problem as problem:
             return problem
         except Exception as error:  # noqa: BLE001 - a ledger line at the coordinator, for this input alone
             return unexpected(error)
 
     async def _send(self, request: Request) -> Response:
-        response = await self._steps.send(request)
+        response = await self._executor.send(request)
         if request.parse_there and response.ok:
-            response.reading = await self._steps.parse(response.as_file(request.options))
-            page = response.reading.page
+            response.content = await self._executor.parse(response.as_file(request.options))
+            page = response.content.page
             if not (page and (page.shell or page.maybe_shell)):
                 response.body = b""
         return response

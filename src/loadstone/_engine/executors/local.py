@@ -12,8 +12,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from loadstone._content import Packed, Reading, Spool
-from loadstone._engine.executors.pool import Workers, cores
+from loadstone._content import Content, Packed, Spool
+from loadstone._engine.executors.pool import Pool, cores
 from loadstone._errors import Failed, Problem
 from loadstone._net.browser import Browser
 from loadstone._net.messages import Request, Response
@@ -31,12 +31,12 @@ _SMALL_JOB = 0.2
 _BLANK_PAGE = File("", b"<p>", url="http://example.invalid/", media_type="text/html")
 
 
-class LocalSteps:
+class LocalExecutor:
     def __init__(self, processes: int | None = None) -> None:
         self._processes = processes or cores()
         # A long file at the head of the line must not leave the other workers idle.
         self.width = 4 * self._processes
-        self._workers = Workers(self._processes)
+        self._workers = Pool(self._processes)
         self._browser = Browser(self.send)
         self._connections = asyncio.Semaphore(_MAX_CONNECTIONS)
         self._callers_turn = asyncio.Lock()
@@ -57,45 +57,45 @@ class LocalSteps:
     async def render(self, visit: Visit) -> Rendered:
         return await self._browser.render(visit)
 
-    async def parse(self, file: File, previous: Reading | None = None, depth: int = 0) -> Reading:
+    async def parse(self, file: File, previous: Content | None = None, depth: int = 0) -> Content:
         spool = Spool()
         try:
-            reading = await self._read(file, previous.digest if previous else "", spool.append)
+            content = await self._read(file, previous.content_hash if previous else "", spool.append)
         except Problem as problem:
-            return Reading(problem=problem)
-        if reading is None:
+            return Content(problem=problem)
+        if content is None:
             assert previous
             return previous
-        if spool and not reading.problem:
-            reading.parts = Packed(spool)
+        if spool and not content.problem:
+            content.parts = Packed(spool)
         for name, data in file.attachments:
             attachment = File(PurePosixPath(name).name, data, file.options)
-            reading.attachments[_unused(name, reading.attachments)] = await self._attached(
+            content.attachments[_unused(name, content.attachments)] = await self._attached(
                 attachment, depth + 1
             )
-        return reading
+        return content
 
-    async def _attached(self, file: File, depth: int) -> Reading:
+    async def _attached(self, file: File, depth: int) -> Content:
         if depth > _MAX_ATTACHMENT_DEPTH:
             detail = f"It is attached more than {_MAX_ATTACHMENT_DEPTH} deep. Save it as a file of its own."
-            return Reading(problem=Failed("too-deep", detail))
+            return Content(problem=Failed("too-deep", detail))
         return await self.parse(file, depth=depth)
 
-    async def _read(self, file: File, known_digest: str, emit: Callable[[bytes], None]) -> Reading | None:
+    async def _read(self, file: File, known_hash: str, emit: Callable[[bytes], None]) -> Content | None:
         if has_own_parser(file):
             async with self._callers_turn:
-                return await _on_thread(lambda: read(file, known_digest, emit), file.options.parse_timeout)
+                return await _on_thread(lambda: read(file, known_hash, emit), file.options.parse_timeout)
         if (self._warm_up and self._warm_up.done()) or not is_light(file):
-            return await self._workers.read(file, known_digest, emit)
+            return await self._workers.read(file, known_hash, emit)
         started = time.perf_counter()
-        reading = read(file, known_digest, emit)
+        content = read(file, known_hash, emit)
         self._spent += time.perf_counter() - started
         if self._spent > _SMALL_JOB and self._processes > 1 and not self._warm_up:
             self._warm_up = asyncio.gather(
                 *(self._workers.read(_BLANK_PAGE, "", emit) for _ in range(self._processes)),
                 return_exceptions=True,
             )
-        return reading
+        return content
 
     async def close(self) -> None:
         if self._warm_up and self._warm_up.cancel():
@@ -105,15 +105,15 @@ class LocalSteps:
             await self._client.close()
 
 
-def _unused(name: str, taken: dict[str, Reading]) -> str:
+def _unused(name: str, taken: dict[str, Content]) -> str:
     stem, ending = os.path.splitext(name)
     names = (name if number == 1 else f"{stem} ({number}){ending}" for number in range(1, len(taken) + 2))
     return next(name for name in names if name not in taken)
 
 
-async def _on_thread(work: Callable[[], Reading | None], seconds: float) -> Reading | None:
+async def _on_thread(work: Callable[[], Content | None], seconds: float) -> Content | None:
     """A caller's parser can't be sent to another process. A daemon thread can at least be left behind."""
-    result: concurrent.futures.Future[Reading | None] = concurrent.futures.Future()
+    result: concurrent.futures.Future[Content | None] = concurrent.futures.Future()
     result.set_running_or_notify_cancel()
 
     def run() -> None:

@@ -16,7 +16,7 @@ import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import Callable
 
-from loadstone._content import Reading
+from loadstone._content import Content
 from loadstone._engine.executors.worker import LENGTH, PIPE_SIZE, frame
 from loadstone._errors import Failed
 from loadstone._parsers.file import File
@@ -26,19 +26,19 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class Workers:
+class Pool:
     def __init__(self, count: int) -> None:
         self._turns = asyncio.Semaphore(count)
         self._idle: list[Process] = []
         self._all: set[Process] = set()
 
-    async def read(self, file: File, known_digest: str, emit: Callable[[bytes], None]) -> Reading | None:
+    async def read(self, file: File, known_hash: str, emit: Callable[[bytes], None]) -> Content | None:
         limit = file.options.parse_timeout
         async with self._turns:
             worker = await self._worker()
             try:
                 async with asyncio.timeout(limit if math.isfinite(limit) else None):
-                    reading = await _exchange(worker, file, known_digest, emit)
+                    content = await _exchange(worker, file, known_hash, emit)
             except BaseException as error:
                 await self._end(worker)
                 if isinstance(error, TimeoutError):
@@ -53,7 +53,7 @@ class Workers:
                     raise Failed("crashed", detail) from None
                 raise
             self._idle.append(worker)
-            return reading
+            return content
 
     async def close(self) -> None:
         for worker in list(self._all):
@@ -85,15 +85,15 @@ class Workers:
 
 
 async def _exchange(
-    worker: Process, file: File, known_digest: str, emit: Callable[[bytes], None]
-) -> Reading | None:
+    worker: Process, file: File, known_hash: str, emit: Callable[[bytes], None]
+) -> Content | None:
     assert worker.stdin and worker.stdout
-    worker.stdin.write(frame((dataclasses.replace(file, options=file.options.portable()), known_digest)))
+    worker.stdin.write(frame((dataclasses.replace(file, options=file.options.portable()), known_hash)))
     while True:
         (size,) = LENGTH.unpack(await worker.stdout.readexactly(LENGTH.size))
         message = pickle.loads(await worker.stdout.readexactly(size))
         if not isinstance(message, bytes):
-            reading: Reading | None = message[0]
+            content: Content | None = message[0]
             file.attachments = message[1]
-            return reading
+            return content
         emit(message)

@@ -13,7 +13,7 @@ import threading
 import time
 from typing import BinaryIO
 
-from loadstone._content import Reading
+from loadstone._content import Content
 from loadstone._errors import Failed, unexpected
 from loadstone._parsers.file import File
 from loadstone._parsers.run import read
@@ -37,23 +37,23 @@ def main() -> None:
     # Parsers make many objects and few cycles.
     gc.set_threshold(50_000)
     while header := sys.stdin.buffer.read(LENGTH.size):
-        file, known_digest = pickle.loads(sys.stdin.buffer.read(LENGTH.unpack(header)[0]))
+        file, known_hash = pickle.loads(sys.stdin.buffer.read(LENGTH.unpack(header)[0]))
         _limit_memory(file.options.max_memory)
-        replies.write(frame((_read(file, known_digest, replies), file.attachments)))
+        replies.write(frame((_read(file, known_hash, replies), file.attachments)))
         replies.flush()
 
 
-def _read(file: File, known_digest: str, replies: BinaryIO) -> Reading | None:
+def _read(file: File, known_hash: str, replies: BinaryIO) -> Content | None:
     def emit(batch: bytes) -> None:
         replies.write(frame(batch))
 
     try:
-        return read(file, known_digest, emit)
+        return read(file, known_hash, emit)
     except MemoryError:
         detail = f"Parsing needs over {file.options.max_memory:,} bytes of memory. Raise --max-memory."
-        return Reading(problem=Failed("too-large", detail))
+        return Content(problem=Failed("too-large", detail))
     except Exception as error:  # noqa: BLE001 - a ledger line
-        return Reading(problem=unexpected(error))
+        return Content(problem=unexpected(error))
 
 
 def _widen_pipes(*pipes: int) -> None:

@@ -6,7 +6,7 @@ import dataclasses
 from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import cast
 
-from loadstone._content import Input, Reading
+from loadstone._content import Content, Input
 from loadstone._errors import Duplicate, Failed, Problem, Skipped, UsageError
 from loadstone._model import Metadata, Part
 from loadstone._net.service import Service
@@ -15,13 +15,13 @@ from loadstone._parsers.file import File
 from loadstone._sources.arxiv import names
 from loadstone._sources.arxiv.api import IDS_AT_ONCE, MOST_RESULTS, Api, gated_hosts
 from loadstone._sources.arxiv.feed import Paper
-from loadstone._sources.protocol import Judge, Source, digest_of, unlisted
+from loadstone._sources.protocol import CrawlHook, Source, digest_of, unlisted
 from loadstone._store.frontier import Frontier
 
 _PLACE = ("page", "page_label", "total_pages")
 
 
-class Catalogue(Judge):
+class Catalogue(CrawlHook):
     """What a run's arXiv sources share: one pace, one lookup for many ids, and who has which paper."""
 
     def __init__(self, frontier: Frontier, sources: Sequence[Source]) -> None:
@@ -30,7 +30,7 @@ class Catalogue(Judge):
         self._found: dict[str, Paper | Problem] = {}
         # The input that loads each version.
         self.keys: dict[str, str] = {}
-        hosts = gated_hosts(sources[0].services.steps.send)
+        hosts = gated_hosts(sources[0].context.executor.send)
         for source in self._members:
             source.catalogue, source.api = self, Api(source.service, hosts, source.options)
 
@@ -114,28 +114,28 @@ class ArxivSource(Source):
     def revisit(self, item: Input, frontier: Frontier) -> Problem | None:
         return None if self.incomplete else unlisted()
 
-    async def read(self, item: Input, previous: Reading | None) -> Reading:
+    async def read(self, item: Input, previous: Content | None) -> Content:
         if "failure" in item.data:
             raise Failed(*item.data["failure"])
         paper = Paper(**item.data)
         digest = digest_of(metadata_of(paper))
-        if previous and previous.digest == digest:
+        if previous and previous.content_hash == digest:
             return previous
         if self.options.abstracts:
-            text = Reading([Part(_unwrapped(paper.summary) or paper.title, verbatim=True)])
-        elif previous and previous.stamp == {"version": paper.id}:
+            text = Content([Part(_unwrapped(paper.summary) or paper.title, verbatim=True)])
+        elif previous and previous.validators == {"version": paper.id}:
             text = previous  # a version's PDF never changes, though its entry may gain a DOI
         else:
             text = await self._full_text(paper)
         parts = list(self.parts(paper, text.parts))
-        return Reading(parts, None, text.warnings, text.attachments, digest, {"version": paper.id})
+        return Content(parts, None, text.warnings, text.attachments, digest, {"version": paper.id})
 
-    async def _full_text(self, paper: Paper) -> Reading:
+    async def _full_text(self, paper: Paper) -> Content:
         file = File(paper.id.replace("/", "-") + ".pdf", await self.api.pdf(paper), self.options)
-        reading = await self.services.steps.parse(file)
-        if reading.problem:
-            raise Failed(reading.problem.reason, reading.problem.detail)
-        return reading
+        content = await self.context.executor.parse(file)
+        if content.problem:
+            raise Failed(content.problem.reason, content.problem.detail)
+        return content
 
     def parts(self, paper: Paper, pages: Iterable[Part]) -> Iterable[Part]:
         """A paper's pages, or its abstract, with the entry's facts in place of the PDF's own."""

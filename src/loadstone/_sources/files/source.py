@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Iterator
 from pathlib import Path, PurePath
 from typing import Any
 
-from loadstone._content import Input, Reading
+from loadstone._content import Content, Input
 from loadstone._errors import Failed, Missing, Problem, Skipped
 from loadstone._options import Options
 from loadstone._parsers.file import File
@@ -78,7 +78,7 @@ class FolderSource(Source):
             written = PurePath(pattern)
             start = next(filter(written.is_relative_to, (self._path, self._name)), None)
             if start and start.parts and not os.path.exists(self._path / str(start).lstrip("/")):
-                self.services.notes.advice.append(
+                self.context.notes.advice.append(
                     f"The pattern {pattern} matches nothing, as patterns apply below {self.root}. "
                     f"Write it as /{written.relative_to(start).as_posix()}"
                 )
@@ -111,7 +111,7 @@ class FolderSource(Source):
         """The status of a file to read or a folder to enter; anything else raises its problem."""
         if problem := name_rule(path.name, self.options.hidden) or self._patterns.excludes(below):
             raise problem
-        if os.path.join(self._real_path, below) in self.services.own_files:
+        if os.path.join(self._real_path, below) in self.context.own_files:
             raise Skipped("own-output", "This run writes it.")
         try:
             status = path.lstat()
@@ -152,15 +152,15 @@ class FolderSource(Source):
             item.problem = Skipped("not-a-document", "It is a pipe, a socket or a device.")
         return item
 
-    async def read(self, item: Input, previous: Reading | None) -> Reading:
+    async def read(self, item: Input, previous: Content | None) -> Content:
         version = item.data["version"]
-        if previous and previous.stamp.get("version") == version:
+        if previous and previous.validators.get("version") == version:
             return previous
         settled = time.time() - version[1] / 1e9 > _SETTLED_SECONDS
         path = Path(item.data.get("path", item.key))
-        reading = await self.services.steps.parse(File(printable(path.name), path, self.options), previous)
-        reading.stamp = {"version": version} if settled and reading.digest else {}
-        return reading
+        content = await self.context.executor.parse(File(printable(path.name), path, self.options), previous)
+        content.validators = {"version": version} if settled and content.content_hash else {}
+        return content
 
     def revisit(self, item: Input, frontier: Frontier) -> Problem | None:
         """Absence is evidence only below folders that were listed."""

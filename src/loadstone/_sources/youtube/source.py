@@ -6,12 +6,12 @@ import asyncio
 from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import TYPE_CHECKING, cast
 
-from loadstone._content import Input, Reading
+from loadstone._content import Content, Input
 from loadstone._errors import Failed, Problem, Skipped
 from loadstone._model import Part
 from loadstone._net.service import Service
 from loadstone._options import Options
-from loadstone._sources.protocol import Judge, Services, Source, digest_of, unlisted
+from loadstone._sources.protocol import CrawlHook, RunContext, Source, digest_of, unlisted
 from loadstone._sources.youtube.client import Client
 from loadstone._sources.youtube.languages import pick_track
 from loadstone._sources.youtube.names import Target, target_of
@@ -28,7 +28,7 @@ PAUSE = 1.0
 _UNPAUSED = 10
 
 
-class Viewing(Judge):
+class Viewing(CrawlHook):
     """What a run's YouTube sources share: the frontier, and the count of videos asked for."""
 
     def __init__(self, frontier: Frontier, sources: Sequence[Source]) -> None:
@@ -55,9 +55,9 @@ class YouTubeSource(Source):
         super().__init__(self.target.url, "youtube", options)
         self._service = Service.from_setting("LOADSTONE_YOUTUBE_URL", "youtube.com")
 
-    def start(self, index: int, services: Services) -> None:
-        super().start(index, services)
-        self._client = Client(self._service, services.hosts, self.options)
+    def start(self, index: int, context: RunContext) -> None:
+        super().start(index, context)
+        self._client = Client(self._service, context.hosts, self.options)
 
     @property
     def width(self) -> int:
@@ -81,22 +81,22 @@ class YouTubeSource(Source):
     def revisit(self, item: Input, frontier: Frontier) -> Problem | None:
         return None if self.incomplete else unlisted()
 
-    async def read(self, item: Input, previous: Reading | None) -> Reading:
+    async def read(self, item: Input, previous: Content | None) -> Content:
         from loadstone._sources.youtube.library import fetch_video  # requests is slow to import
 
         if "warning" in item.data:
             detail = "It only lists videos. Name any that it left out as sources."
-            return Reading(problem=Skipped("not-a-document", detail), warnings=[item.data["warning"]])
+            return Content(problem=Skipped("not-a-document", detail), warnings=[item.data["warning"]])
         if not self._client.is_stopped:
             await self.viewing.take_turn()
         video = await fetch_video(item.data["video"], self._client, self.pick)
         if not (parts := list(self.parts(video))):
             raise Failed("empty-transcript", "Its caption track holds no text. Try another --language.")
         digest = digest_of(parts)
-        if previous and previous.digest == digest:
+        if previous and previous.content_hash == digest:
             return previous
         warnings = [] if video.details.title else ["YouTube did not give the video's title."]
-        return Reading(parts, warnings=warnings, digest=digest)
+        return Content(parts, warnings=warnings, content_hash=digest)
 
     def pick(self, tracks: Tracks) -> Track:
         """The track to fetch. It may be called more than once."""
