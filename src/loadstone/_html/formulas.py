@@ -6,6 +6,8 @@ from turbohtml import Element
 
 # The renderer writes this element's text as it stands, with no Markdown escapes.
 TEX = "loadstone-tex"
+# Stands for a formula's backslashes, which are no escapes. The HTML parser lets no NUL through.
+TEX_BACKSLASH = "\0"
 
 _SOURCES = "math, script[type^='math/tex'], [class*=mat]:is(.math:not(script), .arithmatex)"
 # What KaTeX, MathJax and MediaWiki put around a formula's several renderings.

@@ -8,9 +8,10 @@ from urllib.parse import unquote
 
 from turbohtml import Element, Node
 
-from loadstone._html.escapes import TEX_BACKSLASH, unescaped
+from loadstone._html.formulas import TEX_BACKSLASH
 from loadstone._html.links import PERMALINKS, resolve
 from loadstone._html.visible import ANY_HEADING, has_text
+from loadstone._text.markdown import unescaped
 
 _WORD = re.compile(r"\w")
 # Markdown would take these for the heading's closing marks.

@@ -6,8 +6,7 @@ import re
 
 from turbohtml import Element, Markdown, Node, Text
 
-from loadstone._html.escapes import TEX_BACKSLASH
-from loadstone._html.formulas import TEX
+from loadstone._html.formulas import TEX, TEX_BACKSLASH
 from loadstone._html.headings import Headings
 from loadstone._html.links import tidy_images, tidy_links, usable_base
 from loadstone._html.listings import tidy_listings

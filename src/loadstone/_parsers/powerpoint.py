@@ -14,11 +14,11 @@ from loadstone._parsers.detect import kind_of
 from loadstone._parsers.file import File
 from loadstone._parsers.properties import properties
 from loadstone._parsers.signatures import encrypted
+from loadstone._text.markdown import escape, escape_tags, pipe_table
 
 _Node: TypeAlias = dict[str, Any]
 
 _NOTICE = re.compile(r'\[unreadable slide "/?([^"]*)"')
-_STARTS_BLOCK = re.compile(r"^([ \t]*+)(?=#+\s|```|~~~|<|[=-]+[ \t]*$)", re.MULTILINE)
 
 
 def parse(file: File) -> Iterator[Part]:
@@ -53,19 +53,19 @@ def _block(node: _Node) -> str:
     match node.get("type"):
         case "heading":
             title = " ".join(_inline(node).split())
-            return f"## {title}" if title else ""
+            return f"## {escape_tags(title)}" if title else ""
         case "paragraph":
-            return _escaped(_inline(node))
+            return escape(_inline(node))
         case "list":
             return _list(node)
         case "table":
             return _table(node["rows"])
         case "image":
-            return _escaped(" ".join((node.get("alt_text") or "").split()))
+            return escape(" ".join((node.get("alt_text") or "").split()))
         case "endnote":  # a reviewer's comment
             return _quoted(f"Comment by {node.get('author') or 'a reviewer'}: {_blocks(node['content'])}")
     content = node.get("content") or node.get("text")
-    return _escaped(content) if isinstance(content, str) else _blocks(content)
+    return escape(content) if isinstance(content, str) else _blocks(content)
 
 
 def _inline(node: _Node) -> str:
@@ -95,18 +95,13 @@ def _table(rows: list[_Node]) -> str:
         for cell in row["cells"]:
             while column in grid[index]:
                 column += 1
-            text = " ".join(_blocks(cell.get("content")).split()).replace("|", "\\|")
+            text = " ".join(_blocks(cell.get("content")).split())
             for spanned in grid[index : index + max(cell.get("row_span", 1), 1)]:
                 spanned |= dict.fromkeys(range(column, column + max(cell.get("col_span", 1), 1)), text)
     if not any(any(cells.values()) for cells in grid):
         return ""
     width = 1 + max(max(cells, default=0) for cells in grid)
-    header, *body = ([cells.get(column, "") for column in range(width)] for cells in grid)
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in [header, ["---"] * width, *body])
-
-
-def _escaped(text: str) -> str:
-    return _STARTS_BLOCK.sub(r"\1\\", text)
+    return pipe_table([cells.get(column, "") for column in range(width)] for cells in grid)
 
 
 def _quoted(text: str) -> str:

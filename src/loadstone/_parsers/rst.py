@@ -10,6 +10,7 @@ from loadstone._model import Part
 from loadstone._parsers.decoding import read_text
 from loadstone._parsers.file import File
 from loadstone._text import fenced, title_of
+from loadstone._text.markdown import escape_blocks
 
 _RULE = re.compile(r"([!-/:-@\[-`{-~])\1++")
 _CODE_DIRECTIVE = re.compile(
@@ -22,7 +23,6 @@ _INLINE = re.compile(
     r"|(?<![\w:]):(?P<name>[\w:-]{1,40}):`[~!]?(?P<role>[^`<]++)(?:<[^`>]*+>)?`"
     r"|`(?P<label>[^`<]++)<(?P<url>[^`>]++)>`__?"
 )
-_LOOKS_LIKE_MARKDOWN = re.compile(r"^( *+)(?=#+ |```|~~~|[=-]+$)")
 
 
 def parse(file: File) -> Iterator[Part]:
@@ -79,7 +79,7 @@ def _indented(lines: list[str], index: int) -> tuple[str, int]:
 
 
 def _prose(line: str) -> str:
-    return _LOOKS_LIKE_MARKDOWN.sub(r"\1\\", _INLINE.sub(_inline, line))
+    return escape_blocks(_INLINE.sub(_inline, line))
 
 
 def _inline(match: re.Match[str]) -> str:

@@ -1,6 +1,7 @@
 """Cutting text into sections and chunks."""
 
-from loadstone._text.blocks import fenced, split_blocks
+from loadstone._text.blocks import split_blocks
+from loadstone._text.markdown import fenced
 from loadstone._text.sections import title_of
 from loadstone._text.shaping import shape
 

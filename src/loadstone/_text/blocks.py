@@ -58,12 +58,6 @@ def split_blocks(markdown: str) -> list[str]:
     return [block.strip("\n") for block in blocks if block and not block.isspace()]
 
 
-def fenced(code: str, language: str = "") -> str:
-    """Code in a fence that no backticks within it can close."""
-    marks = "`" * max([3, *(len(run) + 1 for run in re.findall(r"```+", code))])
-    return f"{marks}{language}\n{code}\n{marks}"
-
-
 def headings(markdown: str) -> list[Heading]:
     return [found for found in _scan(markdown) if isinstance(found, Heading)]
 

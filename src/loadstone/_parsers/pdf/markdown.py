@@ -7,21 +7,16 @@ import re
 from loadstone._parsers.pdf.model import Line, Page, Paragraph, Table
 from loadstone._parsers.pdf.paragraphs import BULLET
 from loadstone._parsers.pdf.wrapping import Vocabulary
-
-_BLOCK_SYNTAX = re.compile(r"#{1,6}(?= |$)|>|```|~~~|\[[^\]]*\]:|([-_*=])(?: ?\1){2,}$")
-_TAG = re.compile(r"<(?=[A-Za-z/!?])")
-
-
-def escape(text: str) -> str:
-    """Keep a paragraph from reading as a heading, a quotation, a fence or HTML."""
-    return ("\\" if _BLOCK_SYNTAX.match(text) else "") + _TAG.sub(r"\\<", text)
+from loadstone._text.markdown import escape, escape_tags, fenced, pipe_table
 
 
 def render(page: Page, vocabulary: Vocabulary, *, fence_code: bool) -> str:
     pieces = []
     for block in page.blocks:
         if isinstance(block, Table):
-            pieces.append(_table(block, vocabulary))
+            pieces.append(
+                pipe_table([escape_tags(vocabulary.mend(cell)) for cell in row] for row in block.rows)
+            )
         elif fence_code and not block.level and all(line.is_code for line in block.lines):
             pieces.append(_code(block.lines))
         else:
@@ -46,13 +41,4 @@ def _code(lines: list[Line]) -> str:
     rows = (
         " " * min(round((line.left - margin) / (0.6 * line.style.size)), 80) + line.text for line in lines
     )
-    text = "\n".join(rows)
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}\n{text}\n{fence}"
-
-
-def _table(table: Table, vocabulary: Vocabulary) -> str:
-    header, *body = (
-        [_TAG.sub(r"\\<", vocabulary.mend(cell)).replace("|", r"\|") for cell in row] for row in table.rows
-    )
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *body))
+    return fenced("\n".join(rows))
