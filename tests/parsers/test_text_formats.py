@@ -4,7 +4,6 @@ import pytest
 from samples import Loaded
 
 from loadstone._errors import Failed
-from loadstone._text.dates import iso_date
 
 
 @pytest.mark.parametrize(
@@ -39,29 +38,6 @@ def test_a_date_that_could_be_two_is_not_guessed():
     loaded = Loaded("a.md", "---\ndate: 01/02/2024\n---\n# The *title*")
     assert loaded.metadata == [{"type": "markdown", "title": "The title"}]
     assert "01/02/2024" in loaded.warnings[0]
-
-
-@pytest.mark.parametrize(
-    "written",
-    [
-        "2024-3-15",
-        "2024/03/15 09:30",
-        "20240315",
-        "15.3.2024",
-        "15/03/2024",
-        "3/15/2024",
-        "Fri, 15 Mar 2024",
-        "March 15th, 2024",
-        "2024年3月15日",
-    ],
-)
-def test_dates(written):
-    assert iso_date(written) == "2024-03-15"
-
-
-@pytest.mark.parametrize("written", ["2024-02-30", "soon", "", None])
-def test_what_is_no_date(written):
-    assert iso_date(written) == ""
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,12 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
-from datetime import date, datetime
-from email.utils import parsedate_to_datetime
 from functools import cache
 
 from turbohtml import Document
 
 from loadstone._model import Metadata
+from loadstone._text.dates import best_date
 
 _PUBLISHED = (
     "article:published_time",
@@ -39,10 +38,7 @@ _ELSEWHERE = (
 )
 _MAX_BYLINE = 100
 _MAX_BYLINE_DATES = 4
-_YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d)")
 _LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}(?:-[A-Za-z0-9]{2,8})*")
-# Earlier dates are the zero values of databases and site generators.
-_EPOCH = date(1970, 1, 1)
 
 
 def page_metadata(tree: Document) -> Metadata:
@@ -54,7 +50,7 @@ def page_metadata(tree: Document) -> Metadata:
         or meta.get("og:description")
         or meta.get("twitter:description"),
         "language": _language(tree, meta),
-        "date": next(filter(None, map(_iso_date, _declared_dates(tree, meta))), None),
+        "date": best_date(_declared_dates(tree, meta)),
     }
     return {name: value for name, value in found.items() if value}
 
@@ -123,19 +119,3 @@ def _byline_dates(tree: Document) -> Iterator[str]:
     for time in own if len(own) <= _MAX_BYLINE_DATES else ():
         if len((time.closest("p") or time).text) < len(time.text) + _MAX_BYLINE:
             yield time.attr("datetime") or time.text
-
-
-def _iso_date(written: str) -> str | None:
-    day = _day(written.strip())
-    return day.isoformat() if day and day > _EPOCH else None
-
-
-def _day(written: str) -> date | None:
-    try:
-        if match := _YEAR_FIRST.match(written):
-            return date(*map(int, match.groups()))
-        if written[:8].isdigit():
-            return datetime.fromisoformat(written).date()
-        return parsedate_to_datetime(written if ":" in written else f"{written} 00:00").date()
-    except (ValueError, OverflowError):
-        return None

@@ -29,7 +29,7 @@ def parse(file: File) -> Iterator[Part]:
         raise encrypted_mail()
     raw = {name.title(): value for name, value in message.raw_items()}
     fields = {name: decoded(raw.get(name, "")) for name in ("From", "To", "Cc", "Subject")}
-    yield Mail(fields, getattr(message["Date"], "datetime", None), _bodies(message, file, 0)).as_part()
+    yield Mail(fields, decoded(raw.get("Date", "")), _bodies(message, file, 0)).as_part()
 
 
 def _bodies(entity: EmailMessage, file: File, depth: int) -> list[Part]:

@@ -21,8 +21,6 @@ _ELEMENTS = {
 }
 # What templates call a document whose author gave it no title.
 _PLACEHOLDERS = ("powerpoint presentation", "word document", "untitled", "slide 1", "unknown")
-# A date that was never set is stored as one of the days that computers count from.
-_NO_DATES = ("0001-01-01", "0101-01-01", "1601-01-01", "1970-01-01")
 
 
 def properties(file: File, data: bytes) -> Metadata:
@@ -33,8 +31,7 @@ def properties(file: File, data: bytes) -> Metadata:
         file.warn("The file's properties are damaged, so its title and date are unknown.")
         return {}
     found["date"] = iso_date(found.get("date"))
-    unset = ("", *_PLACEHOLDERS, *_NO_DATES)
-    return {field: value for field, value in found.items() if value.lower() not in unset}
+    return {field: value for field, value in found.items() if value and value.lower() not in _PLACEHOLDERS}
 
 
 def _of_package(package: zipfile.ZipFile) -> dict[str, str]:

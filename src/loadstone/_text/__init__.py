@@ -1,8 +1,9 @@
-"""Cutting text into sections and chunks."""
+"""Markdown, its sections and chunks, and dates."""
 
 from loadstone._text.blocks import split_blocks
+from loadstone._text.dates import iso_date, iso_moment
 from loadstone._text.markdown import fenced
 from loadstone._text.sections import title_of
 from loadstone._text.shaping import shape
 
-__all__ = ["fenced", "shape", "split_blocks", "title_of"]
+__all__ = ["fenced", "iso_date", "iso_moment", "shape", "split_blocks", "title_of"]

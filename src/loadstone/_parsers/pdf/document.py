@@ -19,7 +19,6 @@ from loadstone._parsers.pdf import lines
 from loadstone._parsers.pdf.model import Bookmark, Line, Page
 from loadstone._text.dates import iso_date
 
-_DATE = re.compile(r"(?:D:)?(\d{4})(?![-/.])(\d\d)?(\d\d)?")
 _OCR_DPI = 300
 _MAX_OCR_PIXELS = 40_000_000
 # More path segments than a border or a few rules take: a drawing, or letters turned into outlines.
@@ -55,7 +54,7 @@ class Pdf:
             "total_pages": len(self._document),
             "title": title,
             "authors": authors,
-            "date": _day(created),
+            "date": iso_date(created),
         }
         return {"type": "pdf", **{name: value for name, value in found.items() if value}}
 
@@ -140,12 +139,6 @@ def _string(getter: Callable[..., int], *arguments: object) -> str:
     buffer = (ctypes.c_ushort * (size // 2 + 1))()
     getter(*arguments, buffer, size)
     return lines.clean(bytes(buffer).decode("utf-16-le", "ignore"))
-
-
-def _day(text: str) -> str:
-    """From "D:20240131093000+01'00'", in which all after the year is optional."""
-    match = _DATE.match(text)
-    return iso_date("-".join(filter(None, match.groups())) if match else text)
 
 
 def _top(target: Any, page: Page) -> float | None:
