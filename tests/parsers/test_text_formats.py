@@ -52,11 +52,6 @@ def test_characters_that_could_not_be_decoded_are_reported():
     assert "--encoding" in Loaded("a.txt", b"caf\xe9", encoding="utf-8").warnings[0]
 
 
-def test_a_doubtful_encoding_is_reported():
-    mixed = "Größe für Müller. ".encode() * 30 + "It’s here.".encode("cp1252")
-    assert "--encoding" in Loaded("a.txt", mixed).warnings[0]
-
-
 RST = """\
 .. _top:
 

@@ -37,14 +37,8 @@ def _encoding(file: File) -> str:
 
 
 def _detected(file: File) -> str:
-    sample = _sample(file)
-    found = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
-    encoding = found["encoding"] or "utf-8"
-    is_unsure = found["confidence"] < 0.03
-    # Few doubts matter, as most code pages agree with the commonest on most letters.
-    if is_unsure and sample.decode(encoding, "replace") != sample.decode("cp1252", "replace"):
-        file.warn(f"The encoding is unclear; it was read as {encoding}. Name it with --encoding.")
-    return encoding
+    found = chardet.detect(_sample(file), encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+    return found["encoding"] or "utf-8"
 
 
 def _is_known(encoding: str) -> bool:
@@ -56,7 +50,7 @@ def _is_known(encoding: str) -> bool:
 
 
 def _sample(file: File) -> bytes:
-    """The part of the file that tells its encoding: a long table may be plain ASCII until its last row."""
+    """chardet weighs only the first 16 KB that it is given, and a table may be ASCII until its last row."""
     with file.open() as stream:
         block = first = stream.read(_BLOCK_SIZE)
         if b"\0" in first:
