@@ -1,15 +1,11 @@
-import json
 import os
 import subprocess
 import sys
 
-import jq
 import pytest
 from samples import Loaded
 
 from loadstone._errors import Failed
-from loadstone._parsers import File
-from loadstone._parsers.records import record_text
 
 SHOP = '{"items": [{"id": 12345678901234567890, "t": "日本"}, {"id": 2, "t": "b"}], "a b": {"c": [1, 2]}}'
 
@@ -81,28 +77,30 @@ def test_deep_nesting_is_refused(depth):
         Loaded("a.json", '{"a":' * depth + "1" + "}" * depth)
 
 
-@pytest.mark.parametrize(
-    "query", [".", ".items", ".items[]", ".items[].t", ".items[-1]", ".items[0].t", '.["a b"].c[]', ".[]"]
-)
-def test_plain_paths_agree_with_jq_and_work_without_it(query, monkeypatch):
-    content = SHOP.replace("12345678901234567890", "1")
-    expected = [record_text(match, File("", b"")) for match in jq.all(query, json.loads(content))]
-    monkeypatch.setitem(sys.modules, "jq", None)
-    assert Loaded("a.json", content, jq=query).texts == expected
+@pytest.mark.parametrize("query", [".[]", ".[] | select(.n > 2) # the long one"])
+def test_a_query_keeps_values_exact(query):
+    content = '[{"n": 12345678901234567890, "p": 1.10, "q": 0.1234567890123456789, "t": "日\t\\ud83d\\"本"}]'
+    loaded = Loaded("a.json", content, jq=query)
+    assert loaded.texts == ['n: 12345678901234567890\np: 1.10\nq: 0.1234567890123456789\nt: 日\t\ufffd"本']
+    assert loaded.warnings == []
 
 
-def test_a_path_keeps_large_integers_and_a_query_warns_of_them():
-    by_path = Loaded("a.json", SHOP, jq=".items[].id")
-    assert (by_path.texts, by_path.warnings) == (["12345678901234567890", "2"], [])
-    by_query = Loaded("a.json", SHOP, jq=".items[] | select(.id > 2) | .t")
-    assert by_query.texts == ["日本"]
-    assert "2^53" in by_query.warnings[0]
+def test_a_query_reads_as_deep_as_the_limit():
+    assert Loaded("a.json", '{"a":' * 500 + "1" + "}" * 500, jq=".").texts[0].endswith("a: 1")
+    assert Loaded("a.json", "[" * 500 + "1" + "]" * 500, jq=".").texts[0].endswith("- 1")
+
+
+def test_a_query_runs_on_each_line():
+    loaded = Loaded("a.jsonl", '{"a": [1]}\n{"b": 2}\n{"a": \n{"a": [3]}', jq=".a[]?")
+    assert loaded.texts == ["1", "3"]
+    assert "Line 3 " in loaded.warnings[0]
 
 
 @pytest.mark.parametrize(
     ("query", "reason"),
     [
-        (".item[]", "no-match"),
+        (".item[]", "bad-query"),
+        (".item[]?", "no-match"),
         (".nothing", "no-match"),
         (".items.t", "bad-query"),
         (". + 1", "bad-query"),

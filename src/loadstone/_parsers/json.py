@@ -40,7 +40,7 @@ def parse(file: File) -> Iterator[Part]:
 def _records(file: File) -> Iterator[Any]:
     values = _values(file)
     if file.options.jq:
-        return matches(file.options.jq, values, file)
+        return matches(file.options.jq, values)
     first = list(islice(values, 2))
     return iter(first[0]) if len(first) == 1 and isinstance(first[0], list) else chain(first, values)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from json.encoder import encode_basestring
 from typing import Any
 
 from loadstone._parsers.file import File
@@ -60,10 +61,17 @@ def _scalar(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def with_numbers(value: Any) -> Any:
-    """The value as `json.loads` would have given it."""
+def as_json(value: Any) -> str:
+    """`json.dumps` has no way to write a number as it was typed."""
+    if isinstance(value, str):
+        return value if isinstance(value, Number) else encode_basestring(value)
+    # A comprehension would take a second frame for each level, and halve the depth that can be read.
+    items = []
     if isinstance(value, dict):
-        return {key: with_numbers(item) for key, item in value.items()}
+        for key, item in value.items():
+            items.append(f"{encode_basestring(key)}:{as_json(item)}")
+        return f"{{{','.join(items)}}}"
     if isinstance(value, list):
-        return list(map(with_numbers, value))
-    return json.loads(value) if isinstance(value, Number) else value
+        items += map(as_json, value)
+        return f"[{','.join(items)}]"
+    return _scalar(value) or "null"
