@@ -11,8 +11,8 @@ from itertools import groupby
 from typing import NamedTuple
 
 from loadstone._errors import Failed
-from loadstone._parsers.pdf.wrapping import Vocabulary
 from loadstone._text.markdown import escape
+from loadstone._text.wrapping import Vocabulary
 
 # Tesseract takes any other input for a list of paths and URLs to read.
 _PICTURE = re.compile(

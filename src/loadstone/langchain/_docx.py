@@ -14,9 +14,9 @@ from langchain_core.documents import Document
 
 from loadstone._errors import Failed
 from loadstone._options import Options
-from loadstone._parsers.damage import refuse_locked
 from loadstone._parsers.file import File
 from loadstone._parsers.limits import check_unpacked
+from loadstone._parsers.office.package import refuse_locked
 from loadstone._parsers.packages import read_xml
 from loadstone.langchain._keywords import NETWORK, with_keywords
 from loadstone.langchain._located import LocatedLoader

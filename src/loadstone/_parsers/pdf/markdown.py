@@ -6,8 +6,8 @@ import re
 
 from loadstone._parsers.pdf.model import Line, Page, Paragraph, Table
 from loadstone._parsers.pdf.paragraphs import BULLET
-from loadstone._parsers.pdf.wrapping import Vocabulary
 from loadstone._text.markdown import escape, escape_tags, fenced, pipe_table
+from loadstone._text.wrapping import Vocabulary
 
 
 def render(page: Page, vocabulary: Vocabulary, *, fence_code: bool) -> str:

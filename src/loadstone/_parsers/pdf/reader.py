@@ -13,7 +13,7 @@ from loadstone._parsers.file import File
 from loadstone._parsers.pdf import engines, headings, layout, markdown, running_headers
 from loadstone._parsers.pdf.document import Pdf
 from loadstone._parsers.pdf.model import Page
-from loadstone._parsers.pdf.wrapping import Vocabulary
+from loadstone._text.wrapping import Vocabulary
 
 
 def read(file: File) -> Iterator[Part]:

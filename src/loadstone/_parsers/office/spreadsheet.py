@@ -9,8 +9,8 @@ from datetime import date, datetime, time, timedelta
 from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum
 
 from loadstone._model import Part
-from loadstone._parsers.damage import refuse_locked
 from loadstone._parsers.file import File
+from loadstone._parsers.office.package import refuse_locked
 from loadstone._parsers.signatures import encrypted
 from loadstone._parsers.tables.cell_formats import CellFormats, number_text
 from loadstone._parsers.tables.header import Row, trimmed

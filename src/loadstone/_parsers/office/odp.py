@@ -9,10 +9,10 @@ import zlib
 from collections.abc import Iterator
 
 from loadstone._model import Part
-from loadstone._parsers.damage import report_unread
 from loadstone._parsers.file import File
-from loadstone._parsers.properties import properties
-from loadstone._parsers.word import to_markdown
+from loadstone._parsers.office.package import report_unread
+from loadstone._parsers.office.properties import properties
+from loadstone._parsers.office.word import to_markdown
 
 _SLIDE = re.compile(rb"(?=<draw:page[\s/>])")
 _DIVIDER = (

@@ -1,0 +1,1 @@
+"""Word processors' files, slides, spreadsheets and e-books."""
