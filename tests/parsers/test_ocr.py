@@ -8,7 +8,7 @@ from programs import require
 
 from loadstone._errors import Failed, Skipped
 from loadstone._options import Options
-from loadstone._parsers import image
+from loadstone._parsers import ocr
 from loadstone._parsers import pdf as pdf_parser
 from loadstone._parsers.file import File
 
@@ -69,18 +69,18 @@ def test_tesseract_is_needed_only_for_scans(monkeypatch, tmp_path):
 @pytest.mark.parametrize("language", ["qqq", "eng+qqq"])
 def test_a_language_that_is_not_installed(tesseract, language):
     with pytest.raises(Failed, match=r"ocr-unavailable: .*'qqq'"):
-        read(image, pgm(slip()), ocr_language=language)
+        read(ocr, pgm(slip()), ocr_language=language)
 
 
 def test_an_image_is_a_document_only_with_ocr(tesseract):
     with pytest.raises(Skipped, match=r"not-a-document: .*--ocr"):
-        read(image, pgm(slip()), ocr=False)
-    [part], warnings = read(image, pgm(slip()))
+        read(ocr, pgm(slip()), ocr=False)
+    [part], warnings = read(ocr, pgm(slip()))
     assert (part.text, part.metadata, warnings) == (SENTENCE, {"type": "image"}, [])
 
 
 def test_each_frame_of_a_tiff_is_a_page(tesseract):
-    parts, [warning] = read(image, tiff(slip(), slip(""), slip("It returns before dark.")))
+    parts, [warning] = read(ocr, tiff(slip(), slip(""), slip("It returns before dark.")))
     assert [(part.metadata["page"], part.text) for part in parts] == [
         (1, SENTENCE),
         (3, "It returns before dark."),
@@ -90,17 +90,17 @@ def test_each_frame_of_a_tiff_is_a_page(tesseract):
 
 def test_an_image_without_text_is_empty(tesseract):
     with pytest.raises(Skipped, match="empty"):
-        read(image, pgm(slip("")))
+        read(ocr, pgm(slip("")))
 
 
 @pytest.mark.parametrize("signature", [b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff\xe0", b"II*\0"])
 def test_a_damaged_image(tesseract, signature):
     with pytest.raises(Failed, match="corrupt"):
-        read(image, signature + bytes(range(200)))
+        read(ocr, signature + bytes(range(200)))
 
 
 @pytest.mark.parametrize("first_line", [b"", b"P5\n", b"GIF89a\n"])
 def test_a_list_of_paths_is_not_followed(tesseract, tmp_path, first_line):
     (other := tmp_path / "other.pgm").write_bytes(pgm(slip()))
     with pytest.raises(Failed):
-        read(image, first_line + bytes(other) + b"\n")
+        read(ocr, first_line + bytes(other) + b"\n")

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import codecs
+import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import PurePosixPath
 
 from loadstone._errors import Failed, Problem, Skipped
-from loadstone._parsers import signatures
 from loadstone._parsers.file import File
 from loadstone._parsers.registry import BY_ENDING, FORMATS
 
@@ -15,6 +16,46 @@ _HEAD_SIZE = 4096
 _WEB_ASSETS = (".css", ".js", ".mjs", ".cjs", ".map")
 # Servers send these for whole families of formats, of which the ending names the member.
 _MEMBERS = {"json": ("jsonl", "notebook"), "csv": ("tsv",)}
+
+ZIP = b"PK\x03\x04"
+COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+_CONTROLS = bytes([*range(7), *range(14, 26), *range(28, 32)])
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+
+_BINARY = {
+    "pdf": rb".{0,1024}%PDF-[12]",
+    "image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM....\0\0\0\0|RIFF....WEBP",
+    "archive": rb"\x1f\x8b|BZh|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd|PK\x05\x06|.{257}ustar",
+    "media": rb"ID3|\xff[\xf2\xf3\xfb]|RIFF|OggS|fLaC|....ftyp|\x1a\x45\xdf\xa3|wOF[F2]|OTTO|\0\x01\0\0\0"
+    rb"|\0\0\x01\0|\x7fELF|MZ|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe|\0asm|G.{187}G.{187}G",
+}
+_PROLOGUE = rb"(?:<\?[^>]*+>\s*+|<!--.*?-->\s*+)*+"
+_MAIL_FIELD = rb"(?:from|to|subject|date|received|return-path|message-id|mime-version|delivered-to):"
+_TEXT = {
+    "pdf": rb"%PDF-[0-9]\.[0-9] *[\r\n%]",
+    "rtf": rb"\{\\rtf",
+    "html": _PROLOGUE + rb"<(?:!doctype\s+html|html)[\s>]",
+    "media": _PROLOGUE + rb"<(?:!doctype\s+)?svg[\s>]",
+    "xml": rb"<\?xml\s",
+    "fragment": _PROLOGUE + rb"<(?:head|body|meta|title|script|style|table|div|h1|p)[\s>]",
+    "json": rb"""(?:\[\s*+)*+\{\s*+"[^"\n]*+"\s*+:""",
+    "eml": rb"(?:(?:[\w-]++:[^\n]*+\n|[ \t][^\n]*+\n)*?" + _MAIL_FIELD + rb"[^\n]*+\n){2}",
+}
+_ZIP_MEMBERS = {
+    "word/document": "docx",
+    "ppt/presentation": "pptx",
+    "xl/workbook.bin": "xlsb",
+    "xl/workbook": "xlsx",
+    "meta-inf/container.xml": "epub",
+}
+_OPEN_DOCUMENTS = {b"opendocument.text": "odt", b"opendocument.spreadsheet": "ods", b"presentation": "odp"}
+_STREAMS = {
+    "WordDocument": "doc",
+    "PowerPoint Document": "ppt",
+    "Workbook": "xls",
+    "Book": "xls",
+    "__properties_version1.0": "msg",
+}
 
 
 def kind_of(file: File) -> str:
@@ -24,7 +65,7 @@ def kind_of(file: File) -> str:
     if not head:
         raise Skipped("empty", "The file is empty.")
     claimed = _claimed(file)
-    kind = _of_binary(file, head, claimed) if signatures.is_binary(head) else _of_text(file, head, claimed)
+    kind = _of_binary(file, head, claimed) if is_binary(head) else _of_text(file, head, claimed)
     if kind is None or not FORMATS[kind].module:
         raise _refusal(kind)
     return kind
@@ -54,7 +95,7 @@ def served_kind(content_type: str) -> str | None:
 
 
 def _of_binary(file: File, head: bytes, claimed: str | None) -> str | None:
-    shown = signatures.binary_kind(file, head)
+    shown = _binary_kind(file, head)
     if shown not in (None, "archive"):
         return claimed if (shown, claimed) == ("xlsx", "xlsm") else shown
     if claimed is None:
@@ -68,7 +109,7 @@ def _of_binary(file: File, head: bytes, claimed: str | None) -> str | None:
 
 
 def _of_text(file: File, head: bytes, claimed: str | None) -> str:
-    shown = signatures.text_kind(head)
+    shown = _text_kind(head)
     is_overruled = claimed in ("text", "xml", "json", "csv") or (claimed == "code" and file.url)
     if shown in ("pdf", "rtf") or (shown == "html" and is_overruled):
         return shown
@@ -102,4 +143,81 @@ def _refusal(kind: str | None) -> Problem:
     return Failed(
         "unsupported-type",
         "No parser reads this format. Convert the file, add a parser for it, or --exclude it.",
+    )
+
+
+def is_binary(head: bytes) -> bool:
+    if head.startswith((ZIP, COMPOUND, b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b")):
+        return True
+    if head.startswith(_WIDE_MARKS) or _count_controls(head) <= 1 + len(head) // 50:
+        return False
+    return not _is_utf16(head)
+
+
+def _is_utf16(head: bytes) -> bool:
+    """Without its mark UTF-16 is full of control bytes, but one byte of each pair hardly varies."""
+    high, low = sorted((head[::2], head[1::2]), key=lambda half: len(set(half)))
+    return len(set(high)) <= 8 and len(set(low)) > 2 * len(set(high)) and b"\0" * 8 not in head
+
+
+def _count_controls(data: bytes) -> int:
+    return len(data) - len(data.translate(None, _CONTROLS))
+
+
+def _binary_kind(file: File, head: bytes) -> str | None:
+    if head.startswith(ZIP):
+        return _zip_kind(file)
+    if head.startswith(COMPOUND):
+        return _compound_kind(file)
+    return next((kind for kind, pattern in _BINARY.items() if re.match(pattern, head, re.DOTALL)), None)
+
+
+def _text_kind(head: bytes) -> str | None:
+    """The format that a text opens like; "fragment" is HTML that doesn't declare itself."""
+    # Without its zeros and mark, the start of UTF-16 text reads as ASCII.
+    start = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
+    shown = (kind for kind, pattern in _TEXT.items() if re.match(pattern, start, re.DOTALL | re.IGNORECASE))
+    return next(shown, None) or _table_kind(start.splitlines()[:10])
+
+
+def _table_kind(lines: list[bytes]) -> str | None:
+    for kind, delimiter in (("tsv", b"\t"), ("csv", b","), ("csv", b";")):
+        counts = {re.sub(rb'"[^"]*"', b"", line).count(delimiter) for line in lines}
+        is_prose = all(line.count(delimiter) == line.count(delimiter + b" ") for line in lines)
+        if len(lines) > 1 and len(counts) == 1 and not is_prose and lines[0].strip(delimiter) == lines[0]:
+            return kind
+    return None
+
+
+def _zip_kind(file: File) -> str:
+    import zipfile
+
+    try:
+        with file.open() as stream, zipfile.ZipFile(stream) as archive:
+            names = archive.namelist()
+            media_type = archive.open("mimetype").read(100) if "mimetype" in names else b""
+    except Exception:  # noqa: BLE001 - a damaged ZIP file raises many types, and the caller reports it
+        return "archive"
+    for prefix, kind in _ZIP_MEMBERS.items():
+        if any(name.lower().replace("\\", "/").startswith(prefix) for name in names):
+            return kind
+    return next((kind for mark, kind in _OPEN_DOCUMENTS.items() if mark in media_type), "archive")
+
+
+def _compound_kind(file: File) -> str | None:
+    import olefile  # type: ignore[import-untyped]
+
+    try:
+        with file.open() as stream, olefile.OleFileIO(stream) as compound:
+            names = {path[0].lower() for path in compound.listdir()}
+    except Exception as error:
+        raise Failed("corrupt", f"The Office file is damaged ({error}). Get a whole copy.") from error
+    if names & {"encryptedpackage", "encryptedsummary"}:
+        raise encrypted()
+    return next((kind for name, kind in _STREAMS.items() if name.lower() in names), None)
+
+
+def encrypted() -> Failed:
+    return Failed(
+        "encrypted", "The file is locked, and --password opens only PDFs. Save a copy with no password."
     )

@@ -6,14 +6,14 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from json.encoder import encode_basestring
 from typing import Any
 
 from loadstone._errors import Failed
 from loadstone._model import Metadata, Part
 from loadstone._parsers.decoding import read_lines
 from loadstone._parsers.file import File
-from loadstone._parsers.json_query import matches
-from loadstone._parsers.records import DECODER, Number, record_text
+from loadstone._parsers.limits import too_deep
 from loadstone._parsers.tables.columns import Columns
 
 _NOT_SPACE = re.compile(r"\S")
@@ -24,6 +24,23 @@ _RELAXED = re.compile(
 )
 
 
+class _Number(str):
+    """A number's own digits, which no float could keep."""
+
+    __slots__ = ()
+
+    def exact(self) -> int | float | str:
+        """The number, or its text if a reader that uses floats would round it."""
+        digits = self.lstrip("-").replace(".", "", 1)
+        if len(digits) > 15 or not digits.isdigit():
+            return str(self)
+        return float(self) if "." in self else int(self)
+
+
+# Not strict: a raw tab or line break inside a string is taken as it stands.
+_DECODER = json.JSONDecoder(parse_int=_Number, parse_float=_Number, parse_constant=_Number, strict=False)
+
+
 def parse(file: File) -> Iterator[Part]:
     columns = Columns(file)
     has_text = False
@@ -31,7 +48,7 @@ def parse(file: File) -> Iterator[Part]:
         metadata: Metadata = {"row": number}
         if columns.are_chosen and isinstance(record, dict):
             record = _chosen(record, columns, metadata, file)
-        text = record_text(record, file)
+        text = _record_text(record, file)
         has_text = has_text or bool(text)
         yield Part(text, metadata, verbatim=True)
     columns.check(has_text)
@@ -40,7 +57,7 @@ def parse(file: File) -> Iterator[Part]:
 def _records(file: File) -> Iterator[Any]:
     values = _values(file)
     if file.options.jq:
-        return matches(file.options.jq, values)
+        return _matches(file.options.jq, values)
     first = list(islice(values, 2))
     return iter(first[0]) if len(first) == 1 and isinstance(first[0], list) else chain(first, values)
 
@@ -63,7 +80,7 @@ def _values(file: File) -> Iterator[Any]:
 
 def _is_value(line: str) -> bool:
     try:
-        DECODER.decode(line)
+        _DECODER.decode(line)
     except json.JSONDecodeError:
         return False
     return True
@@ -79,7 +96,7 @@ def _line_by_line(lines: Iterable[str], file: File) -> Iterator[Any]:
     for number, line in enumerate(lines, 1):
         try:
             if not line.isspace():
-                yield DECODER.decode(line)
+                yield _DECODER.decode(line)
         except json.JSONDecodeError:
             bad_lines, first_bad = bad_lines + 1, first_bad or number
             if not file.options.jq:
@@ -105,7 +122,7 @@ def _whole(text: str) -> list[Any]:
 def _one_after_another(text: str) -> Iterator[Any]:
     position = 0
     while start := _NOT_SPACE.search(text, position):
-        value, position = DECODER.raw_decode(text, start.start())
+        value, position = _DECODER.raw_decode(text, start.start())
         yield value
 
 
@@ -116,8 +133,79 @@ def _chosen(record: dict[str, Any], columns: Columns, metadata: Metadata, file: 
         in_text, field = columns.place(key)
         if in_text:
             content[key] = value
-        if field and isinstance(value, Number):
+        if field and isinstance(value, _Number):
             metadata[field] = value.exact()
         elif field:
-            metadata[field] = value if isinstance(value, bool) else record_text(value, file)
+            metadata[field] = value if isinstance(value, bool) else _record_text(value, file)
     return content
+
+
+def _matches(query: str, values: Iterable[Any]) -> Iterator[Any]:
+    import jq  # type: ignore[import-not-found]
+
+    # jq keeps a number's digits, but its binding would round them: so text goes in, and text comes out.
+    program = jq.compile(f"({query}\n) | tojson")
+    is_matched = False
+    for value in values:
+        # jq refuses half a surrogate pair.
+        text = _as_json(value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        try:
+            for match in program.input_text(text):
+                is_matched = is_matched or match != "null"
+                yield _DECODER.decode(match)
+        except ValueError as error:
+            cause = " ".join(str(error).split())[:300]
+            advice = "Correct the query; []? passes over a list that some records lack."
+            raise Failed("bad-query", f"--jq failed: {cause}. {advice}") from None
+    if not is_matched:
+        raise Failed("no-match", f"Nothing in the file matches --jq {query!r}. Check the query's keys.")
+
+
+def _record_text(value: Any, file: File) -> str:
+    """A string as it is; an object as a line for each key that has a value, nested ones indented."""
+    return "\n".join(_lines(value, 0, file)) if isinstance(value, dict | list) else _scalar(value)
+
+
+def _lines(container: dict[str, Any] | list[Any], depth: int, file: File) -> list[str]:
+    if depth >= file.options.max_nesting:
+        raise too_deep(file)
+    indent = "  " * depth
+    lines = []
+    if isinstance(container, dict):
+        for key, value in container.items():
+            if isinstance(value, dict | list):
+                nested = _lines(value, depth + 1, file)
+                lines += [f"{indent}{key}:", *nested] if nested else []
+            elif value is not None and value != "":
+                lines.append(f"{indent}{key}: {value if isinstance(value, str) else _scalar(value)}")
+        return lines
+    for item in container:
+        if isinstance(item, dict | list):
+            nested = _lines(item, depth + 1, file)
+            lines += [f"{indent}- {nested[0].lstrip()}", *nested[1:]] if nested else []
+        else:
+            # A null keeps its place in a list, where position may carry meaning.
+            lines.append(f"{indent}- {'null' if item is None else _scalar(item)}")
+    return lines
+
+
+def _scalar(value: object) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return "" if value is None else str(value)
+
+
+def _as_json(value: Any) -> str:
+    """`json.dumps` has no way to write a number as it was typed."""
+    if isinstance(value, str):
+        return value if isinstance(value, _Number) else encode_basestring(value)
+    # A comprehension would take a second frame for each level, and halve the depth that can be read.
+    items = []
+    if isinstance(value, dict):
+        for key, item in value.items():
+            items.append(f"{encode_basestring(key)}:{_as_json(item)}")
+        return f"{{{','.join(items)}}}"
+    if isinstance(value, list):
+        items += map(_as_json, value)
+        return f"[{','.join(items)}]"
+    return _scalar(value) or "null"

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from loadstone._errors import Failed
+from loadstone._parsers.detect import ZIP
 from loadstone._parsers.file import File
-from loadstone._parsers.signatures import ZIP
 
 
 def check_unpacked(file: File) -> None:

@@ -1,4 +1,4 @@
-"""Text from pictures, by the Tesseract program."""
+"""Text from image files and scanned pages, by the Tesseract program."""
 
 from __future__ import annotations
 
@@ -10,7 +10,9 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from loadstone._errors import Failed
+from loadstone._errors import Failed, Skipped
+from loadstone._model import Metadata, Part
+from loadstone._parsers.file import File
 from loadstone._text.markdown import escape
 from loadstone._text.wrapping import Vocabulary
 
@@ -47,6 +49,20 @@ class _Word(NamedTuple):
     line: str
     confidence: float
     text: str
+
+
+def parse(file: File) -> Iterator[Part]:
+    if not file.options.ocr:
+        raise Skipped("not-a-document", "This is an image. --ocr would read the text in it.")
+    readings = read(file.read(), file.options.ocr_language)
+    if not any(reading.text for reading in readings):
+        raise Skipped("empty", "OCR found no text in the image.")
+    for number, reading in enumerate(readings, 1):
+        place: Metadata = {"page": number, "total_pages": len(readings)} if len(readings) > 1 else {}
+        if warning := reading.warning(f"page {number}" if place else "the image"):
+            file.warn(f"{file.name}: {warning}")
+        if reading.text:
+            yield Part(reading.text, {"type": "image"} | place)
 
 
 def read(picture: bytes, language: str) -> list[Reading]:

@@ -54,7 +54,7 @@ FORMATS = {
         "sql graphql proto tf toml ini cfg conf properties cmake mk dot diff patch xsd xsl j2 jinja erb",
     ),
     "image": Format(
-        "image",
+        "ocr",
         "png jpg jpeg gif tif tiff bmp webp",
         "image/png image/jpeg image/gif image/tiff image/bmp image/webp",
         signed=True,

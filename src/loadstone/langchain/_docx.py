@@ -16,8 +16,7 @@ from loadstone._errors import Failed
 from loadstone._options import Options
 from loadstone._parsers.file import File
 from loadstone._parsers.limits import check_unpacked
-from loadstone._parsers.office.package import refuse_locked
-from loadstone._parsers.packages import read_xml
+from loadstone._parsers.office.package import read_xml, refuse_locked
 from loadstone.langchain._keywords import NETWORK, with_keywords
 from loadstone.langchain._located import LocatedLoader
 

@@ -22,7 +22,7 @@ from loadstone._net import status
 from loadstone._net.fetcher import Fetcher
 from loadstone._net.messages import Response
 from loadstone._net.tab import Rendered
-from loadstone._parsers.signatures import is_binary
+from loadstone._parsers.detect import is_binary
 from loadstone._sources.protocol import Executor, digest_of
 
 _HTML_TAG = re.compile(r"<html[\s>]", re.I)

@@ -9,8 +9,8 @@ from pathlib import Path
 from langchain_core.documents import Document
 
 from loadstone._errors import Failed
+from loadstone._parsers.detect import is_binary
 from loadstone._parsers.file import File
-from loadstone._parsers.signatures import is_binary
 from loadstone.langchain._base import FileLoader
 
 _BLOCK_SIZE = 1 << 16

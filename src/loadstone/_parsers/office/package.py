@@ -1,18 +1,21 @@
-"""Finding the parts of a package that could not be read, which the libraries pass over in silence."""
+"""Office, OpenDocument and EPUB files as ZIP packages, and the damage that their parsers pass over."""
 
 from __future__ import annotations
 
+import io
 import posixpath
 import re
 import zlib
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
+from xml.etree.ElementTree import Element
 from zipfile import BadZipFile, ZipFile
 
+from defusedxml.ElementTree import fromstring
+
 from loadstone._errors import Failed
+from loadstone._parsers.detect import ZIP, encrypted
 from loadstone._parsers.file import File
-from loadstone._parsers.packages import open_package
-from loadstone._parsers.signatures import encrypted
 
 _PICTURE = re.compile(r"(?!docProps/|Thumbnails/).*\.(?:png|jpe?g|tiff?|gif|bmp|emf|wmf)", re.IGNORECASE)
 _HOLDS_TEXT = re.compile(
@@ -27,6 +30,14 @@ _LAST_TAG = re.compile(
 )
 # Enough for an empty part, whose only tag lists dozens of namespaces.
 _TAIL_SIZE = 8000
+
+
+def open_package(data: bytes) -> ZipFile | None:
+    return ZipFile(io.BytesIO(data)) if data.startswith(ZIP) else None
+
+
+def read_xml(package: ZipFile, name: str) -> Element:
+    return fromstring(package.read(name))
 
 
 def refuse_locked(data: bytes) -> None:

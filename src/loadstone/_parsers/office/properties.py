@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import io
 import zipfile
 
+import olefile  # type: ignore[import-untyped]
+
 from loadstone._model import Metadata
-from loadstone._parsers.compound import open_compound
+from loadstone._parsers.detect import COMPOUND
 from loadstone._parsers.file import File
-from loadstone._parsers.packages import open_package, read_xml
-from loadstone._parsers.signatures import COMPOUND
+from loadstone._parsers.office.package import open_package, read_xml
 from loadstone._text.dates import iso_date
 
 # For each field, the elements that may hold it, best first.
@@ -53,7 +55,7 @@ def _of_package(package: zipfile.ZipFile) -> dict[str, str]:
 
 
 def _of_compound(data: bytes) -> dict[str, str]:
-    with open_compound(data) as compound:
+    with olefile.OleFileIO(io.BytesIO(data)) as compound:
         summary = compound.get_metadata()
     encoding = f"cp{(summary.codepage or 1252) % 2**16}".replace("cp10000", "mac-roman")
 
