@@ -9,8 +9,8 @@ from programs import require
 from loadstone._errors import Failed, Skipped
 from loadstone._options import Options
 from loadstone._parsers import ocr
-from loadstone._parsers import pdf as pdf_parser
 from loadstone._parsers.file import File
+from loadstone._parsers.pdf import reader as pdf_parser
 
 SENTENCE = "The ferry leaves the northern pier at nine."
 

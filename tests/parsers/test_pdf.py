@@ -10,7 +10,7 @@ from pdfs import Page, pdf, scan
 from loadstone._errors import Failed, Problem, Skipped
 from loadstone._options import Options
 from loadstone._parsers.file import File
-from loadstone._parsers.pdf import parse
+from loadstone._parsers.pdf.reader import parse
 
 TWO_LINES = "The ferry leaves at nine.\nIt returns before dark."
 

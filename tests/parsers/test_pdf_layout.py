@@ -6,7 +6,8 @@ import pytest
 from pdfs import Page, pdf
 
 from loadstone._parsers.file import File
-from loadstone._parsers.pdf import engines, parse
+from loadstone._parsers.pdf import engines
+from loadstone._parsers.pdf.reader import parse
 
 PROSE = (
     "The ferry leaves the northern pier at nine and calls at each of the\n"

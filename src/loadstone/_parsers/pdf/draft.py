@@ -1,17 +1,18 @@
-"""An engine's draft of a page, checked against the lines that PDFium found there."""
+"""An engine's draft of a page and its tables, checked word by word against the lines that PDFium found."""
 
 from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
-from loadstone._parsers.pdf.model import Line, Table, key_of
-from loadstone._parsers.pdf.tables import Cells, rows_of, stacked_numbers
+from loadstone._parsers.pdf.lines import clean
+from loadstone._parsers.pdf.model import Line, Table, key_of, words_of
 
 _MARKUP = re.compile(r"</?(?:su[bp]|u)>|<!--[^<>]*-->|!\[[^\[\]]*\]\([^()]*\)|^```\w*", re.MULTILINE)
 _TABLE_OR_LINE = re.compile(r"(?P<table>^\|.*\n\|[ :|-]+\n(?:\|.*\n)*)|.+", re.MULTILINE)
@@ -20,6 +21,12 @@ _DISTINCT = 10
 # The share of its words that a table may get wrong.
 _TOLERATED = 0.1
 _WIDEST_LINE = 400  # characters
+
+_EMPHASIS = re.compile(r"(?<![\w*\\])(\*{1,3})([^\s*](?:[^*]*[^\s*\\])?)\1(?![\w*])")
+_ESCAPE = re.compile(r"\\([^\w\s]|_)")
+_CELL_BORDER = re.compile(r"(?<!\\)\|")
+_NUMBERS = re.compile(r"[-+]?[\d.,]+%?( [-+]?[\d.,]+%?)+")
+_THOUSANDS = re.compile(r"[-+]?\d{1,3}( \d{3})+([.,]\d+)?")
 
 
 class Draft:
@@ -38,14 +45,14 @@ class Draft:
         self._heading_starts: set[int] = set()
         self._read(markdown)
 
-        cells = Cells(self.tables)
+        cells = _Cells(self.tables)
         starts = self._claim_all(lines)
         lacking = {
             line: cells.take(line) for line in _rows_first([line for line in lines if starts[line] is None])
         }
         self.words_in_tables = cells.size
         # How many words its tables lose or misplace.
-        self.faults = _lost_from_tables(lacking) + sum(map(stacked_numbers, self.tables))
+        self.faults = _lost_from_tables(lacking) + sum(map(_stacked_numbers, self.tables))
         # Boxes drawn around code or notes make an engine cut running text into cells.
         divided = [line for line, count in lacking.items() if count is not None and cells.divide(line)]
         torn = sum(len(line.words) for line in without_gaps(divided))
@@ -66,7 +73,7 @@ class Draft:
         markdown = _MARKUP.sub("", re.sub(r"(?<=\d)<sup>", "^", markdown))
         for match in _TABLE_OR_LINE.finditer(markdown + "\n"):
             start = len(self._prose)
-            if match["table"] and (rows := rows_of(match["table"])):
+            if match["table"] and (rows := _rows_of(match["table"])):
                 self.tables.append(Table(rows, start))
                 self._prose += "|"
             else:
@@ -139,3 +146,83 @@ def _lost_from_tables(lacking: dict[Line, int | None]) -> int:
     top, foot = min(rows, default=0), max(rows, default=0)
     between = [line for line, count in lacking.items() if count is None and top <= line.baseline <= foot]
     return sum(filter(None, lacking.values())) + sum(len(line.words) for line in between)
+
+
+def _rows_of(markdown: str) -> list[list[str]]:
+    """A table's cells without its empty rows and columns; none if what remains is no grid."""
+    header, _, *body = markdown.strip().split("\n")
+    rows = [[_cell(cell) for cell in _CELL_BORDER.split(row)[1:-1]] for row in (header, *body)]
+    width = max(map(len, rows))
+    padded = [row + [""] * (width - len(row)) for row in rows if any(row)]
+    columns = [column for column in zip(*padded, strict=True) if any(column)]
+    return [list(row) for row in zip(*columns, strict=True)] if len(padded) > 1 and len(columns) > 1 else []
+
+
+def _cell(markdown: str) -> str:
+    return clean(_ESCAPE.sub(r"\1", _EMPHASIS.sub(r"\2", markdown.replace("<br>", " "))))
+
+
+def _stacked_numbers(table: Table) -> int:
+    """How many numbers share a cell with another row's, as when rules part only groups of rows."""
+    count = 0
+    for row in table.rows:
+        stacks = [cell for cell in row if _NUMBERS.fullmatch(cell) and not _THOUSANDS.fullmatch(cell)]
+        if len(stacks) > max(2, len(row) / 2):
+            count += len(words_of(" ".join(stacks)))
+    return count
+
+
+class _Cells:
+    """The words of a page's tables, less those that lines have been matched with."""
+
+    def __init__(self, tables: list[Table]) -> None:
+        self._rows = [row for table in tables for row in table.rows]
+        self._text = " ".join(" ".join(row) for row in self._rows)
+        self._words = Counter(words_of(self._text))
+        self._keys = " ".join(key_of(cell) for row in self._rows for cell in row)
+        self.size = self._words.total()
+
+    def take(self, line: Line) -> int | None:
+        """If the line belongs to a table, how many of its words the table lacks."""
+        if not (self.size and line.words):
+            return 0 if line.text in self._text else None
+        self._part_glued_numbers(line)
+        wanted = Counter(line.words)
+        found = Counter({word: min(count, self._words[word]) for word, count in wanted.items()})
+        if len(line.words) > 2 and 4 * found.total() < len(line.words):
+            return None
+        lacking = sum(count for word, count in (wanted - found).items() if not self._is_respaced(word))
+        if 2 * lacking > len(line.words):
+            return None
+        self._words.subtract(found)
+        return lacking
+
+    def divide(self, line: Line) -> bool:
+        """Whether no one cell holds all of the line."""
+        return line.key not in self._keys
+
+    def _is_respaced(self, word: str) -> bool:
+        """Whether the table has the word, only joined to a neighbour or cut in two."""
+        spare = [other for other, count in self._words.items() if count > 0 and not other.isdecimal()]
+        pieces = ((word[:cut], word[cut:]) for cut in range(1, min(len(word), 30)))
+        return any(other.startswith(word) or other.endswith(word) for other in spare) or (
+            not word.isdecimal()
+            and any(self._words[head] > 0 and self._words[tail] > 0 for head, tail in pieces)
+        )
+
+    def _part_glued_numbers(self, line: Line) -> None:
+        """An engine may run a number and its exponent or footnote mark together, as another number."""
+        for first, second in pairwise(line.words):
+            glued = first + second
+            if glued.isdecimal() and self._words[glued] > 0 and not self._words[first]:
+                self._words.update({glued: -1})
+                self._words.update([first, second])
+                mark = "^" if f"{first}^{second}" in line.text else " "
+                self._replace_once(re.compile(rf"\b{glued}\b"), first + mark + second)
+
+    def _replace_once(self, old: re.Pattern[str], new: str) -> None:
+        for row in self._rows:
+            for column, cell in enumerate(row):
+                row[column], done = old.subn(new, cell, 1)
+                if done:
+                    return

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+BULLET = re.compile(r"[•●○◦▪▫■□◆◇❖►▶▸‣⁃➢➤✓✔∙·] ?|[-–*] ")
 _WORD = re.compile(r"[^\W_]+")
 
 

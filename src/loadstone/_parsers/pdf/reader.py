@@ -1,7 +1,8 @@
-"""Reads a PDF from end to end, and accounts for every page."""
+"""A part of Markdown for each page that has text, and a warning for each that could not be read."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import groupby
@@ -10,13 +11,14 @@ from loadstone._errors import Failed, Problem, Skipped
 from loadstone._model import Part
 from loadstone._parsers import ocr
 from loadstone._parsers.file import File
-from loadstone._parsers.pdf import engines, headings, layout, markdown, running_headers
+from loadstone._parsers.pdf import engines, headings, layout, running_headers
 from loadstone._parsers.pdf.document import Pdf
-from loadstone._parsers.pdf.model import Page
+from loadstone._parsers.pdf.model import BULLET, Line, Page, Paragraph, Table
+from loadstone._text.markdown import escape, escape_tags, fenced, pipe_table
 from loadstone._text.wrapping import Vocabulary
 
 
-def read(file: File) -> Iterator[Part]:
+def parse(file: File) -> Iterator[Part]:
     with closing(Pdf(file.read(), file.options.password)) as pdf:
         pages = pdf.pages()
         _check_blank_pages(pdf, pages)
@@ -49,7 +51,7 @@ def _from_text_layer(pdf: Pdf, pages: list[Page]) -> dict[Page, str]:
     running_headers.remove(pages, body)
     layout.arrange(pages, pdf)
     headings.mark(pages, body)
-    return {page: markdown.render(page, vocabulary, fence_code=not body.monospaced) for page in pages}
+    return {page: _render(page, vocabulary, fence_code=not body.monospaced) for page in pages}
 
 
 def _from_picture(pdf: Pdf, page: Page, file: File) -> str:
@@ -93,3 +95,37 @@ def _name(pages: list[Page]) -> str:
         numbers = [str(number) for _, number in run]
         names += [f"{numbers[0]}-{numbers[-1]}"] if len(numbers) > 3 else numbers
     return f"page{'s' * (len(pages) > 1)} {', '.join(names)}"
+
+
+def _render(page: Page, vocabulary: Vocabulary, *, fence_code: bool) -> str:
+    pieces = []
+    for block in page.blocks:
+        if isinstance(block, Table):
+            pieces.append(
+                pipe_table([escape_tags(vocabulary.mend(cell)) for cell in row] for row in block.rows)
+            )
+        elif fence_code and not block.level and all(line.is_code for line in block.lines):
+            pieces.append(_code(block.lines))
+        else:
+            pieces.append(_paragraph(block, vocabulary))
+    pieces += (f"- {escape(entry)}" for entry in page.entries)
+    return re.sub(r"(?m)^(- .*\n)\n(?=- )", r"\1", "\n\n".join(filter(None, pieces)))
+
+
+def _paragraph(block: Paragraph, vocabulary: Vocabulary) -> str:
+    text = vocabulary.unwrap([line.text for line in block.lines])
+    text = re.sub(r"(?:\. ?){5,}", "... ", text).rstrip()
+    if block.level:
+        return f"{'#' * min(block.level, 6)} {escape(text)}"
+    if bullet := BULLET.match(text):
+        return text[bullet.end() :] and f"- {escape(text[bullet.end() :])}"
+    return escape(text)
+
+
+def _code(lines: list[Line]) -> str:
+    margin = min(line.left for line in lines)
+    # A monospaced letter is about 0.6 of its size wide.
+    rows = (
+        " " * min(round((line.left - margin) / (0.6 * line.style.size)), 80) + line.text for line in lines
+    )
+    return fenced("\n".join(rows))
