@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import pytest
 
 from loadstone._html import extract
-from loadstone._html.forest import SCALE, Forest
-from loadstone._html.model import shipped_model
+from loadstone._html.model import SCALE, Forest, shipped_model
 
 
 @dataclass

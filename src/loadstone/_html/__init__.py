@@ -2,7 +2,6 @@
 
 from loadstone._html.content import extract, main_content
 from loadstone._html.metadata import page_metadata
-from loadstone._html.nesting import check_nesting
-from loadstone._html.parsing import parse_html
+from loadstone._html.parsing import check_nesting, parse_html
 
 __all__ = ["check_nesting", "extract", "main_content", "page_metadata", "parse_html"]

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from itertools import chain, compress
 
-from loadstone._html.columns import (
+from loadstone._html.layout import (
+    WIDE,
+    Layout,
     amounts,
     distances,
     gathered,
@@ -16,7 +18,6 @@ from loadstone._html.columns import (
     shares,
     totals,
 )
-from loadstone._html.layout import WIDE, Layout
 from loadstone._html.visible import HEADINGS
 
 _TAG_ORDER = (

@@ -8,9 +8,8 @@ from urllib.parse import unquote
 
 from turbohtml import Element, Node
 
-from loadstone._html.formulas import TEX_BACKSLASH
 from loadstone._html.links import PERMALINKS, resolve
-from loadstone._html.visible import ANY_HEADING, has_text
+from loadstone._html.visible import ANY_HEADING, TEX_BACKSLASH, has_text
 from loadstone._text.markdown import unescaped
 
 _WORD = re.compile(r"\w")

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from loadstone._html.columns import neighbours, transposed
+from loadstone._html.layout import neighbours, transposed
 from loadstone._html.outline import Outline
 
 # The score of a word that says nothing either way.

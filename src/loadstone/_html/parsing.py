@@ -1,4 +1,4 @@
-"""Parse a page into the tree that a browser shows."""
+"""Parse a page into the tree that a browser shows, and limit its depth."""
 
 from __future__ import annotations
 
@@ -7,7 +7,13 @@ from collections import defaultdict
 import turbohtml
 from turbohtml import Document, Element, Node
 
+from loadstone._errors import Failed
 from loadstone._html.visible import has_text
+
+# Like browsers, the parser puts anything deeper beside its parent, in linear time and with no text lost.
+_PARSER_DEPTH = 512
+# Levels descended by one XPath query.
+_STRIDE = 32
 
 
 def parse_html(markup: str | bytes, encoding: str | None = None) -> Document:
@@ -41,3 +47,19 @@ def _show(host: Element, shadow: Node) -> None:
         # So that no outer shadow root takes it for its own.
         slot.tag = "span"
     host.extend(list(shadow))
+
+
+def check_nesting(tree: Document, limit: int) -> None:
+    """Refuse a page with an element more than `limit` levels down, `<html>` being the first."""
+    if limit >= _PARSER_DEPTH:
+        return
+    strides, rest = divmod(limit, _STRIDE)
+    level = tree.xpath("/*" * (rest + 1))
+    for _ in range(strides):
+        if not level:
+            return
+        level = tree.xpath("$level" + "/*" * _STRIDE, level=level)  # type: ignore[arg-type]
+    if level:
+        raise Failed(
+            "too-deep", f"The markup nests over {limit} levels deep. Raise --max-nesting to read the page."
+        )

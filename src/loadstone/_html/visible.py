@@ -1,14 +1,11 @@
-"""Reduce a page to what a reader can read: no scripts, controls or decoration."""
+"""Reduce a page to what a reader can read: no scripts, controls or decoration, and formulas as TeX."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from turbohtml import Element, Node, Text
-
-from loadstone._html.formulas import keep_formulas_as_tex
-from loadstone._html.tag_index import TagIndex
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 ANY_HEADING = ", ".join(HEADINGS)
@@ -28,6 +25,29 @@ _MAX_COMMAND_BYTES = 24
 _MAX_NOTICE = 600
 # Notices call JavaScript by that name in every language.
 _SCRIPTING = re.compile(r"java\s?script|\bjs\b", re.IGNORECASE)
+
+# The renderer writes this element's text as it stands, with no Markdown escapes.
+TEX = "loadstone-tex"
+# Stands for a formula's backslashes, which are no escapes. The HTML parser lets no NUL through.
+TEX_BACKSLASH = "\0"
+
+_FORMULAS = "math, script[type^='math/tex'], [class*=mat]:is(.math:not(script), .arithmatex)"
+# What KaTeX, MathJax and MediaWiki put around a formula's several renderings.
+_WRAPPERS = ".katex, mjx-container, .mwe-math-element"
+_DELIMITERS = (("\\(", "\\)", False), ("\\[", "\\]", True), ("$$", "$$", True), ("$", "$", False))
+
+
+class TagIndex:
+    """The elements of many tags as one walk found them. On a long page, walks are half of the work."""
+
+    def __init__(self, root: Element, tags: Iterable[str]) -> None:
+        self._by_tag: dict[str, list[Element]] = {tag: [] for tag in tags}
+        for element in root.iter_elements(self._by_tag):
+            self._by_tag[element.tag].append(element)
+
+    def of(self, *tags: str) -> list[Element]:
+        """One tag after another, each in document order."""
+        return [element for tag in tags for element in self._by_tag[tag]]
 
 
 def has_text(node: Node) -> bool:
@@ -63,7 +83,7 @@ def keep_readable(root: Element) -> None:
     tags = TagIndex(root, _SOUGHT)
     if _free_swallowed_markup(tags.of("iframe")):
         tags = TagIndex(root, _SOUGHT)
-    keep_formulas_as_tex(root)
+    _keep_formulas_as_tex(root)
     for element in tags.of(*_NEVER_TEXT):
         element.extract()
     root.remove(_DECORATION)
@@ -117,3 +137,37 @@ def _is_command(button: Element) -> bool:
     if title := button.closest(f"{ANY_HEADING}, dt, th, summary"):
         return next(title.stripped_strings, "") != next(button.stripped_strings, "")
     return len(label.encode(errors="replace")) <= _MAX_COMMAND_BYTES or button.attr("aria-expanded") is None
+
+
+def _keep_formulas_as_tex(root: Element) -> None:
+    """Replace each formula by `$tex$`, or by `$$tex$$` if it stands on its own line."""
+    sources = root.select(_FORMULAS)
+    for source in sources:
+        tex, display = _tex_of(source)
+        # TeX ignores the space, and Markdown then sees no tag.
+        if tex := " ".join(tex.replace("<", "< ").split()):
+            formula = Element(TEX)
+            formula.text = f"$${tex}$$" if display else f"${tex}$"
+            shown = source.closest(_WRAPPERS) or source
+            if shown.parent is not None:
+                shown.replace_with(Element("p", children=[formula]) if display else formula)
+    if sources:
+        root.remove("annotation, annotation-xml, .MathJax_Preview, .MathJax, .MathJax_Display")
+
+
+def _tex_of(source: Element) -> tuple[str, bool]:
+    """A formula's TeX, or "" if it has none, and whether it is displayed."""
+    if source.tag == "script":
+        return source.text, "display" in (source.attr("type") or "")
+    if source.tag == "math":
+        annotation = source.select_one("annotation[encoding='application/x-tex']")
+        return annotation.text if annotation else source.attr("alttext") or "", source.attr(
+            "display"
+        ) == "block"
+    if image := source if source.tag == "img" else source.select_one("img[src*='math']"):
+        return image.attr("alt") or "", source.tag == "div"
+    text = "".join(source.xpath("text()")).strip()  # type: ignore[arg-type]
+    for opening, closing, display in _DELIMITERS:
+        if text.startswith(opening) and text.endswith(closing):
+            return text[len(opening) : -len(closing)], display
+    return (text, True) if text.startswith("\\begin") else ("", False)
