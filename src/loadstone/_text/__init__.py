@@ -3,7 +3,6 @@
 from loadstone._text.blocks import split_blocks
 from loadstone._text.dates import iso_date, iso_moment
 from loadstone._text.markdown import fenced
-from loadstone._text.sections import title_of
-from loadstone._text.shaping import shape
+from loadstone._text.sections import shape, title_of
 
 __all__ = ["fenced", "iso_date", "iso_moment", "shape", "split_blocks", "title_of"]

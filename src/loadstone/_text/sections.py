@@ -1,16 +1,22 @@
-"""Which headings each stretch of a text lies under."""
+"""Joining or cutting an input's parts as the options ask, and naming the section that each lies in."""
 
 from __future__ import annotations
 
 import html
 import re
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
 from loadstone._model import Metadata, Part
+from loadstone._options import Options
 from loadstone._text.blocks import headings
+from loadstone._text.chunks import Budget, chunks
+
+# A section runs on from page to page, but a slide without a title is not under the last slide's.
+_SLIDES = ("pptx", "ppt", "odp")
 
 _MARKUP = re.compile(
     r"""(?P<ticks>`++)(?P<code>.+?)(?P=ticks)
@@ -47,7 +53,56 @@ class Section(NamedTuple):
     trail: Trail
 
 
-def find_sections(part: Part, trail: Trail) -> list[Section]:
+def shape(parts: Iterable[Part], options: Options) -> Iterator[Part]:
+    """Join or cut one input's parts, and name the section that each result lies in."""
+    size = options.chunk_size
+    budget = Budget(size, options.chunk_overlap, options.count_tokens or len) if size else None
+    trail: Trail = ()
+    for part in _joined(parts) if options.by == "file" else parts:
+        if part.verbatim and (not budget or budget.fits(part.text)):
+            yield part
+        else:
+            sections = _find_sections(part, () if part.metadata.get("type") in _SLIDES else trail)
+            trail = sections[-1].trail
+            for run in [[section] for section in sections] if options.by == "section" else [sections]:
+                yield from _cut(part, run, budget)
+
+
+def _cut(part: Part, run: list[Section], budget: Budget | None) -> Iterator[Part]:
+    """Cut consecutive sections at their highest headings until each piece fits.
+
+    Neighbours are never packed together again, so an edit in one section changes no chunk of another.
+    """
+    trail = _shared_trail(run)
+    start = run[0].start
+    text = part.text[start : run[-1].end].rstrip()
+    if not budget or budget.fits(text):
+        texts: Iterable[str] = [text] if text else []
+    elif len(run) == 1:
+        texts = chunks(text, budget, heading_end=run[0].body_start - start, verbatim=part.verbatim)
+    else:
+        for _, branch in groupby(run, lambda section: section.trail[: len(trail) + 1]):
+            yield from _cut(part, list(branch), budget)
+        return
+    metadata = part.metadata | _section_fields(trail)
+    yield from (Part(piece, dict(metadata), verbatim=part.verbatim) for piece in texts)
+
+
+def _joined(parts: Iterable[Part]) -> Iterator[Part]:
+    """All the parts as one, with the metadata that they share and the first one's `source`."""
+    rest = iter(parts)
+    if (first := next(rest, None)) is None:
+        return
+    texts, shared, anchors, verbatim = [first.text], dict(first.metadata), list(first.anchors), first.verbatim
+    for part in rest:
+        texts.append(part.text)
+        shared = {k: value for k, value in shared.items() if k == "source" or part.metadata.get(k) == value}
+        anchors += part.anchors
+        verbatim = verbatim and part.verbatim
+    yield Part("\n\n".join(texts), shared, anchors, verbatim)
+
+
+def _find_sections(part: Part, trail: Trail) -> list[Section]:
     """Cut a part that begins under `trail`. There is always at least one section."""
     anchors: defaultdict[str, deque[str]] = defaultdict(deque)
     for text, anchor in part.anchors:
@@ -66,13 +121,13 @@ def find_sections(part: Part, trail: Trail) -> list[Section]:
     return [*sections, Section(start, body_start, len(part.text), trail)]
 
 
-def shared_trail(sections: Sequence[Section]) -> Trail:
+def _shared_trail(sections: Sequence[Section]) -> Trail:
     """The headings that all of these consecutive sections lie under."""
     pairs = zip(sections[0].trail, sections[-1].trail, strict=False)
     return tuple(first for first, last in pairs if first is last)
 
 
-def section_fields(trail: Trail) -> Metadata:
+def _section_fields(trail: Trail) -> Metadata:
     names = [name for title in trail if (name := plain(title.text))]
     if not names:
         return {}
