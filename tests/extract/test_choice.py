@@ -21,7 +21,7 @@ FRAMED = {
     "article": (
         f"<header>JUNK</header><article>{TEXT}</article><aside>JUNK</aside><footer>{SMALL_PRINT}</footer>"
     ),
-    "furniture within main": f"<main><nav>{LINKS}</nav>{TEXT}<footer>{SMALL_PRINT}</footer></main>",
+    "page chrome within main": f"<main><nav>{LINKS}</nav>{TEXT}<footer>{SMALL_PRINT}</footer></main>",
     "roles": f'<div role="navigation">{LINKS}</div><div role="main">{TEXT}</div><div>JUNK</div>',
     "classes": (
         '<div class="cookie-banner"><p>JUNK</p><button>Accept</button></div>'

@@ -105,7 +105,7 @@ NAMES = "page top columns story story-body rail related-posts card card-title ne
 NO_NAMES = " ".join(f"x{number}" for number in range(12))
 
 
-def cluttered(story, content, names=NAMES, furniture=""):
+def cluttered(story, content, names=NAMES, chrome=""):
     page, top, columns, main, body, rail, related, card, card_title, appeal, bottom, consent = names.split()
     links = "".join(f'<li><a href="/{at}">{teaser}</a></li>' for at, teaser in enumerate(story.teasers))
     cards = "".join(
@@ -118,7 +118,7 @@ def cluttered(story, content, names=NAMES, furniture=""):
         f'<div class="{body}">{content}</div></div>'
         f'<div class="{rail}"><div class="{related}">{cards}</div>'
         f'<form class="{appeal}"><p>{story.appeal}</p><input><button>OK</button></form></div></div>'
-        f'<div class="{bottom}"><ul>{links}</ul><p>© 2024</p></div></div>{furniture}'
+        f'<div class="{bottom}"><ul>{links}</ul><p>© 2024</p></div></div>{chrome}'
         f'<div class="{consent}" role="dialog"><p>{story.consent}</p><button>OK</button></div>'
     )
 
@@ -201,7 +201,7 @@ def test_structure_within_an_article_stays_whole(html, expected):
 
 
 @pytest.mark.parametrize(
-    "furniture",
+    "chrome",
     [
         "<footer>Generated on 2024-05-06</footer>",
         f"<footer><p>{STORIES['de'].paragraphs[0] * 30}</p></footer>",
@@ -210,9 +210,9 @@ def test_structure_within_an_article_stays_whole(html, expected):
     ],
     ids=["date", "long footer", "menu", "linked data"],
 )
-def test_other_furniture_gives_the_same_text(furniture):
+def test_other_chrome_gives_the_same_text(chrome):
     story = STORIES["en"]
-    assert by_model(cluttered(story, article(story), furniture=furniture)) == by_model(
+    assert by_model(cluttered(story, article(story), chrome=chrome)) == by_model(
         cluttered(story, article(story))
     )
 

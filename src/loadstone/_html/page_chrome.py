@@ -23,7 +23,7 @@ _FIXTURES = (
     "#onetrust-consent-sdk, #CybotCookiebotDialog, .cookie-banner, #cookie-banner, .cookie-notice, "
     "#cookie-notice, .cookie-consent, #cookie-consent"
 )
-_FURNITURE = (
+_CHROME = (
     ":is(div, nav, header, footer, aside, section, form, ul, ol, table, td, p)"
     f":is({NAVIGATION}, {_MENUS}, {_FRAMES}, {_FIXTURES})"
 )
@@ -50,7 +50,7 @@ _MOSTLY = 0.7
 
 def clear_page_chrome(body: Element) -> None:
     """Remove menus and footers unread, so that the choice of content cannot depend on them."""
-    places = {element: Element("div") for element in _furniture(body)}
+    places = {element: Element("div") for element in _chrome(body)}
     for element, place in places.items():
         element.replace_with(place)
     if not has_more_than_headings(body):
@@ -69,17 +69,17 @@ def _restore_hub(body: Element, places: dict[Element, Element]) -> None:
         places[element].extend(list(element))
 
 
-def _furniture(root: Element) -> list[Element]:
+def _chrome(root: Element) -> list[Element]:
     """The outermost pieces."""
     found: list[Element] = []
-    for element in root.select(_FURNITURE):
+    for element in root.select(_CHROME):
         is_inner = bool(found) and found[-1] in element.ancestors
-        if not is_inner and _is_furniture(element) and not _holds_content(element):
+        if not is_inner and _is_chrome(element) and not _holds_content(element):
             found.append(element)
     return found
 
 
-def _is_furniture(element: Element) -> bool:
+def _is_chrome(element: Element) -> bool:
     if element.matches(NAVIGATION):
         return True
     if element.matches(_FIXTURES):

@@ -14,7 +14,7 @@ from loadstone._errors import Failed, Skipped
 from loadstone._model import Metadata, Part
 from loadstone._parsers.file import File
 from loadstone._text.markdown import escape
-from loadstone._text.wrapping import Vocabulary
+from loadstone._text.wrapping import LineJoiner
 
 # Tesseract takes any other input for a list of paths and URLs to read.
 _PICTURE = re.compile(
@@ -27,7 +27,7 @@ _SMALLEST_PICTURE = 12  # bytes that Tesseract needs to tell the format
 _SURE = 65
 
 
-class Reading(NamedTuple):
+class OcrResult(NamedTuple):
     """One picture's text, as Markdown."""
 
     text: str
@@ -54,32 +54,32 @@ class _Word(NamedTuple):
 def parse(file: File) -> Iterator[Part]:
     if not file.options.ocr:
         raise Skipped("not-a-document", "This is an image. --ocr would read the text in it.")
-    readings = read(file.read(), file.options.ocr_language)
-    if not any(reading.text for reading in readings):
+    results = read(file.read(), file.options.ocr_language)
+    if not any(result.text for result in results):
         raise Skipped("empty", "OCR found no text in the image.")
-    for number, reading in enumerate(readings, 1):
-        place: Metadata = {"page": number, "total_pages": len(readings)} if len(readings) > 1 else {}
-        if warning := reading.warning(f"page {number}" if place else "the image"):
+    for number, result in enumerate(results, 1):
+        place: Metadata = {"page": number, "total_pages": len(results)} if len(results) > 1 else {}
+        if warning := result.warning(f"page {number}" if place else "the image"):
             file.warn(f"{file.name}: {warning}")
-        if reading.text:
-            yield Part(reading.text, {"type": "image"} | place)
+        if result.text:
+            yield Part(result.text, {"type": "image"} | place)
 
 
-def read(picture: bytes, language: str) -> list[Reading]:
-    """A reading for each frame of an image file."""
+def read(picture: bytes, language: str) -> list[OcrResult]:
+    """A result for each frame of an image file."""
     if len(picture) < _SMALLEST_PICTURE or not _PICTURE.match(picture):
         raise Failed(
             "unsupported-type", "OCR reads PNG, JPEG, TIFF, GIF, BMP, WebP, JPEG 2000 and PNM images."
         )
     words = _words(_tesseract(picture, language))
-    return [_reading([word for word in frame if word.text]) for _, frame in groupby(words, lambda w: w.frame)]
+    return [_result([word for word in frame if word.text]) for _, frame in groupby(words, lambda w: w.frame)]
 
 
-def read_any_way_up(render: Callable[[int], bytes], language: str) -> Reading:
+def read_any_way_up(render: Callable[[int], bytes], language: str) -> OcrResult:
     """Read what `render` draws when turned by some degrees. Tesseract can right only a page full of text."""
-    best = Reading("", -1)
+    best = OcrResult("", -1)
     for degrees in (0, 180, 90, 270):
-        best = max(best, *read(render(degrees), language), key=lambda reading: reading.confidence)
+        best = max(best, *read(render(degrees), language), key=lambda result: result.confidence)
         if not (best.text and best.doubtful):
             break
     return best
@@ -112,12 +112,12 @@ def _words(table: str) -> Iterator[_Word]:
         yield _Word(frame, (block, paragraph), line, float(confidence), text.strip())
 
 
-def _reading(words: list[_Word]) -> Reading:
+def _result(words: list[_Word]) -> OcrResult:
     paragraphs = [
         [" ".join(word.text for word in line) for _, line in groupby(paragraph, lambda word: word.line)]
         for _, paragraph in groupby(words, lambda word: word.paragraph)
     ]
-    vocabulary = Vocabulary("\n".join(line for lines in paragraphs for line in lines))
-    text = "\n\n".join(escape(vocabulary.unwrap(lines)) for lines in paragraphs)
+    joiner = LineJoiner("\n".join(line for lines in paragraphs for line in lines))
+    text = "\n\n".join(escape(joiner.unwrap(lines)) for lines in paragraphs)
     letters = sum(len(word.text) for word in words)
-    return Reading(text, sum(word.confidence * len(word.text) for word in words) / max(letters, 1))
+    return OcrResult(text, sum(word.confidence * len(word.text) for word in words) / max(letters, 1))

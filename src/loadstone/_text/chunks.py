@@ -37,20 +37,20 @@ class Budget:
 
 def chunks(text: str, budget: Budget, *, heading_end: int, verbatim: bool) -> Iterator[str]:
     """Pieces that fit the budget and hold all of the text. The heading stays with what follows it."""
-    cutter = _Cutter(text, budget, verbatim)
+    chunker = _Chunker(text, budget, verbatim)
     body = _end_of(_SPACE, text, heading_end)
-    start = done = cutter.next_start(0)
+    start = done = chunker.next_start(0)
     while done < len(text):
-        if start < done and cutter.reach(start) <= _end_of(_SPACE, text, done):
+        if start < done and chunker.reach(start) <= _end_of(_SPACE, text, done):
             start = done  # the overlap would leave no room for anything new
-        cut = cutter.cut(start, done, body)
+        cut = chunker.cut(start, done, body)
         if text[done:cut].strip():
-            yield cutter.piece(start, cut)
-        done = cutter.next_start(cut)
-        start = cutter.overlap_start(start, cut) or done
+            yield chunker.piece(start, cut)
+        done = chunker.next_start(cut)
+        start = chunker.overlap_start(start, cut) or done
 
 
-class _Cutter:
+class _Chunker:
     def __init__(self, text: str, budget: Budget, verbatim: bool) -> None:
         self.text = text
         self.budget = budget

@@ -14,8 +14,8 @@ _UNSPACED = "[\u0e00-\u0e7f\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]"
 _SEAMLESS = re.compile(rf"(?<={_UNSPACED})\n(?={_UNSPACED})|(?<=\w[-‐–—])\n")
 
 
-class Vocabulary:
-    """A file's own words, which tell a hyphen that belongs to a word from one that only broke it."""
+class LineJoiner:
+    """Tells by a file's own words whether a hyphen belongs to a word or only broke it."""
 
     def __init__(self, text: str) -> None:
         text = text.lower()

@@ -66,11 +66,11 @@ def read(source: Any, page: Page, tagged_levels: dict[int, int]) -> None:
     directions: Counter[int] = Counter()
     for run in runs:
         directions[run.quarter_turns] += len(run.text)
-    frame = _Frame(source.get_bbox(), max(directions, key=directions.__getitem__, default=0))
-    page.height = frame.height
+    upright = _UprightPage(source.get_bbox(), max(directions, key=directions.__getitem__, default=0))
+    page.height = upright.height
     for run in runs:
-        if frame.shows(run):
-            _append(page.lines, frame.line(run))
+        if upright.shows(run):
+            _append(page.lines, upright.line(run))
         else:
             page.words_outside += len(words_of(run.text))
 
@@ -108,7 +108,7 @@ def _append(lines: list[Line], line: Line) -> None:
     lines.append(line)
 
 
-class _Frame:
+class _UprightPage:
     """The page, turned so that most of its text is upright."""
 
     def __init__(self, box: tuple[float, float, float, float], quarter_turns: int) -> None:
@@ -150,7 +150,7 @@ class _Frame:
 
 
 class _TextLayer:
-    """PDFium's characters. A call for each would be slow, so a line is judged by three of them."""
+    """PDFium's characters. A call for each would be slow, so three of them stand for a line."""
 
     def __init__(self, textpage: Any, tagged_levels: dict[int, int]) -> None:
         self._textpage = textpage

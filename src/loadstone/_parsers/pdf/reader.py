@@ -15,7 +15,7 @@ from loadstone._parsers.pdf import engines, headings, layout, running_headers
 from loadstone._parsers.pdf.document import Pdf
 from loadstone._parsers.pdf.model import BULLET, Line, Page, Paragraph, Table
 from loadstone._text.markdown import escape, escape_tags, fenced, pipe_table
-from loadstone._text.wrapping import Vocabulary
+from loadstone._text.wrapping import LineJoiner
 
 
 def parse(file: File) -> Iterator[Part]:
@@ -47,20 +47,18 @@ def _check_blank_pages(pdf: Pdf, pages: list[Page]) -> None:
 def _from_text_layer(pdf: Pdf, pages: list[Page]) -> dict[Page, str]:
     lines = [line for page in pages for line in page.lines]
     body = headings.body_style(lines)
-    vocabulary = Vocabulary("\n".join(line.text for line in lines))
+    joiner = LineJoiner("\n".join(line.text for line in lines))
     running_headers.remove(pages, body)
     layout.arrange(pages, pdf)
     headings.mark(pages, body)
-    return {page: _render(page, vocabulary, fence_code=not body.monospaced) for page in pages}
+    return {page: _render(page, joiner, fence_code=not body.monospaced) for page in pages}
 
 
 def _from_picture(pdf: Pdf, page: Page, file: File) -> str:
-    reading = ocr.read_any_way_up(
-        lambda degrees: pdf.picture(page.number, degrees), file.options.ocr_language
-    )
-    if warning := reading.warning(f"page {page.number}"):
+    result = ocr.read_any_way_up(lambda degrees: pdf.picture(page.number, degrees), file.options.ocr_language)
+    if warning := result.warning(f"page {page.number}"):
         file.warn(f"{file.name}: {warning}")
-    return reading.text
+    return result.text
 
 
 def _why_no_text(file: File, pages: list[Page]) -> Problem:
@@ -97,23 +95,21 @@ def _name(pages: list[Page]) -> str:
     return f"page{'s' * (len(pages) > 1)} {', '.join(names)}"
 
 
-def _render(page: Page, vocabulary: Vocabulary, *, fence_code: bool) -> str:
+def _render(page: Page, joiner: LineJoiner, *, fence_code: bool) -> str:
     pieces = []
     for block in page.blocks:
         if isinstance(block, Table):
-            pieces.append(
-                pipe_table([escape_tags(vocabulary.mend(cell)) for cell in row] for row in block.rows)
-            )
+            pieces.append(pipe_table([escape_tags(joiner.mend(cell)) for cell in row] for row in block.rows))
         elif fence_code and not block.level and all(line.is_code for line in block.lines):
             pieces.append(_code(block.lines))
         else:
-            pieces.append(_paragraph(block, vocabulary))
+            pieces.append(_paragraph(block, joiner))
     pieces += (f"- {escape(entry)}" for entry in page.entries)
     return re.sub(r"(?m)^(- .*\n)\n(?=- )", r"\1", "\n\n".join(filter(None, pieces)))
 
 
-def _paragraph(block: Paragraph, vocabulary: Vocabulary) -> str:
-    text = vocabulary.unwrap([line.text for line in block.lines])
+def _paragraph(block: Paragraph, joiner: LineJoiner) -> str:
+    text = joiner.unwrap([line.text for line in block.lines])
     text = re.sub(r"(?:\. ?){5,}", "... ", text).rstrip()
     if block.level:
         return f"{'#' * min(block.level, 6)} {escape(text)}"

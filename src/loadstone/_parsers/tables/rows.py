@@ -87,18 +87,18 @@ class Tables:
         return _NO_HEADER
 
     def _parts(self, header: Row, rows: Iterable[tuple[Row, int]], shared: Metadata) -> Iterator[Part]:
-        layout = _Layout(header, self._columns)
+        writer = _RowWriter(header, self._columns)
         ragged, first_ragged = 0, 0
         for row, number in rows:
             # Only in a text file can a row be too short: a sheet's cells have their places.
             if len(row) != len(header) and (
-                layout.widen(row) or (len(row) < len(header) and "sheet" not in shared)
+                writer.widen(row) or (len(row) < len(header) and "sheet" not in shared)
             ):
                 ragged, first_ragged = ragged + 1, first_ragged or number
-            text = layout.text(row)
+            text = writer.text(row)
             self._has_text = self._has_text or bool(text)
             metadata = {**shared, "row": number}
-            yield Part(text, metadata | layout.metadata(row) if layout.fields else metadata, verbatim=True)
+            yield Part(text, metadata | writer.metadata(row) if writer.fields else metadata, verbatim=True)
         if header and ragged:
             where = f" of sheet {shared['sheet']!r}" if "sheet" in shared else ""
             self._file.warn(
@@ -107,7 +107,7 @@ class Tables:
             )
 
 
-class _Layout:
+class _RowWriter:
     """What stands before each column's cells in the text, and which columns are metadata."""
 
     def __init__(self, header: Row, columns: Columns) -> None:
