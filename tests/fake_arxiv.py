@@ -58,7 +58,7 @@ class FakeArxiv:
         self.page_size = 2000
         site.routes["/api/query"] = self._answer
         monkeypatch.setenv("LOADSTONE_ARXIV_URL", site.origin)
-        monkeypatch.setattr("loadstone._sources.arxiv.gate.INTERVAL", 0.0)
+        monkeypatch.setattr("loadstone._sources.arxiv.api.INTERVAL", 0.0)
         monkeypatch.setattr("loadstone._net.fetcher._FIRST_BACKOFF", 0.01)
 
     def add(self, id, title="A paper", *, pages=("The first page.", "The second page."), **fields):

@@ -10,7 +10,7 @@ from sites import html, prose
 
 import loadstone
 from loadstone._report import write_report
-from loadstone._store import frontier, temp_tables
+from loadstone._store import database, temp_tables
 from loadstone._store.history import PastRun
 
 SYNCED = {"added": 0, "updated": 0, "removed": 0, "held": []}
@@ -27,8 +27,7 @@ def row(name, outcome="loaded", reason=None, **columns):
 
 
 def report_of(rows, **summary):
-    db = temp_tables.connect()
-    frontier.create(db)
+    ledger = temp_tables.TempTables(db := database.connect()).ledger
     for columns in rows:
         names, marks = ", ".join(columns), ", ".join("?" * len(columns))
         db.execute(
@@ -36,9 +35,7 @@ def report_of(rows, **summary):
             [*columns.values()],
         )
     file = io.BytesIO()
-    write_report(
-        file, db, "inputs", PastRun("2026-01-02T03:00:00+00:00", "2026-01-02T03:01:05+00:00", summary)
-    )
+    write_report(file, ledger, PastRun("2026-01-02T03:00:00+00:00", "2026-01-02T03:01:05+00:00", summary))
     return file.getvalue()
 
 

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 from loadstone._version import __version__
 
 if TYPE_CHECKING:
-    from loadstone._api import aload, load, parse
+    from loadstone._api import AsyncRun, Run, aload, load, parse
     from loadstone._errors import (
         ClusterError,
         Failed,
         LoadError,
         LoadstoneError,
+        Missing,
         Outcome,
         SinkError,
         Skipped,
@@ -19,11 +20,11 @@ if TYPE_CHECKING:
         UsageError,
     )
     from loadstone._html import extract
-    from loadstone._model import Change, Document, Entry, Part
+    from loadstone._model import Change, Document, Entry, Input, Part
     from loadstone._parsers.file import File
-    from loadstone._run import AsyncRun, Run
     from loadstone._store.ledger import Ledger
-    from loadstone._sync import SyncResult, export, sync
+    from loadstone._sync.run import SyncResult, sync
+    from loadstone._sync.store import Store, export
 
 __all__ = [
     "AsyncRun",
@@ -33,14 +34,17 @@ __all__ = [
     "Entry",
     "Failed",
     "File",
+    "Input",
     "Ledger",
     "LoadError",
     "LoadstoneError",
+    "Missing",
     "Outcome",
     "Part",
     "Run",
     "SinkError",
     "Skipped",
+    "Store",
     "StoreError",
     "SyncResult",
     "UsageError",
@@ -55,31 +59,22 @@ __all__ = [
 
 # Each name is imported when first used, as start-up counts for the command and for every worker.
 _HOMES = {
-    "_api": ("aload", "load", "parse"),
-    "_errors": (
-        "ClusterError",
-        "Failed",
-        "LoadError",
-        "LoadstoneError",
-        "Outcome",
-        "SinkError",
-        "Skipped",
-        "StoreError",
-        "UsageError",
-    ),
-    "_html": ("extract",),
-    "_model": ("Change", "Document", "Entry", "Part"),
-    "_parsers.file": ("File",),
-    "_run": ("AsyncRun", "Run"),
-    "_store.ledger": ("Ledger",),
-    "_sync": ("SyncResult", "export", "sync"),
+    "_api": "AsyncRun Run aload load parse",
+    "_errors": "ClusterError Failed LoadError LoadstoneError Missing Outcome SinkError Skipped StoreError "
+    "UsageError",
+    "_html": "extract",
+    "_model": "Change Document Entry Input Part",
+    "_parsers.file": "File",
+    "_store.ledger": "Ledger",
+    "_sync.run": "SyncResult sync",
+    "_sync.store": "Store export",
 }
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         for home, names in _HOMES.items():
-            if name in names:
+            if name in names.split():
                 return getattr(importlib.import_module(f"loadstone.{home}"), name)
         raise AttributeError(f"module 'loadstone' has no attribute {name!r}")
 

@@ -1,20 +1,29 @@
-"""The functions that the package exports."""
+"""`load`, `aload` and `parse`, and a load in progress as its caller holds it."""
 
 from __future__ import annotations
 
 import logging
-from typing import Any
+import weakref
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping, Sequence
+from typing import Any, Self
 
-from loadstone._errors import Failed, Outcome, UsageError
-from loadstone._model import Document
-from loadstone._options import Options
-from loadstone._plan import Plan, plan
-from loadstone._run import AsyncRun, Run
-from loadstone._sources.registry import SourceName
+from loadstone._config import Config, read_config
+from loadstone._engine import stream
+from loadstone._engine.run import Job
+from loadstone._errors import Failed, LoadError, Outcome, UsageError
+from loadstone._model import Document, Input, SourceName
+from loadstone._options import Options, RunOptions
+from loadstone._parsers.file import File
+from loadstone._sources.protocol import Source
+from loadstone._sources.registry import sources_from
+from loadstone._store.ledger import Ledger
+from loadstone._wording import printable
+
+_log = logging.getLogger("loadstone")
 
 
 def load(*sources: SourceName, **options: Any) -> Run:
-    """Load URLs, folders, files, videos and papers lazily, as documents.
+    """Load URLs, folders, files, videos, papers and your own sources lazily, as documents.
 
     A source may also be a mapping of "from" and its own options. With none, loadstone.toml lists them.
     The options are the command's, with underscores. An input that fails raises nothing: see `Run.ledger`.
@@ -32,17 +41,111 @@ def parse(data: bytes, name: str = "", **options: Any) -> list[Document]:
 
     There is no ledger here, so bytes that give nothing raise `Failed`, and warnings are logged.
     """
-    from loadstone._engine.run import Job
-    from loadstone._sources.data import DataSource
-
     if not isinstance(data, bytes | bytearray | memoryview):
         raise UsageError(f"parse takes bytes, not {type(data).__name__}; for a path or URL, use load")
-    source = DataSource(bytes(data), name, Options().merge(options))
-    run = Run(Plan(Job([source]), {"quiet": True}))
-    documents = list(run)
-    for entry in run.ledger:
+    loading = stream.documents(Job([_Bytes(bytes(data), name, Options().merge(options))]))
+    documents = list(iter(loading.next, None))
+    for entry in loading.ledger:
         if entry.outcome == Outcome.FAILED and not documents:
             raise Failed(entry.reason or "", entry.detail or "")
         for worry in [*entry.warnings, *([entry.detail] if entry.outcome == Outcome.FAILED else [])]:
-            logging.getLogger("loadstone").warning("%s: %s", entry.input, worry)
+            _log.warning("%s: %s", entry.input, worry)
     return documents
+
+
+def plan(sources: Sequence[SourceName], options: Mapping[str, Any], **of_run: Any) -> Job:
+    """A source's own options outrank the caller's, which outrank the defaults in loadstone.toml."""
+    options = dict(options)
+    path = options.pop("config", None)
+    if sources and path:
+        raise UsageError("name sources or a config file, not both")
+    config = Config(sources=list(sources)) if sources else read_config(path)
+    of_run |= {name: options.pop(name, None) for name in ("strict", "fail_fast", "cluster")}
+    of_run = config.run | {name: value for name, value in of_run.items() if value is not None}
+    shared = Options().merge(config.defaults).merge(options)
+    return Job(sources_from(config.sources, shared, config.folder), RunOptions(**of_run))
+
+
+class _Bytes(Source):
+    def __init__(self, data: bytes, name: str, options: Options) -> None:
+        super().__init__(printable(name) or "bytes", "bytes", options)
+        self._data = data
+
+    async def inputs(self) -> AsyncGenerator[Input, None]:
+        yield Input(self.name)
+
+    async def fetch(self, item: Input) -> File:
+        return File(self.name, self._data, self.options)
+
+
+class _Load:
+    def __init__(self, job: Job) -> None:
+        self._stream = stream.documents(job)
+        self._reported = False
+        weakref.finalize(self, self._stream.cancel)
+
+    @property
+    def ledger(self) -> Ledger:
+        """What became of each input. It is whole once the run has ended or been closed."""
+        return self._stream.ledger
+
+    def raise_for_failures(self) -> None:
+        """Raise `LoadError` if any input has failed."""
+        if message := self.ledger.describe_failures(strict=self._stream.job.options.strict):
+            raise LoadError(message)
+
+    def _report(self) -> None:
+        if not self._reported:
+            self._reported = True
+            if message := self.ledger.describe_failures(stopped=True):
+                _log.warning("%s", message)
+
+
+class Run(_Load):
+    """Iterate it for documents. Nothing is read before that, and leaving the loop stops all work."""
+
+    def __iter__(self) -> Iterator[Document]:
+        with self:
+            yield from iter(self._stream.next, None)
+
+    def __next__(self) -> Document:
+        if (document := self._stream.next()) is None:
+            self.close()
+            raise StopIteration
+        return document
+
+    def close(self) -> None:
+        """Stop all work. Inputs that were not delivered stand in the ledger as `not-reached`."""
+        self._stream.close()
+        self._report()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class AsyncRun(_Load):
+    """The same as `Run`, for `async for`. The work is done off the caller's event loop."""
+
+    async def __aiter__(self) -> AsyncIterator[Document]:
+        async with self:
+            while (document := await self._stream.anext()) is not None:
+                yield document
+
+    async def __anext__(self) -> Document:
+        if (document := await self._stream.anext()) is None:
+            await self.aclose()
+            raise StopAsyncIteration
+        return document
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
+        self._report()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()

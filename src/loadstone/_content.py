@@ -1,35 +1,22 @@
-"""The values that travel through the engine: an input, and what reading it gave."""
+"""What reading an input gave, and how its parts are held without filling the memory."""
 
 from __future__ import annotations
 
+import dataclasses
+import hashlib
 import json
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from loadstone._errors import Problem
-from loadstone._model import Part
+from loadstone._model import Input, Part
 
 _BATCH_CHARACTERS = 100_000
 _SPOOL_MEMORY = 1_000_000
-
-
-@dataclass(slots=True)
-class Input:
-    """One file, URL, video or paper. `key` is its name in the ledger."""
-
-    key: str
-    depth: int = 0
-    found_on: str | None = None
-    # What its source needs to read it, as JSON values. "identity" stands in for the key in document ids.
-    data: dict[str, Any] = field(default_factory=dict)
-    # Set when a listing already knows that this input won't be read.
-    problem: Problem | None = None
-    # Its source's place in the run.
-    source: int = 0
 
 
 @dataclass(slots=True)
@@ -56,31 +43,57 @@ class PageSignals:
 
 
 @dataclass(slots=True)
+class Web:
+    """What a crawl has learnt of a URL. The rest of the engine only carries it."""
+
+    # Where it was found in the end.
+    url: str | None = None
+    links: list[str] = field(default_factory=list)
+    # None for anything but a page.
+    signals: PageSignals | None = None
+    noindex: bool = False
+    is_sitemap: bool = False
+
+
+@dataclass(slots=True)
 class Content:
     """What one input gave. It can have links or attachments in spite of a problem."""
 
     parts: Iterable[Part] = ()
     problem: Problem | None = None
     warnings: list[str] = field(default_factory=list)
+    # The files within it: as its parser found them, and then as they have been read.
+    attached: list[tuple[str, bytes]] = field(default_factory=list)
     attachments: dict[str, Content] = field(default_factory=dict)
-    # A hash of the bytes, and the cheaper signs (ETag, size, time) that they are still the same.
+    # A hash of the bytes, and the cheaper signs (a version, an ETag) that they are still the same.
     content_hash: str = ""
     validators: dict[str, Any] = field(default_factory=dict)
-    # A hash of the text, equal for twins.
+    # A hash of the text, equal for duplicates.
     text_hash: str = ""
-    # From the web: where it was found in the end and, if redirects led there, whether all were permanent.
-    url: str | None = None
+    # If the input now lives under another key, whether for good.
     moved: bool | None = None
-    links: list[str] = field(default_factory=list)
-    page: PageSignals | None = None
-    noindex: bool = False
-    is_sitemap: bool = False
+    web: Web = field(default_factory=Web)
+    # For a drop-in loader, what the parts were made from. No store keeps it.
+    value: Any = None
 
-    def main_text(self) -> str:
-        """A web page's main content."""
-        if self.page and self.page.text is not None:
-            return self.page.text
-        return next((part.text for part in self.parts), "")
+    @classmethod
+    def of(cls, parts: Iterable[Part]) -> Content:
+        """Parts that no parser of ours made, hashed as a file's bytes would be."""
+        spool, hasher = Spool(), hashlib.blake2b(digest_size=16)
+        for batch in pack(parts):
+            spool.append(batch)
+            hasher.update(batch)
+        content_hash = hasher.hexdigest()
+        return cls(Packed(spool) if spool else (), content_hash=content_hash, text_hash=content_hash)
+
+    def refused(self, problem: Problem) -> Content:
+        """It was read, but none of it is wanted."""
+        return dataclasses.replace(self, parts=(), problem=problem, warnings=[], attachments={})
+
+
+class Result(NamedTuple):
+    item: Input
+    content: Content
 
 
 def pack(parts: Iterable[Part]) -> Iterator[bytes]:
@@ -133,7 +146,10 @@ class Spool:
     def __len__(self) -> int:
         return len(self._spans)
 
+    def __getitem__(self, index: int) -> bytes:
+        start, size = self._spans[index]
+        self._file.seek(start)
+        return self._file.read(size)
+
     def __iter__(self) -> Iterator[bytes]:
-        for start, size in self._spans:
-            self._file.seek(start)
-            yield self._file.read(size)
+        return map(self.__getitem__, range(len(self)))

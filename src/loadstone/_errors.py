@@ -1,9 +1,12 @@
-"""The exception tree. Misuse is raised to the caller; an input's `Problem` becomes a ledger line."""
+"""The exception tree and the table of reasons.
+
+Misuse is raised to the caller; an input's `Problem` becomes a ledger line.
+"""
 
 from __future__ import annotations
 
-from enum import StrEnum
-from typing import ClassVar
+from enum import Enum, StrEnum
+from typing import ClassVar, NamedTuple
 
 
 class Outcome(StrEnum):
@@ -15,6 +18,66 @@ class Outcome(StrEnum):
     SKIPPED = "skipped"
     MISSING = "missing"
     FAILED = "failed"
+
+
+class Evidence(Enum):
+    """What a reason proves, and so what a sync does with the documents that the input gave before."""
+
+    # We could not see it.
+    NONE = "Kept"
+    # It may still be there, but nothing led to it.
+    UNLISTED = "Removed with `--prune`"
+    # It seems to be gone, as pages do in the course of a deployment.
+    SUSPECTED = "Removed the second time"
+    # It is gone, unless all of its source is.
+    ABSENT = "Removed if its source is up"
+    # A rule, the user's or the site's, says that it is not to be indexed.
+    EXCLUDED = "Removed"
+
+
+class Reason(NamedTuple):
+    outcome: Outcome
+    evidence: Evidence
+    # If an input may have been wanted though it did not fail: what the report calls such inputs.
+    doubt: str = ""
+
+
+_TABLE = {
+    Reason(Outcome.DUPLICATE, Evidence.EXCLUDED): "redirect same-text canonical tracking same-version",
+    Reason(Outcome.SKIPPED, Evidence.EXCLUDED): "excluded hidden own-output robots noindex",
+    Reason(Outcome.SKIPPED, Evidence.SUSPECTED, "empty"): "empty",
+    Reason(Outcome.SKIPPED, Evidence.UNLISTED, "cut off"): "limit trap",
+    Reason(Outcome.SKIPPED, Evidence.UNLISTED): """
+        out-of-scope unlisted not-a-document sitemap not-a-sitemap lock-file link-leaves-folder link-to-folder
+        link-loop""",
+    Reason(Outcome.SKIPPED, Evidence.NONE): "login-page",
+    Reason(Outcome.MISSING, Evidence.ABSENT): "deleted",
+    Reason(Outcome.MISSING, Evidence.ABSENT, "missing"): "http-410 broken-link",
+    Reason(Outcome.MISSING, Evidence.SUSPECTED, "missing"): "http-404 soft-404 unavailable",
+    # A source that has nothing else fails with it.
+    Reason(Outcome.FAILED, Evidence.EXCLUDED): "noindex",
+    Reason(Outcome.FAILED, Evidence.NONE): """
+        timeout too-slow connection-failed connection-dropped cut-short dns-error host-down tls-error
+        proxy-error too-many-redirects bad-redirect bad-url private-address crawl-delay blocked error-page
+        login-required empty-shell browser-crashed corrupt unreadable encrypted no-text-layer ocr-unavailable
+        unsupported-type too-large too-deep no-match bad-query no-content no-header crashed not-found empty
+        no-results nothing-loaded not-listed not-reached source-error duplicate-key extractor-error
+        loader-error internal-error transcripts-disabled no-language no-translation empty-transcript private
+        age-restricted unavailable unplayable token-required consent-required bad-answer shortfall
+        not-a-pdf""",
+}
+REASONS = {(reason.outcome, code): reason for reason, codes in _TABLE.items() for code in codes.split()}
+# For any other HTTP status, and for the codes of a user's parser or source.
+_OTHER_REASONS = {
+    Outcome.DUPLICATE: Reason(Outcome.DUPLICATE, Evidence.EXCLUDED),
+    Outcome.SKIPPED: Reason(Outcome.SKIPPED, Evidence.UNLISTED),
+    Outcome.MISSING: Reason(Outcome.MISSING, Evidence.SUSPECTED, "missing"),
+    Outcome.FAILED: Reason(Outcome.FAILED, Evidence.NONE),
+}
+
+
+def reason_of(outcome: Outcome, code: str) -> Reason:
+    return REASONS.get((outcome, code)) or _OTHER_REASONS[outcome]
 
 
 class LoadstoneError(Exception):
@@ -46,13 +109,16 @@ class Problem(LoadstoneError):
 
     outcome: ClassVar[Outcome]
 
-    def __init__(self, reason: str, detail: str) -> None:
+    def __init__(self, reason: str, detail: str = "") -> None:
         super().__init__(reason, detail)
         self.reason = reason
         self.detail = detail
 
     def __str__(self) -> str:
         return f"{self.reason}: {self.detail}"
+
+    def as_failure(self) -> Failed:
+        return Failed(self.reason, self.detail)
 
     @staticmethod
     def of(outcome: str, reason: str, detail: str) -> Problem:

@@ -1,13 +1,54 @@
-"""The values that callers see."""
+"""The values that callers see, and the rules for their text and metadata."""
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal, TypeAlias
+import json
+import math
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import KW_ONLY, asdict, dataclass, field
+from datetime import date, time
+from enum import Enum
+from numbers import Integral, Real
+from typing import Any, Literal, Protocol, TypeAlias
 
-from loadstone._errors import Outcome
+from loadstone._errors import Outcome, Problem
 
 Metadata: TypeAlias = dict[str, str | int | float | bool]
+
+
+@dataclass(slots=True)
+class Input:
+    """One thing that a source lists: a file, a page, a ticket. `key` is its name in the ledger."""
+
+    key: str
+    # Anything that changes when the input does. While it is the stored one, a sync does not fetch the input.
+    version: object = None
+    # It joins the metadata of each of the input's documents.
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    # The rest is private.
+    _: KW_ONLY
+    depth: int = field(default=0, repr=False)
+    found_on: str | None = field(default=None, repr=False)
+    # JSON values that a store keeps for its source. "identity" stands in for the key in document ids.
+    data: dict[str, Any] = field(default_factory=dict, repr=False)
+    # Set when a listing already knows that this input won't be read.
+    problem: Problem | None = field(default=None, repr=False)
+    # Its source's place in the run.
+    source: int = field(default=0, repr=False)
+
+
+class SourceObject(Protocol):
+    """A caller's own source. Either method may be `async`."""
+
+    @property
+    def name(self) -> str: ...
+    def inputs(self) -> Any: ...
+    def fetch(self, input: Any, /) -> Any: ...
+
+
+# A URL, a path or an object; or a mapping with one of those as "from", and that source's own options.
+SourceName: TypeAlias = str | os.PathLike[str] | SourceObject | Mapping[str, Any]
 
 
 @dataclass(slots=True)
@@ -63,3 +104,54 @@ class Change:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) if self.op == "upsert" else {"op": self.op, "id": self.id}
+
+
+def encodable(text: str) -> str:
+    """Without what UTF-8 or a database can't hold."""
+    if "\0" in text:
+        text = text.replace("\0", "")
+    if not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text
+
+
+def flat_metadata(metadata: Mapping[Any, Any]) -> Metadata:
+    """Only strings, numbers and booleans, and nothing that is unknown."""
+    return dict(_fields(metadata, ""))
+
+
+def _fields(metadata: Mapping[Any, Any], prefix: str) -> Iterator[tuple[str, str | int | float]]:
+    for key, value in metadata.items():
+        name = encodable(f"{prefix}{key}")
+        if not isinstance(value, str | int) and isinstance(value, Mapping):
+            yield from _fields(value, f"{name}.")
+        elif (scalar := _scalar(value)) != "":
+            yield name, scalar
+
+
+def _scalar(value: object) -> str | int | float:
+    match value:
+        case Enum():
+            return _scalar(value.value)
+        case str():
+            return encodable(value).strip()
+        case None:
+            return ""
+        case int():
+            return value
+        case Integral():
+            return int(value)
+        case Real():
+            return float(value) if math.isfinite(value) else ""
+        case date() | time():
+            return value.isoformat()
+        case Mapping():  # within a list
+            return json.dumps(flat_metadata(value), ensure_ascii=False)
+        case set() | frozenset():
+            return _scalar(sorted(value, key=str))
+        case list() | tuple():
+            return ", ".join(filter(None, (str(_scalar(item)) for item in value)))
+    return _scalar(str(value))

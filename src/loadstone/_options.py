@@ -6,10 +6,12 @@ import dataclasses
 import difflib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from loadstone import _option_values as read
 from loadstone._errors import UsageError
+
+V = TypeVar("V", "ParseOptions", "NetOptions")
 
 
 def _option(default: object, reader: Callable[[object], object], value_name: str, help: str) -> Any:
@@ -18,10 +20,9 @@ def _option(default: object, reader: Callable[[object], object], value_name: str
 
 
 @dataclass(frozen=True, repr=False)  # no repr: some values are secrets
-class Options:
-    """How one source is loaded."""
+class ScopeOptions:
+    """Which inputs to load."""
 
-    # What to load
     depth: int | None = _option(None, read.whole(0), "N", "Follow links at most N hops from the start.")
     max_pages: int | None = _option(
         None, read.whole(1), "N", "Stop a source once N of its inputs have loaded."
@@ -39,7 +40,11 @@ class Options:
     ignore_robots: bool = _option(False, read.flag, "", "Disregard robots.txt, noindex and nofollow.")
     no_sitemaps: bool = _option(False, read.flag, "", "Do not look for sitemaps or llms.txt.")
 
-    # Documents
+
+@dataclass(frozen=True, repr=False)
+class ShapeOptions:
+    """How parts become documents."""
+
     by: str = _option(
         "unit", read.choice("unit", "section", "file"), "unit|section|file", "Where to cut inputs."
     )
@@ -49,23 +54,13 @@ class Options:
     )
     count_tokens: Callable[[str], int] | None = _option(None, read.function, "", "")
 
-    # Web pages
+
+@dataclass(frozen=True, repr=False)
+class ParseOptions:
+    """How bytes become parts."""
+
     raw: bool = _option(False, read.flag, "", "Give a page's HTML, not its main content.")
     select: str | None = _option(None, read.selector, "CSS", "Take the content from the elements that match.")
-    keep_boilerplate: bool = _option(False, read.flag, "", "Keep passages that repeat across a site.")
-    keep_duplicates: bool = _option(False, read.flag, "", "Load pages that repeat another page's text.")
-    render: str = _option(
-        "auto",
-        read.choice("auto", "always", "never"),
-        "auto|always|never",
-        "When to run a page in a browser.",
-    )
-    wait_for: str | None = _option(None, read.selector, "CSS", "In the browser, wait for this element.")
-    wait: float = _option(0.0, read.seconds, "SECONDS", "In the browser, wait at least this long.")
-    browser: str | None = _option(None, read.text, "PATH", "The Chromium or Chrome to run.")
-    browser_arg: tuple[str, ...] = _option((), read.texts, "ARG", "Pass this argument to the browser.")
-
-    # Files
     password: tuple[str, ...] = _option((), read.texts, "TEXT", "A password to try on locked files.")
     ocr: bool = _option(False, read.flag, "", "Read scanned pages and images with Tesseract.")
     ocr_language: str = _option("eng", read.text, "CODES", "Tesseract's languages, as in eng+deu.")
@@ -80,6 +75,58 @@ class Options:
     delimiter: str | None = _option(None, read.delimiter, "CHAR", "The character between a CSV file's cells.")
     encoding: str | None = _option(None, read.encoding, "NAME", "Read text in this encoding.")
     parsers: Mapping[str, Any] | None = _option(None, read.parsers, "", "")
+    max_nesting: int = _option(500, read.whole(1), "N", "The deepest nesting of markup or records.")
+    max_unpacked: int = _option(10**9, read.size, "SIZE", "The largest unpacked size of a packed file.")
+    max_memory: int = _option(4 * 10**9, read.size, "SIZE", "The memory that parsing one file may take.")
+    parse_timeout: float = _option(
+        300.0, read.time_limit, "SECONDS", "The time that parsing one file may take."
+    )
+
+
+@dataclass(frozen=True, repr=False)
+class NetOptions:
+    """How requests are sent, and pages run in the browser."""
+
+    header: tuple[tuple[str, str], ...] = _option(
+        (), read.headers, "'NAME: VALUE'", "Send to the named site."
+    )
+    auth: str | None = _option(None, read.login, "USER:PASSWORD", "Basic authentication for the named site.")
+    user_agent: str | None = _option(None, read.text, "TEXT", "Replace the User-Agent header.")
+    proxy: str | None = _option(None, read.proxy, "URL", "Use this HTTP proxy, not the environment's.")
+    ca_bundle: str | None = _option(None, read.certificates, "FILE", "Trust the certificates in this file.")
+    insecure: bool = _option(False, read.flag, "", "Do not verify TLS certificates.")
+    public_only: bool = _option(False, read.flag, "", "Refuse private addresses, even ones that you name.")
+    connections: int = _option(16, read.whole(1), "N", "Open at most N connections to one host.")
+    delay: float = _option(0.0, read.seconds, "SECONDS", "Wait this long between requests to one host.")
+    retries: int = _option(
+        3, read.whole(0), "N", "Try again N times after a timeout, a 5xx or a dropped body."
+    )
+    timeout: float = _option(20.0, read.time_limit, "SECONDS", "Give up a try after this long a silence.")
+    min_speed: int = _option(10_000, read.size, "SIZE", "Give up a download that averages less a second.")
+    max_wait: float = _option(
+        60.0, read.seconds, "SECONDS", "Wait this long at most for a host that throttles."
+    )
+    max_redirects: int = _option(10, read.whole(0), "N", "Follow at most N redirects from one URL.")
+    max_size: int = _option(100 * 10**6, read.size, "SIZE", "The largest download, after decompression.")
+    wait_for: str | None = _option(None, read.selector, "CSS", "In the browser, wait for this element.")
+    wait: float = _option(0.0, read.seconds, "SECONDS", "In the browser, wait at least this long.")
+    browser: str | None = _option(None, read.text, "PATH", "The Chromium or Chrome to run.")
+    browser_arg: tuple[str, ...] = _option((), read.texts, "ARG", "Pass this argument to the browser.")
+
+
+@dataclass(frozen=True, repr=False)
+class Options(NetOptions, ParseOptions, ShapeOptions, ScopeOptions):
+    """How one source is loaded. Each layer below the sources sees only its own part."""
+
+    # Web pages
+    render: str = _option(
+        "auto",
+        read.choice("auto", "always", "never"),
+        "auto|always|never",
+        "When to run a page in a browser.",
+    )
+    keep_boilerplate: bool = _option(False, read.flag, "", "Keep passages that repeat across a site.")
+    keep_duplicates: bool = _option(False, read.flag, "", "Load pages that repeat another page's text.")
 
     # Videos and papers
     language: tuple[str, ...] = _option(("en",), read.texts, "CODE", "Caption languages, best first.")
@@ -97,37 +144,6 @@ class Options:
     ascending: bool = _option(False, read.flag, "", "Reverse that order: oldest first.")
     abstracts: bool = _option(False, read.flag, "", "Load arXiv abstracts and download no PDF.")
 
-    # Network
-    header: tuple[tuple[str, str], ...] = _option(
-        (), read.headers, "'NAME: VALUE'", "Send to the named site."
-    )
-    auth: str | None = _option(None, read.login, "USER:PASSWORD", "Basic authentication for the named site.")
-    user_agent: str | None = _option(None, read.text, "TEXT", "Replace the User-Agent header.")
-    proxy: str | None = _option(None, read.proxy, "URL", "Use this HTTP proxy, not the environment's.")
-    ca_bundle: str | None = _option(None, read.certificates, "FILE", "Trust the certificates in this file.")
-    insecure: bool = _option(False, read.flag, "", "Do not verify TLS certificates.")
-    public_only: bool = _option(False, read.flag, "", "Refuse private addresses, even ones that you name.")
-    connections: int = _option(16, read.whole(1), "N", "Open at most N connections to one host.")
-    delay: float = _option(0.0, read.seconds, "SECONDS", "Wait this long between requests to one host.")
-    retries: int = _option(
-        3, read.whole(0), "N", "Try again N times after a timeout, a 5xx or a dropped body."
-    )
-
-    # Limits
-    timeout: float = _option(20.0, read.time_limit, "SECONDS", "Give up a try after this long a silence.")
-    min_speed: int = _option(10_000, read.size, "SIZE", "Give up a download that averages less a second.")
-    max_wait: float = _option(
-        60.0, read.seconds, "SECONDS", "Wait this long at most for a host that throttles."
-    )
-    max_redirects: int = _option(10, read.whole(0), "N", "Follow at most N redirects from one URL.")
-    max_size: int = _option(100 * 10**6, read.size, "SIZE", "The largest download, after decompression.")
-    max_nesting: int = _option(500, read.whole(1), "N", "The deepest nesting of markup or records.")
-    max_unpacked: int = _option(10**9, read.size, "SIZE", "The largest unpacked size of a packed file.")
-    max_memory: int = _option(4 * 10**9, read.size, "SIZE", "The memory that parsing one file may take.")
-    parse_timeout: float = _option(
-        300.0, read.time_limit, "SECONDS", "The time that parsing one file may take."
-    )
-
     def merge(self, given: Mapping[str, object]) -> Options:
         """These options with the given ones on top. `None` leaves an option as it is."""
         changes = dict(_read(name, value) for name, value in given.items())
@@ -136,10 +152,33 @@ class Options:
             raise UsageError("chunk-overlap must be smaller than chunk-size")
         return merged
 
-    def portable(self) -> Options:
-        """Fit for another process: the caller's functions stay in the caller's."""
-        has_functions = self.parsers or self.count_tokens
-        return dataclasses.replace(self, parsers=None, count_tokens=None) if has_functions else self
+
+@dataclass(frozen=True)
+class RunOptions:
+    """Options of a whole run, which can't differ from source to source."""
+
+    strict: bool = False
+    fail_fast: bool = False
+    # A scheduler's address, or a dask.distributed client.
+    cluster: object = None
+    # For the command
+    output: str | None = None
+    ledger: str | None = None
+    report: str | None = None
+    quiet: bool = False
+    # For a sync
+    store: str | None = None
+    changes: str | None = None
+    prune: bool = False
+    dry_run: bool = False
+    allow_mass_change: bool = False
+    refresh: bool = False
+
+
+def narrowed(options: V, view: type[V]) -> V:
+    """Only one layer's options, fit for another process: the caller's functions stay in the caller's."""
+    names = (name for name in view.__dataclass_fields__ if name not in ("parsers", "count_tokens"))
+    return view(**{name: getattr(options, name) for name in names})
 
 
 FIELDS = {declared.name: declared for declared in dataclasses.fields(Options)}

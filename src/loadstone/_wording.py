@@ -1,5 +1,6 @@
 """Words for a person to read, in a terminal or in the report."""
 
+import os
 import re
 
 # Control characters, and the marks that could make a name read as another by reversing it.
@@ -13,6 +14,11 @@ def visible(text: str) -> str:
 
 def one_line(text: str) -> str:
     return visible(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def printable(path: str | os.PathLike[str]) -> str:
+    """A name that is not UTF-8 is spelt with backslashes."""
+    return os.fsencode(path).decode("utf-8", "backslashreplace")
 
 
 def count_of(number: int, noun: str) -> str:

@@ -1,4 +1,4 @@
-"""The engine and its schema, as a LlamaIndex reader."""
+"""The engine as a LlamaIndex reader, and any LlamaIndex reader as a source."""
 
 from __future__ import annotations
 
@@ -11,14 +11,12 @@ try:
 except ModuleNotFoundError as error:
     raise ImportError("loadstone.llamaindex needs LlamaIndex: pip install 'loadstone[llamaindex]'") from error
 
-from loadstone import _model
-from loadstone._api import aload, load
+from loadstone import AsyncRun, Ledger, Run, _model, aload, load
 from loadstone._errors import UsageError
-from loadstone._run import AsyncRun, Run
-from loadstone._sources.registry import SourceName
-from loadstone._store.ledger import Ledger
+from loadstone._model import SourceName
+from loadstone._sources import FrameworkSource, TheirDocument
 
-__all__ = ["LoadstoneReader"]
+__all__ = ["LoadstoneReader", "ReaderSource"]
 
 # LlamaIndex puts metadata before each chunk's text. These say what a text is about; the rest say where it is.
 _EMBEDDED = ("title", "section")
@@ -62,6 +60,20 @@ class LoadstoneReader(BaseReader):
         if not self._run:
             raise UsageError("nothing has been loaded yet; call load_data first")
         return self._run
+
+
+class ReaderSource(FrameworkSource):
+    """A reader's documents, grouped by `source`, as inputs. The arguments are those of its `load_data`."""
+
+    def __init__(self, reader: Any, name: str, **arguments: Any) -> None:
+        if isinstance(reader, type) or not hasattr(reader, "load_data"):
+            raise UsageError(f"ReaderSource takes a reader that has load_data, not {reader!r}")
+        super().__init__(name)
+        self.reader, self.arguments = reader, arguments
+
+    def _documents(self) -> Iterator[TheirDocument]:
+        for document in self.reader.load_data(**self.arguments):
+            yield TheirDocument(document.text, document.metadata, document.id_)
 
 
 def _converted(document: _model.Document, extra_info: dict[str, Any] | None) -> Document:

@@ -6,7 +6,7 @@ import pytest
 from fake_arxiv import feed
 
 import loadstone
-from loadstone._sources.arxiv.gate import Gate
+from loadstone._sources.arxiv.api import Gate
 
 
 def gaps(arxiv):
@@ -19,7 +19,7 @@ def short_pauses(monkeypatch):
 
 
 def test_the_interval_holds_across_threads_retries_and_redirects(arxiv, monkeypatch):
-    monkeypatch.setattr("loadstone._sources.arxiv.gate.INTERVAL", 0.15)
+    monkeypatch.setattr("loadstone._sources.arxiv.api.INTERVAL", 0.15)
     arxiv.add_many(1)
     arxiv.site.routes["/moved"] = arxiv.site.routes["/api/query"]
     moved = arxiv.site.url("/moved?start=0&max_results=1")

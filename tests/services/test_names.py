@@ -1,7 +1,7 @@
 import pytest
 
 from loadstone import UsageError
-from loadstone._net.service import Service
+from loadstone._net.access import Service
 from loadstone._options import Options
 from loadstone._sources.arxiv.names import search_query
 from loadstone._sources.registry import sources_from
@@ -35,7 +35,7 @@ def source(name):
     ],
 )
 def test_a_videos_spellings(name):
-    assert source(name).root == f"https://www.youtube.com/watch?v={ID}"
+    assert source(name).name == f"https://www.youtube.com/watch?v={ID}"
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_a_videos_spellings(name):
 )
 def test_a_playlists_spellings(form):
     id = "PL0123456789abcdef"
-    assert source(form.format(id)).root == f"https://www.youtube.com/playlist?list={id}"
+    assert source(form.format(id)).name == f"https://www.youtube.com/playlist?list={id}"
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_a_playlists_spellings(form):
     ],
 )
 def test_a_papers_spellings(name, id):
-    assert source(name).root == f"https://arxiv.org/abs/{id}"
+    assert source(name).name == f"https://arxiv.org/abs/{id}"
 
 
 @pytest.mark.parametrize(

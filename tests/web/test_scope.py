@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from runs import command, crawl, run
 
 from loadstone import _urls
-from loadstone._content import Content
+from loadstone._content import Content, Web
 from loadstone._crawl.scope import Scope
 from loadstone._crawl.source import WebSource
 from loadstone._options import Options
@@ -52,8 +52,8 @@ def test_the_scope_follows_the_start_to_another_host(site, new_site):
 
 
 def test_the_default_scope_moves_to_the_www_twin():
-    source = WebSource("http://example.org/", Options())
-    source.settle_scope(Content(url="https://www.example.org/en/"))
+    source = WebSource("http://example.org/", Options()).seed
+    source.settle_scope(Content(web=Web("https://www.example.org/en/")))
     assert source.refusal("https://www.example.org/en/a", 1) is None
     assert source.refusal("https://www.example.org/de/", 1).reason == "out-of-scope"
 

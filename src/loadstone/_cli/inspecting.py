@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
-import sqlite3
-from collections.abc import Iterator
 from pathlib import Path
 
 from loadstone._cli.output import write_out
@@ -13,8 +10,8 @@ from loadstone._cli.terminal import say
 from loadstone._config import DEFAULT_FILE, read_config
 from loadstone._errors import UsageError
 from loadstone._store import corpus, database, history
-from loadstone._store.ledger import json_line
-from loadstone._wording import one_line
+from loadstone._store.ledger import RunLedger, json_line
+from loadstone._sync.store import Store
 
 
 def find_store(store: str | None, config: str | None) -> Path:
@@ -25,16 +22,8 @@ def find_store(store: str | None, config: str | None) -> Path:
     return Path(store)
 
 
-@contextlib.contextmanager
-def _reading(store: Path) -> Iterator[sqlite3.Connection]:
-    with database.translating(store):
-        db = database.open_to_read(store)
-    with contextlib.closing(db), database.translating(store, other_files=True):
-        yield db
-
-
 def export(store: Path, output: str | None) -> int:
-    with _reading(store) as db:
+    with database.reading(store) as db:
         if not history.runs(db):
             say("No sync has finished in this store yet, so it holds no document.")
         lines = (json_line(document.to_dict()) for document in corpus.documents(db))
@@ -44,15 +33,12 @@ def export(store: Path, output: str | None) -> int:
 def report(store: Path, output: str | None) -> int:
     from loadstone._report import write_report
 
-    with _reading(store) as db:
+    with database.reading(store) as db:
         if not (runs := history.runs(db)):
             raise UsageError("no sync has finished in this store yet")
-        return write_out(output, lambda file: write_report(file, db, "ledger", runs[0], runs[1:]))
+        return write_out(output, lambda file: write_report(file, RunLedger(db, "ledger"), runs[0], runs[1:]))
 
 
 def why(store: Path, name: str) -> int:
-    from loadstone._sync.why import explain
-
-    with _reading(store) as db:
-        text = "".join(f"{label + ':':<14}{one_line(value)}\n" for label, value in explain(db, name))
+    text = Store(store).why(name)
     return write_out(None, lambda file: file.write(text.encode()))

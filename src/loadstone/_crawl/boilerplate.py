@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 import statistics
 from collections import Counter
 
+from loadstone._content import Result
 from loadstone._crawl.dates import with_dates_of, without_dates
-from loadstone._crawl.parsing import without_link_targets
+from loadstone._crawl.parsing import main_text, without_link_targets
+from loadstone._hashes import hash_of
+from loadstone._options import Options
+from loadstone._store.ledger import Notes
+from loadstone._store.sync_cache import SyncCache
 from loadstone._text import split_blocks
 
-SAMPLE = 30
+_SAMPLE = 30
+# Files and failures wait among the pages, to keep the order.
+_MOST_HELD = 4 * _SAMPLE
 _FEWEST_PAGES = 6
 _SHARE = 0.8
 _SHORTEST, _LONGEST = 20, 3000
@@ -23,14 +31,47 @@ def _may_be_removed(block: str) -> bool:
     return sized and not block.rstrip("*_ ").endswith((":", "：")) and not _STRUCTURE.search(block)
 
 
-class Learner:
-    """Watches a site's first pages. It is done as soon as no passage can qualify any more."""
+class BoilerplateFilter:
+    """Holds a site's first pages until its boilerplate is known, then takes that out of every page."""
 
-    def __init__(self) -> None:
+    def __init__(self, site: str, cache: SyncCache, notes: Notes) -> None:
+        self._site, self._cache, self._notes = site, cache, notes
+        self._held: list[tuple[Result, bool]] = []
+        # While learning: each page's blocks and size, and the number of pages with each block.
         self._pages: list[tuple[set[str], int]] = []
         self._counts: Counter[str] = Counter()
+        # After it: the passages by their dateless form, so that "Updated on ..." is still known tomorrow.
+        self._known: dict[str, str] | None = None
+        self._sizes: set[int] = set()
+        self._kept: set[str] = set()
+        if (passages := cache.boilerplate(site)) is not None:
+            self._know(passages)
 
-    def add(self, text: str) -> None:
+    def add(self, result: Result, options: Options) -> list[Result]:
+        """The results that can now go on. A page that is down comes with its stored text, and its copies."""
+        content = result.content
+        is_wanted = not (options.keep_boilerplate or options.raw)
+        is_page = bool(is_wanted and content.parts and content.web.signals and content.text_hash)
+        if self._known is not None or not (is_page or self._held):
+            return [self._filtered(result) if is_page else result]
+        self._held.append((result, is_page))
+        if is_page:
+            self._learn(main_text(content))
+        # Learning ends as soon as no passage can qualify any more.
+        fewest_misses = len(self._pages) - max(self._counts.values(), default=0)
+        is_done = len(self._pages) >= _SAMPLE or fewest_misses > round(_SAMPLE * (1 - _SHARE))
+        return self.finish() if is_done or len(self._held) >= _MOST_HELD else []
+
+    def finish(self) -> list[Result]:
+        if self._known is None:
+            can_tell = len(self._pages) >= _FEWEST_PAGES
+            self._know(passages := self._common() if can_tell else [])
+            if can_tell:
+                self._cache.keep_boilerplate(self._site, passages)
+        held, self._held = self._held, []
+        return [self._filtered(result) if is_page else result for result, is_page in held]
+
+    def _learn(self, text: str) -> None:
         plain = without_link_targets(text)
         counts = Counter(split_blocks(plain))
         # What repeats within a page is a pattern of its content.
@@ -38,16 +79,8 @@ class Learner:
         self._pages.append((set(blocks), len(plain)))
         self._counts.update(blocks)
 
-    @property
-    def done(self) -> bool:
-        fewest_misses = len(self._pages) - max(self._counts.values(), default=0)
-        return len(self._pages) >= SAMPLE or fewest_misses > round(SAMPLE * (1 - _SHARE))
-
-    def passages(self) -> list[str] | None:
-        """None if there were too few pages to tell."""
+    def _common(self) -> list[str]:
         pages = len(self._pages)
-        if pages < _FEWEST_PAGES:
-            return None
         common = [block for block, count in self._counts.items() if count >= _SHARE * pages]
         shares = [
             sum(len(block) for block in common if block in blocks) / size for blocks, size in self._pages
@@ -57,21 +90,28 @@ class Learner:
             return [block for block in common if self._counts[block] == pages]
         return common
 
-
-class Stripper:
-    def __init__(self, passages: list[str]) -> None:
-        self.passages = passages
-        # By their dateless form, so that "Updated on ..." is still known tomorrow.
+    def _know(self, passages: list[str]) -> None:
         self._known = {without_dates(passage): passage for passage in passages}
         self._sizes = {size for passage in passages for size in range(len(passage) - 12, len(passage) + 13)}
-        self._kept: set[str] = set()
+        self._pages, self._counts = [], Counter()
 
-    def strip(self, text: str) -> tuple[str, list[str]]:
+    def _filtered(self, result: Result) -> Result:
+        if not self._known:
+            return result
+        item, content = result
+        (part,) = content.parts
+        text, removed = self._strip(part.text, self._known)
+        for passage in removed:
+            self._notes.boilerplate[passage] = self._notes.boilerplate.get(passage, 0) + 1
+        parts, content_hash = [dataclasses.replace(part, text=text)], hash_of(content.content_hash, removed)
+        return Result(item, dataclasses.replace(content, parts=parts, content_hash=content_hash))
+
+    def _strip(self, text: str, known: dict[str, str]) -> tuple[str, list[str]]:
         """The text without the passages that an earlier page has kept, and those passages."""
         kept, removed, blocks = [], [], split_blocks(text)
         for block in blocks:
             plain = without_link_targets(block)
-            passage = self._known.get(without_dates(plain)) if len(plain) in self._sizes else None
+            passage = known.get(without_dates(plain)) if len(plain) in self._sizes else None
             if not passage:
                 kept.append(block)
             elif passage in self._kept:

@@ -11,7 +11,6 @@ from loadstone._content import Content
 from loadstone._crawl import phrases
 from loadstone._crawl.dates import without_dates
 from loadstone._crawl.error_pages import plain_text
-from loadstone._errors import Duplicate
 from loadstone._store.temp_tables import Texts
 
 _NOISE = re.compile(
@@ -26,14 +25,14 @@ _PRINT_VIEW = re.compile(r"/(?:print|amp|m|mobile)(?=/|$)|[._-]print(?=\.\w+$)|/
 _MARKDOWN_COPY = re.compile(r"(?:(?<=/)index(?:\.html)?)?\.md$")
 _TOKEN = re.compile(r"[\w-]{6,}")
 _SESSION_NAME = re.compile(r"s|\w*(?:sid|sess|token|visit)\w*", re.I)
-# Twins at this many paths prove that a parameter is a session id. One of another name may choose content
+# Duplicates at this many paths prove that a parameter is a session id. One of another name may choose content
 # elsewhere on the site, and needs more.
 _PROOFS, _PROOFS_IN_DOUBT = 2, 8
 _LONGEST_NOTE = 150
 
 
 def plainer_forms(url: str) -> list[str]:
-    """Better URLs that this one may be the twin of."""
+    """Better URLs that this one may be the duplicate of."""
     address = url.partition("?")[0]
     forms = [
         address,
@@ -44,10 +43,6 @@ def plainer_forms(url: str) -> list[str]:
     if (page := _MARKDOWN_COPY.sub("", address)) != address:
         forms += [page, f"{page}/", f"{page}.html"]
     return [form for form in dict.fromkeys(forms) if form != url and "#" not in url]
-
-
-def duplicate_of(url: str, reason: str) -> Duplicate:
-    return Duplicate(reason, f"Its text is that of {url}")
 
 
 class Duplicates:
@@ -70,28 +65,30 @@ class Duplicates:
     def first_with(self, content: Content) -> str | None:
         return self._texts.url_of(content.text_hash)
 
-    def original_of(self, url: str, content: Content) -> Duplicate | None:
-        """Why this page is a duplicate, if it is."""
-        canonical = content.page.canonical if content.page else None
+    def original_of(self, url: str, content: Content) -> str | None:
+        """The URL whose text this page repeats, if any."""
+        canonical = content.web.signals.canonical if content.web.signals else None
         if first := self.first_with(content):
             self._learn_sessions(url, first)
-            return duplicate_of(first, "canonical" if first == canonical else "same-text")
-        if not content.page and not url.endswith(".md"):
+            return first
+        if not content.web.signals and not url.endswith(".md"):
             return None
         for other in filter(None, [canonical, *plainer_forms(url)]):
             theirs = _blocks(self._texts.block_hashes_of(other))
             if theirs and _is_a_view_of(theirs, content, is_canonical=other == canonical):
-                return duplicate_of(other, "canonical" if other == canonical else "same-text")
+                return other
         return None
 
     def add(self, url: str, content: Content) -> None:
-        self._texts.add(url, content.text_hash, content.page.block_hashes if content.page else "")
+        self._texts.add(
+            url, content.text_hash, content.web.signals.block_hashes if content.web.signals else ""
+        )
 
-    def _learn_sessions(self, url: str, twin: str) -> None:
-        """Twins that differ only in one token-like parameter speak against that parameter."""
-        if url.partition("?")[0] != twin.partition("?")[0]:
+    def _learn_sessions(self, url: str, first: str) -> None:
+        """Duplicates that differ only in one token-like parameter speak against that parameter."""
+        if url.partition("?")[0] != first.partition("?")[0]:
             return
-        differing = set(_urls.query(url).split("&")) ^ set(_urls.query(twin).split("&"))
+        differing = set(_urls.query(url).split("&")) ^ set(_urls.query(first).split("&"))
         pairs = [pair.partition("=") for pair in differing if pair]
         if len({name for name, _, _ in pairs}) == 1 and all(_TOKEN.fullmatch(value) for _, _, value in pairs):
             name = pairs[0][0]
@@ -102,14 +99,14 @@ class Duplicates:
 
 def _is_a_view_of(theirs: set[str], content: Content, *, is_canonical: bool) -> bool:
     """Whether this is another page's text: printed, served a moment later, or as its Markdown source."""
-    if not content.page:
+    if not content.web.signals:
         blocks = plain_text(content).strip().split("\n\n")
         # Markup and line breaks differ, so most of the text has to do.
         shared = [
             block for block in blocks if theirs & {_checksum(block), _checksum(" ".join(block.split()))}
         ]
         return 2 * sum(map(len, shared)) > sum(map(len, blocks))
-    ours = _blocks(content.page.block_hashes)
+    ours = _blocks(content.web.signals.block_hashes)
     shared_count = len(ours & theirs)
     # Only a canonical link vouches for a view that leaves blocks out. A filtered list does that too.
     if shared_count < (0.7 * len(theirs) if is_canonical else len(theirs) - len(ours - theirs)):

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from loadstone import _urls
 from loadstone._content import Content, PageSignals
 from loadstone._crawl import phrases
-from loadstone._crawl.parsing import without_link_targets
+from loadstone._crawl.parsing import main_text, without_link_targets
 from loadstone._errors import Failed, Missing, Problem, Skipped
 from loadstone._net.status import blocked
 
@@ -28,7 +28,7 @@ _LOGIN_URL = re.compile(
 
 
 def plain_text(content: Content) -> str:
-    return without_link_targets(content.main_text())
+    return without_link_targets(main_text(content))
 
 
 def sentences(text: str) -> list[str]:
@@ -51,7 +51,7 @@ def is_login_url(url: str) -> bool:
 
 def wall(content: Content, asked: str) -> Problem | None:
     """A bot challenge or a login form in place of the page that was asked for."""
-    if not (page := content.page):
+    if not (page := content.web.signals):
         return None
     text = plain_text(content) if page.size < SHORT else ""
     if page.size < SHORT and _is_challenge(page, text):
@@ -59,7 +59,7 @@ def wall(content: Content, asked: str) -> Problem | None:
     if is_login_url(asked):
         is_form = page.login_form and (page.size < NOTICE or _asks_for_login(page, text))
         return Skipped("login-page", "It is the site's own login form.") if is_form else None
-    final = content.url or asked
+    final = content.web.url or asked
     is_wall = _asks_for_login(page, text) or (final != asked and _leads_to_login(page, text, asked, final))
     return login_required() if is_wall else None
 
@@ -110,20 +110,20 @@ def says_not_found(content: Content, url: str) -> bool:
 
 def error_notice(content: Content, url: str) -> Problem | None:
     """A server's fault in a page, or a "not found" in place of a file."""
-    if not content.page:
+    if not content.web.signals:
         parts = list(islice(content.parts, 2))
         is_bare = len(parts) == 1 and len(parts[0].text) < NOTICE / 2 and not _is_about_errors(url)
         return soft_404() if is_bare and phrases.BARE_NOT_FOUND.match(parts[0].text) else None
-    if _is_notice(phrases.FAULT_TITLE, content, url) and phrases.FAULT.search(content.main_text()):
+    if _is_notice(phrases.FAULT_TITLE, content, url) and phrases.FAULT.search(main_text(content)):
         return Failed("error-page", "The site answers 200, but with a notice of a fault. Try later.")
     return None
 
 
 def _is_notice(title: re.Pattern[str], content: Content, url: str) -> bool:
     """Brief and titled as an error, at a URL that is not about one."""
-    if not content.page or content.page.size >= NOTICE:
+    if not content.web.signals or content.web.signals.size >= NOTICE:
         return False
-    return is_titled(title, content.page, plain_text(content)) and not _is_about_errors(url)
+    return is_titled(title, content.web.signals, plain_text(content)) and not _is_about_errors(url)
 
 
 def _is_about_errors(url: str) -> bool:

@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from loadstone import _urls
-from loadstone._content import Content, Input
+from loadstone._content import Content
 from loadstone._crawl import sitemaps, traps
 from loadstone._crawl.duplicates import Duplicates
+from loadstone._crawl.parsing import main_text
+from loadstone._crawl.seed import Seed
 from loadstone._errors import Duplicate
+from loadstone._model import Input
 from loadstone._store.frontier import Frontier
-
-if TYPE_CHECKING:
-    from loadstone._crawl.source import WebSource
 
 _REMEMBERED = 20_000
 
 
 class Links:
-    def __init__(self, frontier: Frontier, sources: dict[int, WebSource], duplicates: Duplicates) -> None:
-        self._frontier, self._sources, self._duplicates = frontier, sources, duplicates
+    def __init__(self, frontier: Frontier, seeds: dict[int, Seed], duplicates: Duplicates) -> None:
+        self._frontier, self._seeds, self._duplicates = frontier, seeds, duplicates
         self._traps = traps.Traps()
         # Links that need no second look. Menus repeat on every page, and this spares the database.
         self._settled: set[str] = set()
@@ -28,109 +27,113 @@ class Links:
         self._left_out: Counter[int] = Counter()
 
     async def follow_start(self, item: Input, content: Content) -> None:
-        source = self._sources[item.source]
-        source.settle_scope(content)
+        seed = self._seeds[item.source]
+        seed.settle_scope(content)
         self._settled.clear()  # what was out of every scope may be within this one
-        if content.is_sitemap:
-            async for listed in sitemaps.walk(source, [Input(content.url or item.key, found_on=item.key)]):
-                self._add_listed(listed, source, named=True)
+        if content.web.is_sitemap:
+            async for listed in sitemaps.walk(seed, [Input(content.web.url or item.key, found_on=item.key)]):
+                self._add_listed(listed, seed, named=True)
             return
         self.follow(item, content, is_duplicate=False)
-        if not source.options.no_sitemaps and source.options.depth != 0:
-            async for listed in source.listed(content):
-                self._add_listed(listed, source, named=False)
+        if not seed.options.no_sitemaps and seed.options.depth != 0:
+            async for listed in sitemaps.listed_urls(seed, content.web.url or seed.url):
+                self._add_listed(listed, seed, named=False)
 
-    def _add_listed(self, item: Input, source: WebSource, *, named: bool) -> None:
+    def _add_listed(self, item: Input, seed: Seed, *, named: bool) -> None:
         """Of a sitemap that we found, only the part in scope is met. One that was named is all wanted."""
-        item.source = source.index
+        item.source = seed.source.index
         if item.problem:
             self._frontier.add(item)
-        elif named and _urls.origin(item.key) == _urls.origin(item.found_on or source.root):
+        elif named and _urls.origin(item.key) == _urls.origin(item.found_on or seed.url):
             item.data = {"listed": True}
-            item.problem = source.scope.refusal_by_rule(item.key, item.depth)
+            item.problem = seed.scope.refusal_by_rule(item.key, item.depth)
             self._frontier.add(item)
-        elif named or source.scope.contains(item.key):
+        elif named or seed.scope.contains(item.key):
             self._meet(item, suspect=False)
 
     def follow(self, item: Input, content: Content, *, is_duplicate: bool) -> None:
         if len(self._settled) > _REMEMBERED:
             self._settled.clear()
-        refresh = [content.page.refresh] if content.page and content.page.refresh else []
-        fresh = [url for url in content.links + refresh if url not in self._settled]
+        refresh = [content.web.signals.refresh] if content.web.signals and content.web.signals.refresh else []
+        fresh = [url for url in content.web.links + refresh if url not in self._settled]
         if not fresh and not self._traps.suspects_any():
             return  # nothing depends on whether it brings news, which is costly to tell
         news = not is_duplicate and (
-            not content.page or self._traps.brings_news(item.key, content.main_text())
+            not content.web.signals or self._traps.brings_news(item.key, main_text(content))
         )
         if news:
             self._renew(item.key)
             # A list with the same words on every page is no trap while it leads to new pages.
             self._renew(item.found_on or item.key)
         for url in fresh:
-            self._meet(Input(url, item.depth + 1, item.key, source=item.source), suspect=not news)
+            self._meet(
+                Input(url, depth=item.depth + 1, found_on=item.key, source=item.source), suspect=not news
+            )
 
     def _renew(self, url: str) -> None:
         if self._traps.renew(shape := traps.shape_of(url)):
-            self._traps.spend(shape, self._frontier.release_traps(shape, traps.ALLOWANCE))
+            self._traps.spend(shape, self._frontier.reopen(shape, traps.ALLOWANCE))
 
     def _meet(self, link: Input, *, suspect: bool) -> None:
-        source = self._choose_source(link)
-        clean = link.key if source.options.keep_duplicates else self._duplicates.cleaned(link.key)
+        seed = self._choose_seed(link)
+        clean = link.key if seed.options.keep_duplicates else self._duplicates.cleaned(link.key)
         if not link.problem and clean != link.key:
-            self._meet(Input(clean, link.depth, link.found_on, source=link.source), suspect=suspect)
+            self._meet(
+                Input(clean, depth=link.depth, found_on=link.found_on, source=link.source), suspect=suspect
+            )
             link.problem = Duplicate("tracking", f"Without its tracking or session parameters it is {clean}")
         shape = traps.shape_of(link.key) if suspect and not link.problem else ""
-        if shape and not self._traps.allows(shape):
+        if is_trap := shape and not self._traps.allows(shape):
             link.problem = traps.trap()
-        if self._frontier.add(link):
-            self._note(link, source, shape)
+        if self._frontier.add(link, tag=shape if is_trap else None):
+            self._note(link, seed, shape)
         if not link.problem or link.problem.reason not in ("trap", "limit"):
             self._settled.add(link.key)
 
-    def _choose_source(self, link: Input) -> WebSource:
-        """Give the link to the source that found it or else to another of this site, or mark it refused."""
-        finder = self._sources[link.source]
+    def _choose_seed(self, link: Input) -> Seed:
+        """Give the link to the seed that found it or else to another of this site, or mark it refused."""
+        finder = self._seeds[link.source]
         link.problem = finder.refusal(link.key, link.depth)
         if link.problem and link.problem.reason == "out-of-scope":
-            for other in self._sources.values():
+            for other in self._seeds.values():
                 if other is not finder and not other.refusal(link.key, link.depth):
-                    link.source, link.problem = other.index, None
+                    link.source, link.problem = other.source.index, None
                     return other
         return finder
 
-    def _note(self, link: Input, source: WebSource, shape: str) -> None:
+    def _note(self, link: Input, seed: Seed, shape: str) -> None:
         if not link.problem:
-            self._admitted[source.index] += 1
+            self._admitted[seed.source.index] += 1
             if shape:
                 self._traps.spend(shape)
-        elif link.problem.reason == "trap":
-            self._frontier.mark_trap(link.key, shape)
         elif link.problem.reason == "out-of-scope" and _urls.origin(link.key) == _urls.origin(
             link.found_on or link.key
         ):
-            self._left_out[source.index] += 1
+            self._left_out[seed.source.index] += 1
 
     def likely(self, item: Input, content: Content) -> list[Input]:
-        source = self._sources[item.source]
-        if not source.scope_is_settled:
+        seed = self._seeds[item.source]
+        if not seed.scope_is_settled:
             return []
         fresh = (
-            url for url in content.links if url not in self._settled and self._duplicates.cleaned(url) == url
+            url
+            for url in content.web.links
+            if url not in self._settled and self._duplicates.cleaned(url) == url
         )
-        links = (Input(url, item.depth + 1, item.key, source=item.source) for url in fresh)
+        links = (Input(url, depth=item.depth + 1, found_on=item.key, source=item.source) for url in fresh)
         return [
             link
             for link in links
-            if not source.refusal(link.key, link.depth) and not self._frontier.has(link.key)
+            if not seed.refusal(link.key, link.depth) and not self._frontier.has(link.key)
         ]
 
     def advise(self) -> None:
         """Say how to widen a scope that left only the start page."""
         for index, count in self._left_out.items():
-            source = self._sources[index]
-            if not self._admitted[index] and source.options.depth != 0:
-                source.context.notes.advice.append(
-                    f"Only the start page is below {source.scope.prefixes[0]}; "
+            seed = self._seeds[index]
+            if not self._admitted[index] and seed.options.depth != 0:
+                seed.source.context.notes.advice.append(
+                    f"Only the start page is below {seed.scope.prefixes[0]}; "
                     f"{count} of its links lead elsewhere "
                     "on the site. To follow them, pass --scope / or a nearer directory."
                 )

@@ -5,37 +5,48 @@ from __future__ import annotations
 import dataclasses
 import re
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TypeAlias
 
 from loadstone import _urls
-from loadstone._content import Content, PageSignals
-from loadstone._crawl import error_pages
+from loadstone._content import Content, PageSignals, Web
 from loadstone._crawl.openapi import is_openapi, parse_openapi
-from loadstone._crawl.parsing import LATEST_REFRESH, robots_rules
-from loadstone._errors import Failed, Problem
+from loadstone._crawl.parsing import LATEST_REFRESH, main_text, read_answer, robots_rules
+from loadstone._crawl.policy import CrawlPolicy
+from loadstone._errors import Failed
+from loadstone._hashes import hash_of
 from loadstone._net import status
 from loadstone._net.browser import NoBrowser
 from loadstone._net.fetcher import Fetcher, too_many_redirects
 from loadstone._net.messages import Request, Response
 from loadstone._net.tab import Rendered, Visit
+from loadstone._options import Options
 from loadstone._parsers.file import File
-from loadstone._sources.protocol import Executor, digest_of
+from loadstone._parsers.run import has_added_parser, portable
+from loadstone._sources.protocol import Executor
 
 # Raises if a URL may not be requested.
 Permit: TypeAlias = Callable[[Request], Awaitable[None]]
 
 # A page with more text than this is content, even if it also sends the reader on.
 _STUB = 500
+_MEDIA = ("audio/", "video/", "font/")
+# A page in the browser takes a quarter of its host's connections, within these bounds.
+_FEWEST_CONNECTIONS, _MOST_CONNECTIONS = 2, 6
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _NEXT = re.compile(r"""<([^<>]*)>[^<]*?\brel\s*=\s*"?next\b""", re.I)
 
 
 class PageReader:
-    def __init__(self, fetcher: Fetcher, executor: Executor, permit_data: Permit) -> None:
-        self._fetcher = fetcher
-        self._executor = executor
+    def __init__(
+        self, fetcher: Fetcher, executor: Executor, options: Options, policy: CrawlPolicy, permit_data: Permit
+    ) -> None:
+        self._fetcher, self._executor, self._options, self._policy = fetcher, executor, options, policy
         self._permit_data = permit_data
-        self._options = fetcher.access.options
+        reader = partial(read_answer, ignore_robots=options.ignore_robots)
+        self._blank = File("", b"", options, reader=reader)
+        self._parse_on_worker = partial(_parse_there, portable(self._blank))
+        self._unwanted = () if options.parsers else _MEDIA if options.ocr else (*_MEDIA, "image/")
 
     async def read(self, asked: str, permit: Permit, previous: Content | None = None) -> Content:
         """Follow every kind of redirect (HTTP, meta refresh, script) to the page at the end."""
@@ -46,15 +57,16 @@ class PageReader:
             request.url = request.url.partition("#")[0]
             moved = request.moved = request.moved if url == asked else False
             await permit(request)
-            request.skip_media = not self._options.parsers
-            request.parse_there = request.skip_media and not (previous or self._must_render(url))
-            if previous and previous.url == request.url:
+            request.unwanted = self._unwanted
+            if not (self._options.parsers or previous or self._must_render(url)):
+                request.on_worker = self._parse_on_worker
+            if previous and previous.web.url == request.url:
                 request.headers.update(previous.validators)
 
         for _ in range(self._options.max_redirects + 1):
             response = await self._fetcher.get(url, prepare)
             content = await self._read_answer(response, _urls.route(url), asked, previous)
-            content.moved = None if content.url == asked else moved
+            content.moved = None if content.web.url == asked else moved
             if not (target := _refresh_target(content)):
                 return content
             url = target
@@ -65,94 +77,92 @@ class PageReader:
     ) -> Content:
         if response.status == 304 and previous and previous.validators:
             return previous
-        if problem := self.judge_status(response):
+        if problem := self._policy.response_problem(response):
             raise problem
-        content = await self._parse(response, previous)
-        content.url = response.url + route
-        if not content.page or _refresh_target(content):
-            return content
-        if problem := self.judge_markup(content, asked):
-            raise problem
-        return await self.complete(content, content.page, response)
-
-    def judge_status(self, response: Response) -> Problem | None:
-        return status.problem_of(response)
-
-    def judge_markup(self, content: Content, asked: str) -> Problem | None:
-        """Before any browser runs, since running a challenge's script would be an attempt to pass it."""
-        return error_pages.wall(content, asked)
-
-    async def _parse(self, response: Response, previous: Content | None) -> Content:
-        # The same bytes at another URL have other links.
-        same_place = previous if previous and previous.url == response.url else None
-        rules = set() if self._options.ignore_robots else robots_rules(response.all("x-robots-tag"))
-        content = response.content or await self._executor.parse(response.as_file(self._options), same_place)
-        content.validators = _validators(response)
-        _add_pointers(content, response)
-        if rules & {"noindex", "nofollow"}:
-            content.content_hash = digest_of(
-                content.content_hash
-            )  # the same bytes may come without the header next time
-            content.noindex |= "noindex" in rules
-            content.links = [] if "nofollow" in rules else content.links
+        content, rendered = await self._parse(response, previous), None
+        content.web.url = response.url + route
+        if (page := content.web.signals) and not _refresh_target(content):
+            if problem := self._policy.markup_problem(content, asked):
+                raise problem
+            if self._policy.may_render(response):
+                content, rendered = await self._complete(content, page, response)
+        if not _refresh_target(content):
+            self._policy.finish(content, response, rendered)
         return content
 
-    async def complete(self, content: Content, page: PageSignals, response: Response) -> Content:
-        """The page with all that its scripts would add."""
+    async def _parse(self, response: Response, previous: Content | None) -> Content:
+        if not self._policy.parses:
+            return Content(content_hash=hash_of(response.url))
+        # The same bytes at another URL have other links.
+        same_place = previous if previous and previous.web.url == response.url else None
+        rules = set() if self._options.ignore_robots else robots_rules(response.all("x-robots-tag"))
+        content = response.result or await self._executor.parse(_filled(self._blank, response), same_place)
+        content.validators = _validators(response)
+        if not content.web.signals:
+            content.text_hash = content.content_hash
+        _add_pointers(content, response)
+        if rules & {"noindex", "nofollow"}:
+            # The same bytes may come without the header next time.
+            content.content_hash = hash_of(content.content_hash)
+            content.web.noindex |= "noindex" in rules
+            content.web.links = [] if "nofollow" in rules else content.web.links
+        return content
+
+    async def _complete(
+        self, content: Content, page: PageSignals, response: Response
+    ) -> tuple[Content, Rendered | None]:
+        """The page with all that its scripts would add, and what the browser saw if it ran."""
         if page.api_spec and not self._options.raw:
             answer = await self._fetcher.get(page.api_spec, self._permit_data)
             if problem := status.problem_of(answer):
                 raise Failed(problem.reason, f"The page's OpenAPI file, {page.api_spec}: {problem.detail}")
-            return _with_api(content, answer.body)
-        forced = self._must_render(content.url or "")
-        if not (forced or page.shell or page.maybe_shell):
-            return content
+            return _with_api(content, answer.body), None
+        is_needed = page.shell or self._must_render(content.web.url or "")
+        if not (is_needed or page.maybe_shell):
+            return content, None
         try:
-            if self._options.render == "never":
-                raise NoBrowser("empty-shell", "A script builds this page's text. Leave out --render never.")
-            return await self._render(content, response)
+            rendered = await self._render(content.web.url or response.url, response)
         except NoBrowser as problem:
-            if page.shell or forced:
-                raise
-            content.warnings.append(f"A script may add more text. {problem.detail}")
-            content.content_hash, content.validators = (
-                digest_of(content.content_hash),
-                {},
-            )  # so that the next sync tries again
-            return content
+            content.warnings.append(self._policy.without_browser(problem, is_needed=is_needed))
+            # So that the next sync tries again.
+            content.content_hash, content.validators = hash_of(content.content_hash), {}
+            return content, None
+        if rendered.leaves_for:
+            web = dataclasses.replace(content.web, signals=PageSignals(refresh=rendered.leaves_for))
+            return dataclasses.replace(content, parts=(), web=web), rendered
+        if rendered.api_spec and not self._options.raw:
+            return _with_api(content, rendered.api_spec), rendered
+        return await self._read_rendered(content.web, rendered), rendered
 
     def _must_render(self, url: str) -> bool:
         return bool(self._options.render == "always" or self._options.wait_for or _urls.route(url))
 
-    async def _render(self, static: Content, response: Response) -> Content:
-        url = static.url or response.url
-        visit = Visit(response, self._fetcher.access, self._fetcher.cookies.for_url(url), _urls.route(url))
-        async with self._fetcher.pace(url).turn():
-            rendered = await self._executor.render(visit)
-        if rendered.leaves_for:
-            return dataclasses.replace(static, parts=(), page=PageSignals(refresh=rendered.leaves_for))
-        if rendered.api_spec and not self._options.raw:
-            return _with_api(static, rendered.api_spec)
-        return await self.read_rendered(static, rendered)
+    async def _render(self, url: str, response: Response) -> Rendered:
+        if self._options.render == "never":
+            raise NoBrowser("empty-shell", "A script builds this page's text. Leave out --render never.")
+        fetcher, pace = self._fetcher, self._fetcher.pace(url)
+        share = min(max(pace.most // 4, _FEWEST_CONNECTIONS), _MOST_CONNECTIONS, pace.most)
+        cookies = fetcher.cookies.for_url(url)
+        async with pace.turn(connections=share):
+            visit = Visit(response, fetcher.access, cookies, _urls.route(url), share, is_openapi)
+            return await self._executor.render(visit)
 
-    async def read_rendered(self, static: Content, rendered: Rendered) -> Content:
-        html = rendered.html.encode()
-        file = File("", html, self._options, rendered.url, "text/html", "utf-8", rendered=True)
+    async def _read_rendered(self, static: Web, rendered: Rendered) -> Content:
+        reader = partial(read_answer, ignore_robots=self._options.ignore_robots, rendered=True)
+        file = File(
+            "", rendered.html.encode(), self._options, rendered.url, "text/html", "utf-8", reader=reader
+        )
         content = await self._executor.parse(file)
-        content.url = static.url
-        content.noindex |= static.noindex
+        content.web.url = static.url
+        content.web.noindex |= static.noindex
         content.warnings += rendered.warnings
-        page = content.page or PageSignals()
-        if problem := self.judge_markup(content, static.url or rendered.url):
+        if problem := self._policy.markup_problem(content, static.url or rendered.url):
             raise problem
-        was_shell = static.page is not None and static.page.shell
+        was_shell, is_shell = (bool(web.signals and web.signals.shell) for web in (static, content.web))
         # With its data missing, an app shows its frame or an apology, and neither is the page.
-        broken = was_shell and rendered.is_starved and len(content.main_text()) < _STUB / 2
-        if (
-            broken
-            or (page.shell and not content.links)
-            or (was_shell and not content.parts and not content.problem)
-        ):
+        broken = was_shell and rendered.is_starved and len(main_text(content)) < _STUB / 2
+        is_blank = was_shell and not content.parts and not content.problem
+        if broken or is_blank or (is_shell and not content.web.links):
             why = (
                 f"{rendered.trouble}. Check that"
                 if rendered.trouble
@@ -162,28 +172,44 @@ class PageReader:
         return content
 
 
+def _filled(blank: File, response: Response) -> File:
+    """The answer as a file, with the blank one's options and reader."""
+    charset, media_type = blank.options.encoding or response.charset, response.media_type or None
+    name, reader = response.file_name, blank.reader
+    return File(name, response.body, blank.options, response.url, media_type, charset, reader=reader)
+
+
+async def _parse_there(blank: File, response: Response, executor: Executor) -> None:
+    """A cluster parses a page where it was fetched, and leaves out a body that no browser will need."""
+    if response.ok and not has_added_parser(file := _filled(blank, response)):
+        response.result = await executor.parse(file)
+        page = response.result.web.signals
+        if not (page and (page.shell or page.maybe_shell)):
+            response.body = b""
+
+
 def _add_pointers(content: Content, response: Response) -> None:
     """Headers can stand in for a page's meta refresh and its link to the next page."""
     refresh = _REFRESH.match(response.header("refresh"))
-    if content.page and refresh and int(refresh[1]) <= LATEST_REFRESH:
-        content.page.refresh = _urls.resolve(refresh[2], response.url)
+    if content.web.signals and refresh and int(refresh[1]) <= LATEST_REFRESH:
+        content.web.signals.refresh = _urls.resolve(refresh[2], response.url)
     if following := _NEXT.findall(",".join(response.all("link"))):
-        content.links = list(dict.fromkeys(content.links + _urls.resolve_all(following, response.url)))
+        content.web.links = list(
+            dict.fromkeys(content.web.links + _urls.resolve_all(following, response.url))
+        )
 
 
 def _refresh_target(content: Content) -> str | None:
-    target = content.page.refresh if content.page else None
-    return target if target and target != content.url and len(content.main_text()) < _STUB else None
+    target = content.web.signals.refresh if content.web.signals else None
+    return target if target and target != content.web.url and len(main_text(content)) < _STUB else None
 
 
 def _with_api(viewer: Content, spec: bytes) -> Content:
     if not is_openapi(spec):
         raise Failed("corrupt", "The file that this API page shows is not OpenAPI 2 or 3. Mend it.")
     parts = parse_openapi(spec)
-    digest = digest_of([part.text for part in parts])
-    return dataclasses.replace(
-        viewer, parts=parts, page=None, problem=None, content_hash=digest, text_hash=digest, validators={}
-    )
+    text_hash, web = hash_of([part.text for part in parts]), dataclasses.replace(viewer.web, signals=None)
+    return Content(parts, warnings=viewer.warnings, content_hash=text_hash, text_hash=text_hash, web=web)
 
 
 def _validators(response: Response) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""A crawled page, parsed once for its links, its text and what it says about itself."""
+"""Parses a crawl's answer once, for its text, its links and what it says about itself."""
 
 from __future__ import annotations
 
@@ -6,15 +6,19 @@ import hashlib
 import re
 import struct
 import zlib
+from collections.abc import Iterator
 
 from turbohtml import Document
 
 from loadstone import _urls
-from loadstone._content import Content, PageSignals
+from loadstone._content import Content, PageSignals, Web
+from loadstone._crawl.sitemap_formats import is_sitemap, parse_llms_txt, parse_sitemap
 from loadstone._errors import Problem
-from loadstone._html.signals import find_signs
+from loadstone._html.signals import find_signals
+from loadstone._model import Part
 from loadstone._parsers.file import File
-from loadstone._parsers.html import as_raw, content_of, parse_tree
+from loadstone._parsers.html import parse_tree, part_of
+from loadstone._parsers.run import has_added_parser, known_kind, parse_file
 
 _LINK_TARGET = re.compile(r"\]\([^()\n]*+(?:\([^()\n]*+\)[^()\n]*+)*+\)")
 _OTHER_LINKS = r"area, frame, iframe, embed, object, link[rel~=next i], a[xlink\:href]"
@@ -23,8 +27,15 @@ _TARGETS = ("href", "src", "data", "xlink:href")
 LATEST_REFRESH = 30
 
 
+def main_text(content: Content) -> str:
+    """A web page's main content."""
+    if content.web.signals and content.web.signals.text is not None:
+        return content.web.signals.text
+    return next((part.text for part in content.parts), "")
+
+
 def without_link_targets(markdown: str) -> str:
-    """Twins differ in these: by a session id, or by where a relative link leads."""
+    """Duplicates differ in these: by a session id, or by where a relative link leads."""
     return _LINK_TARGET.sub("]", markdown)
 
 
@@ -42,25 +53,40 @@ def robots_rules(values: list[str]) -> set[str]:
     return rules | {"noindex", "nofollow"} if "none" in rules else rules
 
 
-def read_page(file: File, url: str) -> Content:
+def read_answer(file: File, *, ignore_robots: bool, rendered: bool = False) -> Content:
+    """The reader of every file that a crawl fetches."""
+    assert file.url
+    if known_kind(file) == "html":
+        return _read_page(file, file.url, ignore_robots, rendered)
+    if is_sitemap(file.read()) and (sitemap := parse_sitemap(file.read(), file.url)):
+        return Content(web=Web(links=sitemap.urls, is_sitemap=True))
+    listing = parse_llms_txt(file.read(), file.url) if _urls.file_name(file.url) == "llms.txt" else None
+    return Content(parse_file(file), web=Web(links=listing.urls if listing else []))
+
+
+def _read_page(file: File, url: str, ignore_robots: bool, rendered: bool) -> Content:
     tree = parse_tree(file)
-    base = tree.base_url(url)
-    page = find_signs(tree)
-    tags = tree.select("meta[name=robots i], meta[name=loadstone i]")
-    rules = set() if file.options.ignore_robots else robots_rules([tag.attr("content") or "" for tag in tags])
+    base, page = tree.base_url(url), find_signals(tree)
+    tags = () if ignore_robots else tree.select("meta[name=robots i], meta[name=loadstone i]")
+    rules = robots_rules([tag.attr("content") or "" for tag in tags])
     _resolve_pointers(page, tree, base)
-    links = [] if "nofollow" in rules else _links(tree, base, file.rendered)
-    content = Content(page=page, links=links, noindex="noindex" in rules)
-    try:
-        part = content_of(tree, file, base)
-    except Problem as problem:  # such as no match for --select; the links still count
-        content.problem = problem
+    links = [] if "nofollow" in rules else _links(tree, base, rendered)
+    content = Content(web=Web(links=links, signals=page, noindex="noindex" in rules))
+    if has_added_parser(file):  # it may find text where we see a shell, so the page is to us as any file
+        content.web.signals, content.parts = None, parse_file(file)
+        content.web.links += [page.refresh] if page.refresh else []
         return content
-    page.title = str(part.metadata.get("title", ""))
-    _fingerprint(content, page, part.text)
-    if file.options.raw:
-        page.text, part = part.text, as_raw(part, tree, file)
-    content.parts = [part] if part.text.strip() else []
+
+    def parse(file: File) -> Iterator[Part]:
+        part, text = part_of(tree, file, base)
+        page.title, page.text = str(part.metadata.get("title", "")), text if file.options.raw else None
+        _hash_text(content, page, text)
+        yield part
+
+    try:
+        content.parts = list(parse_file(file, parse))
+    except Problem as problem:  # such as no match for --select; the links still count
+        content.problem = None if problem.reason == "empty" else problem
     return content
 
 
@@ -83,7 +109,7 @@ def _links(tree: Document, base: str, rendered: bool) -> list[str]:
     return links
 
 
-def _fingerprint(content: Content, page: PageSignals, text: str) -> None:
+def _hash_text(content: Content, page: PageSignals, text: str) -> None:
     plain = without_link_targets(text)
     page.size = len(plain)
     if data := plain.encode():

@@ -1,1 +1,1 @@
-"""The one loop: source -> frontier -> read -> verdict -> documents."""
+"""The one loop: source -> frontier -> content -> documents."""

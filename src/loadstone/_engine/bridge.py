@@ -12,6 +12,13 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
+def wait_for(future: concurrent.futures.Future[R]) -> R:
+    """In short waits: a signal that the system hands to another thread would not end a long one."""
+    while not concurrent.futures.wait([future], 0.25).done:
+        pass
+    return future.result()
+
+
 class Bridge(Generic[T]):
     """Runs one coroutine to its end, or until it is cancelled."""
 
@@ -43,7 +50,7 @@ class Bridge(Generic[T]):
 
     def join(self) -> None:
         if threading.current_thread() is not self._thread:  # the collector may run on any thread
-            self.ended.result()
+            wait_for(self.ended)
 
     def result(self) -> T:
         """Wait for the end. An interruption cancels the work."""

@@ -1,35 +1,73 @@
-"""From an input's parts to its documents."""
+"""From an input's content to its documents."""
 
 from __future__ import annotations
 
+import dataclasses
 import hashlib
-import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from itertools import islice
 
-from loadstone._content import Input
-from loadstone._model import Document, Part
-from loadstone._options import Options
-from loadstone._store.temp_tables import Occurrences
+from loadstone._content import Result
+from loadstone._hashes import hash_of
+from loadstone._model import Document, Input, Part
+from loadstone._options import ShapeOptions
+from loadstone._sources.protocol import Source
+from loadstone._store.frontier import Loaded
+from loadstone._store.sync_cache import SyncCache
+from loadstone._store.temp_tables import TempTables
 from loadstone._text import shape
+
+_BATCH = 250
+_PREVIEW = 280
+
+
+@dataclasses.dataclass
+class Documents:
+    """The output of a load or a sync: it delivers each input's documents, unless the store has them."""
+
+    tables: TempTables
+    cache: SyncCache
+    deliver: Callable[[str, list[Document]], Awaitable[None]]
+
+    async def __call__(self, source: Source, result: Result) -> Loaded:
+        item, content = result
+        if content.problem:
+            return Loaded()
+        key = hash_of(content.content_hash, source.parse_key, source.shape_key, identity(item), item.metadata)
+        if content.content_hash and (stored := self.cache.documents_from(item.key, key)):
+            return Loaded(*stored, key, unchanged=True)
+        count, preview, documents = 0, "", self._documents(item, content.parts, source.options)
+        while batch := list(islice(documents, _BATCH)):
+            count, preview = count + len(batch), preview or batch[0].text[:_PREVIEW]
+            await self.deliver(item.key, batch)
+        return Loaded(count, preview, key) if count else Loaded()
+
+    def _documents(self, item: Input, parts: Iterable[Part], options: ShapeOptions) -> Iterator[Document]:
+        """An id leaves out the position, so a text that only moves keeps it."""
+        if given := item.metadata:  # it comes first, and has the last word
+            parts = (
+                dataclasses.replace(part, metadata={**given, **part.metadata, **given}) for part in parts
+            )
+        prefix = identity(item).encode() + b"\0"
+        occurrences = self.tables.occurrences(item.key)
+        for part in shape(parts, options):
+            digest = hashlib.blake2b(prefix + part.text.encode(), digest_size=16).digest()
+            if (number := occurrences.count(digest)) > 1:
+                digest = hashlib.blake2b(b"%s\0%d" % (digest, number), digest_size=16).digest()
+            yield Document(digest.hex(), part.text, {"source": item.key, **part.metadata})
 
 
 def identity(item: Input) -> str:
     return str(item.data.get("identity", item.key))
 
 
-def documents_of(
-    item: Input, parts: Iterable[Part], options: Options, db: sqlite3.Connection
-) -> Iterator[Document]:
-    """An id leaves out the position, so a text that only moves keeps it."""
-    prefix = identity(item).encode() + b"\0"
-    occurrences = Occurrences(db, item.key)
-    for part in shape(parts, options):
-        digest = hashlib.blake2b(prefix + part.text.encode(), digest_size=16).digest()
-        if (number := occurrences.count(digest)) > 1:
-            digest = hashlib.blake2b(b"%s\0%d" % (digest, number), digest_size=16).digest()
-        yield Document(digest.hex(), part.text, {"source": item.key, **part.metadata})
-
-
 def attachment(parent: Input, name: str) -> Input:
+    """It inherits the metadata, which may say who is allowed to see it."""
+    metadata = dict(parent.metadata)
+    if "source" in metadata:
+        metadata["source"] = f"{metadata['source']}#{name}"
     data = {"identity": f"{identity(parent)}#{name}", "parent": parent.key}
-    return Input(f"{parent.key}#{name}", parent.depth, parent.key, data, source=parent.source)
+    key = f"{parent.key}#{name}"
+    return Input(
+        key, None, metadata, depth=parent.depth, found_on=parent.key, data=data, source=parent.source
+    )

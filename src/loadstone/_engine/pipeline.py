@@ -1,159 +1,166 @@
-"""One ordered stream of inputs: the files of a run, or one site. Order, not timing, decides every verdict."""
+"""One ordered stream of inputs, such as a run's files or one site. Order, not timing, decides outcomes."""
 
 from __future__ import annotations
 
 import asyncio
-import logging
-import sqlite3
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from itertools import islice
+import contextlib
+import dataclasses
+import os
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TypeAlias
 
-from loadstone._content import Content, Input
-from loadstone._engine.documents import attachment, documents_of, identity
+from loadstone._content import Content, Result
+from loadstone._engine import reading
+from loadstone._engine.documents import attachment
 from loadstone._engine.read_ahead import ReadAhead
-from loadstone._errors import Failed, LoadstoneError, Missing, Outcome, Problem, unexpected
-from loadstone._model import Document
-from loadstone._sources.protocol import RunContext, Source, Verdict, digest_of
-from loadstone._store.content_cache import ContentCache
-from loadstone._store.frontier import Frontier, Result
+from loadstone._errors import Failed, Missing, Outcome, Problem, Skipped
+from loadstone._model import Input
+from loadstone._sources.protocol import Source
+from loadstone._store.frontier import Loaded
+from loadstone._store.sync_cache import SyncCache
+from loadstone._store.temp_tables import TempTables
 
-Deliver: TypeAlias = Callable[[str, list[Document]], Awaitable[None]]
+# It is shown every result, in order, and says what the content came to.
+Output: TypeAlias = Callable[[Source, Result], Awaitable[Loaded]]
 
-_BATCH = 250
-_PREVIEW = 280
-_log = logging.getLogger("loadstone")
+_LISTED_AT_ONCE = 250
+# A listing runs no further ahead of the reading than this.
+_MOST_UNREAD = 2000
 
 
 class Pipeline:
     def __init__(
-        self, number: int, sources: Sequence[Source], deliver: Deliver, ended: Callable[[Outcome], None]
+        self,
+        number: int,
+        sources: Sequence[Source],
+        tables: TempTables,
+        cache: SyncCache,
+        output: Output,
+        ended: Callable[[Outcome], None],
     ) -> None:
-        self._context: RunContext = sources[0].context
         self._sources = {source.index: source for source in sources}
-        self._signatures = {source.index: source.signature() for source in sources}
-        self._deliver, self._ended = deliver, ended
-        self._frontier = Frontier(self._context.db, number)
-        self._judge = sources[0].judge(self._frontier, sources)
-        self._read_ahead = ReadAhead(self._judge, ContentCache(self._context.db, "waiting"), self._read)
+        self._cache, self._output, self._ended = cache, output, ended
+        self._frontier = tables.frontier(number)
+        self._hook = sources[0].crawl_hook(sources, self._frontier, tables, cache)
+        self._read_ahead = ReadAhead(self._frontier, self._sources, tables.waiting, self._read, self._hook)
+        self._turn_taken = asyncio.Event()
 
     async def run(self) -> None:
         try:
-            for source in self._sources.values():
-                await self._list(source)
-            await self._drain()
-            await self._settle_all(self._judge.release_all())
+            async with asyncio.TaskGroup() as group:
+                listing = group.create_task(self._list_all())
+                if self._hook:  # a link to another start page must find it listed
+                    await listing
+                await self._drain()
+            await self._settle_held()
             for source in self._sources.values():
                 await self._revisit(source)
-            await self._settle_all(self._judge.release_all())
+            await self._settle_held()
             for source in self._sources.values():
                 self._account_for(source)
         finally:
             await self._read_ahead.close()
 
+    async def _list_all(self) -> None:
+        for source in self._sources.values():
+            try:
+                await self._list(source)
+            except Problem as problem:
+                source.incomplete = True
+                self._fail_source(source, problem)
+            source.listed_all = True
+        self._read_ahead.end_listing()
+
     async def _list(self, source: Source) -> None:
-        count = 0
-        try:
-            async for item in source.inputs():
+        count, clash = 0, None
+        async with contextlib.aclosing(source.inputs()) as inputs:
+            async for item in inputs:
                 item.source = source.index
-                self._frontier.add(item)
+                if not self._frontier.add(item, listed=True):
+                    clash = self._share(source, item) or clash
                 if isinstance(item.problem, Failed):
                     self._ended(Outcome.FAILED)
-                if not (count := count + 1) % _BATCH:
-                    await asyncio.sleep(0)
-        except Problem as problem:
-            source.incomplete = True
-            self._fail_root(source, problem)
-        source.listed_all = True
+                if not self._hook:
+                    await self._let_reading_catch_up(count := count + 1)
+        if clash:
+            raise clash
+
+    def _share(self, source: Source, item: Input) -> Problem | None:
+        """Two sources may list one URL or path, and the first answers for it. Any other key is a clash."""
+        if item.problem or self._frontier.admitted_by(item.key) in (None, source.index):
+            return None
+        source.gave_text = True
+        if "://" in item.key or os.path.isabs(item.key):
+            return None
+        detail = f"Another source has keys of its own like {item.key!r}, so ours were not read. Prefix them."
+        return Failed("duplicate-key", detail)
+
+    async def _let_reading_catch_up(self, listed: int) -> None:
+        self._read_ahead.wake()
+        if not listed % _LISTED_AT_ONCE:
+            await asyncio.sleep(0)
+        while len(self._frontier.held) > _MOST_UNREAD:
+            self._turn_taken.clear()
+            await self._turn_taken.wait()
+
+    def _read(self, item: Input) -> Awaitable[Content]:
+        return reading.read(self._sources[item.source], item, self._cache, self._hook)
 
     async def _drain(self) -> None:
         while turn := await self._read_ahead.next():
-            item, content = turn
-            verdicts = await self._decide(item, content) if self._frontier.take(item.key) else None
-            if verdicts != []:
-                self._read_ahead.discard(item.key)
-            for verdict in verdicts or ():
-                self._sources[verdict.item.source].loaded += not verdict.problem
-                await self._settle_all(self._judge.release(verdict))
+            results = await self._decide(*turn) if self._frontier.take(turn.item.key) else None
+            if results != []:
+                self._read_ahead.discard(turn.item.key)
+            for result in results or ():
+                self._sources[result.item.source].loaded += not result.content.problem
+                await self._settle_all(self._hook.release(result) if self._hook else [result])
+            self._turn_taken.set()
             await asyncio.sleep(0)
 
-    async def _decide(self, item: Input, content: Content) -> list[Verdict]:
+    async def _decide(self, item: Input, content: Content) -> list[Result]:
         if problem := self._sources[item.source].over_limit():
-            return [Verdict(item, Content(), problem)]
-        is_down = isinstance(content.problem, Failed | Missing)
-        last_good = self._context.memory.recall(item.key, "") if is_down else None
-        return await self._judge.decide(item, content, last_good.content if last_good else None)
+            return [Result(item, Content(problem=problem))]
+        if not self._hook:
+            return [Result(item, content)]
+        last_good = self._cache.recall(item.key) if isinstance(content.problem, Failed | Missing) else None
+        return await self._hook.decide(item, content, last_good.content if last_good else None)
 
-    async def _read(self, item: Input) -> Content:
-        source, memory, signature = (
-            self._sources[item.source],
-            self._context.memory,
-            self._signatures[item.source],
-        )
-        if problem := source.over_limit():
-            return Content(problem=problem)
-        recalled = memory.recall(item.key, signature)
-        previous = (
-            recalled.content if recalled and recalled.reusable and _is_whole(recalled.content) else None
-        )
-        if previous and recalled and recalled.recent and source.remote:
-            return previous
-        try:
-            async with memory.attempt(item):
-                content = await _read_safely(source, item, previous)
-                if content.content_hash and not isinstance(content.problem, Failed | Missing):
-                    memory.remember(item.key, signature, content, same_parts=content is previous)
-        except Problem as given_up:
-            return Content(problem=given_up)
-        return content
+    async def _settle_held(self) -> None:
+        await self._settle_all(self._hook.release_all() if self._hook else ())
 
-    async def _settle_all(self, verdicts: Sequence[Verdict]) -> None:
-        for verdict in verdicts:
-            await self._settle(verdict)
+    async def _settle_all(self, results: Iterable[Result]) -> None:
+        for result in results:
+            await self._settle(*result)
 
-    async def _settle(self, verdict: Verdict) -> None:
-        item, content, problem = verdict.item, verdict.content, verdict.problem
+    async def _settle(self, item: Input, content: Content) -> None:
+        """Hand over an input's content, write its line in the ledger, and go on to its attachments."""
         source = self._sources[item.source]
-        if isinstance(problem, Missing) and item.key == source.root:
-            problem = Failed(problem.reason, problem.detail)
-        result = (
-            Result(problem.outcome, problem.reason, problem.detail)
-            if problem
-            else await self._load(item, content)
-        )
-        result.text_hash, result.moved = content.text_hash, content.moved
-        if problem is content.problem:
-            result.warnings = content.warnings
-        self._frontier.close(item.key, result)
-        source.gave_text |= result.documents > 0
-        self._ended(result.outcome)
-        if problem is content.problem and not isinstance(problem, Failed):
-            for name, attached in content.attachments.items():
-                self._frontier.add(child := attachment(item, name))
-                await self._settle(Verdict(child, attached, attached.problem))
-
-    async def _load(self, item: Input, content: Content) -> Result:
-        options = self._sources[item.source].options
-        shaping = (options.by, options.chunk_size, options.chunk_overlap, options.count_tokens)
-        output_key = digest_of(content.content_hash, self._signatures[item.source], identity(item), *shaping)
-        if content.content_hash and (stored := self._context.memory.documents_from(item.key, output_key)):
-            return Result(Outcome.UNCHANGED, documents=stored[0], preview=stored[1], output_key=output_key)
-        result = Result(Outcome.LOADED, output_key=output_key)
-        for batch in _batches(documents_of(item, content.parts, options, self._context.db)):
-            result.documents += len(batch)
-            result.preview = result.preview or batch[0].text[:_PREVIEW]
-            await self._deliver(item.key, batch)
-        return result if result.documents else Result(Outcome.SKIPPED, "empty", "It has no text of its own.")
+        if isinstance(content.problem, Missing) and item.key == source.name:
+            failure = content.problem.as_failure()
+            failure.__cause__ = content.problem.__cause__
+            content = content.refused(failure)
+        loaded = await self._output(source, Result(item, content))
+        if not (content.problem or loaded.documents):
+            content = dataclasses.replace(content, problem=Skipped("empty", "It has no text of its own."))
+        source.gave_text |= loaded.documents > 0
+        self._ended(self._frontier.close(item.key, content, loaded))
+        for name, attached in content.attachments.items():
+            self._frontier.add(child := attachment(item, name))
+            self._frontier.take(child.key)
+            if not attached.problem and (problem := source.over_limit()):
+                attached = attached.refused(problem)
+            source.loaded += not attached.problem
+            await self._settle(child, attached)
 
     async def _revisit(self, source: Source) -> None:
         """Every input that has documents in the store gets a line, whether or not anything led to it."""
         attachments = []
-        for item in self._context.memory.unmet(source.root):
+        for item in self._cache.unmet(source.name):
             item.source = source.index
             if "parent" in item.data:
                 attachments.append(item)
             else:
-                item.problem = source.revisit(item, self._frontier)
+                item.problem = source.revisit(item)
                 self._frontier.add(item)
         await self._drain()
         for item in attachments:
@@ -168,7 +175,7 @@ class Pipeline:
         if source.gave_text:
             return
         reasons = list(self._frontier.reasons(source.index))
-        own = self._frontier.problem(source.root)
+        own = self._frontier.problem(source.name)
         # With no rows, all its inputs are another source's. With a failed one, the run has failed already.
         if not reasons or any(outcome == Outcome.FAILED for outcome, _, _ in reasons):
             return
@@ -176,33 +183,9 @@ class Pipeline:
         nothing = Failed(
             "nothing-loaded", f"None of its inputs gave a document ({counted}). See their lines."
         )
-        self._fail_root(source, own if own and own.reason != "redirect" else nothing)
+        self._fail_source(source, own if own and own.reason != "redirect" else nothing)
 
-    def _fail_root(self, source: Source, problem: Problem) -> None:
-        self._frontier.add(Input(source.root, source=source.index))
-        self._frontier.close(source.root, Result(Outcome.FAILED, problem.reason, problem.detail))
-        self._ended(Outcome.FAILED)
-
-
-async def _read_safely(source: Source, item: Input, previous: Content | None) -> Content:
-    try:
-        return await source.read(item, previous)
-    except Problem as problem:
-        return Content(problem=problem.with_traceback(None))
-    except (LoadstoneError, sqlite3.Error):  # the run's own trouble, such as a lost cluster or a full disk
-        raise
-    except Exception as error:  # noqa: BLE001 - one input must not end the run
-        _log.debug("reading %s", item.key, exc_info=True)
-        return Content(problem=unexpected(error))
-
-
-def _is_whole(content: Content) -> bool:
-    """A failed attachment deserves another try, even if the file that holds it is the same."""
-    return all(
-        not isinstance(inner.problem, Failed) and _is_whole(inner) for inner in content.attachments.values()
-    )
-
-
-def _batches(documents: Iterator[Document]) -> Iterator[list[Document]]:
-    while batch := list(islice(documents, _BATCH)):
-        yield batch
+    def _fail_source(self, source: Source, problem: Problem) -> None:
+        self._frontier.add(Input(source.name, source=source.index), listed=not source.listed_all)
+        self._frontier.take(source.name)
+        self._ended(self._frontier.close(source.name, Content(problem=problem.as_failure())))

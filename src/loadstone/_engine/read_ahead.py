@@ -1,19 +1,20 @@
-"""Reads a lane's inputs side by side, and hands them over in their order."""
+"""Reads a pipeline's inputs side by side, and hands them over in their order."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
 from collections import Counter, deque
-from collections.abc import Callable, Coroutine
-from typing import Any
+from collections.abc import Awaitable, Callable, Mapping
 
-from loadstone._content import Content, Input
-from loadstone._sources.protocol import CrawlHook
-from loadstone._store.content_cache import ContentCache
+from loadstone._content import Content, Result
+from loadstone._model import Input
+from loadstone._sources.protocol import CrawlHook, Source
+from loadstone._store.content_cache import WaitingContents
+from loadstone._store.frontier import Frontier
 
 _BATCH = 200
-# Readings that wait behind a slow one: this many in memory, and this many in all.
+# Contents that wait behind a slow one: this many in memory, and this many in all.
 _IN_MEMORY = 64
 _MOST_WAITING = 20_000
 # Behind an input that takes this many seconds, up to this many links are followed before their turn.
@@ -23,16 +24,23 @@ _MOST_GUESSES = 200
 
 class ReadAhead:
     def __init__(
-        self, judge: CrawlHook, shelf: ContentCache, read: Callable[[Input], Coroutine[Any, Any, Content]]
+        self,
+        frontier: Frontier,
+        sources: Mapping[int, Source],
+        waiting: WaitingContents,
+        read: Callable[[Input], Awaitable[Content]],
+        hook: CrawlHook | None,
     ) -> None:
-        self._judge, self._shelf, self._read = judge, shelf, read
-        self._width = max(source.width for source in judge.sources.values())
+        self._frontier, self._sources, self._waiting = frontier, sources, waiting
+        self._read, self._hook = read, hook
+        self._width = max(source.width for source in sources.values())
+        self._is_listing = True
         self._position = 0
         self._backlog: deque[Input] = deque()
         self._line: deque[Input] = deque()
         self._in_line: Counter[int] = Counter()
         self._tasks: dict[str, asyncio.Task[None]] = {}
-        # None stands for a reading that is on the shelf.
+        # None stands for content that waits on disk.
         self._ready: dict[str, Content | None] = {}
         self._in_memory = 0
         self._unexplored: dict[str, Input] = {}
@@ -41,17 +49,29 @@ class ReadAhead:
         self._stalled = False
         self._error: BaseException | None = None
 
-    async def next(self) -> tuple[Input, Content] | None:
-        """The next input and its reading, which is kept until `discard`. None when no input is open."""
+    def wake(self) -> None:
+        """More inputs have been listed."""
         self._fill()
-        if not self._line:
-            return None
+        self._progress.set()
+
+    def end_listing(self) -> None:
+        self._is_listing = False
+        self._progress.set()
+
+    async def next(self) -> Result | None:
+        """The next input and its content, which is kept until `discard`. None when no more will come."""
+        self._fill()
+        while not self._line:
+            if not self._is_listing:
+                return None
+            self._progress.clear()
+            await self._progress.wait()
         item = self._line[0]
         if item.key not in self._ready:
             await self._wait_for(item.key)
         self._line.popleft()
         self._in_line[item.source] -= 1
-        return item, self._reading(item.key)
+        return Result(item, self._content(item.key))
 
     def discard(self, key: str) -> None:
         self._in_memory -= self._ready.pop(key) is not None
@@ -88,7 +108,7 @@ class ReadAhead:
             if not self._backlog and not self._refill():
                 return
             item = self._backlog[0]
-            source = self._judge.sources[item.source]
+            source = self._sources[item.source]
             limit = source.options.max_pages
             if self._line and limit and source.loaded < limit <= source.loaded + self._in_line[item.source]:
                 return  # those ahead of it may be enough
@@ -98,18 +118,17 @@ class ReadAhead:
             self._start(item)
 
     def _refill(self) -> bool:
-        for self._position, item in self._judge.frontier.after(self._position, _BATCH):  # noqa: B020
+        for self._position, item in self._frontier.after(self._position, _BATCH):  # noqa: B020
             self._backlog.append(item)
         return bool(self._backlog)
 
     def _guess(self) -> None:
-        """A guess has no place in the order yet: its reading waits until a committed page links to it."""
+        """A guess has no place in the order yet: its content waits until a committed page links to it."""
         while self._unexplored and len(self._tasks) < self._width and len(self._guesses) < _MOST_GUESSES:
             item = self._unexplored.pop(next(iter(self._unexplored)))
-            if not self._judge.sources[item.source].options.max_pages:
-                for guess in self._judge.look_ahead(item, self._reading(item.key))[
-                    : _MOST_GUESSES - len(self._guesses)
-                ]:
+            if self._hook and not self._sources[item.source].options.max_pages:
+                likely = self._hook.look_ahead(item, self._content(item.key))
+                for guess in likely[: _MOST_GUESSES - len(self._guesses)]:
                     self._guesses.add(guess.key)
                     self._start(guess)
 
@@ -122,7 +141,7 @@ class ReadAhead:
             self._keep(item, await self._read(item))
             del self._tasks[item.key]
             self._fill()
-        except Exception as error:  # noqa: BLE001 - the store's; the lane raises it
+        except Exception as error:  # noqa: BLE001 - the store's; the pipeline raises it
             self._error = error
         self._progress.set()
 
@@ -131,12 +150,10 @@ class ReadAhead:
             self._ready[item.key] = content
             self._in_memory += 1
         else:
-            self._shelf.put(item.key, content)
+            self._waiting.put(item.key, content)
             self._ready[item.key] = None
-        if content.links:
+        if self._hook:
             self._unexplored[item.key] = item
 
-    def _reading(self, key: str) -> Content:
-        content = self._ready[key] or self._shelf.get(key)
-        assert content
-        return content
+    def _content(self, key: str) -> Content:
+        return self._ready[key] or self._waiting.get(key)

@@ -1,71 +1,88 @@
-"""Runs the lanes of one job side by side."""
+"""Runs the pipelines of one job side by side."""
 
 from __future__ import annotations
 
 import asyncio
-import sqlite3
+import os
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from loadstone._content import Input
 from loadstone._engine.executors.local import LocalExecutor
-from loadstone._engine.pipeline import Deliver, Pipeline
+from loadstone._engine.pipeline import Output, Pipeline
 from loadstone._errors import Outcome
+from loadstone._model import Input
 from loadstone._net.fetcher import Hosts
+from loadstone._options import RunOptions
+from loadstone._sources.files import FolderSource
 from loadstone._sources.protocol import Executor, RunContext, Source
-from loadstone._store.frontier import Frontier
 from loadstone._store.ledger import Notes
 from loadstone._store.sync_cache import SyncCache
+from loadstone._store.temp_tables import TempTables
 
-_LANES_AT_ONCE = 64
+_PIPELINES_AT_ONCE = 64
 
 
 @dataclass
 class Job:
     sources: Sequence[Source]
-    fail_fast: bool = False
-    # A scheduler's address, or a dask.distributed client.
-    cluster: object = None
+    options: RunOptions = field(default_factory=RunOptions)
     # What the run itself writes, lest a folder that holds it feed on its own output.
     own_files: set[str] = field(default_factory=set)
+    caller_loop: asyncio.AbstractEventLoop | None = None
     ended: Counter[Outcome] = field(default_factory=Counter)
     notes: Notes = field(default_factory=Notes)
+
+    def local_paths(self) -> list[str]:
+        """The real paths of the folders and files that are sources."""
+        return [os.path.realpath(source.path) for source in self.sources if isinstance(source, FolderSource)]
 
 
 class _FirstFailure(Exception):
     """Ends a run that was told to fail fast."""
 
 
-async def run(job: Job, db: sqlite3.Connection, memory: SyncCache, deliver: Deliver) -> bool:
+async def run(job: Job, tables: TempTables, cache: SyncCache, output: Output) -> bool:
     """Read every input, and say whether the run came to its end. Otherwise some rows stay open."""
-    executor = await _executor(job)
-    context = RunContext(executor, Hosts(executor.send), db, memory, notes=job.notes, own_files=job.own_files)
-    by_lane: dict[str, list[Source]] = defaultdict(list)
-    for index, source in enumerate(job.sources):
-        source.start(index, context)
-        by_lane[source.lane].append(source)
 
     def ended(outcome: Outcome) -> None:
         job.ended[outcome] += 1
-        if job.fail_fast and outcome == Outcome.FAILED:
+        if job.options.fail_fast and outcome == Outcome.FAILED:
             raise _FirstFailure
 
-    lanes = [Pipeline(number, sources, deliver, ended) for number, sources in enumerate(by_lane.values())]
+    executor = await _executor(job)
+    context = RunContext(
+        executor,
+        Hosts(executor.send),
+        job.notes,
+        tables.frontier(0).problem,
+        job.own_files,
+        job.options.prune,
+        job.caller_loop,
+    )
     try:
-        await _run_all(lanes)
+        groups: dict[str, list[Source]] = defaultdict(list)
+        for index, source in enumerate(job.sources):
+            source.start(index, context)
+            groups[source.group].append(source)
+        await _run_all(
+            [Pipeline(*group, tables, cache, output, ended) for group in enumerate(groups.values())]
+        )
     except _FirstFailure:
         return False
     finally:
+        for source in job.sources:
+            source.close()
         await _uninterrupted(executor.close())
     return True
 
 
-def account_for_stop(job: Job, db: sqlite3.Connection) -> None:
-    """A source that was never listed to its end must still be in the ledger."""
+def account_for_stop(job: Job, tables: TempTables, undelivered: Iterable[str]) -> None:
+    """Leave no input without an outcome, nor a source that was never listed to its end."""
     for index, source in enumerate(job.sources):
         if not source.listed_all:
-            Frontier(db, len(job.sources)).add(Input(source.root, source=index))
+            tables.frontier(len(job.sources)).add(Input(source.name, source=index))
+    tables.close_unreached(undelivered)
 
 
 async def _uninterrupted(work: Awaitable[None]) -> None:
@@ -78,23 +95,26 @@ async def _uninterrupted(work: Awaitable[None]) -> None:
 
 
 async def _executor(job: Job) -> Executor:
-    if job.cluster is None:
+    if job.options.cluster is None:
         return LocalExecutor()
     from loadstone._engine.executors.dask import DaskExecutor
 
-    return await DaskExecutor.connect(job.cluster)
+    return await DaskExecutor.connect(job.options.cluster)
 
 
-async def _run_all(lanes: Sequence[Pipeline]) -> None:
-    waiting = iter(lanes)
+async def _run_all(pipelines: Sequence[Pipeline]) -> None:
+    waiting = iter(pipelines)
 
     async def work() -> None:
-        for lane in waiting:
-            await lane.run()
+        for pipeline in waiting:
+            await pipeline.run()
 
     try:
         async with asyncio.TaskGroup() as group:
-            for _ in lanes[:_LANES_AT_ONCE]:
+            for _ in pipelines[:_PIPELINES_AT_ONCE]:
                 group.create_task(work())
     except ExceptionGroup as errors:
-        raise errors.exceptions[0] from None
+        error: Exception = errors
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        raise error from error.__cause__

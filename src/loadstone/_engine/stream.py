@@ -1,64 +1,92 @@
-"""Carries a load's documents from the engine's thread to the caller's, no faster than they are taken."""
+"""Carries a load's output from the engine's thread to the caller's, no faster than it is taken."""
 
 from __future__ import annotations
 
 import asyncio
-import concurrent.futures
+import dataclasses
 import threading
 from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Generic, TypeVar
 
-from loadstone._engine import run
-from loadstone._engine.bridge import Bridge
+from loadstone._content import Result
+from loadstone._engine.bridge import Bridge, wait_for
+from loadstone._engine.documents import Documents
+from loadstone._engine.pipeline import Output
+from loadstone._engine.run import Job, account_for_stop, run
 from loadstone._model import Document
-from loadstone._store import frontier, temp_tables
+from loadstone._sources.protocol import Source
+from loadstone._store.frontier import Loaded
 from loadstone._store.sync_cache import SyncCache
+from loadstone._store.temp_tables import TempTables
+
+T = TypeVar("T", Document, Result)
 
 _BATCHES_AHEAD = 16
-# Seconds for which documents gather before the caller is woken: a switch of threads costs as much as a page.
+# Seconds for which batches gather before the caller is woken: a switch of threads costs as much as a page.
 _GATHERING = 0.02
 
 
-class Stream:
-    def __init__(self, job: run.Job) -> None:
+def documents(job: Job) -> Stream[Document]:
+    return Stream(job, lambda stream: Documents(stream.tables, SyncCache(), stream.deliver))
+
+
+def results(job: Job) -> Stream[Result]:
+    """Each input that was read, with its content or its problem, in order. No document is made of it."""
+
+    def output(stream: Stream[Result]) -> Output:
+        async def hand_over(_: Source, result: Result) -> Loaded:
+            item, content = result
+            parts = list(content.parts)  # they may lie in a table that only this thread is to read
+            await stream.deliver(item.key, [Result(item, dataclasses.replace(content, parts=parts))])
+            return Loaded(1 if parts and not content.problem else 0)
+
+        return hand_over
+
+    return Stream(job, output)
+
+
+class Stream(Generic[T]):
+    """Nothing is read until something is asked for. An error or the end closes it."""
+
+    def __init__(self, job: Job, output_for: Callable[[Stream[T]], Output]) -> None:
         self.job = job
-        self.db = temp_tables.connect()
-        temp_tables.prepare(self.db)
-        self._batches: deque[tuple[str, deque[Document]]] = deque()
+        self.tables = TempTables()
+        self.ledger = self.tables.ledger
+        self._output_for: Callable[[Stream[T]], Output] = output_for
+        self._batches: deque[tuple[str, deque[T]]] = deque()
         self._bridge: Bridge[bool] | None = None
         self._room = asyncio.Event()
         self._lock = threading.Lock()
-        self._arrival: concurrent.futures.Future[None] | None = None
+        self._arrival: Future[None] | None = None
         self._closed = False
 
-    def take(self) -> Document | concurrent.futures.Future[None] | None:
-        """The next document, or something to wait on before asking again, or None at the end."""
-        if self._closed:
-            return None
-        bridge = self._bridge or self._start()
-        with self._lock:
-            if not self._batches and not bridge.ended.done():
-                self._arrival = concurrent.futures.Future()
-                self._arrival.set_running_or_notify_cancel()
-                return self._arrival
-        if not self._batches:
-            if not self._closed:  # another thread may have stopped the run while we waited
-                self.close()
-                bridge.result()
-            return None
-        documents = self._batches[0][1]
-        document = documents.popleft()
-        if not documents:
-            self._batches.popleft()
-            if len(self._batches) == _BATCHES_AHEAD // 2:
-                bridge.call(self._room.set)
-        return document
+    def next(self, before_waiting: Callable[[], object] = lambda: None) -> T | None:
+        """None at the end."""
+        try:
+            while isinstance(taken := self._take(), Future):
+                before_waiting()
+                wait_for(taken)
+        except BaseException:
+            self.close()
+            raise
+        return taken
 
-    def cancel(self) -> concurrent.futures.Future[None] | None:
-        """Begin to stop, and give something to wait on."""
-        if not self._bridge:
-            return None
-        self._bridge.cancel()
-        return self._bridge.ended
+    async def anext(self) -> T | None:
+        self.job.caller_loop = asyncio.get_running_loop()
+        try:
+            while isinstance(taken := self._take(), Future):
+                await asyncio.wrap_future(taken)
+        except BaseException:
+            await self.aclose()
+            raise
+        return taken
+
+    def cancel(self) -> None:
+        """Begin to stop."""
+        if self._bridge:
+            self._bridge.cancel()
 
     def close(self) -> None:
         """Stop all work, and leave no input without an outcome."""
@@ -68,23 +96,52 @@ class Stream:
         if self._bridge:
             self._bridge.cancel()
             self._bridge.join()
-        run.account_for_stop(self.job, self.db)
-        frontier.close_unreached(self.db, {key for key, _ in self._batches})
+        account_for_stop(self.job, self.tables, {key for key, _ in self._batches})
         self._batches.clear()
 
-    def _start(self) -> Bridge[bool]:
-        self._bridge = Bridge(lambda: run.run(self.job, self.db, SyncCache(), self._deliver))
-        self._bridge.ended.add_done_callback(lambda _: self._announce())
-        return self._bridge
+    async def aclose(self) -> None:
+        if self._bridge:
+            self._bridge.cancel()
+            await asyncio.wait([asyncio.wrap_future(self._bridge.ended)])
+        self.close()
 
-    async def _deliver(self, key: str, documents: list[Document]) -> None:
-        self._batches.append((key, deque(documents)))
+    async def deliver(self, key: str, batch: list[T]) -> None:
+        """On the engine's side."""
+        self._batches.append((key, deque(batch)))
         if len(self._batches) == 1:
             asyncio.get_running_loop().call_later(_GATHERING, self._announce)
         elif len(self._batches) >= _BATCHES_AHEAD:
             self._room.clear()
             self._announce()
             await self._room.wait()
+
+    def _take(self) -> T | Future[None] | None:
+        """The next one, or something to wait on before asking again, or None at the end."""
+        if self._closed:
+            return None
+        bridge = self._bridge or self._start()
+        with self._lock:
+            if not self._batches and not bridge.ended.done():
+                self._arrival = Future()
+                self._arrival.set_running_or_notify_cancel()
+                return self._arrival
+        if not self._batches:
+            if not self._closed:  # another thread may have stopped the run while we waited
+                self.close()
+                bridge.result()
+            return None
+        batch = self._batches[0][1]
+        taken = batch.popleft()
+        if not batch:
+            self._batches.popleft()
+            if len(self._batches) == _BATCHES_AHEAD // 2:
+                bridge.call(self._room.set)
+        return taken
+
+    def _start(self) -> Bridge[bool]:
+        self._bridge = Bridge(lambda: run(self.job, self.tables, SyncCache(), self._output_for(self)))
+        self._bridge.ended.add_done_callback(lambda _: self._announce())
+        return self._bridge
 
     def _announce(self) -> None:
         with self._lock:

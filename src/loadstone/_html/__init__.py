@@ -2,6 +2,15 @@
 
 from loadstone._html.content import extract, main_content
 from loadstone._html.metadata import page_metadata
-from loadstone._html.parsing import check_nesting, parse_html
+from loadstone._html.parsing import check_nesting, parse_html, source_of
+from loadstone._html.signals import find_signals
 
-__all__ = ["check_nesting", "extract", "main_content", "page_metadata", "parse_html"]
+__all__ = [
+    "check_nesting",
+    "extract",
+    "find_signals",
+    "main_content",
+    "page_metadata",
+    "parse_html",
+    "source_of",
+]

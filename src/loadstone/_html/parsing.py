@@ -63,3 +63,10 @@ def check_nesting(tree: Document, limit: int) -> None:
         raise Failed(
             "too-deep", f"The markup nests over {limit} levels deep. Raise --max-nesting to read the page."
         )
+
+
+def source_of(tree: Document, data: bytes) -> str:
+    """The text that the tree was parsed from."""
+    from turbohtml import detect  # noqa: F401 - registers the codecs that its parser decodes with
+
+    return data.decode(f"whatwg-{tree.encoding}", "replace").removeprefix("\ufeff")

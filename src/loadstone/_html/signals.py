@@ -63,7 +63,7 @@ _SPEC_IN_SCRIPT = re.compile(
 )
 
 
-def find_signs(tree: Document) -> PageSignals:
+def find_signals(tree: Document) -> PageSignals:
     page = PageSignals(
         login_form=any(_is_on_show(field, tree) for field in tree.select("input[type=password i]"))
     )

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import base64
+import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from loadstone import _urls
+from loadstone._errors import UsageError
 from loadstone._net.messages import Request, Response
-from loadstone._options import Options
+from loadstone._options import NetOptions, narrowed
 from loadstone._version import __version__
 
 if TYPE_CHECKING:
@@ -20,10 +23,16 @@ _ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
 
 @dataclass(frozen=True)
 class Access:
-    options: Options
+    options: NetOptions
     # The origins that credentials were given for, and those that may be private addresses.
     home: frozenset[str] = frozenset()
     named: frozenset[str] = frozenset()
+    # It has the last word on each request.
+    adjust: Callable[[Request], None] | None = None
+
+    def __post_init__(self) -> None:
+        # These go to a cluster with every request.
+        object.__setattr__(self, "options", narrowed(self.options, NetOptions))
 
     def request(self, url: str, headers: dict[str, str] | None = None) -> Request:
         """A request with this source's headers. Their names are matched in any case."""
@@ -40,7 +49,10 @@ class Access:
                 )
             pairs += self.options.header
         latest = {name.lower(): (name, value) for name, value in pairs}
-        return Request(url, self.options, dict(latest.values()), named=origin in self.named)
+        request = Request(url, self.options, dict(latest.values()), named=origin in self.named)
+        if self.adjust:
+            self.adjust(request)
+        return request
 
 
 @dataclass
@@ -74,3 +86,32 @@ class Cookies:
             given = [pair.strip() for pair in request.headers.get(name, "").split(";")]
             kept = [pair for pair in given if pair and pair.partition("=")[0] not in cookies]
             request.headers[name] = "; ".join(kept + [f"{key}={value}" for key, value in cookies.items()])
+
+
+@dataclass(frozen=True)
+class Service:
+    """YouTube or arXiv, and the mirror that a setting may name in its place."""
+
+    domain: str
+    mirror: str | None
+
+    @classmethod
+    def from_setting(cls, variable: str, domain: str) -> Service:
+        setting = os.environ.get(variable, "").strip()
+        mirror = _urls.resolve(setting) if setting else None
+        if setting and not mirror:
+            raise UsageError(f"{variable} must be an http(s) URL, as in http://127.0.0.1:8000")
+        return cls(domain, mirror)
+
+    def access(self, options: NetOptions) -> Access:
+        """Headers and logins are meant for sites, so a service gets none."""
+        return Access(options, named=_urls.with_upgrade(self.mirror) if self.mirror else frozenset())
+
+    def address(self, url: str) -> str:
+        origin = _urls.origin(url)
+        is_own = origin.endswith((f".{self.domain}", f"//{self.domain}"))
+        return self.mirror.rstrip("/") + url.removeprefix(origin) if self.mirror and is_own else url
+
+    def reroute(self, request: Request) -> None:
+        if (address := self.address(request.url)) != request.url:
+            request.url, request.named = address, True

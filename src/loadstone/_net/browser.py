@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from loadstone._errors import Failed
 from loadstone._net.messages import Send
 from loadstone._net.tab import Rendered, Tab, Visit
-from loadstone._options import Options
+from loadstone._options import NetOptions
 
 if TYPE_CHECKING:
     from playwright import async_api
@@ -95,7 +95,7 @@ class Browser:
                 with contextlib.suppress(Error, TimeoutError):
                     await asyncio.wait_for(context.close(), _CLOSING_SECONDS)
 
-    async def _browser(self, options: Options) -> async_api.Browser:
+    async def _browser(self, options: NetOptions) -> async_api.Browser:
         key = (options.browser, options.browser_arg)
         async with self._starting:
             found = self._running.get(key)
@@ -105,7 +105,7 @@ class Browser:
             raise NoBrowser(found.reason, found.detail)
         return found
 
-    async def _launch(self, options: Options) -> async_api.Browser | NoBrowser:
+    async def _launch(self, options: NetOptions) -> async_api.Browser | NoBrowser:
         from playwright.async_api import Error, async_playwright
 
         named = options.browser or os.environ.get("LOADSTONE_BROWSER")

@@ -14,13 +14,12 @@ from yarl import URL
 from loadstone._errors import Failed, Skipped
 from loadstone._net import compression, guard
 from loadstone._net.messages import Request, Response, Transient
-from loadstone._options import Options
+from loadstone._options import NetOptions
 
 _MAX_ERROR_BODY = 1_000_000
-_MEDIA = ("image/", "audio/", "video/", "font/")
 
 
-def proxy_for(url: str, options: Options, environment: dict[str, str]) -> str | None:
+def proxy_for(url: str, options: NetOptions, environment: dict[str, str]) -> str | None:
     """The option's proxy, or else the one that `urllib.request.getproxies` found for this URL."""
     proxy = options.proxy or environment.get(url.partition(":")[0]) or environment.get("all")
     if not proxy or (not options.proxy and urllib.request.proxy_bypass(url.split("/")[2])):
@@ -70,7 +69,7 @@ class Client:
         response.body = _unpacked(body, response, options)
         return response
 
-    def _session(self, trusted: bool, options: Options) -> aiohttp.ClientSession:
+    def _session(self, trusted: bool, options: NetOptions) -> aiohttp.ClientSession:
         # Apart, so that a connection opened in trust is never reused without it.
         key = (trusted, options.ca_bundle, options.insecure)
         if key not in self._sessions:
@@ -91,7 +90,7 @@ class Client:
         return self._sessions[key]
 
 
-def _verification(options: Options) -> ssl.SSLContext | bool:
+def _verification(options: NetOptions) -> ssl.SSLContext | bool:
     if options.insecure or not options.ca_bundle:
         return not options.insecure
     return ssl.create_default_context(cadata=options.ca_bundle)
@@ -111,19 +110,14 @@ def _printable(value: str) -> str:
 
 
 def _check_headers(request: Request, response: Response, length: int) -> None:
-    kind = response.media_type
-    if (
-        request.skip_media
-        and kind.startswith(_MEDIA)
-        and not (request.options.ocr and kind.startswith("image/"))
-    ):
-        raise Skipped("not-a-document", f"The server sent {kind}.")
+    if response.media_type.startswith(request.unwanted):
+        raise Skipped("not-a-document", f"The server sent {response.media_type}.")
     if length > request.options.max_size:
         raise _too_large(request.options)
 
 
 async def _read(
-    answer: aiohttp.ClientResponse, options: Options, silence: asyncio.Timeout, started: float
+    answer: aiohttp.ClientResponse, options: NetOptions, silence: asyncio.Timeout, started: float
 ) -> bytes:
     chunks, size = [], 0
     async for chunk in answer.content.iter_any():
@@ -144,7 +138,7 @@ async def _read(
     return b"".join(chunks)
 
 
-def _unpacked(body: bytes, response: Response, options: Options) -> bytes:
+def _unpacked(body: bytes, response: Response, options: NetOptions) -> bytes:
     coding = response.header("content-encoding")
     if not response.ok:
         try:
@@ -156,7 +150,7 @@ def _unpacked(body: bytes, response: Response, options: Options) -> bytes:
     return body
 
 
-def _too_large(options: Options) -> Failed:
+def _too_large(options: NetOptions) -> Failed:
     return Failed("too-large", f"The body is over {options.max_size:,} bytes. Raise --max-size to load it.")
 
 

@@ -10,6 +10,7 @@ from loadstone._errors import Failed
 from loadstone._net.messages import Transient
 
 ACCEPTED = "gzip, deflate"
+CODINGS = ("gzip", "x-gzip", "deflate")
 
 
 def cut_short() -> Transient:

@@ -14,7 +14,7 @@ from loadstone._net import status
 from loadstone._net.access import Access, Cookies
 from loadstone._net.messages import Request, Response, Send, Transient
 from loadstone._net.pace import Pace
-from loadstone._options import Options
+from loadstone._options import NetOptions
 
 _FIRST_BACKOFF = 0.5
 _LONGEST_BACKOFF = 8.0
@@ -30,7 +30,7 @@ class Hosts:
     send: Send
     _paces: dict[str, Pace] = field(default_factory=dict)
 
-    def pace(self, url: str, options: Options) -> Pace:
+    def pace(self, url: str, options: NetOptions) -> Pace:
         host = url.split("/", 3)[2]
         pace = self._paces.get(host) or self._paces.setdefault(host, Pace(options.connections))
         pace.most, pace.delay = min(pace.most, options.connections), max(pace.delay, options.delay)
@@ -158,7 +158,7 @@ def redirect_target(response: Response) -> str:
     raise Failed("bad-redirect", "It redirects to something that is not a web address. Mend the redirect.")
 
 
-def too_many_redirects(options: Options) -> Failed:
+def too_many_redirects(options: NetOptions) -> Failed:
     detail = (
         f"It redirects in a loop, or more than {options.max_redirects} times. "
         "Mend it, or raise --max-redirects."

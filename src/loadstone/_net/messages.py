@@ -5,14 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, TypeAlias
 from urllib.parse import unquote
 
 from loadstone import _urls
-from loadstone._content import Content
 from loadstone._errors import Failed
-from loadstone._options import Options
-from loadstone._parsers.file import File
+from loadstone._options import NetOptions
 
 
 class Transient(Failed):
@@ -24,16 +22,16 @@ class Request:
     """One hop. Redirects are the fetcher's business."""
 
     url: str
-    options: Options
+    options: NetOptions
     headers: dict[str, str] = field(default_factory=dict)
     method: str = "GET"
     body: bytes | None = None
     # The user named this origin, so it may be a private address.
     named: bool = False
-    # Pictures and films need not be downloaded.
-    skip_media: bool = False
-    # A cluster may parse the answer where it is fetched, and leave out a body that no browser will need.
-    parse_there: bool = False
+    # Media types, by their beginnings, that need not be downloaded.
+    unwanted: tuple[str, ...] = ()
+    # What a cluster's worker may do with the answer, and its own executor, before it sends the answer back.
+    on_worker: Callable[[Response, Any], Awaitable[None]] | None = None
     # The host's delay, for a cluster that has to send this again because a worker died.
     spacing: float = 0.0
     # If redirects led here, whether all were permanent.
@@ -49,8 +47,8 @@ class Response:
     body: bytes = b""
     # Seconds until the headers came.
     latency: float = 0.0
-    # The body, already parsed where it was fetched.
-    content: Content | None = None
+    # What `Request.on_worker` made of it.
+    result: Any = None
 
     @property
     def ok(self) -> bool:
@@ -71,18 +69,12 @@ class Response:
         found = re.search(r"""charset=["']?([\w.:-]+)""", self.header("content-type"), re.I)
         return found[1] if found else None
 
-    def as_file(self, options: Options) -> File:
+    @property
+    def file_name(self) -> str:
         offered = re.search(
             r"""filename\*?=(?:[\w-]+'\w*')?"?([^";]+)""", self.header("content-disposition"), re.I
         )
-        return File(
-            unquote(offered[1]) if offered else _urls.file_name(self.url),
-            self.body,
-            options,
-            url=self.url,
-            media_type=self.media_type or None,
-            charset=options.encoding or self.charset,
-        )
+        return unquote(offered[1]) if offered else _urls.file_name(self.url)
 
 
 Send: TypeAlias = Callable[[Request], Awaitable[Response]]

@@ -33,7 +33,7 @@ class Pace:
         self.checkup = asyncio.Lock()
         self.throttled_since: float | None = None
         self._busy = 0
-        self._queue: deque[asyncio.Future[None]] = deque()
+        self._queue: deque[tuple[asyncio.Future[None], int]] = deque()
         self._timer: asyncio.TimerHandle | None = None
         self._last_end = self._paused_until = self._slowed_at = -math.inf
         self._pause = 0.0
@@ -43,10 +43,10 @@ class Pace:
         self._closed: tuple[Failed, float] | None = None
 
     @asynccontextmanager
-    async def turn(self, *, first: bool = False) -> AsyncIterator[float]:
-        """Wait for a connection, and give the time at which it was granted."""
+    async def turn(self, *, first: bool = False, connections: int = 1) -> AsyncIterator[float]:
+        """Wait for so many connections, and give the time at which they were granted."""
         ticket = asyncio.get_running_loop().create_future()
-        self._queue.appendleft(ticket) if first else self._queue.append(ticket)
+        (self._queue.appendleft if first else self._queue.append)((ticket, connections))
         self._grant()
         try:
             await ticket
@@ -55,7 +55,7 @@ class Pace:
             yield time.monotonic()
         finally:
             if ticket.done() and not ticket.cancelled():
-                self._busy -= 1
+                self._busy -= connections
                 self._last_end = time.monotonic()
                 self._grant()
 
@@ -111,13 +111,15 @@ class Pace:
 
     def _grant(self) -> None:
         gap = max(self.delay, self._gap if self._gap > 0.005 else 0)
-        while self._queue and (self.closed or self._busy < (1 if gap else int(self.connections))):
+        allowed = 1 if gap else int(self.connections)
+        while self._queue and (self.closed or not self._busy or self._busy + self._queue[0][1] <= allowed):
             wait = max(self._paused_until, self._last_end + gap) - time.monotonic()
             if wait > 0 and not self.closed:
                 if self._timer:
                     self._timer.cancel()
                 self._timer = asyncio.get_running_loop().call_later(wait, self._grant)
                 return
-            if not (ticket := self._queue.popleft()).done():
-                self._busy += 1
+            ticket, connections = self._queue.popleft()
+            if not ticket.done():
+                self._busy += connections
                 ticket.set_result(None)

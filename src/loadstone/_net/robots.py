@@ -28,7 +28,7 @@ def _whole_token(line: re.Match[str]) -> str:
     return f"User-agent: {token if token in (_TOKEN, '*') else 'other'}"
 
 
-class Rules:
+class RobotsRules:
     """One origin's robots.txt."""
 
     def __init__(self, text: str = "") -> None:
@@ -47,7 +47,7 @@ class Rules:
 
 @dataclass
 class _Copy:
-    rules: Rules | Failed
+    rules: RobotsRules | Failed
     expires: float
 
 
@@ -58,7 +58,7 @@ class Robots:
         self._copies: dict[str, _Copy] = {}
         self._locks: dict[str, asyncio.Lock] = {}
 
-    async def rules(self, url: str, fetcher: Fetcher) -> Rules:
+    async def rules(self, url: str, fetcher: Fetcher) -> RobotsRules:
         """Raises if the file can't be had: then nothing may be fetched."""
         origin = _urls.origin(url)
         async with self._locks.setdefault(origin, asyncio.Lock()):
@@ -71,7 +71,9 @@ class Robots:
 
     def texts(self) -> dict[str, str]:
         return {
-            origin: copy.rules.text for origin, copy in self._copies.items() if isinstance(copy.rules, Rules)
+            origin: copy.rules.text
+            for origin, copy in self._copies.items()
+            if isinstance(copy.rules, RobotsRules)
         }
 
 
@@ -80,7 +82,7 @@ async def _fetch(origin: str, fetcher: Fetcher) -> _Copy:
         response = await fetcher.get(f"{origin}/robots.txt", _allow_size)
     except Problem as problem:
         if problem.reason in ("too-many-redirects", "bad-redirect"):
-            return _Copy(Rules(), time.monotonic() + _LIFETIME)
+            return _Copy(RobotsRules(), time.monotonic() + _LIFETIME)
         # The network's fault says more than "no robots.txt" would.
         detail = f"{problem.detail} (Met while asking for robots.txt.)"
         return _Copy(Failed(problem.reason, detail), time.monotonic() + _LIFETIME_UNREACHABLE)
@@ -91,7 +93,7 @@ async def _fetch(origin: str, fetcher: Fetcher) -> _Copy:
         )
         return _Copy(Failed(f"http-{response.status}", detail), time.monotonic() + _LIFETIME_UNREACHABLE)
     text = response.body[:_MAX_BYTES].decode("utf-8-sig", "replace") if response.ok else ""
-    return _Copy(Rules(text), time.monotonic() + _LIFETIME)
+    return _Copy(RobotsRules(text), time.monotonic() + _LIFETIME)
 
 
 async def _allow_size(request: Request) -> None:

@@ -6,11 +6,12 @@ import asyncio
 import contextlib
 import math
 import time
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from loadstone import _urls
-from loadstone._crawl.openapi import is_openapi
 from loadstone._errors import Failed, Problem
 from loadstone._net import browser_scripts as scripts
 from loadstone._net import status
@@ -39,8 +40,12 @@ class Visit:
 
     response: Response
     access: Access
-    cookies: dict[str, str] = field(default_factory=dict)
-    route: str = ""
+    cookies: dict[str, str]
+    route: str
+    # How many of the page's requests may be open to one host.
+    connections: int
+    # Tells an API's description among the data that the page fetches.
+    is_api_spec: Callable[[bytes], bool]
 
 
 @dataclass
@@ -69,6 +74,7 @@ class Tab:
         self._options = visit.access.options
         self._result = Rendered(visit.response.url)
         self._cookies = Cookies()
+        self._hosts = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(visit.connections))
         self._opened = False
         self._requests = 0
         self._pending: set[asyncio.Task[Any]] = set()
@@ -166,12 +172,8 @@ class Tab:
             response, trouble = None, problem
         if request.resource_type in ("script", "xhr", "fetch"):
             self._note(url, request.resource_type != "script", trouble)
-        if (
-            response
-            and not trouble
-            and request.resource_type in ("xhr", "fetch")
-            and is_openapi(response.body)
-        ):
+        is_data = request.resource_type in ("xhr", "fetch")
+        if response and not trouble and is_data and self._visit.is_api_spec(response.body):
             self._result.api_spec = self._result.api_spec or response.body
         return response
 
@@ -198,7 +200,8 @@ class Tab:
             request = self._visit.access.request(url, headers | ({"cookie": cookies} if cookies else {}))
             request.method, request.body = method, body
             self._cookies.add_to(request)
-            response = await self._send(request)
+            async with self._hosts[url.split("/")[2]]:
+                response = await self._send(request)
             self._cookies.keep(response)
             if response.status not in status.REDIRECTS:
                 return response

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
+from loadstone._content import Content
 from loadstone._model import Part
-from loadstone._options import Options
+from loadstone._options import Options, ParseOptions
 
 
 @dataclass
@@ -18,14 +19,15 @@ class File:
 
     name: str
     content: bytes | Path
-    options: Options = field(default_factory=Options)
+    options: ParseOptions = field(default_factory=Options)
     # From the server, for a file that a crawl found.
     url: str | None = None
     media_type: str | None = None
     charset: str | None = None
-    rendered: bool = False
-    # A module-level function that reads this file in place of its format's parser.
-    parser: Parser | None = None
+    # Its format, once that is known.
+    kind: str | None = None
+    # For a caller that wants more of the file than its parts. It runs where the parser would have.
+    reader: Reader | None = None
     # Filled by the parser.
     warnings: list[str] = field(default_factory=list)
     attachments: list[tuple[str, bytes]] = field(default_factory=list)
@@ -46,3 +48,4 @@ class File:
 
 
 Parser: TypeAlias = Callable[[File], Iterable[Part]]
+Reader: TypeAlias = Callable[[File], Content]

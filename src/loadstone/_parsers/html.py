@@ -8,18 +8,17 @@ from collections.abc import Iterator
 import turbohtml
 
 from loadstone._errors import Failed
-from loadstone._html import check_nesting, main_content, page_metadata, parse_html
-from loadstone._html.signals import find_signs
+from loadstone._html import check_nesting, main_content, page_metadata, parse_html, source_of
+from loadstone._html.signals import find_signals
 from loadstone._model import Part
 from loadstone._parsers.file import File
 
 
 def parse(file: File) -> Iterator[Part]:
     tree = parse_tree(file)
-    if not (file.options.raw or file.options.select) and find_signs(tree).shell:
+    if not (file.options.raw or file.options.select) and find_signals(tree).shell:
         raise Failed("empty-shell", "A script builds this page's text. Serve it, and load its URL instead.")
-    part = content_of(tree, file, file.url)
-    yield as_raw(part, tree, file) if file.options.raw else part
+    yield part_of(tree, file, file.url)[0]
 
 
 def parse_tree(file: File) -> turbohtml.Document:
@@ -41,19 +40,13 @@ def _with_xml_tags(tree: turbohtml.Document, data: bytes) -> turbohtml.Document:
     return parse_html(closed, tree.encoding) if count else tree
 
 
-def content_of(tree: turbohtml.Document, file: File, base_url: str | None) -> Part:
-    """The main content. This uses the tree up."""
-    metadata = {"type": "html", **page_metadata(tree)}
+def part_of(tree: turbohtml.Document, file: File, base_url: str | None) -> tuple[Part, str]:
+    """The page's part, and its main content, which the part holds unless it is raw. This uses the tree up."""
+    metadata = page_metadata(tree)
     part = main_content(tree, base_url, select=file.options.select)
     part.metadata = metadata
     if "\ufffd" in part.text and "\ufffd".encode() not in file.read():
         file.warn(f"Some characters are not valid {tree.encoding}. Name the page's encoding with --encoding.")
-    return part
-
-
-def as_raw(part: Part, tree: turbohtml.Document, file: File) -> Part:
-    """The page's HTML in place of its main content."""
-    from turbohtml import detect  # noqa: F401 - registers the codecs that its parser decodes with
-
-    html = file.read().decode(f"whatwg-{tree.encoding}", "replace")
-    return Part(html.removeprefix("\ufeff"), part.metadata, verbatim=True)
+    return Part(
+        source_of(tree, file.read()), metadata, verbatim=True
+    ) if file.options.raw else part, part.text

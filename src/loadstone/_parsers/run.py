@@ -1,53 +1,43 @@
-"""One file in, one reading out: the step that runs in a worker process, or in ours for light files."""
+"""The one way into every parser: it picks the parser, runs it, and holds what it gives to the schema."""
 
 from __future__ import annotations
 
+import dataclasses
+import functools
 import hashlib
+import importlib
 import io
-from collections.abc import Callable, Sequence
-from typing import cast
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, cast
 
-from loadstone import _urls
 from loadstone._content import Content, pack
-from loadstone._crawl.sitemap_formats import is_sitemap, parse_llms_txt, parse_sitemap
-from loadstone._errors import Failed, Problem
-from loadstone._parsers import kind_of, parse_file
-from loadstone._parsers.file import File
-from loadstone._parsers.routing import is_read_as_text
+from loadstone._errors import Failed, LoadstoneError, Problem, Skipped
+from loadstone._model import Part, encodable, flat_metadata
+from loadstone._options import ParseOptions, narrowed
+from loadstone._parsers.detect import kind_of
+from loadstone._parsers.file import File, Parser
+from loadstone._parsers.limits import check_unpacked, too_deep
+from loadstone._parsers.registry import BY_ENDING, FORMATS
 
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+# Raise this when a parser's output changes, and a sync will read its unchanged files again.
+PARSER_VERSION = 2
 _LIGHT_PAGE, _LIGHT_TEXT = 1_000_000, 100_000
-
-
-def has_own_parser(file: File) -> bool:
-    """Whether the caller's `parsers=` claims this file."""
-    return file.name.lower().endswith(tuple(file.options.parsers or ()))
-
-
-def is_web_page(file: File) -> bool:
-    try:
-        return file.url is not None and not has_own_parser(file) and kind_of(file) == "html"
-    except Problem:
-        return False
-
-
-def is_light(file: File) -> bool:
-    """Whether it is read in a moment whatever it holds, and so needs no process that can be killed."""
-    if not isinstance(file.content, bytes) or len(file.content) > _LIGHT_PAGE:
-        return False
-    try:
-        return is_web_page(file) or (len(file.content) <= _LIGHT_TEXT and is_read_as_text(file))
-    except Problem:
-        return False
+# Their parsers run no native code of note.
+_TEXT_KINDS = ("text", "code", "yaml", "markdown", "csv", "tsv", "json", "jsonl", "html")
 
 
 def read(file: File, known_hash: str, emit: Callable[[bytes], None]) -> Content | None:
-    """Read a file; None if its bytes have the known digest. A stream of parts goes to `emit`, packed."""
-    content, digest = Content(), ""
+    """Read a file; None if its bytes have the known hash. A stream of parts goes to `emit`, packed."""
+    content, content_hash = Content(), ""
     try:
-        digest = _digest(file) if file.url or _is_worth_hashing(file) else ""
-        if digest and digest == known_hash:
+        # A film is turned away by its first bytes, without being read to the end.
+        content_hash = _hash_of(file) if file.url or has_added_parser(file) or known_kind(file) else ""
+        if content_hash and content_hash == known_hash:
             return None
-        content = _read_from_web(file, file.url) if file.url else Content(parse_file(file))
+        content = file.reader(file) if file.reader else Content(parse_file(file), text_hash=content_hash)
         if not isinstance(content.parts, Sequence):
             for batch in pack(content.parts):
                 emit(batch)
@@ -55,35 +45,113 @@ def read(file: File, known_hash: str, emit: Callable[[bytes], None]) -> Content 
     except Problem as problem:
         content.parts, content.problem = (), problem
     except OSError as error:
-        content.parts, content.problem = (
-            (),
-            Failed("unreadable", f"{error.strerror}. Check the file's permissions."),
-        )
-    content.content_hash, content.warnings = digest, file.warnings
-    if not content.page:
-        content.text_hash = digest
+        content.parts = ()
+        content.problem = Failed("unreadable", f"{error.strerror}. Check the file's permissions.")
+    content.content_hash, content.warnings, content.attached = content_hash, file.warnings, file.attachments
     return content
 
 
-def _read_from_web(file: File, url: str) -> Content:
-    if is_web_page(file):
-        from loadstone._crawl.parsing import read_page
+def parse_file(file: File, parser: Parser | None = None) -> Iterator[Part]:
+    """Stream the parts that hold text. Whatever is wrong with the file is raised as a `Problem`.
 
-        return read_page(file, url)
-    if is_sitemap(file.read()) and (sitemap := parse_sitemap(file.read(), url)):
-        return Content(links=sitemap.urls, is_sitemap=True)
-    listing = parse_llms_txt(file.read(), url) if _urls.file_name(url) == "llms.txt" else None
-    return Content(parse_file(file), links=listing.urls if listing else [])
-
-
-def _is_worth_hashing(file: File) -> bool:
-    """A film is turned away by its first bytes, without being read to the end."""
+    `parser` stands in for the one that the file would get.
+    """
+    has_text = False
     try:
-        return has_own_parser(file) or bool(kind_of(file))
-    except Problem:
+        kind, parser = (not parser and _added_parser(file)) or _built_in_parser(file, parser)
+        for part in conformed(parser(file), kind):
+            has_text = True
+            yield part
+    except (LoadstoneError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
+        raise
+    except BaseException as error:  # a panic in a Rust library is no Exception
+        raise failure_of(file, error) from error
+    if not has_text and not file.attachments:
+        raise Skipped("empty", "The file holds no text.")
+
+
+def conformed(parts: Iterable[Part], kind: str) -> Iterator[Part]:
+    """The parts that hold text, fit to be documents."""
+    for part in parts:
+        text = encodable(part.text)
+        if text and not text.isspace():
+            yield Part(text, {"type": kind, **flat_metadata(part.metadata)}, part.anchors, part.verbatim)
+
+
+def failure_of(file: File, error: BaseException) -> Failed:
+    if isinstance(error, RecursionError):
+        return too_deep(file)
+    if isinstance(error, OSError) and error.filename:
+        return Failed("unreadable", f"The file cannot be read: {error.strerror}. Check its permissions.")
+    cause = encodable(f"{type(error).__name__}: {error}"[:300])
+    return Failed(
+        "corrupt", f"The file could not be parsed ({cause}). Check that it opens, and save it again."
+    )
+
+
+def known_kind(file: File) -> str | None:
+    """The file's format, if we have a parser for it."""
+    try:
+        file.kind = file.kind or kind_of(file)
+    except Problem:  # `parse_file` reports it
+        return None
+    return file.kind
+
+
+def has_own_parser(file: File) -> bool:
+    """Whether the caller's `parsers=` claims the file, which must then stay in the caller's process."""
+    return bool(_claimed_ending(file, file.options.parsers or ()))
+
+
+def has_added_parser(file: File) -> bool:
+    return has_own_parser(file) or bool(_claimed_ending(file, installed_parsers()))
+
+
+def is_light(file: File) -> bool:
+    """Whether it is read in a moment whatever it holds, and so needs no process that can be killed."""
+    if not isinstance(file.content, bytes) or len(file.content) > _LIGHT_PAGE or has_added_parser(file):
         return False
+    if file.url and known_kind(file) == "html":
+        return True
+    is_plain = not file.options.jq and (file.url or not file.reader)
+    return bool(is_plain) and len(file.content) <= _LIGHT_TEXT and known_kind(file) in _TEXT_KINDS
 
 
-def _digest(file: File) -> str:
+def portable(file: File) -> File:
+    """Fit for another process. Our own parsers get only their options; a package's may want any."""
+    view = type(file.options) if has_added_parser(file) else ParseOptions
+    return dataclasses.replace(file, options=narrowed(file.options, view))
+
+
+@functools.cache
+def installed_parsers() -> dict[str, EntryPoint]:
+    """Other packages' parsers, by ending."""
+    from importlib.metadata import entry_points
+
+    return {"." + point.name.lower().lstrip("."): point for point in entry_points(group="loadstone.parsers")}
+
+
+def _claimed_ending(file: File, endings: Iterable[str]) -> str | None:
+    return max(filter(file.name.lower().endswith, endings), key=len, default=None)
+
+
+def _added_parser(file: File) -> tuple[str, Parser] | None:
+    """The parser that the caller or another package gave for the file's ending."""
+    for parsers in (file.options.parsers or {}, installed_parsers()):
+        if ending := _claimed_ending(file, parsers):
+            parser = parsers[ending]
+            return BY_ENDING.get(ending, ending[1:]), parser if callable(parser) else parser.load()
+    return None
+
+
+def _built_in_parser(file: File, given: Parser | None) -> tuple[str, Parser]:
+    kind = file.kind or kind_of(file)
+    if FORMATS[kind].signed:
+        check_unpacked(file)
+    parser = given or importlib.import_module(f"loadstone._parsers.{FORMATS[kind].module}").parse
+    return "json" if kind == "jsonl" else kind, parser
+
+
+def _hash_of(file: File) -> str:
     with file.open() as stream:
         return hashlib.file_digest(cast("io.BufferedReader", stream), "blake2b").hexdigest()[:32]

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from loadstone._report.facts import Facts
-from loadstone._report.markup import Html, tag
-from loadstone._report.pieces import badge, section
+from loadstone._report.markup import Html, badge, section, tag
 from loadstone._wording import visible
 
 _BATCH = 1000
@@ -31,7 +30,7 @@ def table(facts: Facts) -> Html:
         tag("label", "Search", search),
         _choice("Outcome", "outcome", facts.outcomes),
         _choice("Reason", "reason", reasons),
-        _choice("Mark", "mark", (mark for mark, group in facts.marked.items() if group.count)),
+        _choice("Mark", "mark", (mark for mark, group in facts.marked.items() if group.size)),
         tag("button", "Clear", type="reset"),
         role="search",
         autocomplete="off",
@@ -57,7 +56,7 @@ def _choice(label: str, name: str, values: Iterable[str]) -> Html:
 def ledger_json(facts: Facts) -> Iterator[str]:
     """In pieces. Values that repeat from row to row stand once, in `shared`, and rows hold their places."""
     shared: dict[str | None, int] = {None: 0}
-    rows, separator = facts.rows(), ""
+    rows, separator = facts.ledger.rows(), ""
     yield '{"rows":['
     while batch := list(islice(rows, _BATCH)):
         packed = [

@@ -1,57 +1,25 @@
-"""What the page says about a run, read from its ledger's table."""
+"""What the page says about a run, and first of all whether it can be trusted."""
 
 from __future__ import annotations
 
-import json
-import sqlite3
-from collections.abc import Iterator
+from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
-from loadstone._errors import Outcome
+from loadstone._errors import Outcome, reason_of
 from loadstone._store.history import PastRun
-from loadstone._store.ledger import Ledger
-
-_EXAMPLES = 5
-# The ways to mark an input, besides its outcome.
-_MARKS = {
-    "added": "change = 'added'",
-    "changed": "change = 'changed'",
-    "removed": "change = 'removed'",
-    "stale": "stale_since IS NOT NULL",
-    "warned": "warnings IS NOT NULL",
-}
-# Skipped for these reasons, an input may still have been wanted.
-_DOUBTFUL_SKIPS = ("empty", "limit", "trap")
-
-
-@dataclass(frozen=True)
-class Example:
-    input: str
-    found_on: str | None
-    detail: str | None
-    stale_since: str | None
-    warnings: str | None
-
-
-@dataclass(frozen=True)
-class Group:
-    """Inputs that have something in common, and the first few of them."""
-
-    count: int
-    examples: list[Example]
+from loadstone._store.ledger import RunLedger
+from loadstone._wording import count_of
 
 
 class Facts:
-    def __init__(self, db: sqlite3.Connection, table: str, run: PastRun) -> None:
-        self._db, self._from = db, f"FROM {table} WHERE outcome IS NOT NULL"
-        ledger = Ledger(db, table)
-        self.run = run
+    def __init__(self, ledger: RunLedger, run: PastRun) -> None:
+        self.ledger, self.run = ledger, run
         self.outcomes = ledger.counts()
         self.reasons = ledger.reasons()
         self.inputs = sum(self.outcomes.values())
         self.documents = ledger.count_documents()
-        self.marked = {mark: self._group(condition) for mark, condition in _MARKS.items()}
+        self.marked = ledger.marked()
         self.is_sync = "added" in run.summary
         self.is_dry_run = bool(run.summary.get("dry_run"))
         self.held: list[str] = run.summary.get("held", [])
@@ -60,39 +28,44 @@ class Facts:
         return self.reasons.get(outcome, {}).get(reason, 0) if reason else self.outcomes.get(outcome, 0)
 
     def problems(self) -> list[tuple[Outcome, str]]:
-        """What calls for a look, the gravest first. A deleted file is only a change."""
+        """What calls for a look, the gravest first."""
         return [
             (outcome, reason)
             for outcome in (Outcome.FAILED, Outcome.MISSING, Outcome.SKIPPED)
             for reason in self.reasons.get(outcome, {})
-            if (reason in _DOUBTFUL_SKIPS if outcome == Outcome.SKIPPED else reason != "deleted")
+            if outcome == Outcome.FAILED or reason_of(outcome, reason).doubt
         ]
 
-    def with_problem(self, outcome: Outcome, reason: str) -> Group:
-        return Group(
-            self.count(outcome, reason), self._examples("outcome = ? AND reason = ?", outcome, reason)
-        )
-
-    def rows(self) -> Iterator[tuple[Any, ...]]:
-        """In the ledger's order, but with the links out of scope last, as they may be most of it."""
-        columns = (
-            "input, preview, documents, outcome, reason, detail, found_on, stale_since, change, warnings"
-        )
-        query = f"SELECT {columns} {self._from} ORDER BY reason IS 'out-of-scope', lane, position"
-        return ((*row, _lines(warnings)) for *row, warnings in self._db.execute(query))
-
-    def _group(self, condition: str) -> Group:
-        (count,) = self._db.execute(f"SELECT count(*) {self._from} AND {condition}").fetchone()
-        return Group(count, self._examples(condition) if count else [])
-
-    def _examples(self, condition: str, *values: str) -> list[Example]:
-        columns = "input, found_on, detail, stale_since, warnings"
-        query = f"SELECT {columns} {self._from} AND {condition} ORDER BY position LIMIT {_EXAMPLES}"
-        return [
-            Example(name, found_on, detail, stale_since, _lines(warnings))
-            for name, found_on, detail, stale_since, warnings in self._db.execute(query, values)
-        ]
+    def doubts(self) -> list[str]:
+        """What may be amiss in a run in which nothing failed."""
+        counts = Counter({"stale": self.marked["stale"].size})
+        for outcome, reason in self.problems():
+            counts[reason_of(outcome, reason).doubt] += self.count(outcome, reason)
+        counts["with warnings"] = self.marked["warned"].size
+        return [f"{count:,} {what}" for what, count in counts.items() if count]
 
 
-def _lines(warnings: str | None) -> str | None:
-    return "\n".join(json.loads(warnings)) if warnings else None
+@dataclass(frozen=True)
+class Verdict:
+    tone: Literal["good", "doubt", "bad"]
+    headline: str
+    because: str
+
+
+def verdict_on(facts: Facts) -> Verdict:
+    if facts.held:
+        advice = "If that is right, run the sync once with --allow-mass-change."
+        return Verdict("bad", "Held back: the index was not changed", f"{'; '.join(facts.held)}. {advice}")
+    with_text = facts.count(Outcome.LOADED) + facts.count(Outcome.UNCHANGED)
+    gave = f"{count_of(with_text, 'input')} gave {count_of(facts.documents, 'document')}."
+    if stale := facts.marked["stale"].size:
+        gave += f" The index keeps an older version of {count_of(stale, 'input')}."
+    if unreached := facts.count(Outcome.FAILED, "not-reached"):
+        return Verdict("bad", f"Stopped early: {count_of(unreached, 'input')} not delivered", gave)
+    if failed := facts.count(Outcome.FAILED):
+        return Verdict("bad", f"Incomplete: {count_of(failed, 'input')} failed", gave)
+    if not facts.documents:
+        return Verdict("bad", "Empty: no input gave a document", gave)
+    if doubts := facts.doubts():
+        return Verdict("doubt", f"Nothing failed, but take a look: {', '.join(doubts)}", gave)
+    return Verdict("good", "Complete: nothing failed", gave)

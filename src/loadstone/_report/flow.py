@@ -7,8 +7,7 @@ from itertools import islice
 
 from loadstone._errors import Outcome
 from loadstone._report.facts import Facts
-from loadstone._report.markup import Html, tag
-from loadstone._report.pieces import badge, section, show
+from loadstone._report.markup import Html, badge, section, show, tag
 
 # In pixels: the whole stream, the thinnest ribbon, the room that a label needs, and the gap between ribbons.
 _STREAM, _THINNEST, _LABEL, _GAP = 130, 2, 52, 12

@@ -1,9 +1,10 @@
-"""Builds HTML in which every plain string stays text."""
+"""Builds HTML in which every plain string stays text, and the small things that several sections show."""
 
 from __future__ import annotations
 
 import html
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import TypeAlias
 
 from loadstone._wording import visible
@@ -13,10 +14,10 @@ class Html(str):
     """Markup that is not to be escaped again."""
 
 
-Content: TypeAlias = "str | Iterable[Content] | None"
+Children: TypeAlias = "str | Iterable[Children] | None"
 
 
-def tag(name: str, /, *content: Content, **attributes: object) -> Html:
+def tag(name: str, /, *content: Children, **attributes: object) -> Html:
     """As in `tag("p.note.wide", "text", aria_label="x")`. None is left out, wherever it stands."""
     element, *classes = name.split(".")
     pairs = {"class": " ".join(classes) or None, **attributes}.items()
@@ -28,9 +29,36 @@ def tag(name: str, /, *content: Content, **attributes: object) -> Html:
     return Html(f"<{element}{written}>{joined(content)}</{element}>")
 
 
-def joined(content: Content) -> Html:
+def joined(content: Children) -> Html:
     if isinstance(content, Html):
         return content
     if isinstance(content, str):
         return Html(html.escape(visible(content), quote=False))
     return Html("".join(map(joined, content or ())))
+
+
+def moment(iso: str) -> Html:
+    return tag("time", f"{datetime.fromisoformat(iso).astimezone(UTC):%Y-%m-%d %H:%M} UTC", datetime=iso)
+
+
+def section(title: str, *content: Children, id: str) -> Html:
+    return tag("section", tag("h2", title), content, id=id)
+
+
+def badge(kind: str) -> Html:
+    """A word with its sign and colour."""
+    return tag(f"span.badge.{kind}", kind)
+
+
+def place(name: str) -> Html:
+    """An input's name. Only a web address is a link."""
+    if name.startswith(("http://", "https://")):
+        return tag("a.place", name, href=name)
+    return tag("span.place", name)
+
+
+def show(*content: Children, **filters: str) -> Html:
+    """A link to the table, with these filters set."""
+    return tag(
+        "a.show", content, href="#inputs", **{f"data_{name}": value for name, value in filters.items()}
+    )

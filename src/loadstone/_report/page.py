@@ -4,32 +4,28 @@ from __future__ import annotations
 
 import base64
 import hashlib
-import sqlite3
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from importlib import resources
 from typing import BinaryIO
 
 from loadstone._report import explorer
-from loadstone._report.changes import changes
-from loadstone._report.facts import Facts
+from loadstone._report.facts import Facts, Verdict, verdict_on
+from loadstone._report.findings import changes, problems
 from loadstone._report.flow import picture
-from loadstone._report.markup import Html, tag
-from loadstone._report.pieces import section
-from loadstone._report.problems import problems
-from loadstone._report.verdict import banner, judge
+from loadstone._report.markup import Html, moment, section, tag
 from loadstone._store.history import PastRun
+from loadstone._store.ledger import RunLedger
 from loadstone._wording import count_of
 
 
-def write_report(
-    file: BinaryIO, db: sqlite3.Connection, table: str, run: PastRun, earlier: Sequence[PastRun] = ()
-) -> None:
-    """Write the page for the run whose ledger is `table`. `earlier` has the runs before it, latest first."""
-    file.writelines(piece.encode() for piece in _page(Facts(db, table, run), earlier))
+def write_report(file: BinaryIO, ledger: RunLedger, run: PastRun, earlier: Sequence[PastRun] = ()) -> None:
+    """`earlier` has the runs before this one, latest first."""
+    file.writelines(piece.encode() for piece in _page(Facts(ledger, run), earlier))
 
 
 def _page(facts: Facts, earlier: Sequence[PastRun]) -> Iterator[str]:
-    verdict = judge(facts)
+    verdict = verdict_on(facts)
     style, script = _assets("report.css"), _assets("ledger.js", "tree.js", "table.js")
     policy = (
         f"default-src 'none'; style-src '{_hash(style)}'; script-src '{_hash(script)}'; "
@@ -37,7 +33,7 @@ def _page(facts: Facts, earlier: Sequence[PastRun]) -> Iterator[str]:
     )
     yield _assets("head.html").format(policy=policy)
     yield tag("title", f"{verdict.headline} · loadstone") + tag("style", style) + "</head><body>"
-    yield banner(verdict, facts)
+    yield _banner(verdict, facts)
     yield tag(
         "main",
         picture(facts),
@@ -50,6 +46,29 @@ def _page(facts: Facts, earlier: Sequence[PastRun]) -> Iterator[str]:
     yield '<script type="application/json" id="ledger">'
     yield from explorer.ledger_json(facts)
     yield f"</script>{tag('script', script, type='module')}</body></html>\n"
+
+
+def _banner(verdict: Verdict, facts: Facts) -> Html:
+    kind = "Dry run" if facts.is_dry_run else "Sync" if facts.is_sync else "Load"
+    took = datetime.fromisoformat(facts.run.finished) - datetime.fromisoformat(facts.run.started)
+    minutes, seconds = divmod(round(took.total_seconds()), 60)
+    duration = f"{minutes:,} min {seconds} s" if minutes else f"{seconds} s" if seconds else "under 1 s"
+    return tag(
+        "header",
+        tag(
+            "p.masthead",
+            tag("b", "loadstone"),
+            f" {kind} that ended ",
+            moment(facts.run.finished),
+            f" and took {duration}",
+        ),
+        tag(
+            f"div.verdict.{verdict.tone}",
+            tag("h1", verdict.headline),
+            tag("p", verdict.because),
+            (tag("p.advice", advice) for advice in facts.run.summary.get("advice", ())),
+        ),
+    )
 
 
 def _boilerplate(passages: dict[str, int]) -> Html | None:

@@ -1,4 +1,4 @@
-"""--include and --exclude: gitignore-style patterns on a path."""
+"""The rules that leave a path out: by its name, and by --include and --exclude (gitignore style)."""
 
 from __future__ import annotations
 
@@ -6,6 +6,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from loadstone._errors import Problem, Skipped, UsageError
+
+# Our own settings are among them, as they may hold passwords.
+_SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx", "loadstone.toml")
+
+
+def name_rule(name: str, hidden: bool) -> Problem | None:
+    if name.startswith(("~$", ".~lock.")):
+        return Skipped("lock-file", "An office program keeps this file while a document is open.")
+    if not hidden and (name.startswith(".") or name.lower() in _SYSTEM_FILES):
+        return Skipped("hidden", "Pass --hidden to load hidden files and folders.")
+    return None
 
 
 class Patterns:

@@ -1,27 +1,44 @@
-"""What a source is, and what the engine lends it."""
+"""What a source is to the engine, and what the engine lends it."""
 
 from __future__ import annotations
 
-import hashlib
-import sqlite3
+import os
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Protocol
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeAlias, TypeVar
+from urllib.parse import unquote
 
-from loadstone._content import Content, Input
-from loadstone._errors import Problem, Skipped
+from loadstone import _urls
+from loadstone._content import Content, Result
+from loadstone._errors import Evidence, Outcome, Problem, Skipped, reason_of
+from loadstone._hashes import described, hash_of
+from loadstone._model import Input, Part
 from loadstone._net.fetcher import Hosts
 from loadstone._net.messages import Request, Response
-from loadstone._net.robots import Robots
 from loadstone._net.tab import Rendered, Visit
 from loadstone._options import Options
-from loadstone._parsers import PARSER_VERSION
 from loadstone._parsers.file import File
+from loadstone._parsers.run import PARSER_VERSION, installed_parsers
+from loadstone._sources.patterns import Patterns
 from loadstone._store.frontier import Frontier
 from loadstone._store.ledger import Notes
 from loadstone._store.sync_cache import SyncCache
+from loadstone._store.temp_tables import TempTables
 from loadstone._version import __version__
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
+T = TypeVar("T")
+# Markdown, a file's bytes or path, or parts. Our own sources may also say more, with a `File` or `Content`.
+Fetched: TypeAlias = str | bytes | os.PathLike[str] | Iterable[Part] | File | Content
+
+# A tokenizer can't be looked into, but it shows in how it counts.
+_SAMPLE = (
+    "The 3 sha256 hashes (e.g. 0x1F) didn't match:\n    os.path.join(Größe, 東京, данные) — unbelievably!"
+)
 
 
 class Executor(Protocol):
@@ -33,7 +50,7 @@ class Executor(Protocol):
     async def send(self, request: Request) -> Response: ...
 
     async def parse(self, file: File, previous: Content | None = None) -> Content:
-        """Gives `previous` itself if the bytes are the same. A failure is the reading's problem."""
+        """Gives `previous` itself if the bytes are the same. A failure is the content's problem."""
 
     async def render(self, visit: Visit) -> Rendered: ...
 
@@ -44,126 +61,135 @@ class Executor(Protocol):
 class RunContext:
     executor: Executor
     hosts: Hosts
-    db: sqlite3.Connection
-    memory: SyncCache
-    robots: Robots = field(default_factory=Robots)
-    notes: Notes = field(default_factory=Notes)
-    own_files: set[str] = field(default_factory=set)
+    notes: Notes
+    # The problem that closed an input of this run, if one did.
+    problem_of: Callable[[str], Problem | None]
+    # What the run itself writes, lest a folder that holds it feed on its own output.
+    own_files: set[str]
+    prune: bool
+    # The caller's, if they iterate with `async for`.
+    caller_loop: AbstractEventLoop | None
+    _shared: dict[type, Any] = field(default_factory=dict)
+
+    def shared(self, kind: type[T]) -> T:
+        """The one object of a class that all the run's sources use."""
+        if kind not in self._shared:
+            self._shared[kind] = kind()
+        found: T = self._shared[kind]
+        return found
 
 
-@dataclass(slots=True)
-class Verdict:
-    """An input's fate: its reading becomes documents, unless there is a problem."""
+class CrawlHook(Protocol):
+    """A crawl finds its inputs by reading, and decides on each in the light of those before it."""
 
-    item: Input
-    content: Content
-    problem: Problem | None = None
+    async def read(self, item: Input, previous: Content | None) -> Content:
+        """In place of `fetch`. It gives `previous` itself if the input has not changed."""
 
+    async def decide(self, item: Input, content: Content, last_good: Content | None) -> list[Result]:
+        """Called in order. No result means that the input went to the back of the line."""
 
-class CrawlHook:
-    """Sees a lane's readings in order, and has the last word on each. This one accepts them as they are."""
+    def release(self, result: Result) -> list[Result]:
+        """The results that can be delivered, now that this one is decided."""
 
-    def __init__(self, frontier: Frontier, sources: Sequence[Source]) -> None:
-        self.frontier = frontier
-        self.sources = {source.index: source for source in sources}
-
-    async def decide(self, item: Input, content: Content, last_good: Content | None) -> list[Verdict]:
-        """No verdict means that the input went to the back of the line."""
-        return [Verdict(item, content, content.problem)]
-
-    def release(self, verdict: Verdict) -> list[Verdict]:
-        """The verdicts that can be delivered, now that this one is made."""
-        return [verdict]
-
-    def release_all(self) -> list[Verdict]:
-        return []
+    def release_all(self) -> list[Result]: ...
 
     def look_ahead(self, item: Input, content: Content) -> list[Input]:
-        """Inputs that are likely to follow from a reading whose turn has not come."""
-        return []
+        """Inputs that are likely to follow from one whose turn has not come."""
 
 
 class Source(ABC):
+    """The public protocol (`name`, `inputs`, `fetch`), and what our own sources may add to it."""
+
     # The options that change what reading an input gives.
-    read_with: ClassVar[tuple[str, ...]] = (
+    parse_options: ClassVar[tuple[str, ...]] = (
         *("raw", "select", "ocr", "ocr_language", "jq", "content_column", "metadata_column"),
         *("header_row", "delimiter", "encoding", "parsers", "max_nesting"),
     )
-    # Whether a resumed sync may skip what it has just read. Files are cheap to check again.
-    remote: ClassVar[bool] = True
-    judge: ClassVar[type[CrawlHook]] = CrawlHook
+    # Whether a resumed sync may skip an input with no version that it has just read.
+    resumable: ClassVar[bool] = False
 
     index: int
     context: RunContext
 
-    def __init__(self, root: str, lane: str, options: Options) -> None:
-        # Its name in the ledger and the store, with no credentials.
-        self.root = root
-        # Sources of one lane are read as one sequence. Lanes run side by side.
-        self.lane = lane
+    def __init__(self, name: str, group: str, options: Options) -> None:
+        # In the ledger and the store, so with no credentials.
+        self.name = name
+        # Sources of one group are read as one sequence. Groups run side by side.
+        self.group = group
         self.options = options
+        self.patterns = Patterns(options.include, options.exclude)
         self.loaded = 0
-        # Its text was delivered, if only by a twin.
+        # Its text was delivered, if only by a duplicate.
         self.gave_text = False
         # Something that lists inputs failed, so absence proves nothing.
         self.incomplete = False
         self.listed_all = False
 
+    @abstractmethod
+    def inputs(self) -> AsyncGenerator[Input, None]:
+        """Raising a problem fails the source itself, and keeps those listed."""
+
+    @abstractmethod
+    async def fetch(self, item: Input) -> Fetched:
+        """Get one input, or raise its problem."""
+
     def start(self, index: int, context: RunContext) -> None:
         self.index, self.context = index, context
+
+    def close(self) -> None:  # noqa: B027 - most hold nothing
+        pass
 
     @property
     def width(self) -> int:
         """How many inputs to read at once."""
         return self.context.executor.width
 
-    @abstractmethod
-    def inputs(self) -> AsyncIterator[Input]:
-        """List the first inputs. Raising a problem fails the source itself, and keeps those listed."""
+    def crawl_hook(
+        self, group: Sequence[Source], frontier: Frontier, tables: TempTables, cache: SyncCache
+    ) -> CrawlHook | None:
+        return None
 
-    @abstractmethod
-    async def read(self, item: Input, previous: Content | None) -> Content:
-        """Read one input, or raise its problem. Give `previous` itself if the input has not changed."""
+    def path_of(self, key: str) -> str:
+        """What --include and --exclude see of a key."""
+        return unquote(_urls.path(url)) if (url := _urls.resolve(key)) else key
 
     def over_limit(self) -> Problem | None:
         if self.options.max_pages and self.loaded >= self.options.max_pages:
             return Skipped("limit", f"{self.loaded} inputs have loaded. Raise --max-pages for more.")
         return None
 
-    def revisit(self, item: Input, frontier: Frontier) -> Problem | None:
+    def revisit(self, item: Input) -> Problem | None:
         """What becomes of an input known from an earlier sync and not met in this one; None reads it."""
-        return unlisted()
+        return None if self.incomplete else unlisted()
+
+    def evidence(self, outcome: Outcome, reason: str) -> Evidence:
+        """What a reason proves about one of this source's inputs."""
+        return reason_of(outcome, reason).evidence
 
     def rules(self) -> dict[str, Any]:
         """What `why` needs to explain an input that was never met, as JSON values."""
         return {}
 
-    def signature(self) -> str:
-        """Changes whenever a stored reading would no longer be what reading gives."""
-        values = [getattr(self.options, name) for name in self.read_with]
-        return digest_of(__version__, PARSER_VERSION, *values)
+    def settings(self) -> list[object]:
+        """All but our own code that decides what reading an input gives."""
+        settings: list[object] = [getattr(self.options, name) for name in self.parse_options]
+        if "parsers" in self.parse_options:
+            points = sorted(installed_parsers().items())
+            settings += [(end, point.value, point.dist and point.dist.version) for end, point in points]
+        return settings
+
+    @cached_property
+    def parse_key(self) -> str:
+        """It changes whenever stored content would no longer be what reading gives."""
+        return hash_of(__version__, PARSER_VERSION, described(self.settings()))
+
+    @cached_property
+    def shape_key(self) -> str:
+        """It changes whenever the same content would be cut into other documents."""
+        options, count = self.options, self.options.count_tokens
+        counter = (described(count), count(_SAMPLE)) if count and options.chunk_size else None
+        return hash_of(options.by, options.chunk_size, options.chunk_overlap, counter)
 
 
 def unlisted() -> Problem:
     return Skipped("unlisted", "Nothing links to it or lists it any more. --prune removes its documents.")
-
-
-def digest_of(*values: object) -> str:
-    return hashlib.sha256(repr([_stable(value) for value in values]).encode()).hexdigest()[:32]
-
-
-def _stable(value: object) -> object:
-    """A function's repr holds its address, so it is known by its name and code."""
-    if isinstance(value, dict):
-        return {key: _stable(inner) for key, inner in value.items()}
-    if callable(value):
-        code = getattr(value, "__code__", None)
-        constants = [
-            constant for constant in getattr(code, "co_consts", ()) if isinstance(constant, str | int | float)
-        ]
-        return getattr(value, "__qualname__", type(value).__qualname__), code and (
-            code.co_code,
-            code.co_names,
-            constants,
-        )
-    return value

@@ -3,61 +3,99 @@
 from __future__ import annotations
 
 import os
+import pkgutil
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from loadstone._errors import UsageError
+from loadstone._model import SourceName
 from loadstone._options import Options
+from loadstone._sources.files import FolderSource
+from loadstone._sources.outside import OutsideSource
 from loadstone._sources.protocol import Source
 
-# A URL or path, or a mapping with "from" and that source's own options.
-SourceName: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+# By scheme, and imported when first named. Each takes a name and the options.
+_BUILT_IN = {
+    "http": "loadstone._crawl.source:WebSource",
+    "https": "loadstone._crawl.source:WebSource",
+    "youtube": "loadstone._sources.youtube:YouTubeSource",
+    "arxiv": "loadstone._sources.arxiv:ArxivSource",
+}
+# One letter is a drive.
+_SCHEME = re.compile(r"([a-z][a-z0-9+.-]+):(//)?", re.I)
 
 
-def sources_from(named: Sequence[SourceName | Source], options: Options, base: Path = Path()) -> list[Source]:
+def sources_from(named: Sequence[SourceName], options: Options, base: Path = Path()) -> list[Source]:
     """`base` is where relative paths start."""
-    return [name if isinstance(name, Source) else _source(name, options, base) for name in named]
+    sources = [_source(name, options, base) for name in named]
+    names = [source.name for source in sources]
+    for source in sources:
+        if isinstance(source, OutsideSource) and names.count(source.name) > 1:
+            raise UsageError(f"two sources are called {source.name!r}; give each a name of its own")
+    return sources
+
+
+def built_in_source(name: str, options: Options, base: Path = Path()) -> Source | None:
+    """None if the name has a scheme that is not ours."""
+    # A folder may be called arxiv.org.
+    if not os.path.exists(base / name):
+        url = name.strip()
+        scheme = _SCHEME.match(url)
+        if factory := _BUILT_IN.get(_service_of(url) or (scheme[1].lower() if scheme else "")):
+            source: Source = pkgutil.resolve_name(factory)(re.sub("(?i)^(youtube|arxiv):", "", url), options)
+            return source
+        if scheme and (scheme[2] or _installed(scheme[1])):
+            return None
+    return FolderSource(name, options, base)
 
 
 def _source(name: SourceName, options: Options, base: Path) -> Source:
-    if isinstance(name, Mapping):
+    if isinstance(name, Mapping) and not hasattr(name, "fetch"):
         own = dict(name)
         if "from" not in own:
             options.merge(own)  # names the nearest key, if one is misspelt
             raise UsageError('every source needs a "from": its URL, folder or file')
         return _source(own.pop("from"), options.merge(own), base)
-    if not isinstance(name, str | os.PathLike) or not str(name):
-        raise UsageError(
-            f"a source is a URL, a folder or a file, not {name!r}; pass several as separate arguments"
-        )
-    # A folder may be called arxiv.org.
-    is_remote = isinstance(name, str) and not os.path.exists(base / name)
-    if is_remote and (source := _remote(str(name).strip(), options)):
-        return source
-    from loadstone._sources.files.source import FolderSource
-
-    return FolderSource(os.fspath(name), base / os.path.expanduser(name), options)
+    if isinstance(name, os.PathLike):
+        return FolderSource(os.fspath(name), options, base)
+    if name and isinstance(name, str):
+        return built_in_source(name, options, base) or OutsideSource(_from_package(name.strip()), options)
+    return OutsideSource(name, options)
 
 
-def _remote(name: str, options: Options) -> Source | None:
-    from loadstone._sources.arxiv.names import is_paper_url
-    from loadstone._sources.youtube.names import is_youtube_url
+def _service_of(url: str) -> str | None:
+    """The scheme of the service whose own address this is. Only a likely one is imported."""
+    if "youtu" in url.lower():
+        from loadstone._sources.youtube import is_youtube_url
 
-    rest = name.partition(":")[2]
-    if (is_youtube := name.lower().startswith("youtube:")) or is_youtube_url(name):
-        from loadstone._sources.youtube.source import YouTubeSource
+        if is_youtube_url(url):
+            return "youtube"
+    if "arxiv" in url.lower():
+        from loadstone._sources.arxiv import is_paper_url
 
-        return YouTubeSource(rest if is_youtube else name, options)
-    if (is_arxiv := name.lower().startswith("arxiv:")) or is_paper_url(name):
-        from loadstone._sources.arxiv.source import ArxivSource
-
-        return ArxivSource(rest if is_arxiv else name, options)
-    if re.match(r"https?:", name, re.I):
-        from loadstone._crawl.source import WebSource
-
-        return WebSource(name, options)
-    if scheme := re.match(r"([a-z][a-z0-9+.-]+)://", name, re.I):
-        raise UsageError(f"{scheme[1]}:// is not supported; name an http(s) URL, a folder or a file")
+        if is_paper_url(url):
+            return "arxiv"
     return None
+
+
+def _installed(scheme: str) -> Any:
+    from importlib.metadata import entry_points
+
+    points = entry_points(group="loadstone.sources")
+    return next((point for point in points if point.name.lower() == scheme.lower()), None)
+
+
+def _from_package(url: str) -> object:
+    scheme = url.partition(":")[0]
+    if not (point := _installed(scheme)):
+        raise UsageError(
+            f"{scheme}:// is not supported; name an http(s) URL, a folder or a file, "
+            "or install a package that adds it"
+        )
+    try:
+        return point.load()(url)
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise UsageError(f"{point.value} made no source of this {scheme}: URL ({cause})") from error

@@ -1,8 +1,9 @@
-"""Readings on disk: those that wait for their turn, and those that a sync keeps for the next run."""
+"""Contents on disk: those that wait for their turn, and those that a sync keeps for the next run."""
 
 from __future__ import annotations
 
 import json
+import pickle
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -53,16 +54,31 @@ class ContentCache:
             self._put_parts(key, f"{path}/{index}", attachment)
 
 
+class WaitingContents(ContentCache):
+    """They never leave this process, so they can keep their values."""
+
+    def put(self, key: str, content: Content) -> None:
+        super().put(key, content)
+        value = pickle.dumps(content.value)
+        self.db.execute(f"INSERT INTO {self.table} VALUES (?, 'value', 1, ?)", (key, value))
+
+    def get(self, key: str) -> Content:
+        content = super().get(key)
+        assert content
+        content.value = pickle.loads(next(iter(_Batches(self, key, "value"))))
+        return content
+
+
 @dataclass
 class _Batches:
-    shelf: ContentCache
+    cache: ContentCache
     key: str
     path: str
 
     def __iter__(self) -> Iterator[bytes]:
         # A query each, as the table is written to while these are read.
-        query = f"SELECT data FROM {self.shelf.table} WHERE input = ? AND path = ? AND batch = ?"
+        query = f"SELECT data FROM {self.cache.table} WHERE input = ? AND path = ? AND batch = ?"
         number = 1
-        while row := self.shelf.db.execute(query, (self.key, self.path, number)).fetchone():
+        while row := self.cache.db.execute(query, (self.key, self.path, number)).fetchone():
             yield row[0]
             number += 1

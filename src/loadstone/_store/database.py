@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loadstone._errors import StoreError
-from loadstone._store import content_cache, sync_cache, temp_tables
+from loadstone._store import content_cache, sync_cache
 
 FILE_NAME = "loadstone.sqlite"
 _APPLICATION_ID = int.from_bytes(b"LDST")
@@ -56,6 +56,19 @@ MIGRATIONS = (
 )
 
 
+class Connection(sqlite3.Connection):
+    """Closes when the last ledger that reads from it is gone."""
+
+    def __del__(self) -> None:
+        self.close()
+
+
+def connect(path: str = "") -> sqlite3.Connection:
+    """Open a database, by default a private one that SQLite deletes."""
+    # The engine writes on its own thread while the caller may read the ledger.
+    return sqlite3.connect(path, check_same_thread=False, factory=Connection, uri=True, timeout=30)
+
+
 @contextlib.contextmanager
 def translating(folder: Path, *, other_files: bool = False) -> Iterator[None]:
     """Callers meet our error, not SQLite's. Where other files are written, an OSError is not the store's."""
@@ -80,7 +93,7 @@ def locked(folder: Path, *, dry_run: bool) -> Iterator[sqlite3.Connection]:
     """Open a store to write, making it if need be. What is not committed is dropped."""
     _refuse_unless_ours(folder)
     if dry_run and not (folder / FILE_NAME).exists():
-        with contextlib.closing(_migrated(temp_tables.connect())) as db:
+        with contextlib.closing(_migrated(connect())) as db:
             yield db
         return
     folder.mkdir(parents=True, exist_ok=True)
@@ -103,6 +116,15 @@ def open_to_read(folder: Path) -> sqlite3.Connection:
     db.execute("BEGIN")
     db.execute("SELECT 1 FROM runs")  # the view begins at the first read
     return db
+
+
+@contextlib.contextmanager
+def reading(folder: Path) -> Iterator[sqlite3.Connection]:
+    """That view, for work that may write other files."""
+    with translating(folder):
+        db = open_to_read(folder)
+    with contextlib.closing(db), translating(folder, other_files=True):
+        yield db
 
 
 @contextlib.contextmanager
@@ -132,13 +154,13 @@ def _watched(sign: Path, db: sqlite3.Connection) -> Iterator[None]:
 
 def _open(folder: Path, *, may_migrate: bool) -> sqlite3.Connection:
     """Whoever may not change an older store works on a private copy of it."""
-    db = temp_tables.connect((folder / FILE_NAME).absolute().as_uri())
+    db = connect((folder / FILE_NAME).absolute().as_uri())
     version = _format(db)
     _refuse_newer(folder, version)
     if version == len(MIGRATIONS) or may_migrate:
         return _migrated(db)
     with contextlib.closing(db):
-        db.backup(copy := temp_tables.connect())
+        db.backup(copy := connect())
     return _migrated(copy)
 
 

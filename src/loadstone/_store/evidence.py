@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-# Rules, the user's or the site's, that say an input is not to be indexed.
-_EXCLUSIONS = ("excluded", "hidden", "own-output", "robots")
+from loadstone._errors import Evidence, Outcome, reason_of
 
 
 class Fate(StrEnum):
@@ -32,8 +31,8 @@ class Standing:
     is_up: bool
     # --prune was given, and no failure cut the source's listing short.
     prunable: bool
-    # The user set its scope. Otherwise that follows the start page's redirects, which may be passing.
-    scope_is_given: bool = False
+    # What each outcome and reason proves about its inputs.
+    evidence: Callable[[Outcome, str], Evidence]
 
 
 class _Case(NamedTuple):
@@ -42,15 +41,16 @@ class _Case(NamedTuple):
     strikes: int
     # None if the run never met it.
     outcome: str | None
-    reason: str | None
-    # If it redirects: whether for good, and whether to the very text that we hold for it.
+    reason: str
+    # If it has moved: whether for good, and whether to the very text that we hold for it.
     moved: int | None
     same_text: int | None
 
 
 def decide_fates(db: sqlite3.Connection, standings: Mapping[str, Standing], *, prune: bool) -> None:
     """Fill the table `fates`. `standings` has the sources that this run names, by root."""
-    db.executemany("INSERT INTO fates VALUES (?, ?)", _fates(db, standings, Standing(True, prune)))
+    unnamed = Standing(True, prune, lambda outcome, reason: reason_of(outcome, reason).evidence)
+    db.executemany("INSERT INTO fates VALUES (?, ?)", _fates(db, standings, unnamed))
     _spare_those_behind_a_mishap(db)
 
 
@@ -65,26 +65,18 @@ def _fates(
 
 
 def _fate(case: _Case, source: Standing) -> Fate:
-    if case.reason == "noindex":  # even if it was all that its source had, and so counts as failed
-        return Fate.GONE
-    if case.outcome == "failed" or case.reason == "login-page":
+    evidence = source.evidence(Outcome(case.outcome), case.reason) if case.outcome else Evidence.UNLISTED
+    if evidence is Evidence.NONE:
         return Fate.UNSEEN
     if case.moved is not None:
         return Fate.GONE if case.moved or case.same_text else Fate.UNSEEN
-    if case.outcome == "missing" or case.reason == "empty":
-        return _fate_of_absent(case) if source.is_up else Fate.UNSEEN
-    if case.outcome == "duplicate" or case.reason in _EXCLUSIONS:
+    if evidence is Evidence.EXCLUDED:
         return Fate.GONE
-    if case.reason == "out-of-scope" and source.scope_is_given:
-        return Fate.GONE
-    return Fate.PRUNED if source.prunable else Fate.UNSEEN
-
-
-def _fate_of_absent(case: _Case) -> Fate:
-    """A disk is believed at once. A server may lose or blank a page in the course of a deployment."""
-    is_local = not case.input.startswith(("http://", "https://"))
-    certain = is_local or case.reason in ("http-410", "deleted")
-    return Fate.GONE if certain or case.strikes else Fate.STRIKE
+    if evidence is Evidence.UNLISTED:
+        return Fate.PRUNED if source.prunable else Fate.UNSEEN
+    if not source.is_up:
+        return Fate.UNSEEN
+    return Fate.GONE if evidence is Evidence.ABSENT or case.strikes else Fate.STRIKE
 
 
 def _spare_those_behind_a_mishap(db: sqlite3.Connection) -> None:

@@ -5,14 +5,15 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from loadstone._content import Input
+from loadstone._content import Content
 from loadstone._errors import Failed, Outcome, Problem
+from loadstone._model import Input
 
 # A row with no outcome is open. One with an outcome that was never taken is closed by a rule,
 # and opens again if a later link or another source admits it.
-_SCHEMA = """
+SCHEMA = """
 CREATE TEMP TABLE inputs (
     position INTEGER PRIMARY KEY,
     input TEXT NOT NULL UNIQUE,
@@ -21,6 +22,7 @@ CREATE TEMP TABLE inputs (
     depth INTEGER NOT NULL,
     found_on TEXT,
     data TEXT,
+    tag TEXT,
     taken INTEGER NOT NULL DEFAULT 0,
     outcome TEXT,
     reason TEXT,
@@ -35,64 +37,60 @@ CREATE TEMP TABLE inputs (
     change TEXT
 );
 CREATE INDEX temp.open_inputs ON inputs (lane, position) WHERE outcome IS NULL;
-CREATE INDEX temp.trapped_inputs ON inputs (lane, recipe) WHERE reason = 'trap';
+CREATE INDEX temp.tagged_inputs ON inputs (lane, tag) WHERE tag IS NOT NULL;
 """
 _INPUT = "input, depth, found_on, data, source"
+# What is listed goes before what is found by reading, however the two interleave in time.
+_FOUND = 2**40
+_NEXT_LISTED = f"(SELECT coalesce(max(position), 0) + 1 FROM inputs WHERE position < {_FOUND})"
+_NEXT_FOUND = f"(SELECT max(coalesce(max(position), 0), {_FOUND}) + 1 FROM inputs)"
 
 
-@dataclass(slots=True)
-class Result:
-    """How an input ended."""
+class Loaded(NamedTuple):
+    """What an input's content came to."""
 
-    outcome: Outcome
-    reason: str | None = None
-    detail: str | None = None
     documents: int = 0
-    warnings: list[str] = field(default_factory=list)
     preview: str | None = None
-    # For a sync: a hash of all that went into the documents, the text's own hash, and `Reading.moved`.
+    # A hash of all that went into the documents.
     output_key: str | None = None
-    text_hash: str | None = None
-    moved: bool | None = None
-
-
-def create(db: sqlite3.Connection) -> None:
-    db.executescript(_SCHEMA)
-
-
-def close_unreached(db: sqlite3.Connection, undelivered: set[str]) -> None:
-    """Account for what a stopped run never read, or read but never handed over."""
-    closing = "UPDATE inputs SET outcome = 'failed', reason = 'not-reached', documents = 0, detail = ?"
-    detail = "The run stopped before this input was delivered. Run it again."
-    db.execute(f"{closing} WHERE outcome IS NULL", (detail,))
-    db.executemany(f"{closing} WHERE input = ?", ((detail, key) for key in undelivered))
+    # The store holds these same documents.
+    unchanged: bool = False
 
 
 class Frontier:
-    """One lane's view of the table."""
+    """One pipeline's view of the table."""
 
     def __init__(self, db: sqlite3.Connection, lane: int) -> None:
         self._db = db
         self._lane = lane
+        # Open inputs that have more to them than a row holds.
+        self.held: dict[str, Input] = {}
 
-    def add(self, item: Input) -> bool:
-        """Add an input, open or closed by its problem. Say whether it was new, or has opened again."""
+    def add(self, item: Input, *, listed: bool = False, tag: str | None = None) -> bool:
+        """Add an input, open or closed by its problem. Say whether it was new, or has opened again.
+
+        Closed inputs with one tag can be opened together.
+        """
         problem = item.problem
         closed = (problem.outcome, problem.reason, problem.detail) if problem else (None, None, None)
         data = json.dumps(item.data) if item.data else None
-        values = (item.key, item.depth, item.found_on, data, item.source, self._lane, *closed)
-        insert = f"INTO inputs ({_INPUT}, lane, outcome, reason, detail) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        if self._db.execute(f"INSERT OR IGNORE {insert}", values).rowcount:
-            return True
-        # A rule's refusal gives way to an admission, or to a listing that knows the input has failed.
-        if (problem and not isinstance(problem, Failed)) or self.is_admitted(item.key):
-            return False
-        self._db.execute(f"INSERT OR REPLACE {insert}", values)
+        values = (item.key, item.depth, item.found_on, data, item.source, self._lane, tag, *closed)
+        insert = f"""INTO inputs (position, {_INPUT}, lane, tag, outcome, reason, detail)
+            VALUES ({_NEXT_LISTED if listed else _NEXT_FOUND}, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
+        if not self._db.execute(f"INSERT OR IGNORE {insert}", values).rowcount:
+            # A rule's refusal gives way to an admission, or to a listing that knows the input has failed.
+            if (problem and not isinstance(problem, Failed)) or self.admitted_by(item.key) is not None:
+                return False
+            self._db.execute(f"INSERT OR REPLACE {insert}", values)
+        if not problem and (listed or item.metadata):
+            self.held[item.key] = item
         return True
 
-    def is_admitted(self, key: str) -> bool:
-        query = "SELECT 1 FROM inputs WHERE input = ? AND (taken OR outcome IS NULL)"
-        return self._db.execute(query, (key,)).fetchone() is not None
+    def admitted_by(self, key: str) -> int | None:
+        """The source that reads an input, if one does."""
+        query = "SELECT source FROM inputs WHERE input = ? AND (taken OR outcome IS NULL)"
+        row = self._db.execute(query, (key,)).fetchone()
+        return int(row[0]) if row else None
 
     def waiting(self, key: str) -> Input | None:
         """The input, if it is open in this lane and its turn has not come."""
@@ -106,10 +104,12 @@ class Frontier:
             f"SELECT position, {_INPUT} FROM inputs WHERE lane = ? AND position > ? AND outcome IS NULL "
             "AND NOT taken ORDER BY position LIMIT ?"
         )
-        return [(row[0], _input(*row[1:])) for row in self._db.execute(query, (self._lane, position, count))]
+        rows = self._db.execute(query, (self._lane, position, count))
+        return [(row[0], self.held.pop(row[1]) if row[1] in self.held else _input(*row[1:])) for row in rows]
 
     def take(self, key: str) -> bool:
-        """Claim an open input for its verdict. A redirect may have claimed it first."""
+        """Claim an open input, to close it. Another that leads to it may have claimed it first."""
+        self.held.pop(key, None)
         return bool(
             self._db.execute("UPDATE inputs SET taken = 1 WHERE input = ? AND NOT taken", (key,)).rowcount
         )
@@ -117,42 +117,30 @@ class Frontier:
     def requeue(self, key: str) -> None:
         """Send an input to the back of the line."""
         self._db.execute(
-            "UPDATE inputs SET position = (SELECT max(position) + 1 FROM inputs), taken = 0,"
+            f"UPDATE inputs SET position = {_NEXT_FOUND}, taken = 0, tag = NULL,"
             " outcome = NULL, reason = NULL, detail = NULL WHERE input = ?",
             (key,),
         )
 
-    def mark_trap(self, key: str, shape: str) -> None:
-        self._db.execute("UPDATE inputs SET recipe = ? WHERE input = ? AND reason = 'trap'", (shape, key))
-
-    def release_traps(self, shape: str, count: int) -> int:
-        """Open some inputs that were taken for a trap, and say how many."""
-        query = (
-            "SELECT input FROM inputs WHERE lane = ? AND reason = 'trap' AND recipe = ? "
-            "ORDER BY position LIMIT ?"
-        )
-        keys = self._db.execute(query, (self._lane, shape, count)).fetchall()
+    def reopen(self, tag: str, count: int) -> int:
+        """Open the first inputs with a tag, and say how many."""
+        query = "SELECT input FROM inputs WHERE lane = ? AND tag = ? ORDER BY position LIMIT ?"
+        keys = self._db.execute(query, (self._lane, tag, count)).fetchall()
         for (key,) in keys:
             self.requeue(key)
         return len(keys)
 
-    def close(self, key: str, result: Result) -> None:
+    def close(self, key: str, content: Content, loaded: Loaded | None = None) -> Outcome:
+        problem, (documents, preview, output_key, unchanged) = content.problem, loaded or Loaded()
+        outcome = problem.outcome if problem else Outcome.UNCHANGED if unchanged else Outcome.LOADED
+        warnings = json.dumps(content.warnings) if content.warnings else None
+        line = (outcome, problem and problem.reason, problem and problem.detail, documents, warnings)
         self._db.execute(
-            "UPDATE inputs SET taken = 1, outcome = ?, reason = ?, detail = ?, documents = ?, warnings = ?,"
-            " preview = ?, recipe = ?, fingerprint = ?, moved = ? WHERE input = ?",
-            (
-                result.outcome,
-                result.reason,
-                result.detail,
-                result.documents,
-                json.dumps(result.warnings) if result.warnings else None,
-                result.preview,
-                result.output_key,
-                result.text_hash,
-                result.moved,
-                key,
-            ),
+            """UPDATE inputs SET taken = 1, tag = NULL, outcome = ?, reason = ?, detail = ?, documents = ?,
+            warnings = ?, preview = ?, recipe = ?, fingerprint = ?, moved = ? WHERE input = ?""",
+            (*line, preview, output_key, content.text_hash, content.moved, key),
         )
+        return outcome
 
     def problem(self, key: str) -> Problem | None:
         """The problem that closed an input, if one did."""
@@ -172,4 +160,4 @@ class Frontier:
 
 
 def _input(key: str, depth: int, found_on: str | None, data: str | None, source: int) -> Input:
-    return Input(key, depth, found_on, json.loads(data) if data else {}, source=source)
+    return Input(key, depth=depth, found_on=found_on, data=json.loads(data) if data else {}, source=source)

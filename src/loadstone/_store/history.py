@@ -76,11 +76,3 @@ def unnamed_sources(db: sqlite3.Connection) -> list[str]:
     """Sources that have documents in the corpus but were not part of the last run."""
     query = "SELECT DISTINCT root FROM known WHERE root NOT IN (SELECT root FROM sources) ORDER BY root"
     return [root for (root,) in db.execute(query)]
-
-
-def forget_readings(db: sqlite3.Connection) -> None:
-    """Have every input read again. The last good readings stay, for inputs that are down."""
-    db.execute("UPDATE visits SET signature = ''")
-    db.execute("UPDATE known SET recipe = NULL")
-    db.execute("DELETE FROM attempts")
-    db.execute("DELETE FROM boilerplate")

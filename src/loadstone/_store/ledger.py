@@ -1,4 +1,4 @@
-"""The ledger as callers read it."""
+"""The ledger as callers and the report read it."""
 
 from __future__ import annotations
 
@@ -7,14 +7,25 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, Self, overload
+from itertools import islice
+from typing import Any, NamedTuple, Self, overload
 
-from loadstone._errors import Outcome
+from loadstone._errors import REASONS, Outcome
 from loadstone._model import Entry
-from loadstone._store import temp_tables
+from loadstone._store.database import connect
 
 _ENTRY = "input, outcome, reason, detail, documents, warnings, found_on, stale_since"
-_WORRIES = "outcome = 'missing' OR reason IN ('empty', 'limit', 'trap') OR warnings IS NOT NULL"
+_DOUBTFUL = ", ".join(repr(code) for (_, code), reason in REASONS.items() if reason.doubt)
+_WORRIES = f"outcome = 'missing' OR reason IN ({_DOUBTFUL}) OR warnings IS NOT NULL"
+# The ways to mark an input, besides its outcome.
+_MARKS = {
+    "added": "change = 'added'",
+    "changed": "change = 'changed'",
+    "removed": "change = 'removed'",
+    "stale": "stale_since IS NOT NULL",
+    "warned": "warnings IS NOT NULL",
+}
+_NAMED, _EXAMPLES = 3, 5
 
 
 @dataclass
@@ -36,7 +47,7 @@ class Ledger(Sequence[Entry]):
     @classmethod
     def of(cls, entries: Iterable[Entry]) -> Self:
         """A ledger of lines that no run's database holds."""
-        db = temp_tables.connect()
+        db = connect()
         db.execute(f"CREATE TABLE inputs (position INTEGER PRIMARY KEY, lane, {_ENTRY}, UNIQUE (input))")
         rows = (
             asdict(entry) | {"warnings": json.dumps(entry.warnings) if entry.warnings else None}
@@ -47,7 +58,7 @@ class Ledger(Sequence[Entry]):
 
     def __reduce__(self) -> tuple[object, ...]:
         """Loaders get copied and sent to other processes, where a database can't go."""
-        return self.of, (list(self),)
+        return Ledger.of, (list(self),)
 
     def __iter__(self) -> Iterator[Entry]:
         return self._select("1")
@@ -90,6 +101,20 @@ class Ledger(Sequence[Entry]):
         """The failed inputs; if strict, also the missing, empty, cut off and warned about."""
         return self._select(f"outcome = 'failed' OR {_WORRIES}" if strict else "outcome = 'failed'")
 
+    def describe_failures(self, *, strict: bool = False, stopped: bool = False) -> str | None:
+        """One line on what failed, if anything did. What a caller chose not to wait for is no news."""
+        failures = (
+            entry for entry in self.failures(strict=strict) if not (stopped and entry.reason == "not-reached")
+        )
+        if not (first := list(islice(failures, _NAMED))):
+            return None
+        named = "; ".join(f"{entry.input} ({entry.reason or 'warning'})" for entry in first)
+        more = sum(1 for _ in failures)
+        return (
+            f"{len(first) + more} of {len(self)} inputs failed: {named}{'; ...' if more else ''}. "
+            "The ledger says why."
+        )
+
     def warned(self) -> Iterator[Entry]:
         """The inputs that have warnings."""
         return self._select("warnings IS NOT NULL")
@@ -106,21 +131,42 @@ class Ledger(Sequence[Entry]):
         with open(path, "wb") as file:
             file.writelines(json_line(entry.to_dict()) for entry in self)
 
-    def _select(self, condition: str, *values: object, limit: str = "") -> Iterator[Entry]:
-        query = f"SELECT {_ENTRY} {self._from} AND ({condition}) ORDER BY lane, position {limit}"
-        for key, outcome, reason, detail, documents, warnings, found_on, stale in self._db.execute(
-            query, values
-        ):
-            yield Entry(
-                key,
-                Outcome(outcome),
-                reason,
-                detail,
-                documents,
-                json.loads(warnings or "[]"),
-                found_on,
-                stale,
-            )
+    def _select(
+        self, condition: str, *values: object, order: str = "lane, position", limit: str = ""
+    ) -> Iterator[Entry]:
+        query = f"SELECT {_ENTRY} {self._from} AND ({condition}) ORDER BY {order} {limit}"
+        for key, outcome, reason, detail, documents, warnings, *rest in self._db.execute(query, values):
+            yield Entry(key, Outcome(outcome), reason, detail, documents, json.loads(warnings or "[]"), *rest)
+
+
+class Group(NamedTuple):
+    """Inputs that have something in common, and the first few of them."""
+
+    size: int
+    examples: list[Entry]
+
+
+class RunLedger(Ledger):
+    """A run's own ledger, which also knows each input's opening words and how it changed the corpus."""
+
+    def marked(self) -> dict[str, Group]:
+        return {mark: self._group(condition) for mark, condition in _MARKS.items()}
+
+    def with_reason(self, outcome: Outcome, reason: str) -> Group:
+        return self._group("outcome = ? AND reason = ?", outcome, reason)
+
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        """In the ledger's order, but with the links out of scope last, as they may be most of it."""
+        query = f"""
+            SELECT input, preview, documents, outcome, reason, detail, found_on, stale_since, change, warnings
+            {self._from} ORDER BY reason IS 'out-of-scope', lane, position"""
+        for *row, warnings in self._db.execute(query):
+            yield (*row, warnings and "\n".join(json.loads(warnings)))
+
+    def _group(self, condition: str, *values: str) -> Group:
+        (size,) = self._db.execute(f"SELECT count(*) {self._from} AND {condition}", values).fetchone()
+        examples = self._select(condition, *values, order="position", limit=f"LIMIT {_EXAMPLES}")
+        return Group(size, list(examples) if size else [])
 
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False)

@@ -10,8 +10,9 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 
-from loadstone._content import Content, Input
+from loadstone._content import Content
 from loadstone._errors import Failed, Problem
+from loadstone._model import Input
 from loadstone._store.content_cache import ContentCache
 
 # A run that was cut off goes on without asking again for what it read this recently.
@@ -22,71 +23,68 @@ _GIVEN_UP_SECONDS = 7 * 24 * 3600
 
 @dataclass(slots=True)
 class Cached:
-    """An input's last good reading."""
+    """An input's last good content."""
 
     content: Content
-    # It was read with today's options and parsers, so it holds if the input is unchanged.
-    reusable: bool
+    # The key of the options and parsers that it was read with.
+    parse_key: str
     # It was read by the run that we are resuming.
     recent: bool
 
 
 class SyncCache:
-    prune = False
-
-    def recall(self, key: str, signature: str) -> Cached | None:
+    def recall(self, key: str) -> Cached | None:
         return None
 
-    def remember(self, key: str, signature: str, content: Content, *, same_parts: bool) -> None:
+    def remember(self, key: str, parse_key: str, content: Content, *, same_parts: bool) -> None:
         pass
 
     def attempt(self, item: Input) -> contextlib.AbstractAsyncContextManager[None]:
         return contextlib.nullcontext()
 
     def documents_from(self, key: str, output_key: str) -> tuple[int, str] | None:
-        """The count and a preview of the stored documents, if this same recipe made them."""
+        """The count and a preview of the stored documents, if they were made with this same key."""
         return None
 
     def unmet(self, root: str) -> Iterator[Input]:
         """The inputs of a source that have documents but have not come up in this run."""
         return iter(())
 
-    def boilerplate(self, lane: str) -> list[str] | None:
+    def boilerplate(self, site: str) -> list[str] | None:
         return None
 
-    def keep_boilerplate(self, lane: str, passages: list[str]) -> None:
+    def keep_boilerplate(self, site: str, passages: list[str]) -> None:
         pass
 
 
 class StoredSyncCache(SyncCache):
-    """Readings are kept as soon as they are made, which is all that resuming needs: order does the rest."""
+    """Contents are kept as soon as they are read, which is all that resuming needs: order does the rest."""
 
-    def __init__(self, db: sqlite3.Connection, *, prune: bool, dry_run: bool, own_parsers: bool) -> None:
-        self.prune = prune
+    def __init__(self, db: sqlite3.Connection, *, dry_run: bool, own_parsers: bool) -> None:
         self._own_parsers = own_parsers
         self._db = db
         self._dry_run = dry_run
-        self._shelf = ContentCache(db, "readings")
+        self._contents = ContentCache(db, "readings")
         self._suspects = asyncio.Lock()
 
-    def recall(self, key: str, signature: str) -> Cached | None:
+    def recall(self, key: str) -> Cached | None:
         row = self._db.execute(
             "SELECT signature, unapplied_since FROM visits WHERE input = ?", (key,)
         ).fetchone()
-        if not row or not (content := self._shelf.get(key)):
+        if not row or not (content := self._contents.get(key)):
             return None
-        return Cached(content, row[0] == signature, time.time() - (row[1] or 0) < _RESUME_SECONDS)
+        return Cached(content, row[0], time.time() - (row[1] or 0) < _RESUME_SECONDS)
 
-    def remember(self, key: str, signature: str, content: Content, *, same_parts: bool) -> None:
-        # A reading counts only once its visit is written, so half of one is never recalled.
+    def remember(self, key: str, parse_key: str, content: Content, *, same_parts: bool) -> None:
+        # Content counts only once its visit is written, so half of one is never recalled.
         self._db.execute("DELETE FROM visits WHERE input = ?", (key,))
-        (self._shelf.update if same_parts else self._shelf.put)(key, content)
-        self._db.execute("INSERT INTO visits VALUES (?, ?, ?)", (key, signature, time.time()))
+        (self._contents.update if same_parts else self._contents.put)(key, content)
+        self._db.execute("INSERT INTO visits VALUES (?, ?, ?)", (key, parse_key, time.time()))
 
     @contextlib.asynccontextmanager
     async def attempt(self, item: Input) -> AsyncIterator[None]:
         """Leave a mark while an input is read. A mark that outlives its run points at what killed it."""
-        version = json.dumps(item.data)
+        version = json.dumps(item.data or item.version, default=str)
         query = "SELECT crashes FROM attempts WHERE input = ? AND version = ? AND time > ?"
         row = self._db.execute(query, (item.key, version, time.time() - _GIVEN_UP_SECONDS)).fetchone()
         crashes = row[0] if row else 0
@@ -98,12 +96,12 @@ class StoredSyncCache(SyncCache):
         async with self._suspects if crashes else contextlib.nullcontext():
             mark = (item.key, version, crashes + 1, time.time())
             self._db.execute("INSERT OR REPLACE INTO attempts VALUES (?, ?, ?, ?)", mark)
-            self._commit()
+            self.commit()
             try:
                 yield
             finally:
                 self._db.execute("DELETE FROM attempts WHERE input = ?", (item.key,))
-            self._commit()
+                self.commit()
 
     def documents_from(self, key: str, output_key: str) -> tuple[int, str] | None:
         query = "SELECT documents, preview FROM known WHERE input = ? AND recipe = ?"
@@ -121,15 +119,23 @@ class StoredSyncCache(SyncCache):
             last = rows[-1][0]
             self._db.executemany("INSERT OR IGNORE INTO unmet VALUES (?)", (row[:1] for row in rows))
             yield from (
-                Input(key, depth, found_on, json.loads(data or "{}")) for key, depth, found_on, data in rows
+                Input(key, depth=depth, found_on=found_on, data=json.loads(data or "{}"))
+                for key, depth, found_on, data in rows
             )
 
-    def boilerplate(self, lane: str) -> list[str] | None:
-        row = self._db.execute("SELECT passages FROM boilerplate WHERE lane = ?", (lane,)).fetchone()
+    def boilerplate(self, site: str) -> list[str] | None:
+        row = self._db.execute("SELECT passages FROM boilerplate WHERE lane = ?", (site,)).fetchone()
         return list(json.loads(row[0])) if row else None
 
-    def keep_boilerplate(self, lane: str, passages: list[str]) -> None:
-        self._db.execute("INSERT OR REPLACE INTO boilerplate VALUES (?, ?)", (lane, json.dumps(passages)))
+    def keep_boilerplate(self, site: str, passages: list[str]) -> None:
+        self._db.execute("INSERT OR REPLACE INTO boilerplate VALUES (?, ?)", (site, json.dumps(passages)))
+
+    def forget(self) -> None:
+        """Have every input read again. The last good contents stay, for inputs that are down."""
+        self._db.execute("UPDATE visits SET signature = ''")
+        self._db.execute("UPDATE known SET recipe = NULL")
+        self._db.execute("DELETE FROM attempts")
+        self._db.execute("DELETE FROM boilerplate")
 
     def _crashes_allowed(self, item: Input) -> int:
         """A start page or a file waits out our start-up, and so is often there when we are killed by chance.
@@ -138,7 +144,7 @@ class StoredSyncCache(SyncCache):
         """
         return _MAX_CRASHES if item.found_on or self._own_parsers else 3 * _MAX_CRASHES
 
-    def _commit(self) -> None:
+    def commit(self) -> None:
         if not self._dry_run:
             self._db.commit()
 

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import sqlite3
 from collections import Counter
+from collections.abc import Iterable
 
 from loadstone._store import content_cache, frontier
+from loadstone._store.database import connect
+from loadstone._store.ledger import RunLedger
 
 _SCHEMA = """
 CREATE TEMP TABLE texts (
@@ -20,39 +23,55 @@ CREATE TEMP TABLE occurrences (
 _COUNTED_IN_MEMORY = 50_000
 
 
-class Connection(sqlite3.Connection):
-    """Closes when the last ledger that reads from it is gone."""
+class TempTables:
+    """They lie in the store's connection or, for a plain load, in one of their own."""
 
-    def __del__(self) -> None:
-        self.close()
+    def __init__(self, db: sqlite3.Connection | None = None) -> None:
+        self._db = db or connect()
+        self._db.execute("PRAGMA temp.cache_size = -8000")
+        self._db.executescript(frontier.SCHEMA + _SCHEMA + content_cache.schema("temp.waiting"))
+        self.ledger = RunLedger(self._db)
+        self.waiting = content_cache.WaitingContents(self._db, "waiting")
 
+    def frontier(self, number: int) -> frontier.Frontier:
+        return frontier.Frontier(self._db, number)
 
-def connect(path: str = "") -> sqlite3.Connection:
-    """Open a database, by default a private one that SQLite deletes."""
-    # The engine writes on its own thread while the caller may read the ledger.
-    return sqlite3.connect(path, check_same_thread=False, factory=Connection, uri=True, timeout=30)
+    def texts(self, site: str) -> Texts:
+        return Texts(self._db, site)
 
+    def occurrences(self, key: str) -> Occurrences:
+        return Occurrences(self._db, key)
 
-def prepare(db: sqlite3.Connection) -> None:
-    db.execute("PRAGMA temp.cache_size = -8000")
-    frontier.create(db)
-    db.executescript(_SCHEMA + content_cache.schema("temp.waiting"))
+    def close_unreached(self, undelivered: Iterable[str]) -> None:
+        """Account for what a stopped run never read, or read but never handed over."""
+        closing = "UPDATE inputs SET outcome = 'failed', reason = 'not-reached', documents = 0, detail = ?"
+        detail = "The run stopped before this input was delivered. Run it again."
+        self._db.execute(f"{closing} WHERE outcome IS NULL", (detail,))
+        self._db.executemany(f"{closing} WHERE input = ?", ((detail, key) for key in undelivered))
+
+    def copy_ledger(self) -> RunLedger:
+        """In a private database, which outlasts the store's connection."""
+        copy = connect()
+        copy.executescript(frontier.SCHEMA)
+        rows = self._db.execute("SELECT * FROM inputs")
+        copy.executemany(f"INSERT INTO inputs VALUES ({', '.join('?' * len(rows.description))})", rows)
+        return RunLedger(copy)
 
 
 class Texts:
-    """The texts that a site has given, to know their twins by."""
+    """The texts that a site has given, to know their duplicates by."""
 
-    def __init__(self, db: sqlite3.Connection, lane: str) -> None:
-        self._db, self._lane = db, lane
+    def __init__(self, db: sqlite3.Connection, site: str) -> None:
+        self._db, self._site = db, site
 
     def add(self, url: str, text_hash: str, block_hashes: str) -> None:
         self._db.execute(
-            "INSERT OR IGNORE INTO texts VALUES (?, ?, ?, ?)", (self._lane, text_hash, url, block_hashes)
+            "INSERT OR IGNORE INTO texts VALUES (?, ?, ?, ?)", (self._site, text_hash, url, block_hashes)
         )
 
     def url_of(self, text_hash: str) -> str | None:
         query = "SELECT url FROM texts WHERE lane = ? AND fingerprint = ?"
-        row = self._db.execute(query, (self._lane, text_hash)).fetchone()
+        row = self._db.execute(query, (self._site, text_hash)).fetchone()
         return str(row[0]) if row else None
 
     def block_hashes_of(self, url: str) -> str:
@@ -71,21 +90,8 @@ class Occurrences:
         if digest in self._first or len(self._first) < _COUNTED_IN_MEMORY:
             self._first[digest] += 1
             return self._first[digest]
-        values = (self._key, digest)
+        values, row = (self._key, digest), "input = ? AND text = ?"
         if self._db.execute("INSERT OR IGNORE INTO occurrences VALUES (?, ?, 1)", values).rowcount:
             return 1
-        self._db.execute("UPDATE occurrences SET count = count + 1 WHERE input = ? AND text = ?", values)
-        return int(
-            self._db.execute("SELECT count FROM occurrences WHERE input = ? AND text = ?", values).fetchone()[
-                0
-            ]
-        )
-
-
-def copy_ledger(db: sqlite3.Connection) -> sqlite3.Connection:
-    """The run's ledger in a private database of its own."""
-    copy = connect()
-    frontier.create(copy)
-    rows = db.execute("SELECT * FROM inputs")
-    copy.executemany(f"INSERT INTO inputs VALUES ({', '.join('?' * len(rows.description))})", rows)
-    return copy
+        self._db.execute(f"UPDATE occurrences SET count = count + 1 WHERE {row}", values)
+        return int(self._db.execute(f"SELECT count FROM occurrences WHERE {row}", values).fetchone()[0])

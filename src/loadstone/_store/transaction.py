@@ -5,9 +5,10 @@ from __future__ import annotations
 import hashlib
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from loadstone._errors import Evidence, Outcome
 from loadstone._model import Document
 from loadstone._store.brake import mass_changes
 from loadstone._store.evidence import Standing, decide_fates
@@ -21,7 +22,7 @@ CREATE TEMP TABLE staged (
 CREATE INDEX temp.staged_by_input ON staged (input);
 CREATE TEMP TABLE roots (source INTEGER PRIMARY KEY, root TEXT NOT NULL);
 CREATE TEMP TABLE fates (input TEXT PRIMARY KEY, fate TEXT NOT NULL) WITHOUT ROWID;
--- The known inputs that nothing led to, as the run's memory finds them.
+-- The known inputs that nothing led to, as the cache finds them.
 CREATE TEMP TABLE unmet (input TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TEMP VIEW with_text AS SELECT input FROM inputs WHERE outcome IN ('loaded', 'unchanged');
 CREATE TEMP VIEW gone AS SELECT input FROM fates WHERE fate IN ('gone', 'pruned');
@@ -41,7 +42,8 @@ class Root:
     name: str
     # It was listed in full, so what it no longer lists may be pruned.
     complete: bool
-    rules: dict[str, object] = field(default_factory=dict)
+    rules: dict[str, object]
+    evidence: Callable[[Outcome, str], Evidence]
 
 
 @dataclass
@@ -68,15 +70,19 @@ class SyncTransaction:
             (_staged_row(key, document) for document in documents),
         )
 
+    def staged_inputs(self) -> list[str]:
+        return [key for (key,) in self._db.execute("SELECT DISTINCT input FROM staged")]
+
+    def make_durable(self) -> None:
+        """What a sink is about to be told must outlast a power cut."""
+        self._db.execute("PRAGMA synchronous = FULL")
+
     def weigh(self, roots: Sequence[Root], *, prune: bool) -> Tally:
         """Work out what the run would change, and whether that is too much."""
         self._db.executemany("INSERT INTO roots VALUES (?, ?)", enumerate(root.name for root in roots))
         up = self._roots_that_are_up()
         standings = {
-            root.name: Standing(
-                root.name in up, prune and root.complete, bool(root.rules.get("scope_is_given"))
-            )
-            for root in roots
+            root.name: Standing(root.name in up, prune and root.complete, root.evidence) for root in roots
         }
         decide_fates(self._db, standings, prune=prune)
         self._mark_changes()
@@ -90,7 +96,7 @@ class SyncTransaction:
         self._replace_documents()
         self._note_those_with_text(now)
         self._note_those_kept(now)
-        self._trim_readings()
+        self._trim_cache()
 
     def hold(self) -> None:
         """Distrust what was read: asked with a notice's date, a server calls its older page unchanged."""
@@ -173,8 +179,8 @@ class SyncTransaction:
             (now,),
         )
 
-    def _trim_readings(self) -> None:
-        """A missing page's last reading goes too, so that its links stop keeping other pages alive."""
+    def _trim_cache(self) -> None:
+        """A missing page's last content goes too, so that its links stop keeping other pages alive."""
         self._db.execute("""
             DELETE FROM visits WHERE input IN (SELECT input FROM inputs WHERE outcome = 'missing')
             OR input NOT IN (SELECT input FROM inputs WHERE taken UNION ALL SELECT input FROM known)""")

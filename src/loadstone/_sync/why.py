@@ -14,29 +14,34 @@ from loadstone import _urls
 from loadstone._crawl.scope import Scope
 from loadstone._errors import Outcome, Problem
 from loadstone._model import Entry
-from loadstone._net.robots import Rules
+from loadstone._net.robots import RobotsRules
 from loadstone._options import Options
-from loadstone._sources.files.source import name_rule, printable
-from loadstone._sources.patterns import Patterns
+from loadstone._sources.patterns import Patterns, name_rule
 from loadstone._sources.protocol import Source
-from loadstone._sources.registry import sources_from
+from loadstone._sources.registry import built_in_source
 from loadstone._store import history
 from loadstone._store.ledger import Ledger
+from loadstone._wording import one_line, printable
 
 _SIMILAR_SHOWN = 3
 # What people add to a name or leave off: scheme, www, index page, a paper's version, last slash, query.
 _TRIMMINGS = re.compile(r"^https?://(?:www\.)?|(?:/index\.html?|(?<=\d)v\d+|/)?(?:[?#].*)?$", re.IGNORECASE)
-# By lane, for the inputs that a service lists: what lists them, and what to do about one that it did not.
+# By group, for the inputs that a service lists: what lists them, and what to do about one that it did not.
 _LISTED_BY = {
     "youtube": ("playlist", "Name it as a source."),
     "arxiv": ("query", "Name it as a source, or raise --max-results."),
 }
 
 
-def explain(db: sqlite3.Connection, name: str) -> list[tuple[str, str]]:
-    """Labelled lines for a person to read."""
-    ledger = Ledger(db, "ledger")
-    key = printable(name) if ledger.get(printable(name)) else _as_source(name).root
+def explain(db: sqlite3.Connection, name: str) -> str:
+    return "".join(f"{label + ':':<14}{one_line(value)}\n" for label, value in _lines(db, name))
+
+
+def _lines(db: sqlite3.Connection, name: str) -> list[tuple[str, str]]:
+    ledger, key = Ledger(db, "ledger"), printable(name)
+    is_as_stored = ledger.get(key) or history.stored(db, key) or key in dict(history.sources(db))
+    wanted = None if is_as_stored else _as_source(name)
+    key = wanted.name if wanted else key
     entry, stored, runs = ledger.get(key), history.stored(db, key), history.runs(db)
     lines = [("input", key)]
     if not runs:
@@ -47,7 +52,7 @@ def explain(db: sqlite3.Connection, name: str) -> list[tuple[str, str]]:
         advice = f"Its source, {stored.root}, was not named. Name it again, or remove it with --prune."
         lines += [("outcome", "not in the last sync"), ("what to do", advice)]
     else:
-        lines += [("outcome", "not met"), ("why", _why_unmet(db, _as_source(name)))]
+        lines += [("outcome", "not met"), ("why", _why_unmet(db, key, wanted))]
         lines += [("similar", other) for other in _similar(db, key if "://" in key else printable(name))]
     if stored:
         lines += _from_store(stored)
@@ -61,8 +66,9 @@ def explain(db: sqlite3.Connection, name: str) -> list[tuple[str, str]]:
     return lines
 
 
-def _as_source(name: str) -> Source:
-    return sources_from([name], Options())[0]
+def _as_source(name: str) -> Source | None:
+    """As our own sources would spell it."""
+    return built_in_source(name, Options())
 
 
 def _similar(db: sqlite3.Connection, name: str) -> list[str]:
@@ -92,21 +98,31 @@ def _from_store(stored: history.Stored) -> Iterator[tuple[str, str]]:
         yield "stale since", stored.stale_since
 
 
-def _why_unmet(db: sqlite3.Connection, wanted: Source) -> str:
-    if wanted.root in dict(history.sources(db)):
+def _why_unmet(db: sqlite3.Connection, key: str, wanted: Source | None) -> str:
+    sources = history.sources(db)
+    if key in dict(sources):
         return "It is a source. What it lists has lines of its own."
-    return _why_unlisted(db, wanted.lane) if wanted.lane in _LISTED_BY else _why_unreached(db, wanted.root)
+    if wanted and wanted.group in _LISTED_BY:
+        listing, advice = _LISTED_BY[wanted.group]
+        like = [root for root, rules in sources if not rules and _is_in_group(root, wanted.group)]
+        return (
+            f"It was not a source of the last sync, and no {listing} listed it.{_failures(db, like)} {advice}"
+        )
+    outside = [root for root, rules in sources if rules.get("kind") == "outside"]
+    unlisted = f"It was not listed by {' or '.join(outside)}.{_failures(db, outside)}" if outside else ""
+    if outside and (not wanted or len(outside) == len(sources)):
+        return unlisted
+    return f"{_why_unreached(db, key)} {unlisted}".strip()
 
 
-def _why_unlisted(db: sqlite3.Connection, lane: str) -> str:
-    listing, advice = _LISTED_BY[lane]
-    ledger = Ledger(db, "ledger")
-    entries = (
-        ledger.get(root) for root, rules in history.sources(db) if not rules and _as_source(root).lane == lane
-    )
-    cut_short = [entry for entry in entries if entry and entry.outcome == Outcome.FAILED]
-    failures = "".join(f" {entry.input} failed ({entry.reason})." for entry in cut_short[:_SIMILAR_SHOWN])
-    return f"It was not a source of the last sync, and no {listing} listed it.{failures} {advice}"
+def _is_in_group(root: str, group: str) -> bool:
+    return (source := _as_source(root)) is not None and source.group == group
+
+
+def _failures(db: sqlite3.Connection, roots: list[str]) -> str:
+    entries = map(Ledger(db, "ledger").get, roots)
+    failed = [entry for entry in entries if entry and entry.outcome == Outcome.FAILED]
+    return "".join(f" {entry.input} failed ({entry.reason})." for entry in failed[:_SIMILAR_SHOWN])
 
 
 def _why_unreached(db: sqlite3.Connection, key: str) -> str:
@@ -128,7 +144,9 @@ def _web_rule(url: str, root: str, rules: dict[str, Any], ledger: Ledger) -> str
     scope = Scope(rules["scope"], Options(include=rules["include"], exclude=rules["exclude"]))
     if not scope.contains(url):
         return None
-    if problem := scope.refusal(url, 0) or Rules(rules["robots"].get(_urls.origin(url), "")).refusal(url):
+    if problem := scope.refusal(url, 0) or RobotsRules(rules["robots"].get(_urls.origin(url), "")).refusal(
+        url
+    ):
         return str(problem)
     if (start := ledger.get(root)) and start.outcome == Outcome.FAILED:
         return _behind(start)

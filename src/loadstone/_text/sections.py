@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
 from loadstone._model import Metadata, Part
-from loadstone._options import Options
+from loadstone._options import ShapeOptions
 from loadstone._text.blocks import headings
 from loadstone._text.chunks import Budget, chunks
 
@@ -53,7 +53,7 @@ class Section(NamedTuple):
     trail: Trail
 
 
-def shape(parts: Iterable[Part], options: Options) -> Iterator[Part]:
+def shape(parts: Iterable[Part], options: ShapeOptions) -> Iterator[Part]:
     """Join or cut one input's parts, and name the section that each result lies in."""
     size = options.chunk_size
     budget = Budget(size, options.chunk_overlap, options.count_tokens or len) if size else None

@@ -1,70 +1,113 @@
-"""The engine's crawl, under the rules of Haystack 1.x."""
+"""Haystack 1.x's rules for a crawl: every URL gives the whole body's text, whatever its status."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import AsyncIterator, Sequence
-from typing import cast
+from collections.abc import Sequence
+
+import turbohtml
 
 from loadstone import _urls
-from loadstone._content import Content, Input
-from loadstone._crawl.source import WebSource
+from loadstone._content import Content
+from loadstone._crawl.policy import CrawlPolicy, Rendered, Scope
 from loadstone._errors import Problem, Skipped
-from loadstone._options import Options
-from loadstone._sources.protocol import CrawlHook, Verdict
-from loadstone.haystack._pages import AllText, VisibleText
+from loadstone._html import parse_html
+from loadstone._model import Input, Part
+from loadstone._net import Response, status
+
+_SHOWN = ("text/html", "text/plain", "application/json")
+_NOT_TEXT = "script, style, template, noscript"
+_HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 
 
-class EveryPage(CrawlHook):
-    """Each URL gives its own document, though it redirects or repeats another."""
+class EveryPage(CrawlPolicy):
+    """It needs the `raw` option, so that a page's part is its HTML."""
 
-    async def decide(self, item: Input, reading: Content, last_good: Content | None) -> list[Verdict]:
-        source = cast("StartPage", self.sources[item.source])
-        # A start page that has moved takes its site along. Any other may have left the site.
-        origins = {_urls.origin(url) for url in (item.key, None if item.depth else reading.url) if url}
-        for url in reading.links:
-            problem = source.link_refusal(url, item.depth + 1, origins)
-            self.frontier.add(Input(url, item.depth + 1, item.key, problem=problem, source=item.source))
-        noindex = Skipped("noindex", "The page asks not to be indexed.") if reading.noindex else None
-        return [Verdict(item, reading, reading.problem or noindex)]
+    # One group for all start pages orders the documents by level, then by start page.
+    group = "haystack"
+    probes = False
 
-
-class StartPage(WebSource):
-    judge = EveryPage
-    page_reader = AllText
-
-    def __init__(self, url: str, options: Options, filters: Sequence[re.Pattern[str]]) -> None:
-        super().__init__(url, options)
-        # One lane for all start pages orders the documents by level, then by start page.
-        self.lane = "haystack"
+    def __init__(self, url: str, filters: Sequence[re.Pattern[str]], *, hidden_text: bool) -> None:
         # The caller's spelling, less any login.
         self.as_given = re.sub(r"^([^/]*//)[^/?#]*@", r"\1", url)
-        self._filters = filters
+        self._filters, self._hidden_text = filters, hidden_text
 
-    async def inputs(self) -> AsyncIterator[Input]:
-        yield Input(self.root, problem=self._filtered(self.as_given))
+    def start_refusal(self) -> Problem | None:
+        return self._filtered(self.as_given)
 
-    def link_refusal(self, url: str, depth: int, origins: set[str]) -> Problem | None:
+    def refusal(self, url: str, depth: int, scope: Scope) -> Problem | None:
+        """A redirect may lead to any site."""
+        return scope.refusal_by_rule(url, depth)
+
+    def links(self, item: Input, content: Content, scope: Scope) -> list[Input]:
+        # A start page that has moved takes its site along. Any other may have left the site.
+        origins = {_urls.origin(url) for url in (item.key, None if item.depth else content.web.url) if url}
+        depth = item.depth + 1
+        return [
+            Input(url, depth=depth, found_on=item.key, problem=self._link_refusal(url, depth, origins, scope))
+            for url in content.web.links
+        ]
+
+    def response_problem(self, response: Response) -> Problem | None:
+        """An error that a browser shows as text is a page. One in any other form is a failure."""
+        is_page = response.media_type in _SHOWN and response.body and not status.is_challenge(response)
+        return None if is_page else super().response_problem(response)
+
+    def markup_problem(self, content: Content, asked: str) -> Problem | None:
+        wall = super().markup_problem(content, asked)
+        if wall and wall.reason == "login-required":
+            content.warnings.append(str(wall))
+        return wall if wall and wall.reason == "blocked" else None
+
+    def without_browser(self, problem: Problem, *, is_needed: bool) -> str:
+        return f"Its scripts were not run. {problem.detail}"
+
+    def finish(self, content: Content, response: Response, rendered: Rendered | None) -> None:
+        """Put the text in place of the HTML, and keep only the links of `<a>` elements."""
+        if error := status.problem_of(response):
+            content.warnings.insert(0, f"It is an error page ({error.reason}).")
+        if rendered and content.problem and content.problem.reason == "empty-shell":
+            content.warnings.append(str(content.problem))
+            content.problem = None
+        if content.problem or not content.web.signals:
+            return
+        tree = parse_html(next((part.text for part in content.parts), ""))
+        hrefs = (str(href).strip() for href in tree.xpath_iter("//a/@href"))
+        anchors = set(_urls.resolve_all(hrefs, tree.base_url(rendered.url if rendered else response.url)))
+        content.web.links = [link for link in content.web.links if link in anchors]
+        content.parts = [Part(self._text_of(tree.select_one("body"), rendered), verbatim=True)]
+        content.web.signals = None
+
+    def _link_refusal(self, url: str, depth: int, origins: set[str], scope: Scope) -> Problem | None:
         if _urls.origin(url) not in origins:
             return Skipped("out-of-scope", "It is on another site than its link. Add it to urls to crawl it.")
         if problem := self._filtered(url):
             return problem
-        if depth > (self.options.depth or 0):
+        if depth > (scope.options.depth or 0):
             return Skipped("limit", f"It is {depth} links from the start. Raise crawler_depth to crawl it.")
-        return self.refusal(url, depth)
-
-    def refusal(self, url: str, depth: int) -> Problem | None:
-        """A redirect may lead to any site."""
-        return self.scope.refusal_by_rule(url, depth)
-
-    async def check_it_exists(self, item: Input, reading: Content) -> None:
-        """An error page is returned like any other, so none is looked for."""
+        return self.refusal(url, depth, scope)
 
     def _filtered(self, url: str) -> Problem | None:
         if self._filters and not any(pattern.search(url) for pattern in self._filters):
             return Skipped("excluded", "It matches none of filter_urls.")
         return None
 
+    def _text_of(self, body: turbohtml.Element | None, rendered: Rendered | None) -> str:
+        """The body's `textContent`; or what a reader sees, as Selenium lays it out: a line for each block."""
+        if body is None:
+            return ""
+        body.remove(_NOT_TEXT)
+        if self._hidden_text:
+            return body.text
+        text = rendered.visible_text if rendered else _without_hidden(body)
+        lines = (" ".join(filter(None, row.split("\t"))) for row in text.replace("\xa0", " ").split("\n"))
+        return "\n".join(line for line in lines if line.strip())
 
-class VisibleStartPage(StartPage):
-    page_reader = VisibleText
+
+def _without_hidden(body: turbohtml.Element) -> str:
+    """With no browser there are no style sheets, so only an element's own attributes can hide it."""
+    for element in body.select("[style]"):
+        if _HIDDEN_STYLE.search(element.attr("style") or ""):
+            element.attrs["hidden"] = ""
+    body.remove("[hidden]")
+    return body.to_text(turbohtml.PlainText(layout="strict", table_cell_separator="\t", bullet=""))

@@ -1,20 +1,21 @@
 """`Crawler`, with the interface that it had in Haystack 1.x."""
 
 # Annotations are not postponed here, as 1.x may evaluate them when it loads YAML.
-import logging
+import contextlib
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from loadstone._crawl.source import WebSource
+from loadstone._engine.run import Job
+from loadstone._engine.stream import results
 from loadstone._errors import UsageError
 from loadstone._options import Options
-from loadstone._plan import plan
-from loadstone._run import Run
+from loadstone._text import shape
 from loadstone.haystack import _browser_flags
-from loadstone.haystack._crawl import StartPage, VisibleStartPage
-from loadstone.haystack._framework import Document, Node, document_from
-from loadstone.haystack._ledgers import KeepsLedger, describe_warnings
+from loadstone.haystack._crawl import EveryPage
+from loadstone.haystack._framework import Document, KeepsLedger, Node, document_from
 from loadstone.haystack._records import Archive, check_hash_keys, default_name, record_of
 
 T = TypeVar("T")
@@ -30,7 +31,6 @@ _USE_INSTEAD = {
         ("raw", "select", "keep_boilerplate", "keep_duplicates", "no_sitemaps"), "LoadstoneSource"
     ),
 }
-_log = logging.getLogger("loadstone")
 
 
 class Crawler(KeepsLedger, Node):
@@ -99,8 +99,10 @@ class Crawler(KeepsLedger, Node):
             {"depth": depth, "wait": _either(loading_wait_time, self.loading_wait_time)}
         )
         filters = _compiled(_listed(filter_urls or self.filter_urls))
-        kind = StartPage if _either(extract_hidden_text, self.extract_hidden_text) else VisibleStartPage
-        starts = [kind(url, options, filters) for url in start_urls]
+        hidden_text = _either(extract_hidden_text, self.extract_hidden_text)
+        policies = [EveryPage(url, filters, hidden_text=hidden_text) for url in start_urls]
+        starts = [WebSource(url, options, policy) for url, policy in zip(start_urls, policies, strict=True)]
+        as_given = {starts[n].name: policies[n].as_given for n in reversed(range(len(starts)))}
         archive = None
         if folder := output_dir or self.output_dir:
             archive = Archive(
@@ -109,7 +111,7 @@ class Crawler(KeepsLedger, Node):
                 _either(overwrite_existing_files, self.overwrite_existing_files),
                 _either(file_path_meta_field_name, self.file_path_meta_field_name),
             )
-        return self._collect(starts, hash_keys, archive)
+        return self._collect(Job(starts), as_given, hash_keys, archive)
 
     def run(
         self,
@@ -142,20 +144,18 @@ class Crawler(KeepsLedger, Node):
     run_batch = run
 
     def _collect(
-        self, starts: Sequence[StartPage], hash_keys: Sequence[str], archive: Archive | None
+        self, job: Job, as_given: Mapping[str, str], hash_keys: Sequence[str], archive: Archive | None
     ) -> list[Document]:
-        as_given = {start.root: start.as_given for start in reversed(starts)}
         documents = []
-        with Run(plan(starts, {})) as run:
+        with contextlib.closing(results(job)) as run:
             self._ledger = run.ledger
-            for page in run:
-                url = str(page.metadata["source"])
-                record = record_of(as_given.get(url, url), page.text, hash_keys)
-                if archive:
-                    archive.save(record)
-                documents.append(document_from(record))
-        if message := describe_warnings(run.ledger):
-            _log.warning("%s", message)
+            for item, content in iter(run.next, None):
+                for page in shape(() if content.problem else content.parts, self._options):
+                    record = record_of(as_given.get(item.key, item.key), page.text, hash_keys)
+                    if archive:
+                        archive.save(record)
+                    documents.append(document_from(record))
+        self._log_ledger()
         return documents
 
 

@@ -11,8 +11,7 @@ from datetime import timedelta
 import httpx
 
 from loadstone._errors import Failed
-from loadstone._net import guard
-from loadstone._net.messages import Response
+from loadstone._net import Response, compression, guard
 from loadstone._options import Options
 from loadstone.haystack._transports import PeerCheck, Transport
 
@@ -94,14 +93,25 @@ class Downloader:
         if response.is_success:
             length = response.headers.get("content-length", "")
             self._check_caps(int(length) if length.isdecimal() else 0, 0)
+        # httpx would take a packed body that breaks off for a whole one. A hook may have read it already.
+        coding = response.headers.get("content-encoding", "").strip().lower()
+        raw = response.is_success and coding in compression.CODINGS and not response.is_stream_consumed
         chunks, size, started = [], 0, time.monotonic()
-        async for chunk in self.transport.chunks(response):
+        async for chunk in self.transport.chunks(response, raw=raw):
             chunks.append(chunk)
             size += len(chunk)
             if not response.is_success and size > _MAX_ERROR_BODY:
                 break
             self._check_caps(size, time.monotonic() - started)
-        return b"".join(chunks)
+        return self._unpacked(b"".join(chunks), coding, response) if raw else b"".join(chunks)
+
+    def _unpacked(self, body: bytes, coding: str, response: httpx.Response) -> bytes:
+        try:
+            body = compression.decompress(body, coding, self.options.max_size + 1)
+        except Failed as problem:
+            raise httpx.DecodingError(problem.detail, request=response.request) from problem
+        self._check_caps(len(body), 0)
+        return body
 
     def _check_caps(self, size: int, seconds: float) -> None:
         most, slowest = self.options.max_size, self.options.min_speed

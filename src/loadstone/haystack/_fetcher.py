@@ -15,16 +15,14 @@ from haystack import component, default_to_dict
 from haystack.dataclasses import ByteStream
 from haystack.version import __version__ as haystack_version
 
-from loadstone import _urls
-from loadstone._engine.bridge import Bridge
+from loadstone import Ledger, _urls
+from loadstone._engine.session import Session
 from loadstone._errors import Outcome, Problem, UsageError
 from loadstone._model import Entry
 from loadstone._options import Options, unknown_name
-from loadstone._run import describe_failures
-from loadstone._store.ledger import Ledger
 from loadstone.haystack import _retries
 from loadstone.haystack._download import Downloader, origins_of
-from loadstone.haystack._ledgers import KeepsLedger, describe_warnings
+from loadstone.haystack._framework import KeepsLedger
 from loadstone.haystack._streams import default_handlers, doubts_about, stream_of
 from loadstone.haystack._transports import AsyncTransport, ThreadedTransport, Transport
 
@@ -107,7 +105,8 @@ class LinkContentFetcher(KeepsLedger):
         """A failure is logged and left out. A lone URL's is raised, if `raise_on_failure`."""
         transport = ThreadedTransport(self._open(), ThreadPoolExecutor(self._options.connections))
         try:
-            return Bridge(lambda: self._fetch_all(urls, transport, _retries.SYNC_WAITS)).result()
+            with Session() as session:
+                return session.run(self._fetch_all(urls, transport, _retries.SYNC_WAITS))
         finally:
             transport.threads.shutdown(wait=False, cancel_futures=True)
 
@@ -161,8 +160,7 @@ class LinkContentFetcher(KeepsLedger):
                 raise httpx.RequestError(str(refusal), request=httpx.Request("GET", urls[0])) from refusal
             case [Exception() as error] if self.raise_on_failure:
                 raise error
-        for message in filter(None, (describe_failures(self._ledger), describe_warnings(self._ledger))):
-            _log.warning("%s", message)
+        self._log_ledger()
         return {"streams": [stream for stream in fetched if isinstance(stream, ByteStream)]}
 
     async def _fetch(self, url: str, retrier: _retries.Retrier) -> ByteStream | Exception:

@@ -1,17 +1,21 @@
-"""What differs between farm-haystack (1.x) and haystack-ai, which share one import name."""
+"""What the classes share: a ledger, and what differs between farm-haystack (1.x) and haystack-ai."""
 
 from __future__ import annotations
 
 import inspect
+import logging
 from typing import TYPE_CHECKING, Any
+
+from loadstone import Ledger
 
 try:
     from haystack import Document, __version__  # type: ignore[attr-defined]
 except ModuleNotFoundError as error:
     raise ImportError("loadstone.haystack needs Haystack. Run: pip install 'loadstone[haystack]'") from error
 
-__all__ = ["IS_1X", "Document", "Node", "document_from", "hash128"]
+__all__ = ["IS_1X", "Document", "KeepsLedger", "Node", "document_from", "hash128"]
 
+_log = logging.getLogger("loadstone")
 IS_1X = __version__.startswith("1.")
 
 if TYPE_CHECKING or not IS_1X:
@@ -49,3 +53,21 @@ def document_from(record: dict[str, Any]) -> Document:
     if IS_1X:
         return Document(**record)
     return Document(id=record["id"], content=record["content"], meta=record["meta"])
+
+
+class KeepsLedger:
+    _ledger: Ledger | None = None
+
+    @property
+    def ledger(self) -> Ledger:
+        """What became of each input of the latest call."""
+        return Ledger.of(()) if self._ledger is None else self._ledger
+
+    def _log_ledger(self) -> None:
+        """One line on what failed, and one on the pages that were returned in spite of a doubt."""
+        if failures := self.ledger.describe_failures():
+            _log.warning("%s", failures)
+        if first := next(warned := self.ledger.warned(), None):
+            more = sum(1 for _ in warned)
+            rest = f" The ledger has warnings for {more} more." if more else ""
+            _log.warning("%s: %s%s", first.input, " ".join(first.warnings), rest)

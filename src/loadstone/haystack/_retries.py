@@ -74,6 +74,8 @@ def problem_of(error: Exception) -> Problem:
             return Failed(
                 "bad-url", "No http(s) request can be made of this URL and these headers. Check them."
             )
+        case httpx.DecodingError(__cause__=Problem() as problem):
+            return problem
         case httpx.DecodingError():
             return Failed("corrupt", "The body does not decompress as its Content-Encoding says.")
         case httpx.ProxyError():

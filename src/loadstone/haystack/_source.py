@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
 from haystack import Document, component, default_from_dict, default_to_dict
 from haystack.utils import Secret, deserialize_callable, serialize_callable
 
-from loadstone import _model
-from loadstone._api import aload, load
+from loadstone import AsyncRun, Run, _model, aload, load
+from loadstone._model import SourceName
 from loadstone._options import Options
-from loadstone._run import AsyncRun, Run
-from loadstone._sources.registry import SourceName
-from loadstone.haystack._ledgers import KeepsLedger
+from loadstone.haystack._framework import KeepsLedger
 
 _RUN_SETTINGS = ("config", "strict", "fail_fast", "cluster")
 
@@ -90,7 +88,13 @@ def _theirs(document: _model.Document) -> Document:
 
 
 def _listed(sources: SourceName | list[SourceName] | None) -> list[SourceName]:
-    return [sources] if isinstance(sources, str | os.PathLike | Mapping | Secret) else list(sources or ())
+    return (
+        list(sources)
+        if isinstance(sources, Iterable) and not isinstance(sources, str | Mapping)
+        else [sources]
+        if sources
+        else []
+    )
 
 
 def _mapped(value: Any, convert: Callable[[Any], Any]) -> Any:

@@ -12,8 +12,7 @@ from typing import TypeAlias
 import httpx
 from haystack.dataclasses import ByteStream
 
-from loadstone._html import parse_html
-from loadstone._html.signals import find_signs
+from loadstone._html import find_signals, parse_html
 
 Handler: TypeAlias = Callable[[httpx.Response], ByteStream]
 
@@ -63,6 +62,6 @@ def _handler_for(media_type: str, handlers: Mapping[str, Handler]) -> Handler:
 
 def doubts_about(stream: ByteStream) -> list[str]:
     is_small_page = stream.mime_type == "text/html" and len(stream.data) < _LARGEST_SHELL
-    if is_small_page and find_signs(parse_html(stream.data)).shell:
+    if is_small_page and find_signals(parse_html(stream.data)).shell:
         return ["A script builds this page's text, so the stream lacks it. LoadstoneSource runs scripts."]
     return []

@@ -40,8 +40,8 @@ class AsyncTransport:
     async def send(self, request: httpx.Request, auth: httpx.Auth | None) -> httpx.Response:
         return await self.client.send(request, stream=True, auth=auth, follow_redirects=False)
 
-    def chunks(self, response: httpx.Response) -> AsyncIterator[bytes]:
-        return response.aiter_bytes()
+    def chunks(self, response: httpx.Response, *, raw: bool) -> AsyncIterator[bytes]:
+        return response.aiter_raw() if raw else response.aiter_bytes()
 
     async def close(self, response: httpx.Response) -> None:
         await response.aclose()
@@ -65,8 +65,8 @@ class ThreadedTransport:
             lambda: self.client.send(request, stream=True, auth=auth, follow_redirects=False)
         )
 
-    async def chunks(self, response: httpx.Response) -> AsyncIterator[bytes]:
-        chunks = response.iter_bytes()
+    async def chunks(self, response: httpx.Response, *, raw: bool) -> AsyncIterator[bytes]:
+        chunks = response.iter_raw() if raw else response.iter_bytes()
         while (chunk := await self._call(lambda: next(chunks, None))) is not None:
             yield chunk
 

@@ -8,9 +8,9 @@ if not _find_spec("langchain_core"):
 from loadstone.langchain._arxiv import ArxivLoader
 from loadstone.langchain._csv import CSVLoader
 from loadstone.langchain._directory import DirectoryLoader
-from loadstone.langchain._docx import Docx2txtLoader
 from loadstone.langchain._json import JSONLoader
-from loadstone.langchain._native import LoadstoneLoader
+from loadstone.langchain._located import Docx2txtLoader
+from loadstone.langchain._native import LoaderSource, LoadstoneLoader
 from loadstone.langchain._pdf import PyMuPDFLoader, PyPDFLoader
 from loadstone.langchain._recursive_url import RecursiveUrlLoader
 from loadstone.langchain._schema import reconcile, to_schema
@@ -23,6 +23,7 @@ __all__ = [
     "DirectoryLoader",
     "Docx2txtLoader",
     "JSONLoader",
+    "LoaderSource",
     "LoadstoneLoader",
     "PyMuPDFLoader",
     "PyPDFLoader",

@@ -3,27 +3,20 @@
 from __future__ import annotations
 
 import copy
-import dataclasses
-import json
-from collections.abc import Iterable
 from datetime import date
 from typing import Any
 
 from langchain_core.documents import Document
 
-from loadstone import _model
-from loadstone._content import Content, Input
+from loadstone._content import Result
 from loadstone._engine.run import Job
 from loadstone._errors import Failed, Problem
 from loadstone._options import Options
-from loadstone._parsers.file import File
-from loadstone._sources.arxiv import names
-from loadstone._sources.arxiv.feed import Paper
-from loadstone._sources.arxiv.source import ArxivSource
-from loadstone.langchain._base import RunLoader
-from loadstone.langchain._keywords import PARSING, SERVICES, with_keywords
+from loadstone._parsers.as_is import read_pdf
+from loadstone._sources.arxiv import ArxivSource, Paper, paper_ids
+from loadstone.langchain._base import PARSING, SERVICES, RunLoader, with_keywords
 from loadstone.langchain._ledger_writer import LedgerWriter
-from loadstone.langchain._pdf_pages import plain_parser, why_no_text
+from loadstone.langchain._pdf import why_no_text
 
 # The original gives nothing for these and goes on, whatever continue_on_failure says.
 _PASSED_OVER = ("no-results", "not-found", "shortfall", "not-a-pdf", "corrupt", "encrypted", "no-text-layer")
@@ -60,78 +53,53 @@ class ArxivLoader(RunLoader):
         try:
             return list(RunLoader.lazy_load(abstracts))
         finally:
-            self.account = abstracts.account
+            self.writer = abstracts.writer
 
     def _job(self) -> Job:
-        query = self.query if names.paper_ids(self.query) else self.query[: self._longest_query]
-        return Job([_Papers(query, self._options)])
+        query = self.query if paper_ids(self.query) else self.query[: self._longest_query]
+        return Job([ArxivSource(query, self._options, read_pdf)])
 
-    def _convert(self, document: _model.Document, account: LedgerWriter) -> list[Document]:
-        found = json.loads(document.text)
-        key = str(document.metadata["source"])
-        if "problem" in found:
-            account.note_problem(key, problem := Failed(*found["problem"]))
-            self._stop_at(key, problem)
-            return []
-        paper = Paper(**found["paper"])
-        if self._options.abstracts:
-            return [Document(paper.summary, metadata=_of_abstract(paper))]
-        metadata = _of_paper(paper) | (_all_of(paper) if self.load_all_available_meta else {})
-        return [Document(found["text"][: self.doc_content_chars_max], metadata=metadata)]
+    def _convert(self, result: Result, writer: LedgerWriter) -> list[Document]:
+        item, content = result
+        problem = content.problem
+        if not problem:
+            paper, source = Paper(**item.data), item.metadata["source"]
+            if self._options.abstracts:
+                return [Document(paper.summary, metadata=_of_abstract(paper, source))]
+            flaws = why_no_text(content.value.flaws, "use LoadstoneLoader with ocr=True")
+            if text := "".join(page.text + "\n" for page in content.parts):
+                metadata = _of_paper(paper, source) | (_all_of(paper) if self.load_all_available_meta else {})
+                documents = [Document(text[: self.doc_content_chars_max], metadata=metadata)]
+                writer.note_documents(item.key, documents, [flaw.detail for flaw in flaws])
+                return documents
+            problem = flaws[0] if flaws else Failed("no-text-layer", "Every page of the PDF is blank.")
+        if isinstance(problem, Failed):
+            writer.note_problem(item.key, problem)
+            self._stop_at(item.key, problem)
+        return []
 
-    def _conclude(self, account: LedgerWriter, job: Job) -> None:
-        for entry in account.failures():
+    def _conclude(self, writer: LedgerWriter, job: Job) -> None:
+        for entry in writer.failures():
             self._stop_at(entry.input, Failed(entry.reason or "", entry.detail or ""))
-        account.log_failures()
+        writer.log_failures()
 
     def _stop_at(self, name: str, problem: Problem) -> None:
         if not self.continue_on_failure and problem.reason not in _PASSED_OVER:
             raise Failed(problem.reason, f"{name}: {problem.detail} Or pass continue_on_failure=True.")
 
 
-class _Papers(ArxivSource):
-    """Gives each paper as one part, in JSON. A failure goes the same way, to be raised in its turn."""
-
-    async def read(self, item: Input, previous: Content | None) -> Content:
-        try:
-            return await super().read(item, previous)
-        except Failed as problem:
-            return Content([_as_part(problem=[problem.reason, problem.detail])])
-
-    async def _full_text(self, paper: Paper) -> Content:
-        file = File("paper.pdf", await self.api.pdf(paper), self.options, parser=plain_parser())
-        reading = await self.context.executor.parse(file)
-        if reading.problem:
-            raise Failed(reading.problem.reason, reading.problem.detail)
-        _, *pages = (json.loads(part.text) for part in reading.parts)
-        flaws = why_no_text(
-            {number: page["flaw"] for number, page in enumerate(pages, 1)},
-            "use LoadstoneLoader with ocr=True",
-        )
-        if not (text := "".join(page["text"] + "\n" for page in pages if page["text"])):
-            raise flaws[0] if flaws else Failed("no-text-layer", "Every page of the PDF is blank.")
-        return Content([_model.Part(text)], warnings=[flaw.detail for flaw in flaws])
-
-    def parts(self, paper: Paper, pages: Iterable[_model.Part]) -> Iterable[_model.Part]:
-        return [_as_part(paper=dataclasses.asdict(paper), text=page.text) for page in pages]
-
-
-def _as_part(**fields: object) -> _model.Part:
-    return _model.Part(json.dumps(fields), verbatim=True)
-
-
-def _of_paper(paper: Paper) -> dict[str, Any]:
+def _of_paper(paper: Paper, source: str) -> dict[str, Any]:
     return {
         "Published": (paper.updated or paper.published)[:10],
         "Title": paper.title,
         "Authors": ", ".join(paper.authors),
         "Summary": paper.summary,
-        "source": names.abs_url(paper.id),
+        "source": source,
     }
 
 
-def _of_abstract(paper: Paper) -> dict[str, Any]:
-    metadata = {"Entry ID": paper.entry_id, **_of_paper(paper)}
+def _of_abstract(paper: Paper, source: str) -> dict[str, Any]:
+    metadata = {"Entry ID": paper.entry_id, **_of_paper(paper, source)}
     del metadata["Summary"]
     return metadata | {"Published": date.fromisoformat(day) if (day := metadata["Published"]) else None}
 

@@ -1,105 +1,201 @@
-"""The engine's crawl, under RecursiveUrlLoader's rules for which links to follow."""
+"""RecursiveUrlLoader's rules for a crawl: which links to follow, and what to keep of a page."""
 
 from __future__ import annotations
 
+import dataclasses
+import re
+import urllib.request
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
+
+import requests
+import turbohtml
+from turbohtml.detect import detect
 
 from loadstone import _urls
-from loadstone._content import Content, Input
-from loadstone._crawl.scope import Scope, default_prefix, prefixes_from
-from loadstone._crawl.source import WebSource
-from loadstone._errors import Failed, Missing, Problem, Skipped, UsageError
+from loadstone._content import Content
+from loadstone._crawl.policy import CrawlPolicy, Rendered, Scope
+from loadstone._errors import Missing, Problem, Skipped, UsageError
+from loadstone._html import find_signals, parse_html, source_of
+from loadstone._model import Part
+from loadstone._net import Request, Response, status
 from loadstone._options import Options
-from loadstone._sources.protocol import RunContext
-from loadstone.langchain._raw_pages import Manner, RawPages
-from loadstone.langchain._requests import CrawlAccess
+from loadstone._parsers.as_is import is_text
+
+SHELL = 'It is an empty shell that a script fills; pass render="auto" to run it in a browser.'
+_HTML_TAG = re.compile(r"<html[\s>]", re.I)
+_PROXY_KEY = re.compile(r"(https?|all)(://[^/]+)?")
+_PROXY = re.compile(r"(https?://)?[^/\s]+/?")
 
 
-@dataclass(frozen=True)
-class Rules:
+class RawPage(NamedTuple):
+    """What the caller's side needs to know of a page besides its HTML, which is its part."""
+
+    response: Response
+    encoding: str
+    head: dict[str, str | None]
+
+
+@dataclasses.dataclass
+class RawCrawl(CrawlPolicy):
+    start: str
+    options: Options
     prevent_outside: bool
     base_url: str | None
     exclude_dirs: tuple[str, ...]
     skipped_endings: tuple[str, ...]
+    link_selector: str
+    link_regex: re.Pattern[str] | None
     proxies: Mapping[str, Any]
+    check_status: bool
     stop_at_missing: bool
+    encoding: str | None
+    guess_encoding: bool
+    # The caller's function may ask for the bytes.
+    keep_body: bool
 
+    probes = False
 
-class Crawl(WebSource):
-    def __init__(self, url: str, options: Options, rules: Rules, manner: Manner) -> None:
-        super().__init__(url, options)
-        self._rules, self._manner = rules, manner
-        self._landed = self.root
+    def __post_init__(self) -> None:
         # Links that the original would follow, since it takes the whole host by default.
         self.left_out: set[str] = set()
-        self._base = _absolute(rules.base_url, self.root, "base_url") if rules.base_url else None
-        self._excluded = self._excluded_from(self.root)
-        if self.root.startswith(self._excluded):
-            raise UsageError(f"Base url is included in exclude_dirs: {self.root} in {rules.exclude_dirs}")
-        widened = _urls.with_upgrade(self._base or self.root)
-        home, named = self.access.home | widened, self.access.named | widened
-        self.access = CrawlAccess(self.options, home, named, rules.proxies)
+        self._base = _absolute(self.base_url, self.start, "base_url") if self.base_url else None
+        self._excluded = self.exclude_dirs
+        self.landed(self.start)
+        if self.start.startswith(self._excluded):
+            raise UsageError(f"Base url is included in exclude_dirs: {self.start} in {self.exclude_dirs}")
+        _check_proxies(self.proxies)
+        options = self.options
+        self.trusted = _urls.with_upgrade(self._base or self.start)
+        self.merges_redirects = not options.keep_duplicates
+        # Only duplicates, robots tags and rendering need the engine's own reading of a page.
+        self.parses = not (options.keep_duplicates and options.ignore_robots and options.render == "never")
 
-    def start(self, index: int, services: RunContext) -> None:
-        super().start(index, services)
-        self.pages = RawPages(self.fetcher, services.executor, self.obey_robots, self._manner)
+    def adjust(self, request: Request) -> None:
+        # Headers go only to the site that they were given for, but these choose content and are no secret.
+        choosing = [header for header in self.options.header if header[0].lower().startswith("accept")]
+        headers = requests.structures.CaseInsensitiveDict([*request.headers.items(), *choosing])
+        request.headers = dict(headers)
+        if proxy := requests.utils.select_proxy(request.url, dict(self.proxies)):
+            request.options = dataclasses.replace(request.options, proxy=proxy)
+        if not self.options.retries:  # a 429 still pauses the host, but its page is not asked for again
+            request.options = dataclasses.replace(request.options, max_wait=0)
 
-    async def read(self, item: Input, previous: Content | None) -> Content:
-        try:
-            reading = await super().read(item, previous)
-        except Missing as missing:
-            if self._rules.stop_at_missing:  # only a failure stops a run
-                raise Failed(missing.reason, missing.detail) from None
-            raise
-        if item.key == self.root:
-            self._landed = reading.url or self.root
-        if self.options.keep_duplicates:
-            reading.url = item.key  # a URL that redirects gives a document of its own
-        return reading
+    def landed(self, url: str) -> None:
+        self._landed = url
+        self._excluded += tuple(_absolute(prefix, url, "exclude_dirs") for prefix in self.exclude_dirs)
 
-    async def check_it_exists(self, item: Input, reading: Content) -> None:
-        """Only the status says so, and no probe is sent."""
-
-    def settle_scope(self, start: Content) -> None:
-        prefixes = prefixes_from(self.options.scope, self._landed)
-        self.scope = Scope(prefixes or [default_prefix(self._landed, start.links)], self.options)
-        self._excluded += self._excluded_from(self._landed)
-        self.scope_is_settled = True
-
-    def refusal(self, url: str, depth: int) -> Problem | None:
-        problem = self._refusal_by_rule(url, depth)
-        if not self._rules.prevent_outside or self._is_inside(url):
+    def refusal(self, url: str, depth: int, scope: Scope) -> Problem | None:
+        problem = self._refusal_by_rule(url, depth, scope)
+        if not self.prevent_outside or self._is_inside(url, scope):
             return problem
         if not (problem or self._base) and _urls.origin(url) == _urls.origin(self._landed):
             self.left_out.add(url)
-        root = self._base or " or ".join(self.scope.prefixes)
+        root = self._base or " or ".join(scope.prefixes)
         return Skipped("out-of-scope", f"It is not below {root}. Widen base_url to load it.")
 
-    def _refusal_by_rule(self, url: str, depth: int) -> Problem | None:
+    def response_problem(self, response: Response) -> Problem | None:
+        if self.check_status and response.status >= 400 and (problem := status.problem_of(response)):
+            # Only a failure stops a run.
+            return problem.as_failure() if self.stop_at_missing and isinstance(problem, Missing) else problem
+        if not is_text(response.body):
+            return Skipped("not-a-document", "It is not text. LoadstoneLoader reads PDFs and other files.")
+        return None
+
+    def markup_problem(self, content: Content, asked: str) -> Problem | None:
+        """A login form is a page like any other here, but a challenge is never run in a browser."""
+        is_challenge = content.web.signals and content.web.signals.challenge
+        return status.blocked() if is_challenge and self.options.render != "never" else None
+
+    def may_render(self, response: Response) -> bool:
+        return response.ok and self.options.render != "never"
+
+    def finish(self, content: Content, response: Response, rendered: Rendered | None) -> None:
+        if content.problem or content.web.is_sitemap:
+            return
+        tree, html, encoding = self._decode(response)
+        if rendered:
+            tree, html = parse_html(rendered.html), rendered.html
+        answer = dataclasses.replace(response, body=response.body if self.keep_body else b"")
+        content.parts, content.attached = [Part(html, verbatim=True)], []
+        content.value = RawPage(answer, encoding, _head(tree, html))
+        if content.web.links or self.options.ignore_robots:  # else the page may have said nofollow
+            content.web.links = self._links(tree, html, response.url)
+        if response.status >= 400:
+            content.warnings.append(
+                f"It is an error page, of HTTP status {response.status}; pass check_response_status=True."
+            )
+        elif self.options.render == "never" and find_signals(tree).shell:
+            content.warnings.append(SHELL)
+
+    def _refusal_by_rule(self, url: str, depth: int, scope: Scope) -> Problem | None:
         if url.startswith(self._excluded):
             return Skipped("excluded", "It starts with one of exclude_dirs.")
-        if _urls.path(url).lower().endswith(self._rules.skipped_endings):
+        if _urls.path(url).lower().endswith(self.skipped_endings):
             return Skipped("not-a-document", "By its ending it is not a page. LoadstoneLoader reads files.")
         if self.options.depth is not None and depth > self.options.depth:
             return Skipped("limit", "It is deeper than the greatest depth. Raise max_depth.")
-        problem = self.scope.refusal_by_rule(url, depth)
+        problem = scope.refusal_by_rule(url, depth)
         return None if problem and problem.reason == "not-a-document" else problem  # endings are judged above
 
-    def _is_inside(self, url: str) -> bool:
+    def _is_inside(self, url: str, scope: Scope) -> bool:
         if not self._base:
-            return self.scope.contains(url)
-        named = bool(self.options.scope) and self.scope.contains(url)
+            return scope.contains(url)
+        named = bool(self.options.scope) and scope.contains(url)
         return named or url.startswith((self._base, self._base.replace("http://", "https://", 1)))
 
-    def _excluded_from(self, start: str) -> tuple[str, ...]:
-        """The prefixes as given, and as the normalised URLs that they are compared with."""
-        given = self._rules.exclude_dirs
-        return given + tuple(_absolute(prefix, start, "exclude_dirs") for prefix in given)
+    def _decode(self, response: Response) -> tuple[turbohtml.Document, str, str]:
+        """By the caller's encoding, or else as a browser would."""
+        if encoding := self.encoding:
+            html = response.body.decode(encoding, "replace").removeprefix("\ufeff")
+            return parse_html(html), html, encoding
+        try:
+            tree = parse_html(response.body, response.charset)
+        except LookupError:  # browsers ignore a label that they don't know
+            tree = parse_html(response.body)
+        is_unknown = tree.encoding_confidence == "tentative" and tree.encoding != "UTF-8"
+        if self.guess_encoding and is_unknown and not response.body.isascii():
+            tree = parse_html(response.body, detect(response.body).encoding)
+        return tree, source_of(tree, response.body), str(tree.encoding).lower()
+
+    def _links(self, tree: turbohtml.Document, html: str, url: str) -> list[str]:
+        if self.link_regex:
+            hrefs = [_unescaped(href) for href in self.link_regex.findall(html)]
+        else:
+            hrefs = [link.attr("href") or "" for link in tree.select(self.link_selector)]
+        return _urls.resolve_all(map(str.strip, hrefs), tree.base_url(url))
 
 
 def _absolute(prefix: str, start: str, argument: str) -> str:
     if url := _urls.resolve(prefix, start):
         return url
     raise UsageError(f"{argument} takes http(s) URLs or paths such as /docs/, not {prefix!r}")
+
+
+def _check_proxies(proxies: Mapping[str, Any]) -> None:
+    for key, proxy in proxies.items():
+        if not _PROXY_KEY.fullmatch(key) and not key.startswith("ftp"):
+            raise UsageError(
+                f"proxies has the key {key!r}; use http, https, all or scheme://host, and NO_PROXY"
+            )
+        if proxy and not _PROXY.fullmatch(proxy):
+            raise UsageError(f"proxies[{key!r}] must be an HTTP proxy's URL; SOCKS is not supported")
+        if not proxy and key.partition(":")[0] in urllib.request.getproxies():
+            raise UsageError(f"proxies[{key!r}] can't turn the environment's proxy off; set NO_PROXY")
+
+
+def _unescaped(href: str) -> str:
+    """Only whole references: in a URL, `&copy=1` is a parameter."""
+    return re.sub(r"&#?\w+;", lambda reference: turbohtml.unescape(reference[0]), href)
+
+
+def _head(tree: turbohtml.Document, html: str) -> dict[str, str | None]:
+    """Each key only if its tag is in the source."""
+    head: dict[str, str | None] = {}
+    if (title := tree.select_one("title")) is not None:
+        head["title"] = title.text
+    if (description := tree.select_one("meta[name=description]")) is not None:
+        head["description"] = description.attr("content")
+    if _HTML_TAG.search(html) and (root := tree.select_one("html")) is not None:
+        head["language"] = root.attr("lang")
+    return head

@@ -10,7 +10,7 @@ from typing import Any
 from langchain_core.documents import Document
 
 from loadstone._errors import Failed
-from loadstone.langchain._keywords import as_tuple
+from loadstone.langchain._base import as_tuple
 from loadstone.langchain._text import DecodingLoader
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from loadstone._errors import UsageError
-from loadstone.langchain._raw_pages import Facts
+from loadstone.langchain._crawl import RawPage
 
 _ASSETS = (".css", ".js", ".ico", ".png", ".jpg", ".jpeg", ".gif", ".svg")
 _FILES = (".csv", ".bz2", ".zip", ".epub", ".webp", ".pdf", ".docx", ".xlsx", ".pptx", ".pptm")
@@ -28,15 +28,15 @@ class Dialect:
     links: str
     skipped_endings: tuple[str, ...]
     keeps_empty: bool
-    metadata: Callable[[str, Facts], dict[str, Any]]
+    metadata: Callable[[str, RawPage], dict[str, Any]]
 
 
-def _python_metadata(url: str, facts: Facts) -> dict[str, Any]:
-    return {"source": url, "content_type": facts.answer().header("content-type"), **facts.head}
+def _python_metadata(url: str, page: RawPage) -> dict[str, Any]:
+    return {"source": url, "content_type": page.response.header("content-type"), **page.head}
 
 
-def _javascript_metadata(url: str, facts: Facts) -> dict[str, Any]:
-    return {"source": url, **facts.head, "language": facts.head.get("language")}
+def _javascript_metadata(url: str, page: RawPage) -> dict[str, Any]:
+    return {"source": url, **page.head, "language": page.head.get("language")}
 
 
 PYTHON = Dialect("a[href], area[href]", _ASSETS + _FILES, False, _python_metadata)

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from langchain_core.documents import Document
 
+from loadstone import Ledger
 from loadstone._errors import Failed, Outcome, Problem, Skipped
 from loadstone._model import Entry
-from loadstone._store.ledger import Ledger
 
 log = logging.getLogger("loadstone")
 _NAMED = 3
@@ -32,21 +32,21 @@ class LedgerWriter:
         self.entries[entry.input] = entry
         self._ledger = None
 
-    def note_problem(self, name: str, problem: Problem) -> None:
-        self.note(_entry_for(name, problem))
+    def note_problem(self, name: str, problem: Problem, warnings: Sequence[str] = ()) -> None:
+        self.note(Entry(name, problem.outcome, problem.reason, problem.detail, warnings=list(warnings)))
 
-    def note_documents(self, name: str, documents: Sequence[Document]) -> None:
+    def note_documents(self, name: str, documents: Sequence[Document], warnings: Sequence[str] = ()) -> None:
         if any(document.page_content for document in documents):
-            self.note(Entry(name, Outcome.LOADED, documents=len(documents)))
+            self.note(Entry(name, Outcome.LOADED, documents=len(documents), warnings=list(warnings)))
         else:
-            self.note_problem(name, Skipped("empty", "It holds no text, or none was extracted."))
+            self.note_problem(name, Skipped("empty", "It holds no text, or none was extracted."), warnings)
 
     def merge(self, engines: Iterable[Entry]) -> None:
         """Take in the engine's lines. What was noted here came later, and has the last word."""
         ours, self.entries, self._ledger = self.entries, {}, None
         for entry in engines:
             if own := ours.pop(entry.input, None):
-                entry = dataclasses.replace(own, found_on=entry.found_on, warnings=entry.warnings)
+                entry = dataclasses.replace(own, found_on=entry.found_on)
             self.entries[entry.input] = entry
         self.entries |= ours
 
@@ -64,9 +64,11 @@ class LedgerWriter:
             problem = problem_in(error)
             raise
         finally:
-            entry = _entry_for(name, problem) if problem else Entry(name, Outcome.LOADED)
+            entry = Entry(name, Outcome.LOADED, documents=count, warnings=warnings)
+            if problem:
+                entry = Entry(name, problem.outcome, problem.reason, problem.detail, count, warnings)
             if isinstance(problem, Failed) or name not in self.entries:
-                self.note(dataclasses.replace(entry, documents=count, warnings=warnings))
+                self.note(entry)
 
     def failures(self) -> list[Entry]:
         """What a caller chose not to wait for is not among them."""
@@ -104,10 +106,6 @@ def problem_in(error: BaseException) -> Problem:
         case OSError() if error.strerror:
             return Failed("unreadable", f"{error.strerror}. Check the path and its permissions.")
     return Failed("loader-error", f"{type(error).__name__}: {error}")
-
-
-def _entry_for(name: str, problem: Problem) -> Entry:
-    return Entry(name, problem.outcome, problem.reason, problem.detail)
 
 
 def log_once(heading: str, lines: Sequence[str]) -> None:

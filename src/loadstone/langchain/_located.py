@@ -1,19 +1,23 @@
-"""Loaders whose file is named by a path or a URL."""
+"""Loaders whose file is named by a path or a URL, and the simplest of them, Docx2txtLoader."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from loadstone import _urls
-from loadstone._errors import Problem, UsageError
+from langchain_core.documents import Document
+
+from loadstone import File, _urls
+from loadstone._engine.session import Session
+from loadstone._errors import Failed, Problem, UsageError
 from loadstone._options import Options
-from loadstone._parsers.file import File
-from loadstone._sources.files.source import printable
-from loadstone.langchain._base import FileLoader, ledger_name
+from loadstone._parsers.as_is import docx_text
+from loadstone._wording import printable
+from loadstone.langchain._base import NETWORK, FileLoader, ledger_name, with_keywords
 from loadstone.langchain._requests import as_raised
-from loadstone.langchain._workshop import workshop
 
 
 class LocatedLoader(FileLoader):
@@ -43,14 +47,30 @@ class LocatedLoader(FileLoader):
     def _input(self) -> str:
         return self.web_path or ledger_name(self.file_path)
 
-    def _file(self) -> File:
-        return File(printable(os.path.basename(self.file_path)), self._content, self._options)
+    @property
+    def _name(self) -> str:
+        return printable(os.path.basename(self.file_path))
+
+
+class Docx2txtLoader(LocatedLoader):
+    """A DOCX file's plain text, with its page headers and footers, as one document."""
+
+    def __init__(self, file_path: str | os.PathLike[str], **options: Any) -> None:
+        super().__init__(file_path, with_keywords(Options(retries=0), options, (*NETWORK, "max_unpacked")))
+        self.original_file_path = self.web_path or str(file_path)
+
+    def _read(self, warnings: list[str]) -> Iterator[Document]:
+        try:
+            text = docx_text(File(self._name, self._content, self._options))
+        except Failed as problem:
+            raise Failed(problem.reason, f"{self.source}: {problem.detail}") from problem.__cause__
+        yield Document(text, metadata={"source": self.original_file_path})
 
 
 def _download(url: str, options: Options) -> bytes:
     try:
-        with workshop() as shop:
-            response = shop.download(url, options)
+        with Session.borrowed() as session:
+            response = session.download(url, options)
     except Problem as problem:
         raise as_raised(url, problem) from problem
     if response.status != 200:

@@ -1,4 +1,4 @@
-"""The engine and its schema, as a LangChain loader."""
+"""The engine as a LangChain loader, and any LangChain loader as a source."""
 
 from __future__ import annotations
 
@@ -8,12 +8,11 @@ from typing import Any
 from langchain_core.document_loaders import BaseLoader
 from langchain_core.documents import Document
 
-from loadstone import _model
-from loadstone._api import aload, load
-from loadstone._plan import plan
-from loadstone._run import AsyncRun, Run
-from loadstone._sources.registry import SourceName
-from loadstone._store.ledger import Ledger
+from loadstone import AsyncRun, Ledger, Run, _model, aload, load
+from loadstone._errors import UsageError
+from loadstone._model import SourceName
+from loadstone._sources import FrameworkSource, TheirDocument
+from loadstone.langchain._base import documents_of
 
 
 class LoadstoneLoader(BaseLoader):
@@ -22,7 +21,7 @@ class LoadstoneLoader(BaseLoader):
     def __init__(self, *sources: SourceName, **options: Any) -> None:
         self.sources, self.options = sources, options
         self._run: Run | AsyncRun | None = None
-        plan(sources, options)  # so that misuse is raised here
+        load(*sources, **options)  # it reads nothing; this is so that misuse is raised here
 
     def __getstate__(self) -> dict[str, object]:
         """A copy starts with no ledger, as a run can't be copied."""
@@ -48,6 +47,20 @@ class LoadstoneLoader(BaseLoader):
         async with run:
             async for document in run:
                 yield _converted(document)
+
+
+class LoaderSource(FrameworkSource):
+    """A loader's documents, grouped by `source`, as inputs of `loadstone.load` or `loadstone.sync`."""
+
+    def __init__(self, loader: BaseLoader, name: str) -> None:
+        if isinstance(loader, type) or not (hasattr(loader, "lazy_load") or hasattr(loader, "load")):
+            raise UsageError(f"LoaderSource takes a loader that has lazy_load or load, not {loader!r}")
+        super().__init__(name)
+        self.loader = loader
+
+    def _documents(self) -> Iterator[TheirDocument]:
+        for document in documents_of(self.loader):
+            yield TheirDocument(document.page_content, document.metadata, document.id)
 
 
 def _converted(document: _model.Document) -> Document:

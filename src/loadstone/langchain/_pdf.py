@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-import json
 import os
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import groupby
 from typing import Any
 
 from langchain_core.document_loaders import BaseBlobParser
 from langchain_core.documents import Document
 
+from loadstone._engine.session import Session
 from loadstone._errors import Failed, UsageError
+from loadstone._model import Part
 from loadstone._options import Options
-from loadstone.langchain._keywords import NETWORK, PARSING, with_keywords
+from loadstone._parsers.as_is import PdfFacts, read_pdf
+from loadstone.langchain._base import NETWORK, PARSING, with_keywords
 from loadstone.langchain._located import LocatedLoader
 from loadstone.langchain._pdf_extras import Extras
 from loadstone.langchain._pdf_metadata import as_pymupdf, as_pypdf
-from loadstone.langchain._pdf_pages import plain_parser, why_no_text
-from loadstone.langchain._workshop import workshop
 
 _KEYWORDS = (*NETWORK, *PARSING, "ocr_language")
+_LISTED = 10
 
 
 class _PdfLoader(LocatedLoader):
@@ -30,45 +33,46 @@ class _PdfLoader(LocatedLoader):
     _extras: Extras
 
     def _read(self, warnings: list[str]) -> Iterator[Document]:
-        facts, pages = self._parse()
-        about = self._about(facts)
-        texts = self._texts(pages, warnings)
+        facts, parts = self._parse()
+        about, texts = self._about(facts), self._texts(facts, parts, warnings)
         if self.mode == "single":
-            yield Document(self.pages_delimiter.join(text for text, _ in texts), metadata=about)
+            yield Document(self.pages_delimiter.join(texts), metadata=about)
             return
-        for number, (text, label) in enumerate(texts):
-            yield Document(text, metadata=about | self._place(number, label))
+        for number, text in enumerate(texts):
+            yield Document(text, metadata=about | self._place(number, facts.labels[number]))
 
-    def _parse(self) -> tuple[dict[str, Any], Iterator[dict[str, Any]]]:
-        file = self._file()
-        file.parser = plain_parser(self._arrangement, bool(self._extras.tables), self._extras.pictures)
-        with workshop() as shop:
-            reading = shop.parse(file)
-        if problem := reading.problem:
+    def _parse(self) -> tuple[PdfFacts, Iterable[Part]]:
+        extras = self._extras
+        reader = partial(
+            read_pdf, arrangement=self._arrangement, tables=extras.tables, pictures=extras.pictures
+        )
+        with Session.borrowed() as session:
+            content = session.parse(self._name, self._content, self._options, reader)
+        if problem := content.problem:
             raise Failed(
                 problem.reason, f"{self.source}: {problem.detail.replace('--password', 'password=')}"
             )
-        records = (json.loads(part.text) for part in reading.parts)
-        return next(records), records
+        return content.value, content.parts
 
-    def _texts(self, pages: Iterable[dict[str, Any]], warnings: list[str]) -> Iterator[tuple[str, str]]:
-        """Each page's text and label. A page that holds more than was read is named."""
-        flaws = {}
-        has_text = False
-        for number, page in enumerate(pages, 1):
-            extra = self._extras.text_of(page)
-            flaws[number] = None if extra else page["flaw"]
-            text = f"{page['text']}\n\n{extra}".strip()
-            has_text = has_text or bool(text)
-            yield text, page["label"]
+    def _texts(self, facts: PdfFacts, parts: Iterable[Part], warnings: list[str]) -> Iterator[str]:
+        """Each page's text, blank or not. A page that holds more than was read is named."""
+        flaws, done, has_text = list(facts.flaws), 0, False
+        for number, group in groupby(parts, lambda part: int(part.metadata["page"])):
+            page = list(group)
+            if extra := self._extras.text_of(page):
+                flaws[number] = None
+            own = "".join(part.text for part in page if part.metadata["role"] == "text")
+            yield from [*[""] * (number - done), text := f"{own}\n\n{extra}".strip()]
+            done, has_text = number + 1, has_text or bool(text)
+        yield from [""] * (len(flaws) - done)
         problems = why_no_text(flaws, "pass extract_images=True")
         if problems and not has_text:
-            self.account.note_problem(self._input, problems[0])
+            self.writer.note_problem(self._input, problems[0])
         else:
             warnings += [problem.detail for problem in problems]
 
     @abstractmethod
-    def _about(self, facts: dict[str, Any]) -> dict[str, Any]: ...
+    def _about(self, facts: PdfFacts) -> dict[str, Any]: ...
 
     @abstractmethod
     def _place(self, number: int, label: str) -> dict[str, Any]: ...
@@ -103,8 +107,8 @@ class PyPDFLoader(_PdfLoader):
         self._extras = Extras(extract_images, images_parser, images_inner_format)
         super().__init__(file_path, _options(password, headers, options))
 
-    def _about(self, facts: dict[str, Any]) -> dict[str, Any]:
-        return as_pypdf(facts["info"], self.source, facts["pages"])
+    def _about(self, facts: PdfFacts) -> dict[str, Any]:
+        return as_pypdf(facts.info, self.source, len(facts.labels))
 
     def _place(self, number: int, label: str) -> dict[str, Any]:
         return {"page": number, "page_label": label}
@@ -141,8 +145,8 @@ class PyMuPDFLoader(_PdfLoader):
         self._extras = Extras(extract_images, images_parser, images_inner_format, extract_tables)
         super().__init__(file_path, _options(password, headers, kwargs))
 
-    def _about(self, facts: dict[str, Any]) -> dict[str, Any]:
-        return as_pymupdf(facts["info"], self.source, facts["pages"], facts["version"])
+    def _about(self, facts: PdfFacts) -> dict[str, Any]:
+        return as_pymupdf(facts.info, self.source, len(facts.labels), facts.version)
 
     def _place(self, number: int, label: str) -> dict[str, Any]:
         return {"page": number}
@@ -161,3 +165,19 @@ def _options(
     return with_keywords(
         Options(retries=0).merge({"password": text, "headers": headers}), keywords, _KEYWORDS
     )
+
+
+def why_no_text(flaws: Sequence[str | None], advice_for_scans: str) -> list[Failed]:
+    """A problem for each kind of flaw among the pages."""
+    causes = {
+        "scanned": ("no-text-layer", f"scanned, or only a picture; {advice_for_scans}"),
+        "damaged": ("corrupt", "damaged; get a new copy"),
+    }
+    problems = []
+    for flaw, (reason, cause) in causes.items():
+        if numbers := [str(number) for number, found in enumerate(flaws, 1) if found == flaw]:
+            listed = ", ".join(numbers[:_LISTED]) + (", ..." if len(numbers) > _LISTED else "")
+            problems.append(
+                Failed(reason, f"No text was read from page {listed} (counting from 1): {cause}.")
+            )
+    return problems

@@ -1,39 +1,19 @@
-"""What a PDF loader adds after a page's text, if asked: the text of its pictures, and its tables."""
+"""What a PDF loader adds to a page's text: its pictures' text, its tables, and the originals' metadata."""
 
 from __future__ import annotations
 
 import base64
-import csv
 import html
-import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
 
 from langchain_core.document_loaders import BaseBlobParser, Blob
 
 from loadstone._errors import UsageError
+from loadstone._model import Part
 
-Rows: TypeAlias = list[list[str]]
-
-
-def _csv_table(rows: Rows) -> str:
-    written = io.StringIO()
-    csv.writer(written, lineterminator="\n").writerows(rows)
-    return written.getvalue()
-
-
-def _markdown_table(rows: Rows) -> str:
-    header, *body = ([cell.replace("|", r"\|") for cell in row] for row in rows)
-    return "".join(f"|{'|'.join(row)}|\n" for row in (header, ["---"] * len(header), *body))
-
-
-def _html_table(rows: Rows) -> str:
-    cells = ("".join(f"<td>{html.escape(cell)}</td>" for cell in row) for row in rows)
-    return "<table>\n" + "".join(f"<tr>{row}</tr>\n" for row in cells) + "</table>"
-
-
-_TABLES = {"csv": _csv_table, "markdown": _markdown_table, "html": _html_table}
+_TABLES = ("csv", "markdown", "html")
+_ROLES = ("picture", "table")
 _IMAGES: dict[str, Callable[[str], str]] = {
     "text": str,
     "markdown-img": lambda text: "![" + text.replace("]", r"\]") + "](#)",
@@ -59,9 +39,9 @@ class Extras:
         """What the worker is to make of them. The caller's parser runs here, so it needs the files."""
         return "png" if self.images_parser else "ocr" if self.extract_images else None
 
-    def text_of(self, page: dict[str, Any]) -> str:
-        captions = map(_IMAGES[self.images_format], filter(None, map(self._caption, page["pictures"])))
-        tables = map(_TABLES[self.tables], page["tables"]) if self.tables else ()
+    def text_of(self, parts: Sequence[Part]) -> str:
+        pictures, tables = ([part.text for part in parts if part.metadata["role"] == role] for role in _ROLES)
+        captions = map(_IMAGES[self.images_format], filter(None, map(self._caption, pictures)))
         return "\n\n".join(filter(None, ["\n".join(captions), "\n".join(tables)]))
 
     def _caption(self, picture: str) -> str:

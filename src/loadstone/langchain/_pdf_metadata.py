@@ -2,27 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
-from contextlib import suppress
-from datetime import datetime
 from typing import Any
 
-_MOMENT = re.compile(r"(?:D:|(?=\d{8}))(\d{4}(?:\d\d){0,5})(?:(Z)[0']*|([+-]\d\d)'?(\d\d)?'?)?")
+from loadstone._text import iso_moment
+
 _DATES = ("creationdate", "moddate")
-
-
-def iso_moment(text: str) -> str:
-    """From "D:20240131093000+01'00'", in which all after the year is optional. Other text stays as it is."""
-    if not (match := _MOMENT.fullmatch(text.strip())):
-        return text
-    digits, utc, hours, minutes = match.groups()
-    if len(digits) <= 8:
-        return "-".join(filter(None, (digits[:4], digits[4:6], digits[6:])))
-    with suppress(ValueError):
-        zone = utc or (hours + (minutes or "00") if hours else "")
-        return datetime.fromisoformat(f"{digits[:8]}T{digits[8:]}{zone}").isoformat()
-    return text
 
 
 def as_pypdf(info: Mapping[str, str], source: str, pages: int) -> dict[str, Any]:

@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
+import asyncio
 import dataclasses
 import inspect
 import math
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 from langchain_core.documents import Document
 
 from loadstone import _model, _urls
+from loadstone._content import Result
+from loadstone._crawl.source import WebSource
 from loadstone._engine.run import Job
 from loadstone._errors import Failed, Problem, UsageError
 from loadstone._html import check_nesting, main_content, parse_html
-from loadstone._options import Options
+from loadstone._options import Options, RunOptions
 from loadstone._text import shape
 from loadstone._wording import count_of
-from loadstone.langchain._base import RunLoader
-from loadstone.langchain._crawl import Crawl, Rules
+from loadstone.langchain._base import NETWORK, RunLoader, as_tuple, with_keywords
+from loadstone.langchain._crawl import SHELL, RawCrawl, RawPage
 from loadstone.langchain._dialects import JAVASCRIPT, PYTHON, from_javascript
-from loadstone.langchain._keywords import NETWORK, as_tuple, with_keywords
-from loadstone.langchain._lazy import LazyDocuments
 from loadstone.langchain._ledger_writer import LedgerWriter, log, log_once
-from loadstone.langchain._raw_pages import SHELL, Facts, Manner
 from loadstone.langchain._requests import PageResponse, as_raised
 
 _AS_THE_ORIGINAL = Options(
@@ -106,16 +106,32 @@ class RecursiveUrlLoader(RunLoader):
         return LazyDocuments(super().alazy_load(), self.lazy_load)
 
     def _job(self) -> Job:
-        rules = Rules(
-            self.prevent_outside,
-            self.base_url,
-            as_tuple(self.exclude_dirs),
-            () if self.link_regex else self._dialect.skipped_endings,
-            self.proxies or {},
+        try:
+            pattern = re.compile(self.link_regex) if self.link_regex else None
+            "a".encode(self.encoding or "ascii")
+        except (re.error, LookupError) as error:
+            raise UsageError(f"link_regex or encoding is not valid: {error}") from None
+        if pattern and pattern.groups > 1:
+            raise UsageError("link_regex must capture the link alone; write other groups as (?:...)")
+        options = self._options()
+        policy = RawCrawl(
+            start=WebSource(self.url, options).name,
+            options=options,
+            prevent_outside=self.prevent_outside,
+            base_url=self.base_url,
+            exclude_dirs=as_tuple(self.exclude_dirs),
+            skipped_endings=() if pattern else self._dialect.skipped_endings,
+            link_selector=self._dialect.links,
+            link_regex=pattern,
+            proxies=self.proxies or {},
+            check_status=self.check_response_status,
             stop_at_missing=not self.continue_on_failure,
+            encoding=self.encoding,
+            guess_encoding=self.autoset_encoding,
+            keep_body=self._takes_response(),
         )
-        crawl = Crawl(self.url, self._options(), rules, self._manner())
-        return Job([crawl] if self.max_depth > 0 else [], fail_fast=not self.continue_on_failure)
+        sources = [WebSource(self.url, options, policy)] if self.max_depth > 0 else []
+        return Job(sources, RunOptions(fail_fast=not self.continue_on_failure))
 
     def _options(self) -> Options:
         headers = {name: value for name, value in (self.headers or {}).items() if value is not None}
@@ -135,47 +151,32 @@ class RecursiveUrlLoader(RunLoader):
         # The engine hands over whole HTML, since that is what the caller's functions take.
         return dataclasses.replace(options, raw=True, select=None, by="unit", chunk_size=None)
 
-    def _manner(self) -> Manner:
-        try:
-            pattern = re.compile(self.link_regex) if self.link_regex else None
-            "a".encode(self.encoding or "ascii")
-        except (re.error, LookupError) as error:
-            raise UsageError(f"link_regex or encoding is not valid: {error}") from None
-        if pattern and pattern.groups > 1:
-            raise UsageError("link_regex must capture the link alone; write other groups as (?:...)")
-        return Manner(
-            self._dialect.links,
-            pattern,
-            self.check_response_status,
-            self.encoding,
-            self.autoset_encoding,
-            keep_body=self._takes_response(),
-        )
-
     def _takes_response(self) -> bool:
         extractor = self.metadata_extractor
         return extractor is not None and len(inspect.signature(extractor).parameters) == 3
 
-    def _convert(self, document: _model.Document, account: LedgerWriter) -> list[Document]:
-        key = str(document.metadata["source"])
+    def _convert(self, result: Result, writer: LedgerWriter) -> list[Document]:
+        key, content = result.item.key, result.content
+        if content.problem:
+            return []
         try:
-            documents = self._documents(key, Facts.unpack(document.metadata))
+            documents = self._documents(key, next(iter(content.parts)).text, content.value)
         except Exception as error:
             raised = Failed("extractor-error", f"An extractor raised {type(error).__name__}: {error}")
-            account.note_problem(key, error if isinstance(error, Problem) else raised)
+            writer.note_problem(key, error if isinstance(error, Problem) else raised, content.warnings)
             if not self.continue_on_failure:
                 raise
             return []
-        account.note_documents(key, documents)
+        writer.note_documents(key, documents, content.warnings)
         return documents
 
-    def _documents(self, key: str, facts: Facts) -> list[Document]:
-        part = self._content(facts.html, facts.url)
+    def _documents(self, key: str, html: str, page: RawPage) -> list[Document]:
+        part = self._content(html, page.response.url)
         if not part.text and not self._dialect.keeps_empty:
             return []
         # The start keeps the caller's spelling, unless that holds a password.
         url = self.url if key == _urls.resolve(self.url) and "@" not in self.url else key
-        metadata = self._metadata(url, facts)
+        metadata = self._metadata(url, html, page)
         if self._shaping.by != "section" and not self._shaping.chunk_size:
             return [Document(part.text, metadata=metadata)]
         return [Document(cut.text, metadata=metadata | cut.metadata) for cut in shape([part], self._shaping)]
@@ -189,23 +190,27 @@ class RecursiveUrlLoader(RunLoader):
         check_nesting(tree, self._shaping.max_nesting)
         return main_content(tree, tree.base_url(url), select=self._shaping.select)
 
-    def _metadata(self, url: str, facts: Facts) -> dict[str, Any]:
+    def _metadata(self, url: str, html: str, page: RawPage) -> dict[str, Any]:
         if not self.metadata_extractor:
-            return self._dialect.metadata(url, facts)
+            return self._dialect.metadata(url, page)
         if not self._takes_response():
-            return self.metadata_extractor(facts.html, url)
-        response = PageResponse(facts.answer(), facts.encoding, as_aiohttp=self.use_async)
-        return self.metadata_extractor(facts.html, url, response)
+            return self.metadata_extractor(html, url)
+        response = PageResponse(page.response, page.encoding, as_aiohttp=self.use_async)
+        return self.metadata_extractor(html, url, response)
 
-    def _conclude(self, account: LedgerWriter, job: Job) -> None:
-        for entry in [] if self.continue_on_failure else account.failures():
+    def _conclude(self, writer: LedgerWriter, job: Job) -> None:
+        for entry in [] if self.continue_on_failure else writer.failures():
             problem = Failed(entry.reason or "", entry.detail or "")
             raise as_raised(entry.input, problem) from problem
-        account.log_failures()
-        dropped = (entry for entry in account.entries.values() if not entry.documents)
+        writer.log_failures()
+        dropped = (entry for entry in writer.entries.values() if not entry.documents)
         log_once("No text", [f"{entry.input} ({SHELL})" for entry in dropped if SHELL in entry.warnings])
-        for crawl in job.sources:
-            if isinstance(crawl, Crawl) and crawl.left_out:
+        for source in job.sources:
+            if (
+                isinstance(source, WebSource)
+                and isinstance(crawl := source.seed.policy, RawCrawl)
+                and crawl.left_out
+            ):
                 first = min(crawl.left_out)
                 log.warning(
                     "Left out %s on the same host but outside the root URL, such as %s. "
@@ -214,3 +219,24 @@ class RecursiveUrlLoader(RunLoader):
                     first,
                     _urls.origin(first),
                 )
+
+
+class LazyDocuments(AsyncGenerator[Document, None]):
+    """An async generator that may also be awaited and then looped over, as LangChain's manual does."""
+
+    def __init__(
+        self, documents: AsyncGenerator[Document, None], lazy_load: Callable[[], Iterator[Document]]
+    ) -> None:
+        self._documents, self._lazy_load = documents, lazy_load
+
+    async def asend(self, value: None, /) -> Document:
+        return await self._documents.asend(value)
+
+    async def athrow(self, *error: Any) -> Document:
+        return await self._documents.athrow(*error)
+
+    def __await__(self) -> Generator[Any, None, Self]:
+        return asyncio.sleep(0, self).__await__()
+
+    def __iter__(self) -> Iterator[Document]:
+        return self._lazy_load()

@@ -1,13 +1,9 @@
-"""Answers, errors and proxies in the forms of `requests`, which the original loaders expose."""
+"""Answers and errors in the forms of `requests`, which the original loaders expose."""
 
 from __future__ import annotations
 
-import dataclasses
 import re
-import urllib.request
-from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 from datetime import timedelta
 from http.client import responses
 from http.cookies import CookieError, SimpleCookie
@@ -16,9 +12,8 @@ from typing import Any
 import requests
 import yarl
 
-from loadstone._errors import Problem, UsageError
-from loadstone._net.access import Access
-from loadstone._net.messages import Request, Response
+from loadstone._errors import Problem
+from loadstone._net import Response
 
 _ERRORS: dict[str, type[requests.RequestException]] = {
     "timeout": requests.ReadTimeout,
@@ -31,8 +26,6 @@ _ERRORS: dict[str, type[requests.RequestException]] = {
         ("dns-error", "connection-failed", "connection-dropped", "host-down"), requests.ConnectionError
     ),
 }
-_PROXY_KEY = re.compile(r"(https?|all)(://[^/]+)?")
-_PROXY = re.compile(r"(https?://)?[^/\s]+/?")
 
 
 def as_raised(url: str, problem: Problem) -> Exception:
@@ -79,31 +72,3 @@ class PageResponse(requests.Response):
 
     def get_encoding(self) -> str | None:
         return self.encoding
-
-
-@dataclass(frozen=True)
-class CrawlAccess(Access):
-    """Makes requests as RecursiveUrlLoader does: each through the proxy that `proxies` gives it."""
-
-    proxies: Mapping[str, Any] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        for key, proxy in self.proxies.items():
-            if not _PROXY_KEY.fullmatch(key) and not key.startswith("ftp"):
-                raise UsageError(
-                    f"proxies has the key {key!r}; use http, https, all or scheme://host, and NO_PROXY"
-                )
-            if proxy and not _PROXY.fullmatch(proxy):
-                raise UsageError(f"proxies[{key!r}] must be an HTTP proxy's URL; SOCKS is not supported")
-            if not proxy and key.partition(":")[0] in urllib.request.getproxies():
-                raise UsageError(f"proxies[{key!r}] can't turn the environment's proxy off; set NO_PROXY")
-
-    def request(self, url: str, headers: dict[str, str] | None = None) -> Request:
-        # Headers go only to the site that they were given for, but these choose content and are no secret.
-        choosing = {name: value for name, value in self.options.header if name.lower().startswith("accept")}
-        request = super().request(url, choosing | (headers or {}))
-        if proxy := requests.utils.select_proxy(url, dict(self.proxies)):
-            request.options = dataclasses.replace(request.options, proxy=proxy)
-        if not self.options.retries:  # a 429 still pauses the host, but its page is not asked for again
-            request.options = dataclasses.replace(request.options, max_wait=0)
-        return request

@@ -12,15 +12,14 @@ from typing import Any
 from langchain_core.documents import Document
 
 from loadstone._content import Content
+from loadstone._engine.session import Session
 from loadstone._errors import Failed, Outcome, UsageError
 from loadstone._model import Entry, Part
 from loadstone._options import FIELDS, Options
-from loadstone._parsers.file import File
-from loadstone._sources.files.source import name_rule, printable
+from loadstone._sources import name_rule
 from loadstone._text import shape
-from loadstone.langchain._base import FileLoader
-from loadstone.langchain._keywords import PARSING, with_keywords
-from loadstone.langchain._workshop import workshop
+from loadstone._wording import printable
+from loadstone.langchain._base import PARSING, FileLoader, with_keywords
 
 _CUTS = {"single": "file", "paged": "unit", "elements": "section"}
 _KEYWORDS = (
@@ -46,26 +45,24 @@ class RoutedFileLoader(FileLoader):
     def _read(self, warnings: list[str]) -> Iterator[Document]:
         path = Path(self.file_path)
         if lock_file := name_rule(path.name, hidden=True):
-            reading = Content(problem=lock_file)
+            content = Content(problem=lock_file)
         else:
-            with workshop() as shop:
-                reading = shop.parse(File(printable(path.name), path, self._options))
-        if isinstance(problem := reading.problem, Failed):
+            with Session.borrowed() as session:
+                content = session.parse(printable(path.name), path, self._options)
+        if isinstance(problem := content.problem, Failed):
             raise Failed(problem.reason, f"{self.file_path}: {problem.detail}")
-        yield from self._documents(reading, "")
+        yield from self._documents(content, "")
 
-    def _documents(self, reading: Content, within: str) -> Iterator[Document]:
+    def _documents(self, content: Content, within: str) -> Iterator[Document]:
         """`within` is an attachment's `#name`."""
         count = 0
-        for count, part in enumerate(self._cut(reading.parts), 1):
+        for count, part in enumerate(self._cut(content.parts), 1):
             yield Document(part.text, metadata=self._metadata(part, f"{self.file_path}{within}", count))
-        if reading.problem:
-            self.account.note_problem(self._input + within, reading.problem)
+        if content.problem:
+            self.writer.note_problem(self._input + within, content.problem)
         elif count:
-            self.account.note(
-                Entry(self._input + within, Outcome.LOADED, None, None, count, reading.warnings)
-            )
-        for name, attachment in reading.attachments.items():
+            self.writer.note(Entry(self._input + within, Outcome.LOADED, None, None, count, content.warnings))
+        for name, attachment in content.attachments.items():
             yield from self._documents(attachment, f"{within}#{name}")
 
     def _cut(self, parts: Iterable[Part]) -> Iterator[Part]:

@@ -11,13 +11,14 @@ from typing import Any
 from langchain_core.documents import Document
 
 from loadstone._errors import UsageError
-from loadstone._sources.files.source import name_rule
-from loadstone._sources.youtube.names import Target, is_video_id
-from loadstone._text.dates import iso_date
+from loadstone._sources import Patterns
+from loadstone._sources.files import LocalTree, walk
+from loadstone._sources.youtube import Target, is_video_id
+from loadstone._text import iso_date
 from loadstone.langchain._ledger_writer import log
-from loadstone.langchain._pdf_metadata import iso_moment
 
 _VIDEO_ROUTE = re.compile("youtube|video|transcript", re.I)
+_NOT_WANTED = ("hidden", "lock-file")
 _DATES = ("date", "creationdate", "creationDate", "Published", "publish_date")
 
 
@@ -72,7 +73,7 @@ def _page(metadata: Mapping[str, Any]) -> int | None:
 
 
 def _date(metadata: Mapping[str, Any]) -> str | None:
-    dates = (iso_date(iso_moment(str(metadata.get(name, "")))) for name in _DATES)
+    dates = (iso_date(metadata.get(name, "")) for name in _DATES)
     return next(filter(None, dates), None)
 
 
@@ -100,13 +101,14 @@ def reconcile(
         raise UsageError(f"{folder} is not a folder")
     sources = {str(d.metadata.get("source", "")) for d in documents if d.page_content.strip()}
     loaded = {os.path.realpath(os.path.expanduser(_holder(source))) for source in sources}
-    return [
-        str(path)
-        for path in sorted(root.rglob("*"))
-        if not path.is_dir()
-        and not any(name_rule(name, hidden) for name in path.relative_to(root).parts)
-        and os.path.realpath(path) not in loaded
-    ]
+    listed = walk(LocalTree(str(root)), Patterns((), ()), hidden=hidden)
+    wanted = (item for item in listed if not item.problem or item.problem.reason not in _NOT_WANTED)
+    paths = (item.data.get("path", item.key) for item in wanted)
+    return [path for path in paths if not _is_linked_folder(path) and os.path.realpath(path) not in loaded]
+
+
+def _is_linked_folder(path: str) -> bool:
+    return os.path.islink(path) and os.path.isdir(path)
 
 
 def _holder(source: str) -> str:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from langchain_core.documents import Document
 
+from loadstone import File
 from loadstone._errors import Failed
-from loadstone._parsers.detect import is_binary
-from loadstone._parsers.file import File
+from loadstone._parsers.as_is import text_lines
 from loadstone.langchain._base import FileLoader
 
 _BLOCK_SIZE = 1 << 16
@@ -30,7 +30,7 @@ class DecodingLoader(FileLoader):
     def _lines(self, warnings: list[str], newline: str | None = None) -> Iterator[str]:
         """The encoding is settled before the first line, so that no line comes twice."""
         if self.autodetect_encoding and not self._decodes():
-            yield from _detected_lines(File("", Path(self.file_path), warnings=warnings))
+            yield from text_lines(File("", Path(self.file_path), warnings=warnings))
             return
         with open(self.file_path, encoding=self.encoding or "utf-8", newline=newline) as stream:
             yield stream.readline().removeprefix("\ufeff")
@@ -44,15 +44,6 @@ class DecodingLoader(FileLoader):
             except UnicodeError:
                 return False
         return True
-
-
-def _detected_lines(file: File) -> Iterator[str]:
-    from loadstone._parsers.decoding import read_lines  # the detector is slow to import
-
-    with file.open() as stream:
-        if is_binary(stream.read(4096)):
-            raise Failed("unsupported-type", "It is not text in any encoding. Use a loader for its format.")
-    return read_lines(file)
 
 
 class TextLoader(DecodingLoader):

@@ -2,25 +2,34 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from enum import Enum
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from langchain_core.documents import Document
 
-from loadstone import _model
+from loadstone._content import Result
 from loadstone._engine.run import Job
-from loadstone._errors import UsageError
+from loadstone._errors import Failed, UsageError
 from loadstone._options import Options
-from loadstone._sources.youtube.names import Target, target_of
-from loadstone._sources.youtube.video import Caption
-from loadstone._sources.youtube.windows import timestamp
-from loadstone.langchain._base import RunLoader
-from loadstone.langchain._keywords import SERVICES, as_tuple, with_keywords
+from loadstone._sources.youtube import (
+    Caption,
+    Details,
+    Target,
+    Video,
+    YouTubeSource,
+    pick_track,
+    target_of,
+    timestamp,
+)
+from loadstone.langchain._base import SERVICES, RunLoader, as_tuple, with_keywords
 from loadstone.langchain._ledger_writer import LedgerWriter
-from loadstone.langchain._transcript import TranscriptSource
+
+if TYPE_CHECKING:
+    from youtube_transcript_api import Transcript, TranscriptList
+
+_UNKNOWN = "Unknown"
 
 
 class TranscriptFormat(Enum):
@@ -68,14 +77,43 @@ class YoutubeLoader(RunLoader):
         return cls(youtube_url, **kwargs)
 
     def _job(self) -> Job:
-        options = self._options.merge({"language": self.language, "translate": self.translation})
-        return Job([TranscriptSource(self.video_id, options, with_info=self.add_video_info)])
+        self._substitute: list[str] = []
+        return Job([YouTubeSource(self.video_id, self._options, self._pick)])
 
-    def _convert(self, document: _model.Document, account: LedgerWriter) -> list[Document]:
-        found = json.loads(document.text)
-        captions = [Caption(text.strip(" "), start, duration) for text, start, duration in found["captions"]]
-        documents = list(self._documents(captions, found["info"]))
-        account.note_documents(str(document.metadata["source"]), documents)
+    def _pick(self, tracks: TranscriptList) -> Transcript:
+        """One of the languages, or English; failing both, a regional form of one."""
+        from youtube_transcript_api import NoTranscriptFound
+
+        wanted = list(as_tuple(self.language))
+        try:
+            track = tracks.find_transcript([*wanted, "en"])
+        except NoTranscriptFound as none:
+            try:
+                track = pick_track(list(tracks), [*wanted, "en"], None)
+            except Failed:
+                raise none from None
+        else:
+            if track.language_code not in wanted and not self.translation:
+                offered = ", ".join(dict.fromkeys(each.language_code for each in tracks))
+                lacking = f"It has no captions in {', '.join(wanted)}"
+                self._substitute = [f"{lacking}, so those in en were taken. It has {offered}."]
+        return track.translate(self.translation) if self.translation else track
+
+    def _convert(self, result: Result, writer: LedgerWriter) -> list[Document]:
+        from youtube_transcript_api import CouldNotRetrieveTranscript
+
+        video: Video | None = result.content.value
+        if not video:
+            problem = result.content.problem
+            if problem and problem.reason != "transcripts-disabled" and not self.continue_on_failure:
+                # The library's own exception, which callers catch by its class.
+                cause = problem.__cause__
+                raise cause if isinstance(cause, CouldNotRetrieveTranscript) else problem
+            return []
+        captions = [caption._replace(text=caption.text.strip(" ")) for caption in video.captions]
+        documents = list(self._documents(captions, _info(video.details) if self.add_video_info else {}))
+        warnings = result.content.warnings if self.add_video_info else []
+        writer.note_documents(result.item.key, documents, warnings + self._substitute)
         return documents
 
     def _documents(self, captions: list[Caption], info: dict[str, Any]) -> Iterator[Document]:
@@ -91,13 +129,20 @@ class YoutubeLoader(RunLoader):
                     times = {"start_seconds": start, "start_timestamp": timestamp(int(start))}
                     yield Document(_joined(window), metadata={"source": link, **info, **times})
 
-    def _conclude(self, account: LedgerWriter, job: Job) -> None:
-        (source,) = job.sources
-        assert isinstance(source, TranscriptSource)
-        problem = source.problem
-        if problem and problem.reason != "transcripts-disabled" and not self.continue_on_failure:
-            raise source.as_raised(problem)
-        account.log_failures()
+    def _conclude(self, writer: LedgerWriter, job: Job) -> None:
+        writer.log_failures()
+
+
+def _info(details: Details) -> dict[str, Any]:
+    return {
+        "title": details.title or _UNKNOWN,
+        "description": details.description or _UNKNOWN,
+        "view_count": details.views,
+        "thumbnail_url": details.thumbnail_url or _UNKNOWN,
+        "publish_date": f"{details.published} 00:00:00" if details.published else _UNKNOWN,
+        "length": details.seconds,
+        "author": details.author or _UNKNOWN,
+    }
 
 
 def _format(given: Enum | str) -> TranscriptFormat:

@@ -1,4 +1,4 @@
-"""Runs the steps on a dask.distributed cluster. The frontier, the store and each host's pace stay here."""
+"""Does the work on a dask.distributed cluster. The frontier, the store and each host's pace stay here."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from loadstone._errors import ClusterError, Failed, Problem, UsageError
 from loadstone._net.messages import Request, Response
 from loadstone._net.tab import Rendered, Visit
 from loadstone._parsers.file import File
-from loadstone._parsers.run import has_own_parser
+from loadstone._parsers.run import has_own_parser, portable
 
 _BATCH = 32
 _GATHER_SECONDS = 0.005
@@ -62,14 +62,12 @@ class DaskExecutor:
         return cls(cluster)
 
     async def send(self, request: Request) -> Response:
-        portable = dataclasses.replace(request, options=request.options.portable())
         # A batch comes back whole, so it holds one host's requests: a slow host delays no other.
-        response: Response = await self._call(portable, request.url.split("/")[2], request.spacing)
+        response: Response = await self._call(request, request.url.split("/")[2], request.spacing)
         return response
 
     async def render(self, visit: Visit) -> Rendered:
-        access = dataclasses.replace(visit.access, options=visit.access.options.portable())
-        rendered: Rendered = await self._call(dataclasses.replace(visit, access=access))
+        rendered: Rendered = await self._call(visit)
         return rendered
 
     async def parse(self, file: File, previous: Content | None = None) -> Content:
@@ -78,10 +76,10 @@ class DaskExecutor:
             if size > _HUGE_FILE or has_own_parser(file):
                 return await self._here.parse(file, previous)
             async with self._shipping if size > _SMALL_FILE else contextlib.nullcontext():
-                portable = dataclasses.replace(file, content=file.read(), options=file.options.portable())
-                call = (portable, previous.content_hash if previous else "")
+                sent = portable(dataclasses.replace(file, content=file.read()))
+                call = (sent, previous.content_hash if previous else "")
                 content: Content | None = await self._call(call, "small files" if size <= _SMALL_FILE else "")
-        except OSError:  # the local step knows how to report it
+        except OSError:  # the local executor knows how to report it
             return await self._here.parse(file, previous)
         except Problem as problem:
             return Content(problem=problem)

@@ -1,4 +1,4 @@
-"""What runs on a Dask worker: batches of the same steps as in a local run."""
+"""What runs on a Dask worker: batches of the same calls as in a local run."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ from loadstone._version import __version__
 
 # A worker keeps its connections, parsers and browser until it has been idle this long.
 _IDLE_SECONDS = 30
-_ATTRIBUTE = "_loadstone_station"
-_stations = threading.Lock()
+_ATTRIBUTE = "_loadstone_runner"
+_runners = threading.Lock()
 
 
 def run_batch(version: str, calls: bytes) -> bytes | str:
@@ -33,21 +33,21 @@ def run_batch(version: str, calls: bytes) -> bytes | str:
     if version != __version__:
         return __version__
     worker = get_worker()
-    with _stations:
-        station = getattr(worker, _ATTRIBUTE, None)
-        if station is None or station.closed:
-            setattr(worker, _ATTRIBUTE, station := _Station(worker.state.nthreads))
-        station.batches += 1
+    with _runners:
+        runner = getattr(worker, _ATTRIBUTE, None)
+        if runner is None or runner.closed:
+            setattr(worker, _ATTRIBUTE, runner := _Runner(worker.state.nthreads))
+        runner.batches += 1
     try:
         secede()  # type: ignore[no-untyped-call]  # this thread only waits, so the worker may take more
-        return pickle.dumps(station.bridge.submit(station.run(pickle.loads(calls))).result())
+        return pickle.dumps(runner.bridge.submit(runner.run(pickle.loads(calls))).result())
     finally:
-        with _stations:
-            station.batches -= 1
-            station.last_used = time.monotonic()
+        with _runners:
+            runner.batches -= 1
+            runner.last_used = time.monotonic()
 
 
-class _Station:
+class _Runner:
     def __init__(self, processes: int) -> None:
         self.batches = 0
         self.last_used = time.monotonic()
@@ -58,7 +58,7 @@ class _Station:
     async def _serve(self) -> None:
         while not self.closed:
             await asyncio.sleep(1)
-            with _stations:
+            with _runners:
                 self.closed = not self.batches and time.monotonic() - self.last_used > _IDLE_SECONDS
         await self._executor.close()
 
@@ -81,9 +81,6 @@ class _Station:
 
     async def _send(self, request: Request) -> Response:
         response = await self._executor.send(request)
-        if request.parse_there and response.ok:
-            response.content = await self._executor.parse(response.as_file(request.options))
-            page = response.content.page
-            if not (page and (page.shell or page.maybe_shell)):
-                response.body = b""
+        if request.on_worker:
+            await request.on_worker(response, self._executor)
         return response

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import dataclasses
 import math
 import os
 import pickle
@@ -20,6 +19,7 @@ from loadstone._content import Content
 from loadstone._engine.executors.worker import LENGTH, PIPE_SIZE, frame
 from loadstone._errors import Failed
 from loadstone._parsers.file import File
+from loadstone._parsers.run import portable
 
 
 def cores() -> int:
@@ -88,12 +88,11 @@ async def _exchange(
     worker: Process, file: File, known_hash: str, emit: Callable[[bytes], None]
 ) -> Content | None:
     assert worker.stdin and worker.stdout
-    worker.stdin.write(frame((dataclasses.replace(file, options=file.options.portable()), known_hash)))
+    worker.stdin.write(frame((portable(file), known_hash)))
     while True:
         (size,) = LENGTH.unpack(await worker.stdout.readexactly(LENGTH.size))
         message = pickle.loads(await worker.stdout.readexactly(size))
         if not isinstance(message, bytes):
-            content: Content | None = message[0]
-            file.attachments = message[1]
+            content: Content | None = message
             return content
         emit(message)

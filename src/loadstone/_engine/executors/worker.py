@@ -1,4 +1,4 @@
-"""A worker process: files in on standard input, readings out on standard output."""
+"""A worker process: files in on standard input, contents out on standard output."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def main() -> None:
     while header := sys.stdin.buffer.read(LENGTH.size):
         file, known_hash = pickle.loads(sys.stdin.buffer.read(LENGTH.unpack(header)[0]))
         _limit_memory(file.options.max_memory)
-        replies.write(frame((_read(file, known_hash, replies), file.attachments)))
+        replies.write(frame(_read(file, known_hash, replies)))
         replies.flush()
 
 

@@ -116,3 +116,14 @@ class Page:
 
     def in_margin(self, line: Line, share: float) -> bool:
         return not share * self.height < line.baseline < (1 - share) * self.height
+
+
+@dataclass
+class PdfFacts:
+    """What a plain reading learns besides the text."""
+
+    info: dict[str, str] = field(default_factory=dict)
+    version: str = ""
+    # For each page: its printed number, and "scanned" or "damaged" if it holds more than was read.
+    labels: list[str] = field(default_factory=list)
+    flaws: list[str | None] = field(default_factory=list)

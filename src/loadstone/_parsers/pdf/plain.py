@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import base64
+import csv
+import html
 import io
-import json
 import re
 import statistics
 import struct
 import zlib
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -22,7 +23,8 @@ from loadstone._parsers import ocr
 from loadstone._parsers.file import File
 from loadstone._parsers.pdf import engines, layout, lines
 from loadstone._parsers.pdf.document import Pdf, _string
-from loadstone._parsers.pdf.model import Table
+from loadstone._parsers.pdf.model import PdfFacts, Table
+from loadstone._text.markdown import pipe_table
 
 # A page with less text may be a scan that bears only a stamp or a number.
 _STAMP = 200
@@ -30,39 +32,62 @@ _WIDEST = 400
 _ENTRY = re.compile(rb"/([^\s/<>()\[\]]+)\s*(\((?:\\.|[^\\)])*\)|<\w*>|\d+ \d+ R|/?[^\s/<>()\[\]]+)", re.S)
 
 
-def parse(file: File, arrangement: str, tables: bool, pictures: str | None) -> Iterator[Part]:
-    """Each part is JSON: first the file's facts, then each page's.
-
-    `arrangement` is "plain", "sorted" or "layout"; `pictures` is "ocr", "png" or None.
-    """
+def parse(
+    file: File, facts: PdfFacts, arrangement: str, tables: str | None, pictures: str | None
+) -> Iterator[Part]:
     with closing(PlainPdf(file.read(), file.options.password)) as pdf:
-        yield Part(json.dumps(pdf.facts()))
+        facts.info, facts.version = dict(pdf.info()), pdf.version()
         for index, found in enumerate(pdf.tables() if tables else [[]] * len(pdf)):
-            images = pdf.images(index) if pictures else []
-            if pictures == "ocr":
-                shown = [ocr.read(image, file.options.ocr_language)[0].text for image in images]
-            else:
-                shown = [base64.b64encode(image).decode() for image in images]
-            yield Part(json.dumps(pdf.page(index, arrangement) | {"tables": found, "pictures": shown}))
+            text = pdf.text(index, arrangement)
+            facts.labels.append(pdf.label(index))
+            facts.flaws.append(pdf.flaw(index) if len(text) < _STAMP else None)
+            yield Part(text, {"page": index, "role": "text"})
+            for image in pdf.images(index) if pictures else []:
+                is_read = pictures == "ocr"
+                shown = (
+                    ocr.read(image, file.options.ocr_language)[0].text
+                    if is_read
+                    else b64encode(image).decode()
+                )
+                yield Part(shown, {"page": index, "role": "picture"})
+            yield from (Part(_TABLES[tables or ""](rows), {"page": index, "role": "table"}) for rows in found)
+
+
+def _csv_table(rows: list[list[str]]) -> str:
+    written = io.StringIO()
+    csv.writer(written, lineterminator="\n").writerows(rows)
+    return written.getvalue()
+
+
+def _markdown_table(rows: list[list[str]]) -> str:
+    return pipe_table(rows, padded=False) + "\n"
+
+
+def _html_table(rows: list[list[str]]) -> str:
+    cells = ("".join(f"<td>{html.escape(cell)}</td>" for cell in row) for row in rows)
+    return "<table>\n" + "".join(f"<tr>{row}</tr>\n" for row in cells) + "</table>"
+
+
+_TABLES = {"csv": _csv_table, "markdown": _markdown_table, "html": _html_table}
 
 
 class PlainPdf(Pdf):
     def __len__(self) -> int:
         return len(self._document)
 
-    def facts(self) -> dict[str, Any]:
-        version = ".".join(str(self._document.get_version() or 10))
-        return {"info": dict(self._info()), "pages": len(self), "version": version}
+    def version(self) -> str:
+        return ".".join(str(self._document.get_version() or 10))
 
-    def page(self, index: int, arrangement: str) -> dict[str, Any]:
+    def label(self, index: int) -> str:
+        return _string(raw.FPDF_GetPageLabel, self._document, index) or str(index + 1)
+
+    def text(self, index: int, arrangement: str) -> str:
         text = ""
         with suppress(pdfium.PdfiumError), closing(self._document[index]) as source:
             textpage = source.get_textpage()
             text = textpage.get_text_range() if arrangement == "plain" else _by_place(textpage, arrangement)
         # PDFium writes one of these for a hyphen that ends a line.
-        text = re.sub("[\ufffe\x02](\r\n)?", "-\n", text).replace("\r\n", "\n").replace("\0", "").strip()
-        label = _string(raw.FPDF_GetPageLabel, self._document, index) or str(index + 1)
-        return {"text": text, "label": label, "flaw": self._flaw(index) if len(text) < _STAMP else None}
+        return re.sub("[\ufffe\x02](\r\n)?", "-\n", text).replace("\r\n", "\n").replace("\0", "").strip()
 
     def tables(self) -> list[list[Any]]:
         """For each page, the rows of each of its tables."""
@@ -74,7 +99,7 @@ class PlainPdf(Pdf):
         with closing(self._document[index]) as source:
             return [_png(image.get_bitmap()) for image in source.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE])]
 
-    def _flaw(self, index: int) -> str | None:
+    def flaw(self, index: int) -> str | None:
         page = self._page(index)
         if page.scanned:
             return "scanned"
@@ -83,7 +108,7 @@ class PlainPdf(Pdf):
         )
         return "damaged" if is_damaged else None
 
-    def _info(self) -> Iterator[tuple[str, str]]:
+    def info(self) -> Iterator[tuple[str, str]]:
         """PDFium can't list the keys, so they are read from a copy that it saves, unpacked and unlocked."""
         with io.BytesIO() as buffer:
             self._document.save(buffer, flags=raw.FPDF_NO_INCREMENTAL | raw.FPDF_REMOVE_SECURITY)

@@ -1,1 +1,7 @@
-"""Papers from arXiv, by id or by query."""
+"""arXiv's papers."""
+
+from loadstone._sources.arxiv.feed import Paper
+from loadstone._sources.arxiv.names import is_paper_url, paper_ids
+from loadstone._sources.arxiv.source import ArxivSource
+
+__all__ = ["ArxivSource", "Paper", "is_paper_url", "paper_ids"]

@@ -1,27 +1,35 @@
-"""Requests to arXiv: searches, lookups and PDFs."""
+"""Requests to arXiv, at the pace of its terms: searches, lookups and PDFs."""
 
 from __future__ import annotations
 
 import asyncio
 import dataclasses
+import math
+import os
+import threading
+import time
+from collections import deque
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import asynccontextmanager
 from urllib.parse import urlencode
 
 from loadstone import _urls
 from loadstone._errors import Failed, Problem
 from loadstone._net import status
+from loadstone._net.access import Service
 from loadstone._net.fetcher import Fetcher, Hosts, backoff
 from loadstone._net.messages import Request, Response, Send
-from loadstone._net.service import Service
 from loadstone._options import Options
 from loadstone._sources.arxiv.feed import Feed, Paper, parse_feed
-from loadstone._sources.arxiv.gate import GATE
 from loadstone._sources.arxiv.names import without_version
 
 ORIGIN = "https://export.arxiv.org"
 # arXiv pages no further than this.
 MOST_RESULTS = 30_000
 IDS_AT_ONCE = 100
+# arXiv's terms allow one request in so many seconds, on one connection, however many runs there are.
+INTERVAL = 3.0
 _PAGE_SIZE = 200
 _SORT_BY = {"relevance": "relevance", "submitted": "submittedDate", "updated": "lastUpdatedDate"}
 
@@ -146,3 +154,45 @@ def _check_status(response: Response) -> None:
         raise Failed("blocked", "arXiv answered with a bot challenge. Try later.")
     if not response.ok:
         raise Failed(f"http-{response.status}", f"arXiv answered with status {response.status}. Try later.")
+
+
+class Gate:
+    """A queue for turns that works across threads and their event loops."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self._lock = threading.Lock()
+        self._last_end = -math.inf
+        # The first in line has the turn.
+        self._line: deque[Future[None]] = deque()
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        ticket: Future[None] = Future()
+        ticket.set_running_or_notify_cancel()  # so that a cancelled wait leaves it as it is
+        with self._lock:
+            self._line.append(ticket)
+            self._call_first()
+        try:
+            await asyncio.wrap_future(ticket)
+            await asyncio.sleep(max(0.0, self._last_end + INTERVAL - time.monotonic()))
+            try:
+                yield
+            finally:
+                self._last_end = time.monotonic()
+        finally:
+            with self._lock:
+                self._line.remove(ticket)
+                self._call_first()
+
+    def _call_first(self) -> None:
+        if self._line and not self._line[0].done():
+            self._line[0].set_result(None)
+
+
+# The terms bind the process, so this state is the process's. A forked child has none of the queue's threads.
+GATE = Gate()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=GATE.reset)

@@ -3,36 +3,36 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import AsyncIterator, Iterable, Sequence
-from typing import cast
+from collections.abc import AsyncGenerator
+from functools import cached_property
 
-from loadstone._content import Content, Input
+from loadstone._content import Content
 from loadstone._errors import Duplicate, Failed, Problem, Skipped, UsageError
-from loadstone._model import Metadata, Part
-from loadstone._net.service import Service
+from loadstone._model import Input, Metadata, Part
+from loadstone._net.access import Service
+from loadstone._net.fetcher import Hosts
 from loadstone._options import Options
-from loadstone._parsers.file import File
+from loadstone._parsers.file import File, Reader
 from loadstone._sources.arxiv import names
 from loadstone._sources.arxiv.api import IDS_AT_ONCE, MOST_RESULTS, Api, gated_hosts
 from loadstone._sources.arxiv.feed import Paper
-from loadstone._sources.protocol import CrawlHook, Source, digest_of, unlisted
-from loadstone._store.frontier import Frontier
+from loadstone._sources.protocol import RunContext, Source
 
 _PLACE = ("page", "page_label", "total_pages")
 
 
-class Catalogue(CrawlHook):
+class _Catalogue:
     """What a run's arXiv sources share: one pace, one lookup for many ids, and who has which paper."""
 
-    def __init__(self, frontier: Frontier, sources: Sequence[Source]) -> None:
-        super().__init__(frontier, sources)
-        self._members = cast("Sequence[ArxivSource]", sources)
-        self._found: dict[str, Paper | Problem] = {}
+    def __init__(self) -> None:
+        self.members: list[ArxivSource] = []
         # The input that loads each version.
         self.keys: dict[str, str] = {}
-        hosts = gated_hosts(sources[0].context.executor.send)
-        for source in self._members:
-            source.catalogue, source.api = self, Api(source.service, hosts, source.options)
+        self._found: dict[str, Paper | Problem] = {}
+
+    @cached_property
+    def hosts(self) -> Hosts:
+        return gated_hosts(self.members[0].context.executor.send)
 
     async def look_up(self, id: str, source: ArxivSource) -> Paper | Problem:
         if id not in self._found:
@@ -42,21 +42,18 @@ class Catalogue(CrawlHook):
     def _batch(self, first: str, options: Options) -> list[str]:
         """One version of each paper, or the answer would not show which is the latest."""
         batch = {names.without_version(first): first}
-        for id in (id for source in self._members if source.options == options for id in source.ids):
+        for id in (id for source in self.members if source.options == options for id in source.ids):
             if id not in self._found and len(batch) < IDS_AT_ONCE:
                 batch.setdefault(names.without_version(id), id)
         return list(batch.values())
 
 
 class ArxivSource(Source):
-    read_with = ("abstracts", "ocr", "ocr_language", "parsers")
-    judge = Catalogue
+    parse_options = ("abstracts", "ocr", "ocr_language", "parsers")
 
-    catalogue: Catalogue
-    api: Api
-
-    def __init__(self, name: str, options: Options) -> None:
-        """`name` is a query, or ids and URLs with spaces or commas between them."""
+    def __init__(self, name: str, options: Options, reader: Reader | None = None) -> None:
+        """`name` is a query, or ids and URLs with spaces or commas between them. `reader` is for the PDFs."""
+        self._reader = reader
         self.ids = names.paper_ids(name)
         self.query = "" if self.ids else names.search_query(name)
         if not self.ids and (names.is_paper_url(name) or not self.query):
@@ -65,26 +62,32 @@ class ArxivSource(Source):
             )
         root = "arxiv:" + (",".join(self.ids) or " ".join(name.split()))
         super().__init__(names.abs_url(self.ids[0]) if len(self.ids) == 1 else root, "arxiv", options)
-        self.service = Service.from_setting("LOADSTONE_ARXIV_URL", "arxiv.org")
+        self._service = Service.from_setting("LOADSTONE_ARXIV_URL", "arxiv.org")
+
+    def start(self, index: int, context: RunContext) -> None:
+        super().start(index, context)
+        self._catalogue = context.shared(_Catalogue)
+        self._catalogue.members.append(self)
+        self.api = Api(self._service, self._catalogue.hosts, self.options)
 
     @property
     def width(self) -> int:
         # One PDF is parsed while the next waits its turn.
         return 2
 
-    def inputs(self) -> AsyncIterator[Input]:
+    def inputs(self) -> AsyncGenerator[Input, None]:
         return self._named() if self.ids else self._searched()
 
-    async def _named(self) -> AsyncIterator[Input]:
+    async def _named(self) -> AsyncGenerator[Input, None]:
         for id in self.ids:
-            found = await self.catalogue.look_up(id, self)
+            found = await self._catalogue.look_up(id, self)
             if isinstance(found, Problem):
                 # Listed as open, so that it takes the place of a line that a crawl wrote for a link to it.
                 yield Input(names.abs_url(id), data={"failure": [found.reason, found.detail]})
             else:
                 yield self._input(id, found)
 
-    async def _searched(self) -> AsyncIterator[Input]:
+    async def _searched(self) -> AsyncGenerator[Input, None]:
         listed = total = 0
         async for page in self.api.search(self.query):
             listed, total = listed + len(page.papers), page.total
@@ -98,54 +101,50 @@ class ArxivSource(Source):
                 "Raise --max-results for more" if listed < MOST_RESULTS else "arXiv lists no more: narrow it"
             )
             yield Input(
-                self.root, problem=Skipped("limit", f"Listed {listed:,} of {total:,} papers. {advice}.")
+                self.name, problem=Skipped("limit", f"Listed {listed:,} of {total:,} papers. {advice}.")
             )
 
     def _input(self, id: str, paper: Paper) -> Input:
         key = names.abs_url(id)
-        item = Input(key, found_on=self.root if self.query else None, data=dataclasses.asdict(paper))
-        if first := self.catalogue.keys.get(paper.id):
+        item = Input(key, found_on=self.name if self.query else None, data=dataclasses.asdict(paper))
+        self._describe(item)
+        if first := self._catalogue.keys.get(paper.id):
             self.gave_text = True
             item.problem = Duplicate("same-version", f"It is the same version of the paper as {first}.")
         else:
-            self.catalogue.keys[paper.id] = key
+            self._catalogue.keys[paper.id] = key
         return item
 
-    def revisit(self, item: Input, frontier: Frontier) -> Problem | None:
-        return None if self.incomplete else unlisted()
+    def _describe(self, item: Input) -> None:
+        """A version's PDF never changes, though its entry may gain a DOI."""
+        paper = Paper(**item.data)
+        item.version, item.metadata = None if self.options.abstracts else paper.id, _metadata(paper)
 
-    async def read(self, item: Input, previous: Content | None) -> Content:
+    def revisit(self, item: Input) -> Problem | None:
+        self._describe(item)
+        return super().revisit(item)
+
+    async def fetch(self, item: Input) -> Content:
         if "failure" in item.data:
             raise Failed(*item.data["failure"])
         paper = Paper(**item.data)
-        digest = digest_of(metadata_of(paper))
-        if previous and previous.content_hash == digest:
-            return previous
         if self.options.abstracts:
-            text = Content([Part(_unwrapped(paper.summary) or paper.title, verbatim=True)])
-        elif previous and previous.validators == {"version": paper.id}:
-            text = previous  # a version's PDF never changes, though its entry may gain a DOI
-        else:
-            text = await self._full_text(paper)
-        parts = list(self.parts(paper, text.parts))
-        return Content(parts, None, text.warnings, text.attachments, digest, {"version": paper.id})
-
-    async def _full_text(self, paper: Paper) -> Content:
-        file = File(paper.id.replace("/", "-") + ".pdf", await self.api.pdf(paper), self.options)
+            return Content.of([Part(_unwrapped(paper.summary) or paper.title, verbatim=True)])
+        name = paper.id.replace("/", "-") + ".pdf"
+        file = File(name, await self.api.pdf(paper), self.options, reader=self._reader)
         content = await self.context.executor.parse(file)
         if content.problem:
-            raise Failed(content.problem.reason, content.problem.detail)
+            raise content.problem.as_failure()
+        if not self._reader:  # the entry's facts stand in place of the PDF's own
+            content.parts = [dataclasses.replace(page, metadata=_place(page)) for page in content.parts]
         return content
 
-    def parts(self, paper: Paper, pages: Iterable[Part]) -> Iterable[Part]:
-        """A paper's pages, or its abstract, with the entry's facts in place of the PDF's own."""
-        about = metadata_of(paper)
-        for page in pages:
-            place = {name: page.metadata[name] for name in _PLACE if name in page.metadata}
-            yield dataclasses.replace(page, metadata=about | place)
+
+def _place(page: Part) -> Metadata:
+    return {name: page.metadata[name] for name in _PLACE if name in page.metadata}
 
 
-def metadata_of(paper: Paper) -> Metadata:
+def _metadata(paper: Paper) -> Metadata:
     fields = {
         "source": names.abs_url(paper.id),
         "type": "arxiv",

@@ -8,9 +8,9 @@ import math
 from loadstone import _urls
 from loadstone._errors import Failed
 from loadstone._net import status
+from loadstone._net.access import Service
 from loadstone._net.fetcher import Fetcher, Hosts
 from loadstone._net.messages import Request, Response, Send
-from loadstone._net.service import Service
 from loadstone._options import Options
 from loadstone._sources.youtube.names import ORIGIN
 
@@ -34,7 +34,7 @@ def _wary(send: Send) -> Send:
     return send_once
 
 
-class Client:
+class YouTubeClient:
     def __init__(self, service: Service, hosts: Hosts, options: Options) -> None:
         self._service, self._options = service, options
         self._fetcher = Fetcher(dataclasses.replace(hosts, send=_wary(hosts.send)), service.access(options))

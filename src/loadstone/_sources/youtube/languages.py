@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from loadstone._errors import Failed
 
 if TYPE_CHECKING:
-    from loadstone._sources.youtube.library import Track
+    from youtube_transcript_api import Transcript as Track
 
 
 def pick_track(tracks: Sequence[Track], languages: Sequence[str], translate: str | None) -> Track:

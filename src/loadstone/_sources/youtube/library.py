@@ -11,7 +11,7 @@ import io
 import math
 import re
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 from xml.etree.ElementTree import ParseError
 
 import requests
@@ -19,12 +19,10 @@ import youtube_transcript_api as api
 
 from loadstone._errors import Failed, Missing, Problem
 from loadstone._net.messages import Response
-from loadstone._sources.youtube.client import Client, bad_answer, http_failure
+from loadstone._sources.youtube.client import YouTubeClient, bad_answer, http_failure
 from loadstone._sources.youtube.video import Caption, Video, details_in
 
 T = TypeVar("T")
-Track: TypeAlias = api.Transcript
-Tracks: TypeAlias = api.TranscriptList
 
 _HEADERS = ("User-Agent", "Accept-Language", "Content-Type", "Cookie")
 # The library lets these through when an answer has another shape than it expects.
@@ -37,7 +35,7 @@ class _Unanswered(Exception):
 
 
 class _Replay(requests.Session):
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: YouTubeClient) -> None:
         super().__init__()
         self.trust_env = False
         self.answers: list[Response] = []
@@ -77,11 +75,13 @@ class _Replay(requests.Session):
         return _video_problem(error, said)
 
 
-async def fetch_video(id: str, client: Client, pick: Callable[[Tracks], Track]) -> Video:
+async def fetch_video(
+    id: str, client: YouTubeClient, pick: Callable[[api.TranscriptList], api.Transcript]
+) -> Video:
     with _Replay(client) as session:
         library = api.YouTubeTranscriptApi(http_client=session)
         tracks = await session.run(lambda: library.list(id))
-        details = details_in(session.answers[-1].body)
+        details = details_in(session.answers[-2].body, session.answers[-1].body)
         fetched = await session.run(lambda: pick(tracks).fetch())
     captions = [Caption(snippet.text, snippet.start, snippet.duration) for snippet in fetched]
     if not all(0 <= caption.start < math.inf for caption in captions):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from loadstone._errors import Failed, Problem
-from loadstone._sources.youtube.client import Client, bad_answer
+from loadstone._sources.youtube.client import YouTubeClient, bad_answer
 from loadstone._sources.youtube.names import ORIGIN, Target, is_video_id
 
 _FEED_SIZE = 15
@@ -29,7 +29,7 @@ class Listing:
     doubt: str | None = None
 
 
-async def list_playlist(playlist: Target, client: Client) -> Listing:
+async def list_playlist(playlist: Target, client: YouTubeClient) -> Listing:
     response = await client.send(playlist.url, _HEADERS)
     if response.status == 429:
         raise client.blocked()
@@ -37,7 +37,7 @@ async def list_playlist(playlist: Target, client: Client) -> Listing:
     return listing if listing.ids else await _from_feed(playlist, client)
 
 
-async def _from_page(html: str, client: Client) -> Listing:
+async def _from_page(html: str, client: YouTubeClient) -> Listing:
     data, version = _DATA.search(html), _CLIENT_VERSION.search(html)
     batch, token = _videos(_json(html[data.end() :]) if data else None)
     ids = dict.fromkeys(batch)
@@ -55,7 +55,7 @@ async def _from_page(html: str, client: Client) -> Listing:
     return Listing(list(ids), "no way to a next page was found" if may_go_on else None)
 
 
-async def _next_page(token: str, version: str, client: Client) -> tuple[list[str], str | None]:
+async def _next_page(token: str, version: str, client: YouTubeClient) -> tuple[list[str], str | None]:
     body = {"context": {"client": {"clientName": "WEB", "clientVersion": version}}, "continuation": token}
     headers = _HEADERS | {"Content-Type": "application/json"}
     response = await client.send(f"{ORIGIN}/youtubei/v1/browse", headers, json.dumps(body).encode())
@@ -63,7 +63,7 @@ async def _next_page(token: str, version: str, client: Client) -> tuple[list[str
     return _videos(_json(response.body.decode(errors="replace")))
 
 
-async def _from_feed(playlist: Target, client: Client) -> Listing:
+async def _from_feed(playlist: Target, client: YouTubeClient) -> Listing:
     response = await client.send(f"{ORIGIN}/feeds/videos.xml?playlist_id={playlist.id}", _HEADERS)
     if response.status == 404:
         raise Failed("unavailable", "The playlist is private, was removed, or never existed. Check its id.")

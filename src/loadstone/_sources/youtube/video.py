@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+_PUBLISHED = re.compile(rb'itemprop="datePublished" content="(\d{4}-\d\d-\d\d)')
 
 
 class Caption(NamedTuple):
@@ -16,7 +19,7 @@ class Caption(NamedTuple):
 
 @dataclass(frozen=True)
 class Details:
-    """What the player's answer says of a video. What it lacks is empty."""
+    """What YouTube says of a video. What it lacks is empty."""
 
     title: str = ""
     author: str = ""
@@ -24,6 +27,7 @@ class Details:
     seconds: int = 0
     views: int = 0
     thumbnail_url: str = ""
+    published: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Video:
     generated: bool
 
 
-def details_in(player_answer: bytes) -> Details:
+def details_in(watch_page: bytes, player_answer: bytes) -> Details:
     """No shape of the answer is an error: it must never cost the transcript."""
     found = _at(json.loads(player_answer.decode(errors="replace")), "videoDetails")
     return Details(
@@ -46,6 +50,7 @@ def details_in(player_answer: bytes) -> Details:
         seconds=_count(_at(found, "lengthSeconds")),
         views=_count(_at(found, "viewCount")),
         thumbnail_url=_text(_at(found, "thumbnail", "thumbnails", -1, "url")),
+        published=day[1].decode() if (day := _PUBLISHED.search(watch_page)) else "",
     )
 
 

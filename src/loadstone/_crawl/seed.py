@@ -1,0 +1,119 @@
+"""One start URL: its scope, its robots.txt, and how the URLs that belong to it are read."""
+
+from __future__ import annotations
+
+import dataclasses
+
+from loadstone import _urls
+from loadstone._content import Content
+from loadstone._crawl import error_pages
+from loadstone._crawl.pages import PageReader
+from loadstone._crawl.policy import CrawlPolicy
+from loadstone._crawl.scope import Scope, default_prefix, prefixes_from, surest_prefix
+from loadstone._crawl.soft_404 import PROBE_NAME, Probes
+from loadstone._errors import Failed, Problem, Skipped
+from loadstone._model import Input
+from loadstone._net.access import Access
+from loadstone._net.fetcher import Fetcher
+from loadstone._net.messages import Request
+from loadstone._net.robots import Robots, RobotsRules
+from loadstone._sources.protocol import Source
+
+
+class Seed:
+    def __init__(self, source: Source, policy: CrawlPolicy) -> None:
+        self.source, self.policy, self.options, self.url = source, policy, source.options, source.name
+        start = self.url.partition("#")[0]
+        named = prefixes_from(self.options.scope, start)
+        self.scope = Scope(named or [surest_prefix(start)], self.options)
+        self.scope_is_settled = False
+        home = _urls.with_upgrade(start) | policy.trusted
+        self._access = Access(self.options, home, home.union(*map(_urls.with_upgrade, named)), policy.adjust)
+
+    def start(self) -> None:
+        context = self.source.context
+        self.fetcher = Fetcher(context.hosts, self._access)
+        self._pages = PageReader(self.fetcher, context.executor, self.options, self.policy, self.obey_robots)
+        self._probes = Probes(lambda url: self._pages.read(url, self._permit_probe))
+
+    def refusal(self, url: str, depth: int) -> Problem | None:
+        return self.policy.refusal(url, depth, self.scope)
+
+    def settle_scope(self, start: Content) -> None:
+        """The scope follows the start URL's redirects, so it is known only once that has been read."""
+        url = start.web.url or self.url
+        prefixes = prefixes_from(self.options.scope, url) or [default_prefix(url, start.web.links)]
+        self.scope, self.scope_is_settled = Scope(prefixes, self.options), True
+        self.policy.landed(url)
+
+    async def read(self, item: Input, previous: Content | None) -> Content:
+        moved = None
+
+        async def permit(request: Request) -> None:
+            nonlocal moved
+            moved = request.moved
+            try:
+                if moved is not None and (problem := self._redirect_refusal(item, request.url)):
+                    raise problem
+                await self.obey_robots(request)
+            except Skipped as refusal:
+                raise (
+                    refusal if moved is None else _refused_redirect(item.key, request.url, refusal)
+                ) from None
+
+        try:
+            content = await self._pages.read(item.key, permit, previous)
+        except Skipped as problem:
+            return Content(problem=problem, moved=moved)
+        if self.policy.probes and content is not previous and not isinstance(content.problem, Failed):
+            await self._check_it_exists(item, content)
+        return content
+
+    async def robots(self, url: str) -> RobotsRules:
+        return await self.source.context.shared(Robots).rules(url, self.fetcher)
+
+    async def obey_robots(self, request: Request) -> None:
+        if self.options.ignore_robots:
+            return
+        rules = await self.robots(request.url)
+        if problem := rules.refusal(request.url):
+            raise problem
+        if rules.delay > self.options.max_wait:
+            raise Failed(
+                "crawl-delay",
+                f"robots.txt asks for {rules.delay:g} s between requests. Raise --max-wait to accept that.",
+            )
+        pace = self.fetcher.pace(request.url)
+        pace.delay = max(pace.delay, rules.delay)
+
+    def _redirect_refusal(self, item: Input, target: str) -> Problem | None:
+        if item.key == self.url:
+            return None
+        # What a named sitemap lists outside its own directory may redirect within its origin.
+        if item.data.get("listed") and _urls.origin(target) in _urls.with_upgrade(item.key):
+            return self.scope.refusal_by_rule(target, item.depth)
+        return self.refusal(target, item.depth)
+
+    async def _permit_probe(self, request: Request) -> None:
+        if PROBE_NAME not in request.url and (problem := self.refusal(request.url, 0)):
+            raise problem
+        await self.obey_robots(request)
+        request.options = dataclasses.replace(request.options, retries=0, max_wait=0)
+
+    async def _check_it_exists(self, item: Input, content: Content) -> None:
+        """Raise for a soft 404. The start page is never one, whatever else serves the same text."""
+        if item.key == self.url or not content.web.signals or not content.text_hash:
+            return
+        if error_pages.says_not_found(content, item.key):
+            raise error_pages.soft_404()
+        catch_all = await self._probes.catch_all_beside(item.key, content)
+        if catch_all and catch_all.matches(content, item.key):
+            if catch_all.is_error:
+                raise error_pages.soft_404()
+            content.web.signals.catch_all = catch_all.home != item.key
+
+
+def _refused_redirect(url: str, target: str, refusal: Problem) -> Problem:
+    if error_pages.is_login_url(target) and not error_pages.is_login_url(url):
+        return error_pages.login_required()
+    return Skipped(refusal.reason, f"It redirects to {target}. {refusal.detail}")

@@ -1,0 +1,137 @@
+"""From an input to its content: from the cache if that still holds, or else fetched and parsed."""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+import json
+import logging
+import os
+import sqlite3
+from collections.abc import Container
+from pathlib import Path, PurePosixPath
+
+from loadstone import _urls
+from loadstone._content import Content
+from loadstone._errors import Failed, LoadstoneError, Missing, Problem, unexpected
+from loadstone._model import Input, encodable
+from loadstone._options import Options
+from loadstone._parsers.file import File
+from loadstone._sources.patterns import Patterns, name_rule
+from loadstone._sources.protocol import CrawlHook, Executor, Fetched, Source
+from loadstone._store.sync_cache import SyncCache
+
+_MAX_ATTACHMENT_DEPTH = 8
+_log = logging.getLogger("loadstone")
+
+
+async def read(source: Source, item: Input, cache: SyncCache, hook: CrawlHook | None) -> Content:
+    """An input's failure is its content's problem. Only the run's own trouble is raised."""
+    if problem := source.over_limit():
+        return Content(problem=problem)
+    attachments = Attachments(source.context.executor, source.options, source.patterns)
+    cached, previous = cache.recall(item.key), None
+    if cached and cached.parse_key == source.parse_key:
+        content = cached.content
+        if not content.attachments or attachments.are_current(content, source.path_of(item.key)):
+            previous, validators = content, _validators(item)
+            if content.validators == validators if validators else source.resumable and cached.recent:
+                return previous
+    try:
+        async with cache.attempt(item):
+            content = await (hook.read(item, previous) if hook else _fetch(source, item, previous))
+            if content.attached:
+                await attachments.read(content, source.path_of(item.key))
+            if content.content_hash and not isinstance(content.problem, Failed | Missing):
+                cache.remember(item.key, source.parse_key, content, same_parts=content is previous)
+    except Problem as problem:
+        return Content(problem=problem.with_traceback(None))
+    except (LoadstoneError, sqlite3.Error):  # such as a lost cluster or a full disk
+        raise
+    except Exception as error:  # noqa: BLE001 - one input must not end the run
+        _log.debug("reading %s", item.key, exc_info=True)
+        return Content(problem=unexpected(error))
+    return content
+
+
+def _validators(item: Input) -> dict[str, str]:
+    """A blank is what many services give for a version that they don't know."""
+    is_known = item.version is not None and item.version != ""
+    return {"version": json.dumps(item.version, default=str, sort_keys=True)} if is_known else {}
+
+
+async def _fetch(source: Source, item: Input, previous: Content | None) -> Content:
+    fetched = _routed(await source.fetch(item), item, source.options)
+    if isinstance(fetched, File):
+        content = await source.context.executor.parse(fetched, previous)
+    else:
+        content = previous if previous and previous.content_hash == fetched.content_hash else fetched
+    content.validators = _validators(item)
+    return content
+
+
+def _routed(fetched: Fetched, item: Input, options: Options) -> File | Content:
+    match fetched:
+        case File() | Content():
+            return fetched
+        case str() if fetched:
+            as_it_is = dataclasses.replace(options, encoding="utf-8")
+            return File("", encodable(fetched).encode(), as_it_is, kind="markdown")
+        case str():
+            return Content.of([])
+        case bytes():
+            url = _urls.resolve(item.key)
+            return File(_urls.file_name(url) if url else PurePosixPath(item.key).name, fetched, options)
+        case os.PathLike():
+            return File(Path(fetched).name, Path(fetched), options)
+    return Content.of(fetched)
+
+
+@dataclasses.dataclass
+class Attachments:
+    """Reads the files within a file as if they lay in a folder of its name."""
+
+    executor: Executor
+    options: Options
+    patterns: Patterns
+
+    async def read(self, holder: Content, path: str, depth: int = 1) -> None:
+        attached, holder.attached = holder.attached, []
+        for given, data in () if isinstance(holder.problem, Failed) else attached:
+            name = _unused(given, holder.attachments)
+            if problem := self._refusal(path, name, depth):
+                content = Content(problem=problem)
+            else:
+                content = await self.executor.parse(File(PurePosixPath(given).name, data, self.options))
+                await self.read(content, f"{path}/{name}", depth + 1)
+            holder.attachments[name] = content
+
+    def are_current(self, holder: Content, path: str) -> bool:
+        """Not if one failed, as it deserves another try, nor if the rules now let in other ones."""
+        for name, content in holder.attachments.items():
+            problem, refusal = content.problem, self._refusal(path, name, 0)
+            was_refused = problem is not None and problem.reason in ("excluded", "hidden", "lock-file")
+            if isinstance(problem, Failed) or was_refused != bool(refusal):
+                return False
+            if not self.are_current(content, f"{path}/{name}"):
+                return False
+        return True
+
+    def _refusal(self, holder: str, name: str, depth: int) -> Problem | None:
+        if depth > _MAX_ATTACHMENT_DEPTH:
+            detail = f"It is attached more than {_MAX_ATTACHMENT_DEPTH} deep. Save it as a file of its own."
+            return Failed("too-deep", detail)
+        path, patterns = f"{holder}/{name}", self.patterns
+        return (
+            name_rule(PurePosixPath(name).name, self.options.hidden)
+            or patterns.excludes(path)
+            or patterns.excludes(f"{holder}#{name}")
+            # A file that the user named needs no --include, and nor does what it holds.
+            or (None if patterns.leaves_out(holder) else patterns.leaves_out(path))
+        )
+
+
+def _unused(name: str, taken: Container[str]) -> str:
+    stem, ending = os.path.splitext(name)
+    numbered = (f"{stem} ({number}){ending}" for number in itertools.count(2))
+    return next(each for each in itertools.chain([name], numbered) if each not in taken)

@@ -1,0 +1,208 @@
+"""Runs a caller's or a package's source, off the engine's loop if it blocks. What it raises is its problem."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import inspect
+import os
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterable,
+    Awaitable,
+    Callable,
+    Iterable,
+    Iterator,
+    Mapping,
+)
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+from loadstone._content import Content
+from loadstone._errors import REASONS, Evidence, Failed, Missing, Outcome, Problem, UsageError
+from loadstone._model import Input, Part, encodable, flat_metadata
+from loadstone._options import Options
+from loadstone._parsers.run import conformed
+from loadstone._sources.protocol import Fetched, Source, unlisted
+from loadstone._threads import Threads
+
+_ASYNC_CONCURRENCY = 8
+_END = object()
+
+
+@dataclass(slots=True)
+class _Listed(Input):
+    """Our copy of an input, as it was when it was listed. `fetch` gets the original."""
+
+    original: Input | None = field(default=None, kw_only=True)
+
+
+class OutsideSource(Source):
+    def __init__(self, source: Any, options: Options) -> None:
+        _check(source)
+        super().__init__(encodable(source.name), "outside", options)
+        self._source = source
+        self._concurrency = getattr(
+            source, "concurrency", _ASYNC_CONCURRENCY if _is_async(source.fetch) else 1
+        )
+        if not isinstance(self._concurrency, int) or self._concurrency < 1:
+            raise UsageError(f"the concurrency of {self.name} must be a whole number, 1 or more")
+        self._turns = asyncio.Semaphore(self._concurrency)
+
+    @cached_property
+    def _threads(self) -> Threads:
+        """With one thread, a client that is not thread-safe can serve both methods."""
+        return Threads(1 if _is_async(self._source.fetch) else self._concurrency)
+
+    def close(self) -> None:
+        if "_threads" in vars(self):
+            self._threads.close()
+
+    @property
+    def width(self) -> int:
+        return max(super().width, self._concurrency)
+
+    async def inputs(self) -> AsyncGenerator[Input, None]:
+        is_empty = True
+        with _blamed("inputs"):
+            async with contextlib.aclosing(self._each(await self._call(self._source.inputs))) as listing:
+                async for given in listing:
+                    is_empty = False
+                    yield self._listed(given)
+                    await asyncio.sleep(0)  # its fetch goes first, as the listing may now wait a long time
+        if is_empty:
+            raise Failed("no-results", "It listed nothing, which proves nothing absent. Check its access.")
+
+    async def fetch(self, item: Input) -> Fetched:
+        assert isinstance(item, _Listed)
+        with _blamed("fetch"):
+            if not _is_async(self._source.fetch):
+                # A generator is run to its end in the same call, before any other.
+                return await self._threads.call(lambda: _checked(self._source.fetch(item.original)))
+            async with self._turns:
+                fetched = await self._call(self._source.fetch, item.original)
+                is_stream = isinstance(fetched, AsyncIterable)
+                return _checked([part async for part in self._each(fetched)] if is_stream else fetched)
+
+    def revisit(self, item: Input) -> Problem | None:
+        if self.incomplete:
+            return Failed("not-listed", f"The listing of {self.name} did not reach it. See that line.")
+        if getattr(self._source, "skips_silently", False):
+            return unlisted()
+        return Missing("deleted", f"{self.name} no longer lists it.")
+
+    def evidence(self, outcome: Outcome, reason: str) -> Evidence:
+        is_own_rule = outcome == Outcome.SKIPPED and (outcome, reason) not in REASONS
+        return Evidence.EXCLUDED if is_own_rule else super().evidence(outcome, reason)
+
+    def rules(self) -> dict[str, Any]:
+        return {"kind": "outside"}
+
+    def settings(self) -> list[object]:
+        # Another source's version of the same key says nothing about ours.
+        return [*super().settings(), self.name]
+
+    def _listed(self, given: object) -> Input:
+        if not isinstance(given, Input):
+            raise TypeError(f"it must yield loadstone.Input objects, not {type(given).__name__}")
+        if (
+            not isinstance(given.key, str | int | os.PathLike)
+            or not (key := encodable(str(given.key))).strip()
+        ):
+            raise TypeError(f"an Input's key must be a string that is not empty, not {given.key!r}")
+        path = self.path_of(key)
+        problem = self.patterns.excludes(path) or self.patterns.leaves_out(path)
+        metadata = flat_metadata(given.metadata or {})
+        return _Listed(key, given.version, metadata, problem=problem, original=given)
+
+    async def _call(self, method: Callable[..., Any], *arguments: object) -> Any:
+        result = method(*arguments) if _is_async(method) else await self._threads.call(method)
+        return await self._await(result) if inspect.isawaitable(result) else result
+
+    async def _each(self, values: Iterable[Any] | AsyncIterable[Any]) -> AsyncGenerator[Any, None]:
+        """However it ends, a generator is closed where it ran."""
+        if isinstance(values, AsyncIterable):
+            stream = aiter(values)
+            try:
+                while (value := await self._await(anext(stream, _END))) is not _END:
+                    yield value
+            finally:
+                if inspect.isasyncgen(stream) and not stream.ag_running and not self.context.caller_loop:
+                    await stream.aclose()
+        else:
+            iterator = await self._threads.call(partial(iter, values))
+            try:
+                while (value := await self._threads.call(partial(next, iterator, _END))) is not _END:
+                    yield value
+            finally:
+                if inspect.isgenerator(iterator):
+                    self._threads.submit(iterator.close)
+
+    async def _await(self, work: Awaitable[Any]) -> Any:
+        """On the caller's loop if there is one, since their clients belong to it."""
+        if not (loop := self.context.caller_loop):
+            return await work
+
+        async def awaited() -> Any:
+            return await work
+
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(awaited(), loop))
+
+
+def _check(source: Any) -> None:
+    kind = type(source).__name__
+    if isinstance(source, type):
+        raise UsageError(f"pass a source, not its class: {source.__name__}()")
+    if hasattr(source, "inputs") or hasattr(source, "fetch"):
+        if lacking := [name for name in ("inputs", "fetch") if not callable(getattr(source, name, None))]:
+            raise UsageError(f"{kind} needs a method {lacking[0]} to be a source")
+        if not isinstance(name := getattr(source, "name", None), str) or not name.strip():
+            raise UsageError(f"{kind} needs a name, a string by which a store knows it")
+    elif hasattr(source, "lazy_load") or hasattr(source, "load_data"):
+        wrapper = "llamaindex.ReaderSource" if hasattr(source, "load_data") else "langchain.LoaderSource"
+        raise UsageError(f"to make a source of a {kind}, wrap it in loadstone.{wrapper}")
+    else:
+        raise UsageError(
+            "a source is a URL, a folder, a file or an object with name, inputs and fetch, "
+            f"not {source!r}; pass several as separate arguments"
+        )
+
+
+def _is_async(method: Any) -> bool:
+    method = (
+        method if inspect.iscoroutinefunction(method) else inspect.unwrap(method)
+    )  # a decorator's wrapper
+    return inspect.iscoroutinefunction(method) or inspect.isasyncgenfunction(method)
+
+
+def _checked(fetched: Any) -> Fetched:
+    """What `fetch` gave, with any parts taken from it."""
+    if isinstance(fetched, bytearray | memoryview):
+        return bytes(fetched)
+    if isinstance(fetched, str | bytes | os.PathLike):
+        return fetched
+    is_many = isinstance(fetched, Iterable) and not isinstance(fetched, Mapping)
+    return Content.of(_parts(fetched if is_many else [fetched]))
+
+
+def _parts(values: Iterable[object]) -> Iterator[Part]:
+    for value in values:
+        if not isinstance(value, Part):
+            raise TypeError(f"it must give a str, bytes, a path or Parts, not {type(value).__name__}")
+        yield from conformed([value], "text" if value.verbatim else "markdown")
+
+
+@contextlib.contextmanager
+def _blamed(method: str) -> Iterator[None]:
+    """Whatever it raises is its own problem, even an error of SQLite's or of ours."""
+    try:
+        yield
+    except Problem as problem:
+        reason, detail = (encodable(str(text)) for text in (problem.reason, problem.detail))
+        raise Problem.of(problem.outcome, reason, detail or f"The source's {method}() says so.") from problem
+    except (Exception, asyncio.CancelledError) as error:
+        if (task := asyncio.current_task()) and task.cancelling():  # the run is being stopped
+            raise asyncio.CancelledError from error
+        cause = encodable(f"{type(error).__name__}: {error}"[:300])
+        raise Failed("source-error", f"The source's {method}() raised {cause}") from error

@@ -1,0 +1,189 @@
+"""`sync`: one run against a store."""
+
+from __future__ import annotations
+
+import logging
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from loadstone._api import plan
+from loadstone._engine.bridge import Bridge
+from loadstone._engine.documents import Documents
+from loadstone._engine.run import Job, account_for_stop, run
+from loadstone._errors import LoadError, UsageError
+from loadstone._model import Change, Document, SourceName
+from loadstone._sinks.changes import ChangesFile, changes_of
+from loadstone._sinks.delivery import deliver, sinks_from
+from loadstone._store import corpus, database, history
+from loadstone._store.ledger import Ledger, RunLedger
+from loadstone._store.sync_cache import StoredSyncCache
+from loadstone._store.temp_tables import TempTables
+from loadstone._store.transaction import Root, SyncTransaction, Tally
+from loadstone._wording import count_of
+
+_CHANGES_CURSOR = "changes"
+_log = logging.getLogger("loadstone")
+
+
+@dataclass
+class SyncResult:
+    """What a sync did to the store's documents or, in a dry run or when held, what it would have done."""
+
+    ledger: Ledger
+    added: int = 0
+    updated: int = 0
+    removed: int = 0
+    # Why the run changed nothing, if it was held back.
+    held: list[str] = field(default_factory=list)
+    # What the command prints below its summary, such as a source that --prune would remove.
+    advice: list[str] = field(default_factory=list)
+    # In a dry run, the changes that a changes file would get.
+    changes: list[Change] = field(default_factory=list, repr=False)
+    _strict: bool = field(default=False, repr=False)
+
+    def raise_for_failures(self) -> None:
+        """Raise `LoadError` if the run was held back or any input failed."""
+        if message := describe_hold(self.held) or self.ledger.describe_failures(strict=self._strict):
+            raise LoadError(message)
+
+
+def sync(
+    *sources: SourceName,
+    store: str | os.PathLike[str] | None = None,
+    to: object = None,
+    changes: str | os.PathLike[str] | None = None,
+    prune: bool | None = None,
+    dry_run: bool = False,
+    allow_mass_change: bool = False,
+    refresh: bool = False,
+    **options: Any,
+) -> SyncResult:
+    """Bring the store in step with the sources, then deliver what changed.
+
+    `to` is a LangChain `VectorStore`, a Haystack `DocumentStore` or an object with `upsert(documents)` and
+    `delete(ids)`; or a list of those, or a mapping from lasting names to them. The options are `load`'s.
+    """
+    of_run = {"store": store, "changes": changes, "prune": prune, "dry_run": dry_run, "refresh": refresh}
+    result = Sync(plan(sources, options, allow_mass_change=allow_mass_change, **of_run), to).run()
+    if message := describe_hold(result.held) or result.ledger.describe_failures():
+        _log.warning("%s", message)
+    return result
+
+
+def describe_hold(held: list[str]) -> str | None:
+    advice = (
+        "Nothing was changed. If this is an outage, sync again later. If the change is real, "
+        "run once with --allow-mass-change (add --dry-run to see it first)."
+    )
+    return f"The sync was held back: {'; '.join(held)}. {advice}" if held else None
+
+
+class Sync:
+    """One run. Nothing reaches the corpus before its end, and nothing reaches a sink before that."""
+
+    # Once it has run: a copy of its ledger, which a later run leaves alone, and its summary.
+    ledger: RunLedger
+    record: history.PastRun
+    # False if --fail-fast stopped it.
+    is_whole: bool
+
+    def __init__(self, job: Job, to: object = None) -> None:
+        self._job, self._options = job, (options := job.options)
+        if not options.store:
+            raise UsageError("sync needs a store: a folder to keep its state in (--store DIR)")
+        self._folder = Path(options.store)
+        if os.path.realpath(self._folder) in job.local_paths():
+            raise UsageError(f"{self._folder} is a source; a store is a folder of its own")
+        written = (options.store, options.changes, options.output, options.ledger, options.report)
+        job.own_files.update(os.path.realpath(path) for path in written if path)
+        self._sinks = sinks_from(to)
+        if options.changes:
+            self._sinks = {_CHANGES_CURSOR: ChangesFile(options.changes), **self._sinks}
+
+    def run(self) -> SyncResult:
+        with (
+            database.translating(self._folder),
+            database.locked(self._folder, dry_run=self._options.dry_run) as self._db,
+        ):
+            self._tables, self._transaction = TempTables(self._db), SyncTransaction(self._db)
+            if self._options.dry_run:
+                return self._rehearse()
+            result = self._update_corpus()
+            self._db.commit()
+            deliver(self._db, self._sinks)
+            return result
+
+    def _rehearse(self) -> SyncResult:
+        """All but the commit. With no changes file, the changes are those to the store itself."""
+        cursor = corpus.Cursor(self._db, _CHANGES_CURSOR if _CHANGES_CURSOR in self._sinks else "dry run")
+        if cursor.sink != _CHANGES_CURSOR:
+            cursor.assume_caught_up()
+        result = self._update_corpus()
+        batches = cursor.pending(ChangesFile.batch_size)
+        result.changes = [change for batch in batches for change in changes_of(batch)]
+        return result
+
+    def _update_corpus(self) -> SyncResult:
+        started, tally = history.now(), Tally()
+        self.is_whole = self._read()
+        if self.is_whole:
+            tally = self._conclude()
+        else:  # it is no whole picture, so the corpus stays as it was
+            account_for_stop(self._job, self._tables, self._transaction.staged_inputs())
+        self.ledger = self._tables.copy_ledger()
+        summary = {"outcomes": self.ledger.counts(), **vars(tally), **vars(self._job.notes)}
+        self.record = history.PastRun(started, history.now(), summary | {"dry_run": self._options.dry_run})
+        if self.is_whole:
+            history.record(self._db, self.record)
+        return SyncResult(
+            self.ledger, **vars(tally), advice=self._job.notes.advice, _strict=self._options.strict
+        )
+
+    def _read(self) -> bool:
+        async def stage(key: str, documents: list[Document]) -> None:
+            self._transaction.stage(key, documents)
+
+        own_parsers = any(source.options.parsers for source in self._job.sources)
+        cache = StoredSyncCache(self._db, dry_run=self._options.dry_run, own_parsers=own_parsers)
+        if self._options.refresh:
+            cache.forget()
+        output = Documents(self._tables, cache, stage)
+        try:
+            return Bridge(lambda: run(self._job, self._tables, cache, output)).result()
+        finally:
+            cache.commit()  # what has been read, for a run that resumes this one
+
+    def _conclude(self) -> Tally:
+        transaction, sources = self._transaction, self._job.sources
+        if not self._options.dry_run:
+            transaction.make_durable()
+        roots = [Root(each.name, not each.incomplete, each.rules(), each.evidence) for each in sources]
+        tally = transaction.weigh(roots, prune=self._options.prune)
+        if self._options.allow_mass_change:
+            tally.held = []
+        if tally.held:
+            transaction.hold()
+        else:
+            transaction.apply(history.now())
+        unlinked = transaction.note_unlinked(roots)
+        transaction.close(roots)
+        self._advise(roots, unlinked)
+        return tally
+
+    def _advise(self, roots: list[Root], unlinked: int) -> None:
+        advice = self._job.notes.advice
+        if self._options.prune:
+            advice += [
+                f"{root.name} was not pruned, as a failure may hide part of it."
+                for root in roots
+                if not root.complete
+            ]
+        else:
+            unnamed = history.unnamed_sources(self._db)
+            advice += [f"{root} is no longer a source. --prune removes its documents." for root in unnamed]
+        if unlinked:
+            advice.append(
+                f"Kept {count_of(unlinked, 'page')} that no link led to. --prune removes such pages."
+            )

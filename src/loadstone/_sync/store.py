@@ -1,0 +1,55 @@
+"""A store, as those who only read it see it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+from loadstone._model import Document
+from loadstone._store import corpus, database
+from loadstone._store.ledger import Ledger
+
+
+class Store:
+    """Each call sees the last sync that had finished when it was made, even while the next one runs."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(os.path.abspath(path))
+        self._open().close()
+
+    def __repr__(self) -> str:
+        return f"Store({str(self.path)!r})"
+
+    def documents(self) -> Iterator[Document]:
+        """The corpus, input by input."""
+        db = self._open()
+
+        def documents() -> Iterator[Document]:
+            with database.translating(self.path), contextlib.closing(db):
+                yield from corpus.documents(db)
+
+        return documents()
+
+    @property
+    def ledger(self) -> Ledger:
+        """What became of each input in the last sync."""
+        return Ledger(self._open(), "ledger")
+
+    def why(self, input: str | os.PathLike[str]) -> str:
+        """What became of one input, or which rule left it out, for a person to read."""
+        from loadstone._sync.why import explain  # it needs every source, and those are slow to import
+
+        with database.reading(self.path) as db:
+            return explain(db, os.fspath(input))
+
+    def _open(self) -> sqlite3.Connection:
+        with database.translating(self.path):
+            return database.open_to_read(self.path)
+
+
+def export(store: str | os.PathLike[str]) -> Iterator[Document]:
+    """The store's documents, as of the last finished sync."""
+    return Store(store).documents()
