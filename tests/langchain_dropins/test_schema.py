@@ -26,6 +26,7 @@ def test_the_public_names():
     assert set(langchain.__all__) == {
         *DROP_INS,
         "LoadstoneLoader",
+        "LoaderSource",
         "TranscriptFormat",
         "reconcile",
         "to_schema",

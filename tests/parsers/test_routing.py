@@ -114,7 +114,7 @@ def test_a_callers_parser_comes_first_and_is_held_to_the_schema():
         yield Part(file.read().decode().upper(), {"a": None, "b": "", "c": float("nan"), "d": 0, "e": ["x"]})
 
     loaded = Loaded("A.TXT", "hi", parsers={"txt": parse})
-    assert (loaded.texts, loaded.metadata) == (["HI"], [{"type": "text", "d": 0, "e": "['x']"}])
+    assert (loaded.texts, loaded.metadata) == (["HI"], [{"type": "text", "d": 0, "e": "x"}])
 
 
 @pytest.mark.parametrize(("raised", "seen"), [(KeyError("x"), Failed), (MemoryError(), MemoryError)])

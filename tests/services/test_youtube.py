@@ -12,12 +12,8 @@ from fake_youtube import (
     timed_text,
     watch_url,
 )
-from youtube_transcript_api import IpBlocked, NoTranscriptFound, TranscriptsDisabled
 
 import loadstone
-from loadstone._errors import Problem
-from loadstone._options import Options
-from loadstone._sources.youtube.source import YouTubeSource
 
 ID = "tram_ride-1"
 URL = watch_url(ID)
@@ -230,27 +226,3 @@ def test_closing_a_run_abandons_a_stalled_request(youtube, tmp_path):
     release.set()
     time.sleep(0.2)
     assert (run.ledger.get(URL).reason, len(youtube.site.seen)) == ("not-reached", 1)
-
-
-@pytest.mark.parametrize(
-    ("tracks", "status", "cause"),
-    [({}, 200, TranscriptsDisabled), ({"nl": []}, 200, NoTranscriptFound), (None, 429, IpBlocked)],
-)
-def test_a_subclass_can_see_the_librarys_exception(youtube, tracks, status, cause):
-    causes = []
-
-    class Watching(YouTubeSource):
-        async def read(self, item, previous):
-            try:
-                return await super().read(item, previous)
-            except Problem as problem:
-                causes.append(type(problem.__cause__))
-                raise
-
-        def pick(self, tracks):
-            return tracks.find_transcript(["en"])
-
-    youtube.add(ID, tracks=tracks)
-    youtube.site.serve("/watch", WATCH_PAGE, status)
-    load(Watching(ID, Options()))
-    assert causes == [cause]

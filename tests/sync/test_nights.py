@@ -27,9 +27,9 @@ FAULTS = {
 }
 # The steps at which a sync may be cut off.
 STEPS = [
-    "memory.LastingMemory.remember",
-    "night.Night.stage",
-    "night.Night.close",
+    "sync_cache.StoredSyncCache.remember",
+    "transaction.SyncTransaction.stage",
+    "transaction.SyncTransaction.close",
     "corpus.Cursor.begin",
     "corpus.Cursor.confirm",
 ]

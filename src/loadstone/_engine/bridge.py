@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import atexit
 import concurrent.futures
 import threading
 from collections.abc import Callable, Coroutine
@@ -29,6 +30,7 @@ class Bridge(Generic[T]):
         self._task = self._loop.create_task(work())
         self._cancelled = False
         self._thread = threading.Thread(target=self._run, name="loadstone", daemon=True)
+        atexit.register(self.stop)  # later, the thread could no longer answer
         self._thread.start()
 
     def call(self, action: Callable[[], object]) -> None:
@@ -49,16 +51,20 @@ class Bridge(Generic[T]):
             self.call(self._task.cancel)
 
     def join(self) -> None:
-        if threading.current_thread() is not self._thread:  # the collector may run on any thread
+        # The collector may run on the loop's own thread, and a forked child has no such thread.
+        if threading.current_thread() is not self._thread and self._thread.is_alive():
             wait_for(self.ended)
+
+    def stop(self) -> None:
+        self.cancel()
+        self.join()
 
     def result(self) -> T:
         """Wait for the end. An interruption cancels the work."""
         try:
             self.join()
         finally:
-            self.cancel()
-            self.join()
+            self.stop()
         return self._task.result()
 
     def _run(self) -> None:
@@ -69,4 +75,5 @@ class Bridge(Generic[T]):
             self._loop.run_until_complete(self._loop.shutdown_asyncgens())
         finally:
             self._loop.close()  # without waiting for a name lookup that hangs
+            atexit.unregister(self.stop)
             self.ended.set_result(None)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import threading
-import weakref
 from collections.abc import Coroutine, Iterator
 from contextvars import Context, ContextVar
 from pathlib import Path
@@ -68,8 +67,6 @@ class Session:
         with self._starting:
             if not self._bridge:
                 self._bridge = Bridge(self._serve)
-                # This also runs at exit, while the bridge's thread can still answer.
-                self._stop = weakref.finalize(self, _stop, self._bridge)
         return wait_for(self._bridge.submit(self._tracked(work)))
 
     def __enter__(self) -> Self:
@@ -77,7 +74,7 @@ class Session:
 
     def __exit__(self, *_: object) -> None:
         if self._bridge:
-            self._stop()
+            self._bridge.stop()
 
     async def _tracked(self, work: Coroutine[Any, Any, T]) -> T:
         self._tasks.add(task := asyncio.create_task(work))
@@ -92,8 +89,3 @@ class Session:
                 task.cancel()
             await asyncio.gather(*self._tasks, return_exceptions=True)
             await self._executor.close()
-
-
-def _stop(bridge: Bridge[None]) -> None:
-    bridge.cancel()
-    bridge.join()

@@ -94,8 +94,7 @@ class Stream(Generic[T]):
             return
         self._closed = True
         if self._bridge:
-            self._bridge.cancel()
-            self._bridge.join()
+            self._bridge.stop()
         account_for_stop(self.job, self.tables, {key for key, _ in self._batches})
         self._batches.clear()
 

@@ -1,4 +1,4 @@
-"""Runs a caller's or a package's source, off the engine's loop if it blocks. What it raises is its problem."""
+"""Runs a caller's or a package's source, off the loop if it blocks. What it raises is its own problem."""
 
 from __future__ import annotations
 
@@ -6,15 +6,7 @@ import asyncio
 import contextlib
 import inspect
 import os
-from collections.abc import (
-    AsyncGenerator,
-    AsyncIterable,
-    Awaitable,
-    Callable,
-    Iterable,
-    Iterator,
-    Mapping,
-)
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -170,10 +162,8 @@ def _check(source: Any) -> None:
 
 
 def _is_async(method: Any) -> bool:
-    method = (
-        method if inspect.iscoroutinefunction(method) else inspect.unwrap(method)
-    )  # a decorator's wrapper
-    return inspect.iscoroutinefunction(method) or inspect.isasyncgenfunction(method)
+    forms = (method, inspect.unwrap(method))  # a decorator may hide it
+    return any(inspect.iscoroutinefunction(form) or inspect.isasyncgenfunction(form) for form in forms)
 
 
 def _checked(fetched: Any) -> Fetched:

@@ -84,7 +84,7 @@ class StoredSyncCache(SyncCache):
     @contextlib.asynccontextmanager
     async def attempt(self, item: Input) -> AsyncIterator[None]:
         """Leave a mark while an input is read. A mark that outlives its run points at what killed it."""
-        version = json.dumps(item.data or item.version, default=str)
+        version = json.dumps(item.data or item.version or {}, default=str)
         query = "SELECT crashes FROM attempts WHERE input = ? AND version = ? AND time > ?"
         row = self._db.execute(query, (item.key, version, time.time() - _GIVEN_UP_SECONDS)).fetchone()
         crashes = row[0] if row else 0
