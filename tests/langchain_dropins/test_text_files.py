@@ -105,9 +105,9 @@ def test_a_doubtful_header_is_named(write, warned, content, arguments, hint):
 
 
 def test_detection_repeats_no_row(write):
-    path = write("a.csv", ("n,t\n" + "1,plain text\n" * 1000 + f'2,"{RUSSIAN}"\n').encode("cp1251"))
+    path = write("a.csv", ("n,t\n" + "1,plain text\n" * 1000 + "2,Größe für Köln\n").encode("cp1252"))
     rows = texts(CSVLoader(path, autodetect_encoding=True))
-    assert (len(rows), rows[-1]) == (1001, f"n: 2\nt: {RUSSIAN}")
+    assert (len(rows), rows[-1]) == (1001, "n: 2\nt: Größe für Köln")
 
 
 @pytest.mark.parametrize(

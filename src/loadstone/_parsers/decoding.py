@@ -33,11 +33,12 @@ def read_lines(file: File) -> Iterator[str]:
 def _encoding(file: File) -> str:
     # Like a browser, pass over a server's label that names no encoding.
     stated = file.options.encoding or (file.charset if file.charset and _is_known(file.charset) else None)
-    return stated or _detected(file)
+    return stated or _detected(file.read())
 
 
-def _detected(file: File) -> str:
-    found = chardet.detect(_sample(file), encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+def _detected(data: bytes) -> str:
+    era = chardet.EncodingEra.MODERN_WEB
+    found = chardet.detect(data, max_bytes=len(data) + 1, encoding_era=era, prefer_superset=True)
     return found["encoding"] or "utf-8"
 
 
@@ -47,15 +48,3 @@ def _is_known(encoding: str) -> bool:
     except (LookupError, ValueError):
         return False
     return True
-
-
-def _sample(file: File) -> bytes:
-    """chardet weighs only the first 16 KB that it is given, and a table may be ASCII until its last row."""
-    with file.open() as stream:
-        block = first = stream.read(_BLOCK_SIZE)
-        if b"\0" in first:
-            return first
-        while block and block.isascii():
-            block = stream.read(_BLOCK_SIZE)
-        lines = (block + stream.readline(_BLOCK_SIZE)).splitlines(keepends=True)
-    return b"".join(line for line in lines if not line.isascii()) or first
