@@ -11,7 +11,7 @@ from programs import require
 
 from loadstone import UsageError
 from loadstone.haystack import Crawler
-from loadstone.haystack._records import default_name
+from loadstone.haystack._crawler import default_name
 
 
 @pytest.fixture

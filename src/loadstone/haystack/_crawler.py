@@ -1,9 +1,12 @@
-"""`Crawler`, with the interface that it had in Haystack 1.x."""
+"""`Crawler`, with the interface that it had in Haystack 1.x, and its way to identify and save a page."""
 
 # Annotations are not postponed here, as 1.x may evaluate them when it loads YAML.
 import contextlib
+import hashlib
+import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,10 +16,8 @@ from loadstone._engine.stream import results
 from loadstone._errors import UsageError
 from loadstone._options import Options
 from loadstone._text import shape
-from loadstone.haystack import _browser_flags
 from loadstone.haystack._crawl import EveryPage
-from loadstone.haystack._framework import Document, KeepsLedger, Node, document_from
-from loadstone.haystack._records import Archive, check_hash_keys, default_name, record_of
+from loadstone.haystack._framework import Document, KeepsLedger, Node, document_from, hash128, log
 
 T = TypeVar("T")
 
@@ -31,6 +32,50 @@ _USE_INSTEAD = {
         ("raw", "select", "keep_boilerplate", "keep_duplicates", "no_sitemaps"), "LoadstoneSource"
     ),
 }
+
+# Our client makes the browser's requests, so Chromium itself would disregard these.
+_REFUSED_FLAGS = {
+    "--user-data-dir": "every page gets a fresh profile; pass cookies as header={'Cookie': ...}",
+    "--profile-directory": "every page gets a fresh profile; pass cookies as header={'Cookie': ...}",
+    "--proxy-pac-url": "pass proxy=URL",
+    "--proxy-bypass-list": "set HTTP_PROXY, HTTPS_PROXY and NO_PROXY in the environment",
+    "--host-resolver-rules": "names are resolved by the system; use its hosts file, or proxy=URL",
+    "--host-rules": "names are resolved by the system; use its hosts file, or proxy=URL",
+    "--accept-lang": "pass header={'Accept-Language': ...}",
+}
+
+_HASHABLE_FIELDS = ("content", "content_type", "score", "meta", "embedding")
+_NOT_IN_FILE_NAMES = re.compile(r"""[<>:'"/\\|?*\0 ]""")
+_URL_IN_NAME = 129
+# File systems allow 255 bytes. The hash and the ending take 12.
+_BYTES_IN_NAME = 243
+
+
+@dataclass
+class Archive:
+    """A folder with one JSON file for each page."""
+
+    folder: Path
+    name_of: Callable[[str, str], str]
+    overwrite: bool
+    path_field: str | None
+
+    def __post_init__(self) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+
+    def save(self, record: dict[str, Any]) -> None:
+        """A file that can't be written is logged, and its page is still returned."""
+        url = record["meta"]["url"]
+        path = self.folder / f"{self.name_of(url, record['content'])}.json"
+        if self.path_field:
+            record["meta"][self.path_field] = str(path)
+        try:
+            if not path.resolve().is_relative_to(self.folder.resolve()):
+                raise ValueError("crawler_naming_function gave a name outside output_dir")
+            if self.overwrite or not path.exists():
+                path.write_text(json.dumps(record), encoding="ascii")
+        except (OSError, ValueError) as error:
+            log.error("%s could not be saved as %s: %s", url, path, error)
 
 
 class Crawler(KeepsLedger, Node):
@@ -74,7 +119,7 @@ class Crawler(KeepsLedger, Node):
         self.overwrite_existing_files = overwrite_existing_files
         self.file_path_meta_field_name = file_path_meta_field_name
         self.crawler_naming_function = crawler_naming_function
-        self._options = _DEFAULTS.merge(_browser_flags.options_for(_listed(webdriver_options))).merge(options)
+        self._options = _DEFAULTS.merge(_options_for(_listed(webdriver_options))).merge(options)
 
     def crawl(
         self,
@@ -93,7 +138,7 @@ class Crawler(KeepsLedger, Node):
         if not (start_urls := _listed(urls or self.urls)):
             raise UsageError("Got no urls to crawl. Pass urls to Crawler(), crawl() or run().")
         hash_keys = _listed(_either(id_hash_keys, self.id_hash_keys))
-        check_hash_keys(hash_keys)
+        _check_hash_keys(hash_keys)
         depth = _either(crawler_depth, self.crawler_depth)
         options = self._options.merge(
             {"depth": depth, "wait": _either(loading_wait_time, self.loading_wait_time)}
@@ -151,7 +196,7 @@ class Crawler(KeepsLedger, Node):
             self._ledger = run.ledger
             for item, content in iter(run.next, None):
                 for page in shape(() if content.problem else content.parts, self._options):
-                    record = record_of(as_given.get(item.key, item.key), page.text, hash_keys)
+                    record = _record_of(as_given.get(item.key, item.key), page.text, hash_keys)
                     if archive:
                         archive.save(record)
                     documents.append(document_from(record))
@@ -172,3 +217,54 @@ def _compiled(patterns: Sequence[str]) -> list[re.Pattern[str]]:
         return [re.compile(pattern) for pattern in patterns]
     except re.error as error:
         raise UsageError(f"filter_urls takes regular expressions; {error.pattern!r}: {error}") from None
+
+
+def _options_for(flags: Iterable[str]) -> dict[str, Any]:
+    """`webdriver_options` as loadstone's options."""
+    arguments: list[str] = []
+    options: dict[str, Any] = {"browser_arg": arguments}
+    for flag in flags:
+        argument = "--" + flag.lstrip("-")  # Selenium lets the dashes be left out
+        name, _, value = argument.partition("=")
+        match name:
+            case "--user-agent":
+                options["user_agent"] = value
+            case "--proxy-server":
+                options["proxy"] = value
+            case "--ignore-certificate-errors":
+                options["insecure"] = True
+            case "--single-process":  # among the original's defaults, so often copied
+                log.warning("%s is left out: Chromium would end when its first page closes.", name)
+            case _ if name in _REFUSED_FLAGS:
+                raise UsageError(f"webdriver_options can't take {name}: {_REFUSED_FLAGS[name]}")
+            case _:
+                arguments.append(argument)
+    return options
+
+
+def _check_hash_keys(keys: Sequence[str]) -> None:
+    if unknown := [key for key in keys if key not in _HASHABLE_FIELDS and not key.startswith("meta.")]:
+        raise UsageError(f"id_hash_keys takes {', '.join(_HASHABLE_FIELDS)} and meta.url, not {unknown[0]!r}")
+    if keys and all(key.startswith("meta.") and key != "meta.url" for key in keys):
+        raise UsageError("id_hash_keys names nothing that a page has; its meta holds only meta.url")
+
+
+def _record_of(url: str, text: str, hash_keys: Sequence[str]) -> dict[str, Any]:
+    """The fields of a 1.x document, in the order of its JSON files."""
+    record: dict[str, Any] = {
+        "content": text,
+        "content_type": "text",
+        "score": None,
+        "meta": {"url": url},
+        "id_hash_keys": list(hash_keys) or ["content"],
+        "embedding": None,
+    }
+    values = {**record, "meta.url": url}
+    hashed = "".join(f":{values[key]}" for key in hash_keys if key in values) if hash_keys else text
+    return {**record, "id": f"{hash128(hashed):02x}"}
+
+
+def default_name(url: str, text: str) -> str:
+    readable = _NOT_IN_FILE_NAMES.sub("_", url[:_URL_IN_NAME]).encode()[:_BYTES_IN_NAME]
+    digest = hashlib.md5(url.encode(), usedforsecurity=False).hexdigest()
+    return f"{readable.decode(errors='ignore')}_{digest[-6:]}"

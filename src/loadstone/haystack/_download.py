@@ -1,26 +1,109 @@
-"""One try at one URL with httpx: redirects, the address guard, and the caps on size and time."""
+"""Gets a URL with httpx: retries, redirects, the address guard, and the caps on size and time.
+
+Both of httpx's clients stand behind one async interface, so that this is written once. Both are needed, as
+`client_kwargs` may hold a transport, hooks or auth that suit only one of them.
+"""
 
 from __future__ import annotations
 
 import asyncio
 import math
 import time
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
 from datetime import timedelta
+from typing import Any, TypeAlias, TypeVar
 
 import httpx
 
-from loadstone._errors import Failed
-from loadstone._net import Response, compression, guard
+from loadstone._errors import Failed, Missing, Problem
+from loadstone._net import Response, compression, guard, status
 from loadstone._options import Options
-from loadstone.haystack._transports import PeerCheck, Transport
+
+T = TypeVar("T")
 
 _MAX_ERROR_BODY = 1_000_000
 # What a redirect to another site may carry. Any other header may be a credential.
 _HARMLESS_HEADERS = ("host", "connection", "user-agent", "accept", "accept-encoding", "accept-language")
 
+_INCURABLE = (httpx.TooManyRedirects, httpx.UnsupportedProtocol, httpx.LocalProtocolError)
 
-def as_ours(response: httpx.Response) -> Response:
+
+@dataclass
+class _PeerCheck:
+    """Watches httpcore's trace for a direct connection to a private address, before it is used."""
+
+    host: str
+    _is_direct: bool = field(default=False, init=False)
+
+    def refuses(self, event: str, info: dict[str, Any]) -> bool:
+        if event == "connection.connect_tcp.started":
+            self._is_direct = info["host"] == self.host  # else it leads to the proxy
+        if event != "connection.connect_tcp.complete" or not self._is_direct:
+            return False
+        return not guard.is_public(info["return_value"].get_extra_info("server_addr")[0])
+
+
+@dataclass
+class AsyncTransport:
+    client: httpx.AsyncClient
+    # Seconds before each retry; the last repeats. Haystack's two methods differ in this.
+    waits = (2.0, 4.0, 8.0, 10.0)
+
+    async def send(self, request: httpx.Request, auth: httpx.Auth | None) -> httpx.Response:
+        return await self.client.send(request, stream=True, auth=auth, follow_redirects=False)
+
+    def chunks(self, response: httpx.Response, *, raw: bool) -> AsyncIterator[bytes]:
+        return response.aiter_raw() if raw else response.aiter_bytes()
+
+    async def close(self, response: httpx.Response) -> None:
+        await response.aclose()
+
+    def tracer(self, check: _PeerCheck) -> Callable[[str, dict[str, Any]], Awaitable[None]]:
+        async def trace(event: str, info: dict[str, Any]) -> None:
+            if check.refuses(event, info):
+                await info["return_value"].aclose()
+                raise guard.refusal(check.host)
+
+        return trace
+
+
+@dataclass
+class ThreadedTransport:
+    client: httpx.Client
+    threads: Executor
+    waits = (2.0, 2.0, 4.0, 8.0, 10.0)
+
+    async def send(self, request: httpx.Request, auth: httpx.Auth | None) -> httpx.Response:
+        return await self._call(
+            lambda: self.client.send(request, stream=True, auth=auth, follow_redirects=False)
+        )
+
+    async def chunks(self, response: httpx.Response, *, raw: bool) -> AsyncIterator[bytes]:
+        chunks = response.iter_raw() if raw else response.iter_bytes()
+        while (chunk := await self._call(lambda: next(chunks, None))) is not None:
+            yield chunk
+
+    async def close(self, response: httpx.Response) -> None:
+        response.close()
+
+    def tracer(self, check: _PeerCheck) -> Callable[[str, dict[str, Any]], None]:
+        def trace(event: str, info: dict[str, Any]) -> None:
+            if check.refuses(event, info):
+                info["return_value"].close()
+                raise guard.refusal(check.host)
+
+        return trace
+
+    def _call(self, action: Callable[[], T]) -> Awaitable[T]:
+        return asyncio.get_running_loop().run_in_executor(self.threads, action)
+
+
+Transport: TypeAlias = AsyncTransport | ThreadedTransport
+
+
+def _as_ours(response: httpx.Response) -> Response:
     return Response(str(response.url), response.status_code, response.headers.multi_items(), response.content)
 
 
@@ -39,10 +122,31 @@ class Downloader:
     options: Options
     # The origins that the caller named, which may be private addresses.
     named: frozenset[str]
+    headers: httpx.Headers
+    agents: Sequence[str]
+    retries: int
 
-    async def get(self, url: str, headers: httpx.Headers) -> httpx.Response:
+    def __post_init__(self) -> None:
+        self._turns = asyncio.Semaphore(self.options.connections)
+
+    async def get(self, url: str) -> httpx.Response:
+        """A successful answer. Each URL begins with the first user agent; each retry takes the next."""
+        tries, waits = 0, self.transport.waits
+        while True:
+            try:
+                async with self._turns:
+                    return (await self._try(url, self.agents[tries % len(self.agents)])).raise_for_status()
+            except httpx.HTTPError as error:
+                asked = _wait_asked(error)
+                if tries >= self.retries or not _may_pass(error) or asked > self.options.max_wait:
+                    raise
+            await asyncio.sleep(max(asked, waits[min(tries, len(waits) - 1)]))
+            tries += 1
+
+    async def _try(self, url: str, agent: str) -> httpx.Response:
         """The last answer, whatever its status. Raises httpx's errors, and `Failed` for our own refusals."""
-        client = self.transport.client
+        client, headers = self.transport.client, self.headers.copy()
+        headers["User-Agent"] = agent
         request = client.build_request("GET", url, headers=headers)
         home, auth = origins_of(request.url), client.auth
         history: list[httpx.Response] = []
@@ -69,7 +173,7 @@ class Downloader:
         if self.options.public_only or _origin(request.url) not in self.named:
             host = request.url.raw_host.decode()
             await guard.check_before_proxy(host)
-            request.extensions["trace"] = self.transport.tracer(PeerCheck(host))  # DNS may change its answer
+            request.extensions["trace"] = self.transport.tracer(_PeerCheck(host))  # DNS may change its answer
         started = time.monotonic()
         streamed = await self._send(request, auth)
         try:
@@ -144,3 +248,43 @@ def _with_body(streamed: httpx.Response, body: bytes) -> httpx.Response:
     # Only now, lest the body be decompressed again.
     response.headers, response.next_request = streamed.headers, streamed.next_request
     return response
+
+
+def _may_pass(error: httpx.HTTPError) -> bool:
+    """A refusal such as 403 counts, as the next user agent may be let in."""
+    if isinstance(error, httpx.HTTPStatusError):
+        return error.response.is_error and not isinstance(problem_of(error), Missing)
+    return not isinstance(error, _INCURABLE)
+
+
+def _wait_asked(error: httpx.HTTPError) -> float:
+    return status.retry_after(_as_ours(error.response)) if isinstance(error, httpx.HTTPStatusError) else 0.0
+
+
+def problem_of(error: Exception) -> Problem:
+    match error:
+        case Problem():
+            return error
+        case httpx.HTTPStatusError() if problem := status.problem_of(_as_ours(error.response)):
+            return problem
+        case httpx.TimeoutException():
+            return Failed("timeout", "The site was silent for too long. Try later, or raise timeout.")
+        case httpx.TooManyRedirects():
+            return Failed("too-many-redirects", "It redirects in a loop, or too often. Mend the redirect.")
+        case httpx.InvalidURL() | httpx.UnsupportedProtocol() | httpx.LocalProtocolError():
+            return Failed(
+                "bad-url", "No http(s) request can be made of this URL and these headers. Check them."
+            )
+        case httpx.DecodingError(__cause__=Problem() as problem):
+            return problem
+        case httpx.DecodingError():
+            return Failed("corrupt", "The body does not decompress as its Content-Encoding says.")
+        case httpx.ProxyError():
+            return Failed("proxy-error", f"The proxy answered {error}. Check it and its login.")
+        case httpx.ConnectError():
+            return Failed(
+                "connection-failed", f"No connection could be made: {error}. Check that the site is up."
+            )
+        case httpx.RequestError():
+            return Failed("connection-dropped", "The site hung up or did not speak HTTP. Try later.")
+    return Failed("unreadable", f"{type(error).__name__}: {error}. Check your handlers and client_kwargs.")

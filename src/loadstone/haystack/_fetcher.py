@@ -1,14 +1,17 @@
-"""`LinkContentFetcher`, with the interface of Haystack's."""
+"""`LinkContentFetcher`, with the interface of Haystack's: from URLs to `ByteStream`s."""
 
 from __future__ import annotations
 
 import asyncio
+import codecs
 import contextlib
+import dataclasses
 import importlib.util
-import logging
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from fnmatch import fnmatch
+from typing import Any, TypeAlias
 
 import httpx
 from haystack import component, default_to_dict
@@ -18,18 +21,28 @@ from haystack.version import __version__ as haystack_version
 from loadstone import Ledger, _urls
 from loadstone._engine.session import Session
 from loadstone._errors import Outcome, Problem, UsageError
+from loadstone._html import find_signals, parse_html
 from loadstone._model import Entry
 from loadstone._options import Options, unknown_name
-from loadstone.haystack import _retries
-from loadstone.haystack._download import Downloader, origins_of
-from loadstone.haystack._framework import KeepsLedger
-from loadstone.haystack._streams import default_handlers, doubts_about, stream_of
-from loadstone.haystack._transports import AsyncTransport, ThreadedTransport, Transport
+from loadstone.haystack._download import (
+    AsyncTransport,
+    Downloader,
+    ThreadedTransport,
+    Transport,
+    origins_of,
+    problem_of,
+)
+from loadstone.haystack._framework import KeepsLedger, log
 
 _AGENT_PREFIX = "haystack/LinkContentFetcher/"
 _HEADERS = {"Accept-Encoding": "gzip, deflate", "Accept-Language": "en-US,en;q=0.9,it;q=0.8,es;q=0.7"}
 _OPTIONS = ("max_size", "min_speed", "max_wait", "connections", "public_only")
-_log = logging.getLogger("loadstone")
+
+Handler: TypeAlias = Callable[[httpx.Response], ByteStream]
+
+_BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_OWN_CHARSET = re.compile(rb"<meta[^>]{0,200}charset", re.I)
+_LARGEST_SHELL = 1_000_000
 
 
 @component
@@ -63,7 +76,7 @@ class LinkContentFetcher(KeepsLedger):
         self.http2 = http2
         self.client_kwargs = {"timeout": timeout, "follow_redirects": True, **(client_kwargs or {})}
         self.request_headers = request_headers or {}
-        self.handlers = default_handlers()
+        self.handlers = dict(_HANDLERS)
         self._given_options, self._options = options, Options().merge(options)
         self._client: httpx.Client | None = None
         self._async_client: httpx.AsyncClient | None = None
@@ -106,14 +119,14 @@ class LinkContentFetcher(KeepsLedger):
         transport = ThreadedTransport(self._open(), ThreadPoolExecutor(self._options.connections))
         try:
             with Session() as session:
-                return session.run(self._fetch_all(urls, transport, _retries.SYNC_WAITS))
+                return session.run(self._fetch_all(urls, transport))
         finally:
             transport.threads.shutdown(wait=False, cancel_futures=True)
 
     @component.output_types(streams=list[ByteStream])
     async def run_async(self, urls: list[str]) -> dict[str, Any]:
         """`run`, on the caller's event loop."""
-        return await self._fetch_all(urls, AsyncTransport(self._open_async()), _retries.ASYNC_WAITS)
+        return await self._fetch_all(urls, AsyncTransport(self._open_async()))
 
     def _open(self) -> httpx.Client:
         self._client = self._client or httpx.Client(**self._client_arguments())
@@ -128,11 +141,11 @@ class LinkContentFetcher(KeepsLedger):
 
     def _client_arguments(self) -> dict[str, Any]:
         if self.http2 and not importlib.util.find_spec("h2"):
-            _log.warning("HTTP/2 needs the h2 package, so HTTP/1.1 is used. Run: pip install 'httpx[http2]'")
+            log.warning("HTTP/2 needs the h2 package, so HTTP/1.1 is used. Run: pip install 'httpx[http2]'")
             self.http2 = False
         return self.client_kwargs | ({"http2": True} if self.http2 else {})
 
-    def _retrier(self, urls: Sequence[str], transport: Transport, waits: Sequence[float]) -> _retries.Retrier:
+    def _downloader(self, urls: Sequence[str], transport: Transport) -> Downloader:
         headers = httpx.Headers(_HEADERS)
         headers.update(self.client_kwargs.get("headers"))
         headers.update(self.request_headers)
@@ -143,16 +156,13 @@ class LinkContentFetcher(KeepsLedger):
         for url in urls:
             with contextlib.suppress(httpx.InvalidURL):  # it fails in its turn
                 named |= origins_of(transport.client.build_request("GET", url).url)
-        downloader = Downloader(transport, self._options, frozenset(named))
-        return _retries.Retrier(downloader, headers, agents, self.retry_attempts, waits)
+        return Downloader(transport, self._options, frozenset(named), headers, agents, self.retry_attempts)
 
-    async def _fetch_all(
-        self, urls: Sequence[str], transport: Transport, waits: Sequence[float]
-    ) -> dict[str, Any]:
+    async def _fetch_all(self, urls: Sequence[str], transport: Transport) -> dict[str, Any]:
         if isinstance(urls, str):
             raise UsageError("urls is a list of URLs")
-        retrier = self._retrier(urls, transport, waits)
-        fetched = await asyncio.gather(*(self._fetch(url, retrier) for url in urls))
+        downloader = self._downloader(urls, transport)
+        fetched = await asyncio.gather(*(self._fetch(url, downloader) for url in urls))
         latest = dict(zip((_urls.resolve(url) or url for url in urls), fetched, strict=True))
         self._ledger = Ledger.of(map(_entry_for, latest, latest.values()))
         match fetched:
@@ -163,15 +173,60 @@ class LinkContentFetcher(KeepsLedger):
         self._log_ledger()
         return {"streams": [stream for stream in fetched if isinstance(stream, ByteStream)]}
 
-    async def _fetch(self, url: str, retrier: _retries.Retrier) -> ByteStream | Exception:
+    async def _fetch(self, url: str, downloader: Downloader) -> ByteStream | Exception:
         try:
-            return stream_of(await retrier.get(url), url, self.handlers)
+            return _stream_of(await downloader.get(url), url, self.handlers)
         except Exception as error:  # noqa: BLE001 - it becomes a ledger entry
             return error
 
 
 def _entry_for(url: str, fetched: ByteStream | Exception) -> Entry:
     if isinstance(fetched, ByteStream):
-        return Entry(url, Outcome.LOADED, documents=1, warnings=doubts_about(fetched))
-    problem = _retries.problem_of(fetched)
+        return Entry(url, Outcome.LOADED, documents=1, warnings=_doubts_about(fetched))
+    problem = problem_of(fetched)
     return Entry(url, Outcome.FAILED, problem.reason, problem.detail)  # a named URL is never merely missing
+
+
+def _as_bytes(response: httpx.Response) -> ByteStream:
+    return ByteStream(response.content)
+
+
+def _as_utf8(response: httpx.Response) -> ByteStream:
+    return ByteStream.from_string(response.text)
+
+
+def _as_html(response: httpx.Response) -> ByteStream:
+    """A stream has no place for a charset, so a page that has one only in its header becomes UTF-8."""
+    page = response.content
+    says_its_own = page.startswith(_BOMS) or _OWN_CHARSET.search(page, 0, 1024)
+    is_foreign = response.charset_encoding and codecs.lookup(response.encoding or "utf-8").name != "utf-8"
+    return _as_utf8(response) if is_foreign and not says_its_own else _as_bytes(response)
+
+
+_HANDLERS: dict[str, Handler] = {
+    "text/*": _as_utf8,
+    "text/html": _as_html,
+    "application/json": _as_utf8,
+    **dict.fromkeys(("application/*", "image/*", "audio/*", "video/*"), _as_bytes),
+}
+
+
+def _stream_of(response: httpx.Response, url: str, handlers: Mapping[str, Handler]) -> ByteStream:
+    media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+    stream = _handler_for(media_type, handlers)(response)
+    meta = {**stream.meta, "content_type": media_type, "url": url}
+    return dataclasses.replace(stream, meta=meta, mime_type=media_type)
+
+
+def _handler_for(media_type: str, handlers: Mapping[str, Handler]) -> Handler:
+    patterns = (handler for pattern, handler in handlers.items() if fnmatch(media_type, pattern))
+    # With no type at all, nothing says that the body is text.
+    fallback = handlers.get("text/plain", _as_utf8) if media_type else _as_bytes
+    return handlers.get(media_type) or next(patterns, fallback)
+
+
+def _doubts_about(stream: ByteStream) -> list[str]:
+    is_small_page = stream.mime_type == "text/html" and len(stream.data) < _LARGEST_SHELL
+    if is_small_page and find_signals(parse_html(stream.data)).shell:
+        return ["A script builds this page's text, so the stream lacks it. LoadstoneSource runs scripts."]
+    return []

@@ -13,9 +13,9 @@ try:
 except ModuleNotFoundError as error:
     raise ImportError("loadstone.haystack needs Haystack. Run: pip install 'loadstone[haystack]'") from error
 
-__all__ = ["IS_1X", "Document", "KeepsLedger", "Node", "document_from", "hash128"]
+__all__ = ["IS_1X", "Document", "KeepsLedger", "Node", "document_from", "hash128", "log"]
 
-_log = logging.getLogger("loadstone")
+log = logging.getLogger("loadstone")
 IS_1X = __version__.startswith("1.")
 
 if TYPE_CHECKING or not IS_1X:
@@ -66,8 +66,8 @@ class KeepsLedger:
     def _log_ledger(self) -> None:
         """One line on what failed, and one on the pages that were returned in spite of a doubt."""
         if failures := self.ledger.describe_failures():
-            _log.warning("%s", failures)
+            log.warning("%s", failures)
         if first := next(warned := self.ledger.warned(), None):
             more = sum(1 for _ in warned)
             rest = f" The ledger has warnings for {more} more." if more else ""
-            _log.warning("%s: %s%s", first.input, " ".join(first.warnings), rest)
+            log.warning("%s: %s%s", first.input, " ".join(first.warnings), rest)

@@ -6,7 +6,6 @@ if not _find_spec("langchain_core"):
     raise ImportError("loadstone.langchain needs LangChain: pip install 'loadstone[langchain]'")
 
 from loadstone.langchain._arxiv import ArxivLoader
-from loadstone.langchain._csv import CSVLoader
 from loadstone.langchain._directory import DirectoryLoader
 from loadstone.langchain._json import JSONLoader
 from loadstone.langchain._located import Docx2txtLoader
@@ -14,7 +13,7 @@ from loadstone.langchain._native import LoaderSource, LoadstoneLoader
 from loadstone.langchain._pdf import PyMuPDFLoader, PyPDFLoader
 from loadstone.langchain._recursive_url import RecursiveUrlLoader
 from loadstone.langchain._schema import reconcile, to_schema
-from loadstone.langchain._text import TextLoader
+from loadstone.langchain._text import CSVLoader, TextLoader
 from loadstone.langchain._youtube import TranscriptFormat, YoutubeLoader
 
 __all__ = [

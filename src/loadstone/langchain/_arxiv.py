@@ -14,8 +14,7 @@ from loadstone._errors import Failed, Problem
 from loadstone._options import Options
 from loadstone._parsers.as_is import read_pdf
 from loadstone._sources.arxiv import ArxivSource, Paper, paper_ids
-from loadstone.langchain._base import PARSING, SERVICES, RunLoader, with_keywords
-from loadstone.langchain._ledger_writer import LedgerWriter
+from loadstone.langchain._base import PARSING, SERVICES, LedgerWriter, RunLoader, with_keywords
 from loadstone.langchain._pdf import why_no_text
 
 # The original gives nothing for these and goes on, whatever continue_on_failure says.

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import base64
+import html
 import os
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 from typing import Any
 
-from langchain_core.document_loaders import BaseBlobParser
+from langchain_core.document_loaders import BaseBlobParser, Blob
 from langchain_core.documents import Document
 
 from loadstone._engine.session import Session
@@ -17,20 +20,27 @@ from loadstone._errors import Failed, UsageError
 from loadstone._model import Part
 from loadstone._options import Options
 from loadstone._parsers.as_is import PdfFacts, read_pdf
+from loadstone._text import iso_moment
 from loadstone.langchain._base import NETWORK, PARSING, with_keywords
 from loadstone.langchain._located import LocatedLoader
-from loadstone.langchain._pdf_extras import Extras
-from loadstone.langchain._pdf_metadata import as_pymupdf, as_pypdf
 
 _KEYWORDS = (*NETWORK, *PARSING, "ocr_language")
 _LISTED = 10
+_DATES = ("creationdate", "moddate")
+_TABLES = ("csv", "markdown", "html")
+_ROLES = ("picture", "table")
+_IMAGES: dict[str, Callable[[str], str]] = {
+    "text": str,
+    "markdown-img": lambda text: "![" + text.replace("]", r"\]") + "](#)",
+    "html-img": lambda text: f'<img alt="{html.escape(text)}" src="#" />',
+}
 
 
 class _PdfLoader(LocatedLoader):
     mode: str
     pages_delimiter: str
     _arrangement: str
-    _extras: Extras
+    _extras: _Extras
 
     def _read(self, warnings: list[str]) -> Iterator[Document]:
         facts, parts = self._parse()
@@ -104,11 +114,14 @@ class PyPDFLoader(_PdfLoader):
             )
         self.mode, self.pages_delimiter, self.headers = _checked(mode), pages_delimiter, headers
         self._arrangement = extraction_mode
-        self._extras = Extras(extract_images, images_parser, images_inner_format)
+        self._extras = _Extras(extract_images, images_parser, images_inner_format)
         super().__init__(file_path, _options(password, headers, options))
 
     def _about(self, facts: PdfFacts) -> dict[str, Any]:
-        return as_pypdf(facts.info, self.source, len(facts.labels))
+        own = {name.lower(): value.strip() for name, value in facts.info.items()}
+        own |= {name: iso_moment(own[name]) for name in _DATES if name in own}
+        defaults = {"producer": "PyPDF", "creator": "PyPDF", "creationdate": ""}
+        return {**defaults, **own, "source": self.source, "total_pages": len(facts.labels)}
 
     def _place(self, number: int, label: str) -> dict[str, Any]:
         return {"page": number, "page_label": label}
@@ -142,11 +155,28 @@ class PyMuPDFLoader(_PdfLoader):
                 f"{foreign[0]} is for PyMuPDF, which is not used. Of its keywords, use only sort."
             )
         self.mode, self.pages_delimiter, self.headers = _checked(mode), pages_delimiter, headers
-        self._extras = Extras(extract_images, images_parser, images_inner_format, extract_tables)
+        self._extras = _Extras(extract_images, images_parser, images_inner_format, extract_tables)
         super().__init__(file_path, _options(password, headers, kwargs))
 
     def _about(self, facts: PdfFacts) -> dict[str, Any]:
-        return as_pymupdf(facts.info, self.source, len(facts.labels), facts.version)
+        def field(name: str) -> str:
+            return facts.info.get(name, "").strip()
+
+        return {
+            "producer": field("Producer"),
+            "creator": field("Creator"),
+            "creationdate": iso_moment(field("CreationDate")),
+            "source": self.source,
+            "file_path": self.source,
+            "total_pages": len(facts.labels),
+            "format": f"PDF {facts.version}",
+            **{name.lower(): field(name) for name in ("Title", "Author", "Subject", "Keywords")},
+            "moddate": iso_moment(field("ModDate")),
+            # PyMuPDF reads strings only, and this is usually a name, such as /False.
+            "trapped": "" if field("Trapped").startswith("/") else field("Trapped"),
+            "modDate": field("ModDate"),
+            "creationDate": field("CreationDate"),
+        }
 
     def _place(self, number: int, label: str) -> dict[str, Any]:
         return {"page": number}
@@ -181,3 +211,35 @@ def why_no_text(flaws: Sequence[str | None], advice_for_scans: str) -> list[Fail
                 Failed(reason, f"No text was read from page {listed} (counting from 1): {cause}.")
             )
     return problems
+
+
+@dataclass(frozen=True)
+class _Extras:
+    """What is added to a page's text: its pictures' text, and its tables."""
+
+    extract_images: bool
+    images_parser: BaseBlobParser | None
+    images_format: str
+    tables: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.images_format not in _IMAGES:
+            raise UsageError(f"images_inner_format must be one of {', '.join(_IMAGES)}")
+        if self.tables and self.tables not in _TABLES:
+            raise UsageError(f"extract_tables must be one of {', '.join(_TABLES)}")
+
+    @property
+    def pictures(self) -> str | None:
+        """What the worker is to make of them. The caller's parser runs here, so it needs the files."""
+        return "png" if self.images_parser else "ocr" if self.extract_images else None
+
+    def text_of(self, parts: Sequence[Part]) -> str:
+        pictures, tables = ([part.text for part in parts if part.metadata["role"] == role] for role in _ROLES)
+        captions = map(_IMAGES[self.images_format], filter(None, map(self._caption, pictures)))
+        return "\n\n".join(filter(None, ["\n".join(captions), "\n".join(tables)]))
+
+    def _caption(self, picture: str) -> str:
+        if not self.images_parser:
+            return picture
+        blob = Blob.from_data(base64.b64decode(picture), mime_type="image/png")
+        return "\n".join(document.page_content for document in self.images_parser.lazy_parse(blob))

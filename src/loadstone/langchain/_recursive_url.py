@@ -22,10 +22,8 @@ from loadstone._html import check_nesting, main_content, parse_html
 from loadstone._options import Options, RunOptions
 from loadstone._text import shape
 from loadstone._wording import count_of
-from loadstone.langchain._base import NETWORK, RunLoader, as_tuple, with_keywords
+from loadstone.langchain._base import NETWORK, LedgerWriter, RunLoader, as_tuple, log, log_once, with_keywords
 from loadstone.langchain._crawl import SHELL, RawCrawl, RawPage
-from loadstone.langchain._dialects import JAVASCRIPT, PYTHON, from_javascript
-from loadstone.langchain._ledger_writer import LedgerWriter, log, log_once
 from loadstone.langchain._requests import PageResponse, as_raised
 
 _AS_THE_ORIGINAL = Options(
@@ -38,6 +36,19 @@ _KEYWORDS = (
     *("render", "wait_for", "wait", "browser", "browser_arg"),
 )
 
+_ASSETS = (".css", ".js", ".ico", ".png", ".jpg", ".jpeg", ".gif", ".svg")
+_FILES = (".csv", ".bz2", ".zip", ".epub", ".webp", ".pdf", ".docx", ".xlsx", ".pptx", ".pptm")
+_JS_OPTIONS: dict[str, Any] = {
+    "excludeDirs": (),
+    "extractor": None,
+    "maxDepth": 2,
+    "timeout": 10_000,
+    "preventOutside": True,
+    "callerOptions": {},
+}
+_JS_CALLER_OPTIONS = {"maxConcurrency": 64, "maxRetries": 0}
+_MOST_CONNECTIONS = 256
+
 
 class RecursiveUrlLoader(RunLoader):
     """Loads a page and those that it links to, concurrently and in breadth-first order.
@@ -45,7 +56,7 @@ class RecursiveUrlLoader(RunLoader):
     Further keywords are loadstone's options, such as `raw=False`, `retries=3` or `render="auto"`.
     """
 
-    _dialect = PYTHON
+    _is_javascript = False
 
     def __init__(
         self,
@@ -98,8 +109,8 @@ class RecursiveUrlLoader(RunLoader):
     @classmethod
     def from_js_options(cls, url: str, options: Mapping[str, Any] | None = None, **keywords: Any) -> Self:
         """The loader that LangChain.js makes of these options. Keywords are the constructor's."""
-        loader = cls(url, **from_javascript(options or {}) | keywords)
-        loader._dialect = JAVASCRIPT
+        loader = cls(url, **_from_javascript(options or {}) | keywords)
+        loader._is_javascript = True
         return loader
 
     def alazy_load(self) -> LazyDocuments:
@@ -114,14 +125,15 @@ class RecursiveUrlLoader(RunLoader):
         if pattern and pattern.groups > 1:
             raise UsageError("link_regex must capture the link alone; write other groups as (?:...)")
         options = self._options()
+        endings = _ASSETS if self._is_javascript else _ASSETS + _FILES
         policy = RawCrawl(
             start=WebSource(self.url, options).name,
             options=options,
             prevent_outside=self.prevent_outside,
             base_url=self.base_url,
             exclude_dirs=as_tuple(self.exclude_dirs),
-            skipped_endings=() if pattern else self._dialect.skipped_endings,
-            link_selector=self._dialect.links,
+            skipped_endings=() if pattern else endings,
+            link_selector="a[href]" if self._is_javascript else "a[href], area[href]",
             link_regex=pattern,
             proxies=self.proxies or {},
             check_status=self.check_response_status,
@@ -172,7 +184,7 @@ class RecursiveUrlLoader(RunLoader):
 
     def _documents(self, key: str, html: str, page: RawPage) -> list[Document]:
         part = self._content(html, page.response.url)
-        if not part.text and not self._dialect.keeps_empty:
+        if not part.text and not self._is_javascript:
             return []
         # The start keeps the caller's spelling, unless that holds a password.
         url = self.url if key == _urls.resolve(self.url) and "@" not in self.url else key
@@ -192,7 +204,9 @@ class RecursiveUrlLoader(RunLoader):
 
     def _metadata(self, url: str, html: str, page: RawPage) -> dict[str, Any]:
         if not self.metadata_extractor:
-            return self._dialect.metadata(url, page)
+            if self._is_javascript:
+                return {"source": url, **page.head, "language": page.head.get("language")}
+            return {"source": url, "content_type": page.response.header("content-type"), **page.head}
         if not self._takes_response():
             return self.metadata_extractor(html, url)
         response = PageResponse(page.response, page.encoding, as_aiohttp=self.use_async)
@@ -206,11 +220,8 @@ class RecursiveUrlLoader(RunLoader):
         dropped = (entry for entry in writer.entries.values() if not entry.documents)
         log_once("No text", [f"{entry.input} ({SHELL})" for entry in dropped if SHELL in entry.warnings])
         for source in job.sources:
-            if (
-                isinstance(source, WebSource)
-                and isinstance(crawl := source.seed.policy, RawCrawl)
-                and crawl.left_out
-            ):
+            crawl = source.seed.policy if isinstance(source, WebSource) else None
+            if isinstance(crawl, RawCrawl) and crawl.left_out:
                 first = min(crawl.left_out)
                 log.warning(
                     "Left out %s on the same host but outside the root URL, such as %s. "
@@ -240,3 +251,25 @@ class LazyDocuments(AsyncGenerator[Document, None]):
 
     def __iter__(self) -> Iterator[Document]:
         return self._lazy_load()
+
+
+def _from_javascript(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The Python constructor's arguments."""
+    options = _with_defaults(given, _JS_OPTIONS)
+    caller = _with_defaults(options["callerOptions"], _JS_CALLER_OPTIONS)
+    return {
+        "exclude_dirs": options["excludeDirs"],
+        "extractor": options["extractor"],
+        "max_depth": options["maxDepth"] + 1,  # it counts hops, and Python counts levels
+        "timeout": options["timeout"] / 1000,
+        "prevent_outside": options["preventOutside"],
+        "connections": min(caller["maxConcurrency"], _MOST_CONNECTIONS),
+        "retries": caller["maxRetries"],
+    }
+
+
+def _with_defaults(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
+    for name in given:
+        if name not in defaults:
+            raise UsageError(f"unknown option {name!r}; use {', '.join(defaults)}")
+    return {**defaults, **{name: value for name, value in given.items() if value is not None}}

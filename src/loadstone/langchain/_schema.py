@@ -15,7 +15,7 @@ from loadstone._sources import Patterns
 from loadstone._sources.files import LocalTree, walk
 from loadstone._sources.youtube import Target, is_video_id
 from loadstone._text import iso_date
-from loadstone.langchain._ledger_writer import log
+from loadstone.langchain._base import log
 
 _VIDEO_ROUTE = re.compile("youtube|video|transcript", re.I)
 _NOT_WANTED = ("hidden", "lock-file")

@@ -23,8 +23,7 @@ from loadstone._sources.youtube import (
     target_of,
     timestamp,
 )
-from loadstone.langchain._base import SERVICES, RunLoader, as_tuple, with_keywords
-from loadstone.langchain._ledger_writer import LedgerWriter
+from loadstone.langchain._base import SERVICES, LedgerWriter, RunLoader, as_tuple, with_keywords
 
 if TYPE_CHECKING:
     from youtube_transcript_api import Transcript, TranscriptList
@@ -128,9 +127,6 @@ class YoutubeLoader(RunLoader):
                     link = f"{Target(self.video_id).url}&t={start}s"
                     times = {"start_seconds": start, "start_timestamp": timestamp(int(start))}
                     yield Document(_joined(window), metadata={"source": link, **info, **times})
-
-    def _conclude(self, writer: LedgerWriter, job: Job) -> None:
-        writer.log_failures()
 
 
 def _info(details: Details) -> dict[str, Any]:
