@@ -1,6 +1,7 @@
 """The shape of the package: which way imports point, and what is public."""
 
 import ast
+import graphlib
 import importlib
 import re
 import subprocess
@@ -14,42 +15,105 @@ PACKAGE = ROOT / "src" / "loadstone"
 
 PUBLIC = {
     "loadstone": """load aload parse extract sync export Run AsyncRun SyncResult Ledger Entry Outcome Document
-        Change File Part Failed Skipped LoadstoneError UsageError LoadError StoreError SinkError ClusterError
-        __version__""",
+        Change File Part Input Store Failed Missing Skipped LoadstoneError UsageError LoadError StoreError
+        SinkError ClusterError __version__""",
     "loadstone.langchain": """LoadstoneLoader RecursiveUrlLoader DirectoryLoader TextLoader CSVLoader
         JSONLoader PyPDFLoader PyMuPDFLoader Docx2txtLoader YoutubeLoader TranscriptFormat ArxivLoader
-        to_schema reconcile""",
+        LoaderSource to_schema reconcile""",
     "loadstone.haystack": "Crawler LinkContentFetcher LoadstoneSource",
-    "loadstone.llamaindex": "LoadstoneReader",
+    "loadstone.llamaindex": "LoadstoneReader ReaderSource",
+}
+TREES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): ast.parse(
+        path.read_bytes()
+    )
+    for path in PACKAGE.rglob("*.py")
+}
+DROP_INS = {"langchain", "haystack", "llamaindex"}
+# All that a drop-in may take from the engine and the crawl: the three seams, and what they are called with.
+SEAMS = {
+    "_engine.stream": ["results"],
+    "_engine.run": ["Job"],
+    "_crawl.policy": ["CrawlPolicy", "Rendered", "Scope"],
+    "_crawl.source": ["WebSource"],
+    "_engine.session": ["Session"],
+}
+# Sources to put in a job and functions that run nothing, as their packages export them.
+HELPERS = {
+    *("_sources", "_sources.arxiv", "_sources.files", "_sources.youtube"),
+    *("_html", "_net", "_net.compression", "_net.guard", "_net.status", "_parsers.as_is", "_text"),
 }
 
 
 def floors():
     """Each package's row in the table of the architecture page, from the top."""
     rows = re.findall(r"^\| (`\w+`(?:, `\w+`)*) \|", (ROOT / "docs/architecture.md").read_text(), re.M)
-    return {name: floor for floor, row in enumerate(rows) for name in re.findall(r"\w+", row)}
+    named = {name: floor for floor, row in enumerate(rows) for name in re.findall(r"\w+", row)}
+    return {"": 0, **named}  # only a front end may use the public package
+
+
+def imports_of(tree):
+    """The module and name of each import of our own, even inside a function or for types alone."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from ((alias.name, "") for alias in node.names if alias.name in TREES)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, "imports are absolute"
+            for alias in node.names if node.module in TREES else ():
+                whole = f"{node.module}.{alias.name}"
+                yield (whole, "") if whole in TREES else (node.module, alias.name)
+
+
+def package_of(module):
+    return ".".join(module.split(".")[1:2])
 
 
 def imports_between_packages():
-    for path in sorted(PACKAGE.rglob("*.py")):
-        importer = path.relative_to(PACKAGE).with_suffix("").parts[0]
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom) and not importer.startswith("__"):
-                start = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                for name in ((start + alias.name).split(".") for alias in node.names):
-                    if name[0] == "loadstone" and name[1:2] != [importer]:
-                        yield path.relative_to(PACKAGE), importer, ".".join(name[1:2])
+    for importer, tree in TREES.items():
+        if package_of(importer) not in ("", "__main__"):
+            for module, name in imports_of(tree):
+                if package_of(module) != package_of(importer):
+                    yield importer, module, name
 
 
 def test_imports_point_down():
     floor, found = floors(), list(imports_between_packages())
     assert len(found) > 100
-    assert [f"{path} imports {name}" for path, own, name in found if floor[name] < floor[own]] == []
+    assert [each for each in found if floor[package_of(each[1])] < floor[package_of(each[0])]] == []
 
 
-def test_no_two_packages_import_each_other():
-    pairs = {(importer, imported) for _, importer, imported in imports_between_packages()}
-    assert {pair for pair in pairs if pair[::-1] in pairs} == set()
+@pytest.mark.parametrize("unit", [str, package_of], ids=["modules", "packages"])
+def test_imports_form_no_circle(unit):
+    sorter = graphlib.TopologicalSorter()
+    for importer, tree in TREES.items():
+        sorter.add(unit(importer), *{unit(module) for module, _ in imports_of(tree)} - {unit(importer)})
+    assert len(list(sorter.static_order())) > 20  # a circle raises, and is named
+
+
+def test_the_drop_ins_stand_on_three_seams():
+    floor = floors()
+    taken = {
+        (module.removeprefix("loadstone."), name)
+        for importer, module, name in imports_between_packages()
+        if package_of(importer) in DROP_INS and 0 < floor[package_of(module)] < floor["_model"]
+    }
+    assert {module for module, _ in taken} - HELPERS == set(SEAMS)
+    assert [(module, name) for module, name in taken if name not in SEAMS.get(module, [name])] == []
+
+
+def test_only_the_store_speaks_sql():
+    speakers = {
+        package_of(module)
+        for module, tree in TREES.items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute) and node.attr in ("execute", "executemany", "executescript")
+    }
+    assert speakers == {"_store"}
+
+
+def test_no_two_classes_share_a_name():
+    names = [node.name for tree in TREES.values() for node in tree.body if isinstance(node, ast.ClassDef)]
+    assert [name for name in names if names.count(name) > 1 and name[0] != "_"] == []
 
 
 def test_every_other_module_is_private():
