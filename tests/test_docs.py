@@ -11,11 +11,13 @@ from pathlib import Path
 import click
 import pytest
 from fake_arxiv import FakeArxiv
+from fake_desk import FakeDesk
 from fake_youtube import FakeYouTube
 from langchain_core.embeddings import DeterministicFakeEmbedding
 from langchain_core.vectorstores import InMemoryVectorStore
 
 from loadstone._cli.commands import loadstone as command
+from loadstone._errors import REASONS, Outcome, reason_of
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -42,12 +44,14 @@ def localise(site, new_site, tmp_path, monkeypatch):
     site.page("/status.html")
     FakeYouTube(new_site(), monkeypatch).add("GJLlxj_dtq8")
     FakeArxiv(new_site(), monkeypatch).add("1605.08386v1")
+    desk = FakeDesk(new_site(), 4)
     shutil.copytree(ROOT / "examples/demo/handbook", tmp_path / "handbook")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("signal.signal", lambda *_: None)
 
     def localise(example):
         example = example.replace(r"docs\.example\.org", re.escape(site.origin))
+        example = example.replace("https://desk.example.org", desk.site.origin)
         return example.replace("https://docs.example.org", site.origin)
 
     (tmp_path / "loadstone.toml").write_text(localise(blocks("docs/usage.md", "toml")[0]))
@@ -85,7 +89,7 @@ def test_every_option_is_named():
     assert flags - set(re.findall(r"--[a-z][a-z-]*", MANUAL)) == set()
 
 
-def test_every_reason_code_is_named():
+def test_every_reason_code_is_in_the_table_and_the_manual():
     calls = [
         node
         for path in ROOT.glob("src/**/*.py")
@@ -95,7 +99,29 @@ def test_every_reason_code_is_named():
     reasons = {call.args[0].value for call in calls if isinstance(call.args[0], ast.Constant)}
     named = re.findall(r"`(?:\w+: )?([\w-]+)`", PAGES["docs/ledger.md"] + PAGES["docs/videos-and-papers.md"])
     assert len(reasons) > 40
-    assert reasons - set(named) == set()
+    listed = {code for _, code in REASONS}
+    assert (reasons - listed, listed - set(named)) == (set(), set())
+
+
+def test_the_manual_says_what_each_reason_leads_to():
+    section = PAGES["docs/ledger.md"].partition("## What a reason leads to")[2]
+    stated = {
+        (outcome, code): (strict == "Yes", evidence)
+        for outcome, codes, strict, evidence in re.findall(
+            r"^\| `(\w+)` \| (.+) \| (.+) \| (.+) \|", section, re.M
+        )
+        for code in re.findall(r"`(.+?)`", codes) or ["other"]
+    }
+    for outcome, code in [*REASONS, *stated]:
+        reason = reason_of(Outcome(outcome), code)
+        actual = (outcome == "failed" or bool(reason.doubt), reason.evidence.value)
+        assert stated.get((outcome, code), stated[outcome, "other"]) == actual, code
+
+
+def test_the_architecture_page_names_files_that_exist():
+    paths = re.findall(r"`(_[\w/]+\.py)`", PAGES["docs/architecture.md"])
+    assert len(paths) > 30
+    assert [path for path in paths if not (ROOT / "src/loadstone" / path).exists()] == []
 
 
 def test_every_link_leads_somewhere():
