@@ -4,8 +4,7 @@ from hypothesis import strategies as st
 
 import loadstone
 from loadstone._options import Options
-from loadstone._sources.youtube.video import Caption, Details, Video
-from loadstone._sources.youtube.windows import chapters_in, windows
+from loadstone._sources.youtube.transcript import Caption, Details, Video, chapters_in, windows
 
 CAPTIONS = [(f"at{start}", start, 5) for start in (3, 50, 70, 130, 185, 3725.9)]
 CHAPTERS = "A ride.\n\n0:00 Depot\n1:00 Old town\n1:02:00 Harbour"

@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from loadstone._cli.output import write_out
-from loadstone._cli.terminal import say
+from loadstone._cli.output import say, write_out
 from loadstone._config import DEFAULT_FILE, read_config
 from loadstone._errors import UsageError
 from loadstone._store import corpus, database, history

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
+import click
+
 from loadstone._errors import UsageError
 from loadstone._store.database import FILE_NAME
 from loadstone._store.ledger import json_line
@@ -83,6 +85,14 @@ class Interruptions:
         self.shielded = False
         if self.status:
             raise KeyboardInterrupt
+
+
+def say(line: str) -> None:
+    """To a person, on standard error."""
+    try:
+        click.echo(line, err=True)
+    except BrokenPipeError:
+        silence(sys.stderr)
 
 
 def silence(stream: TextIO) -> None:

@@ -1,22 +1,31 @@
-"""`loadstone load` and `loadstone sync`."""
+"""`loadstone load` and `loadstone sync`, with their progress and closing summary.
+
+Crawled text reaches the terminal only as text.
+"""
 
 from __future__ import annotations
 
+import contextlib
 import os
+import shutil
 import sys
+import threading
 import time
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+import click
+
 from loadstone._api import plan
-from loadstone._cli import terminal
-from loadstone._cli.output import BROKEN_PIPE, Interruptions, check_writable, opened, silence, write_out
+from loadstone._cli.output import BROKEN_PIPE, Interruptions, check_writable, opened, say, silence, write_out
 from loadstone._engine import stream
 from loadstone._engine.run import Job
-from loadstone._errors import UsageError
+from loadstone._errors import Outcome, UsageError
 from loadstone._options import FIELDS
 from loadstone._store.history import PastRun, now
-from loadstone._store.ledger import Ledger, RunLedger, json_line
+from loadstone._store.ledger import Ledger, Notes, RunLedger, json_line
 from loadstone._wording import count_of, one_line
 
 if TYPE_CHECKING:
@@ -25,6 +34,10 @@ if TYPE_CHECKING:
 _WRITTEN = ("output", "ledger", "report", "changes")
 _SETTINGS = (*_WRITTEN, "quiet", "store", "dry_run", "prune", "allow_mass_change", "refresh")
 _FAILED_FAST = "Stopped at the first failure and changed nothing."
+
+_COLOURS = {Outcome.LOADED: "green", Outcome.MISSING: "yellow", Outcome.FAILED: "red"}
+_SHOWN = 5
+_LONGEST = 400
 
 
 def _plan(sources: Sequence[str], flags: dict[str, Any]) -> Job:
@@ -63,7 +76,7 @@ def load(sources: Sequence[str], flags: dict[str, Any]) -> int:
     # Documents that scroll by on the terminal are progress enough.
     show_progress = not job.options.quiet and (bool(job.options.output) or not os.isatty(1))
     try:
-        with opened(job.options.output) as file, terminal.progress(job.ended, wanted=show_progress):
+        with opened(job.options.output) as file, _progress(job.ended, wanted=show_progress):
             # The reader need not wait with us.
             while document := loading.next(before_waiting=lambda: interruptions.flush(file)):
                 interruptions.write(file, document.to_dict())
@@ -94,10 +107,10 @@ def sync(sources: Sequence[str], flags: dict[str, Any]) -> int:
     else:
         _check_files(job, "changes", "ledger", "report", folder_to_come=store)
     try:
-        with terminal.progress(job.ended, wanted=not job.options.quiet):
+        with _progress(job.ended, wanted=not job.options.quiet):
             result = (run := Sync(job)).run()
     except KeyboardInterrupt:
-        terminal.say("Stopped. The store is whole, and the next sync goes on from here.")
+        say("Stopped. The store is whole, and the next sync goes on from here.")
         return interruptions.status
 
     def print_changes(file: BinaryIO) -> None:
@@ -109,7 +122,7 @@ def sync(sources: Sequence[str], flags: dict[str, Any]) -> int:
     headline = _sync_headline(result, time.monotonic() - started, dry_run) if run.is_whole else _FAILED_FAST
     status = _conclude(headline, result.ledger, job)
     if message := describe_hold(result.held):
-        terminal.say(f"\n{one_line(message)}")
+        say(f"\n{one_line(message)}")
     return 3 if result.held else cut_off or status
 
 
@@ -134,5 +147,87 @@ def _conclude(headline: str, ledger: Ledger, job: Job) -> int:
     strict = job.options.strict
     failed = next(ledger.failures(strict=strict), None) is not None
     if failed or not job.options.quiet:
-        terminal.summarise(headline, ledger, job.notes, strict=strict)
+        _summarise(headline, ledger, job.notes, strict=strict)
     return int(failed)
+
+
+def _clipped(text: str, most: int = _LONGEST) -> str:
+    return one_line(text if len(text) <= most else text[: most - 1] + "…")
+
+
+@contextlib.contextmanager
+def _progress(ended: Counter[Outcome], *, wanted: bool) -> Iterator[None]:
+    """One line that rewrites itself, on a terminal only."""
+    if not (wanted and os.isatty(2)):
+        yield
+        return
+    done, started = threading.Event(), time.monotonic()
+
+    def draw() -> None:
+        while not done.wait(0.2):
+            counts = "".join(f", {ended[outcome]:,} {outcome}" for outcome in Outcome if ended[outcome])
+            line = f"{time.monotonic() - started:.0f} s{counts or ', starting'}"
+            click.echo(f"\r\x1b[K{line[: shutil.get_terminal_size().columns - 1]}", err=True, nl=False)
+        click.echo("\r\x1b[K", err=True, nl=False)
+
+    thread = threading.Thread(target=draw, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+def _summarise(headline: str, ledger: Ledger, notes: Notes, *, strict: bool) -> None:
+    say(headline)
+    reasons = ledger.reasons()
+    for outcome, count in ledger.counts().items():
+        why = ", ".join(
+            f"{number:,} {one_line(reason)}" for reason, number in reasons.get(outcome, {}).items()
+        )
+        label = click.style(f"{outcome:<10}" if why else outcome, fg=_COLOURS.get(outcome))
+        say(f"  {count:>7,} {label}{why}")
+    if stale := ledger.count_stale():
+        say(f"\nKept the last good version of {count_of(stale, 'input')}.")
+    _list_failures(ledger, strict)
+    _list_warnings(ledger)
+    if notes.boilerplate:
+        say(
+            f"\nKept one copy of {count_of(len(notes.boilerplate), 'site-wide passage')} "
+            "(--keep-boilerplate keeps all):"
+        )
+        for passage, pages in islice(notes.boilerplate.items(), _SHOWN):
+            say(f"  removed from {count_of(pages, 'page')}: {_clipped(' '.join(passage.split()), 70)}")
+    for advice in notes.advice:
+        say(f"\n{one_line(advice)}")
+
+
+def _list_failures(ledger: Ledger, strict: bool) -> None:
+    """The first of each reason come first, so that one common fault does not hide the others."""
+    shown, seen, total = [], Counter[str](), 0
+    for entry in ledger.failures(strict=strict):
+        if entry.reason:
+            seen[entry.reason] += 1
+            total += 1
+            if seen[entry.reason] <= _SHOWN:
+                shown.append((seen[entry.reason], entry))
+    if shown:
+        say("\nFailed:")
+    for _, entry in sorted(shown, key=lambda ranked: ranked[0])[:_SHOWN]:
+        say(
+            f"  {_clipped(entry.input)}\n    {click.style(one_line(entry.reason or ''), fg='red')}: "
+            f"{_clipped(entry.detail or '')}"
+        )
+    if total > _SHOWN:
+        say(f"  The other {total - _SHOWN:,} are in the ledger (--ledger FILE).")
+
+
+def _list_warnings(ledger: Ledger) -> None:
+    every = ((entry.input, warning) for entry in ledger.warned() for warning in entry.warnings)
+    if first := list(islice(every, _SHOWN + 1)):
+        say("\nWarnings:")
+    for key, warning in first[:_SHOWN]:
+        say(f"  {_clipped(key)}\n    {_clipped(warning)}")
+    if len(first) > _SHOWN:
+        say("  The rest are in the ledger (--ledger FILE).")

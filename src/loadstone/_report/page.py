@@ -9,11 +9,9 @@ from datetime import datetime
 from importlib import resources
 from typing import BinaryIO
 
-from loadstone._report import explorer
 from loadstone._report.facts import Facts, Verdict, verdict_on
-from loadstone._report.findings import changes, problems
-from loadstone._report.flow import picture
 from loadstone._report.markup import Html, moment, section, tag
+from loadstone._report.sections import changes, ledger_json, picture, problems, table, tree
 from loadstone._store.history import PastRun
 from loadstone._store.ledger import RunLedger
 from loadstone._wording import count_of
@@ -39,12 +37,12 @@ def _page(facts: Facts, earlier: Sequence[PastRun]) -> Iterator[str]:
         picture(facts),
         problems(facts),
         changes(facts, earlier),
-        explorer.tree(facts),
+        tree(facts),
         _boilerplate(facts.run.summary.get("boilerplate", {})),
-        explorer.table(facts),
+        table(facts),
     )
     yield '<script type="application/json" id="ledger">'
-    yield from explorer.ledger_json(facts)
+    yield from ledger_json(facts)
     yield f"</script>{tag('script', script, type='module')}</body></html>\n"
 
 

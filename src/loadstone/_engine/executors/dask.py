@@ -5,17 +5,21 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import dataclasses
+import pickle
+import uuid
+from collections import Counter
 from pathlib import Path
 from typing import Any, Self
 
 from loadstone._content import Content
-from loadstone._engine.executors.dask_client import ROLL_CALL_SECONDS, Cluster, WorkerLost
+from loadstone._engine.executors.dask_worker import run_batch
 from loadstone._engine.executors.local import LocalExecutor
 from loadstone._errors import ClusterError, Failed, Problem, UsageError
 from loadstone._net.messages import Request, Response
 from loadstone._net.tab import Rendered, Visit
 from loadstone._parsers.file import File
 from loadstone._parsers.run import has_own_parser, portable
+from loadstone._version import __version__
 
 _BATCH = 32
 _GATHER_SECONDS = 0.005
@@ -23,9 +27,12 @@ _GATHER_SECONDS = 0.005
 _SMALL_FILE, _HUGE_FILE = 50_000, 200_000_000
 _MAX_LOSSES = 3
 
+_ROLL_CALL_SECONDS = 0.5
+_PATIENCE_SECONDS = 300
+
 
 class DaskExecutor:
-    def __init__(self, cluster: Cluster) -> None:
+    def __init__(self, cluster: _Cluster) -> None:
         self.width = _BATCH * max(cluster.threads, 2)
         self._cluster = cluster
         self._here = LocalExecutor()
@@ -50,7 +57,7 @@ class DaskExecutor:
             client: Any = Client(
                 address, asynchronous=True, set_as_default=False, timeout=10, security=security
             )  # type: ignore[no-untyped-call]
-            cluster = Cluster(await client)
+            cluster = _Cluster(await client)
         except (OSError, ValueError) as error:
             raise ClusterError(f"no Dask scheduler answers at {address} ({error})") from None
         try:
@@ -89,9 +96,9 @@ class DaskExecutor:
         for _ in range(_MAX_LOSSES):
             try:
                 result = await self._in_batch(call, group) if group else (await self._cluster.run([call]))[0]
-            except WorkerLost:
+            except _WorkerLost:
                 group = ""  # alone from now on, in case it was the cause
-                await asyncio.sleep(spacing + ROLL_CALL_SECONDS)
+                await asyncio.sleep(spacing + _ROLL_CALL_SECONDS)
             else:
                 if isinstance(result, Exception):
                     raise result
@@ -128,3 +135,83 @@ class DaskExecutor:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(self._here.close(), self._cluster.close())
+
+
+class _WorkerLost(Exception):
+    """The worker died, or left, before its batch came back."""
+
+
+class _Cluster:
+    """We choose each batch's worker, as Dask would repeat a lost batch out of its host's pace."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        self._threads: dict[str, int] = {}
+        self._gone: dict[str, asyncio.Event] = {}
+        self._busy: Counter[str] = Counter()
+        self._error: ClusterError | None = None
+
+    @property
+    def threads(self) -> int:
+        return sum(self._threads.values())
+
+    async def call_roll(self) -> None:
+        try:
+            self._threads = await self._client.nthreads()
+        except (OSError, RuntimeError, AttributeError) as error:
+            self._threads, self._error = {}, ClusterError(f"the cluster's scheduler has gone ({error})")
+        for worker in self._gone.keys() - self._threads.keys():
+            self._gone.pop(worker).set()
+
+    async def watch(self) -> None:
+        while not self._error:
+            await asyncio.sleep(_ROLL_CALL_SECONDS)
+            await self.call_roll()
+
+    async def check_versions(self) -> None:
+        with contextlib.suppress(_WorkerLost):
+            await asyncio.gather(*(self._run_on(worker, []) for worker in self._threads))
+
+    async def run(self, calls: list[Any]) -> list[Any]:
+        for _ in range(int(_PATIENCE_SECONDS / _ROLL_CALL_SECONDS)):
+            if self._error:
+                raise self._error
+            if self._threads:
+                return await self._run_on(
+                    min(self._threads, key=lambda w: self._busy[w] / self._threads[w]), calls
+                )
+            await asyncio.sleep(_ROLL_CALL_SECONDS)
+        raise ClusterError(
+            f"the cluster has had no worker for {_PATIENCE_SECONDS} s. Start some, then run again."
+        )
+
+    async def _run_on(self, worker: str, calls: list[Any]) -> list[Any]:
+        key = f"loadstone-{uuid.uuid4().hex}"
+        future = self._client.submit(run_batch, __version__, pickle.dumps(calls), key=key, workers=[worker])
+        done = asyncio.ensure_future(future.result())
+        gone = asyncio.ensure_future(self._gone.setdefault(worker, asyncio.Event()).wait())
+        self._busy[worker] += len(calls)
+        try:
+            await asyncio.wait([done, gone], return_when=asyncio.FIRST_COMPLETED)
+            return _results(done, worker)
+        finally:
+            self._busy[worker] -= len(calls)
+            done.cancel()
+            gone.cancel()
+            future.release()
+
+    async def close(self) -> None:
+        await self._client.close()
+
+
+def _results(done: asyncio.Future[Any], worker: str) -> list[Any]:
+    advice = f"Install loadstone {__version__} on every worker."
+    if not done.done() or done.cancelled():
+        raise _WorkerLost
+    if isinstance(error := done.exception(), ImportError | AttributeError | pickle.UnpicklingError):
+        raise ClusterError(f"the worker at {worker} can't run loadstone ({error}). {advice}")
+    if error:
+        raise _WorkerLost from error
+    if isinstance(result := done.result(), str):
+        raise ClusterError(f"the worker at {worker} has loadstone {result}. {advice}")
+    return list(pickle.loads(result))

@@ -1,4 +1,4 @@
-"""Requests to arXiv, at the pace of its terms: searches, lookups and PDFs."""
+"""Requests to arXiv, at the pace of its terms: searches, lookups and PDFs, and the feeds that answer them."""
 
 from __future__ import annotations
 
@@ -12,7 +12,11 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
 from urllib.parse import urlencode
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml.ElementTree import fromstring
 
 from loadstone import _urls
 from loadstone._errors import Failed, Problem
@@ -21,8 +25,13 @@ from loadstone._net.access import Service
 from loadstone._net.fetcher import Fetcher, Hosts, backoff
 from loadstone._net.messages import Request, Response, Send
 from loadstone._options import Options
-from loadstone._sources.arxiv.feed import Feed, Paper, parse_feed
-from loadstone._sources.arxiv.names import without_version
+from loadstone._sources.arxiv.names import paper_id, without_version
+
+_NAMESPACES = {
+    "": "http://www.w3.org/2005/Atom",
+    "arxiv": "http://arxiv.org/schemas/atom",
+    "opensearch": "http://a9.com/-/spec/opensearch/1.1/",
+}
 
 ORIGIN = "https://export.arxiv.org"
 # arXiv pages no further than this.
@@ -32,6 +41,87 @@ IDS_AT_ONCE = 100
 INTERVAL = 3.0
 _PAGE_SIZE = 200
 _SORT_BY = {"relevance": "relevance", "submitted": "submittedDate", "updated": "lastUpdatedDate"}
+
+
+@dataclass(frozen=True)
+class Paper:
+    """One version of a paper, as JSON values. What its entry lacks is empty."""
+
+    # With the version, as in 1707.08567v2.
+    id: str
+    entry_id: str
+    title: str
+    authors: list[str]
+    summary: str
+    # When the first version was submitted, and when this one was.
+    published: str
+    updated: str
+    primary_category: str
+    categories: list[str]
+    comment: str
+    journal_ref: str
+    doi: str
+    links: list[str]
+    pdf_link: str
+
+
+@dataclass
+class Feed:
+    papers: list[Paper] = field(default_factory=list)
+    # The entries on this page, papers or not, and on all pages.
+    entries: int = 0
+    total: int = 0
+    # Why arXiv refused the request.
+    error: str | None = None
+
+
+def _parse_feed(body: bytes) -> Feed | None:
+    """None if the body is something else."""
+    try:
+        root = fromstring(body)
+    except (ParseError, ValueError, LookupError):  # also forbidden entities and unknown encodings
+        return None
+    if root.tag != f"{{{_NAMESPACES['']}}}feed":
+        return None
+    entries = root.findall("entry", _NAMESPACES)
+    for entry in entries:
+        if "/api/errors" in _line(entry, "id"):
+            return Feed(error=_line(entry, "summary") or "no reason given")
+    papers = [_paper(entry, id) for entry in entries if (id := _id(entry))]
+    total = _line(root, "opensearch:totalResults")
+    return Feed(papers, len(entries), int(total) if total.isdecimal() else len(entries))
+
+
+def _paper(entry: Element, id: str) -> Paper:
+    return Paper(
+        id=id,
+        entry_id=_line(entry, "id"),
+        title=_line(entry, "title"),
+        authors=[name for author in entry.findall("author", _NAMESPACES) if (name := _line(author, "name"))],
+        summary=entry.findtext("summary", "", _NAMESPACES).strip(),
+        published=_line(entry, "published"),
+        updated=_line(entry, "updated"),
+        primary_category=next(iter(_attributes(entry, "arxiv:primary_category", "term")), ""),
+        categories=_attributes(entry, "category", "term"),
+        comment=_line(entry, "arxiv:comment"),
+        journal_ref=_line(entry, "arxiv:journal_ref"),
+        doi=_line(entry, "arxiv:doi"),
+        links=_attributes(entry, "link", "href"),
+        pdf_link=next(iter(_attributes(entry, "link[@title='pdf']", "href")), ""),
+    )
+
+
+def _id(entry: Element) -> str | None:
+    """Whatever the host: a mirror may put its own there."""
+    return paper_id(_line(entry, "id").rpartition("/abs/")[2])
+
+
+def _line(element: Element, path: str) -> str:
+    return " ".join(element.findtext(path, "", _NAMESPACES).split())
+
+
+def _attributes(element: Element, path: str, name: str) -> list[str]:
+    return [value for found in element.findall(path, _NAMESPACES) if (value := found.get(name))]
 
 
 def gated_hosts(send: Send) -> Hosts:
@@ -140,7 +230,7 @@ class Api:
 
 
 def _feed_in(response: Response) -> Feed | None:
-    feed = parse_feed(response.body)
+    feed = _parse_feed(response.body)
     if feed and feed.error and response.status in (200, 400):
         raise Failed("bad-query", f"arXiv refused the request: {feed.error}. Correct the id or query.")
     _check_status(response)

@@ -14,8 +14,7 @@ from loadstone._net.fetcher import Hosts
 from loadstone._options import Options
 from loadstone._parsers.file import File, Reader
 from loadstone._sources.arxiv import names
-from loadstone._sources.arxiv.api import IDS_AT_ONCE, MOST_RESULTS, Api, gated_hosts
-from loadstone._sources.arxiv.feed import Paper
+from loadstone._sources.arxiv.api import IDS_AT_ONCE, MOST_RESULTS, Api, Paper, gated_hosts
 from loadstone._sources.protocol import RunContext, Source
 
 _PLACE = ("page", "page_label", "total_pages")

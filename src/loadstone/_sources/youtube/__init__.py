@@ -1,10 +1,8 @@
 """YouTube's transcripts."""
 
-from loadstone._sources.youtube.languages import pick_track
 from loadstone._sources.youtube.names import Target, is_video_id, is_youtube_url, target_of
 from loadstone._sources.youtube.source import YouTubeSource
-from loadstone._sources.youtube.video import Caption, Details, Video
-from loadstone._sources.youtube.windows import timestamp
+from loadstone._sources.youtube.transcript import Caption, Details, Video, pick_track, timestamp
 
 __all__ = [
     "Caption",

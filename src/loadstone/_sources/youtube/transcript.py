@@ -1,17 +1,24 @@
-"""Cuts a transcript into parts by its chapters and the clock. Each opens the video at its first caption."""
+"""A video's transcript: which caption track to take, and how it is cut into parts that open the video."""
 
 from __future__ import annotations
 
+import json
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from loadstone._errors import Failed
 from loadstone._model import Metadata, Part
 from loadstone._options import Options
 from loadstone._sources.youtube.names import Target
-from loadstone._sources.youtube.video import Caption, Video
+
+if TYPE_CHECKING:
+    from youtube_transcript_api import Transcript as Track
+
+_PUBLISHED = re.compile(rb'itemprop="datePublished" content="(\d{4}-\d\d-\d\d)')
 
 _TIME = r"(?<![\w:])(?:\d{1,2}:)?\d{1,3}:[0-5]\d(?!:?\d)"
 # A time or a span of two, perhaps in brackets.
@@ -21,6 +28,119 @@ _TIME_LAST = re.compile(rf"(?P<name>.*?){_STAMP}")
 _STYLES = (_TIME_FIRST, _TIME_LAST)
 _ORNAMENTS = " -–—:|•·*>→"
 _LONGEST_LINE = 300
+
+
+class Caption(NamedTuple):
+    text: str
+    # In seconds. Captions may overlap.
+    start: float
+    duration: float
+
+
+@dataclass(frozen=True)
+class Details:
+    """What YouTube says of a video. What it lacks is empty."""
+
+    title: str = ""
+    author: str = ""
+    description: str = ""
+    seconds: int = 0
+    views: int = 0
+    thumbnail_url: str = ""
+    published: str = ""
+
+
+@dataclass(frozen=True)
+class Video:
+    id: str
+    details: Details
+    captions: list[Caption]
+    language: str
+    # By speech recognition or by translation.
+    generated: bool
+
+
+def details_in(watch_page: bytes, player_answer: bytes) -> Details:
+    """No shape of the answer is an error: it must never cost the transcript."""
+    found = _at(json.loads(player_answer.decode(errors="replace")), "videoDetails")
+    return Details(
+        title=_string(_at(found, "title")),
+        author=_string(_at(found, "author")),
+        description=_string(_at(found, "shortDescription")),
+        seconds=_count(_at(found, "lengthSeconds")),
+        views=_count(_at(found, "viewCount")),
+        thumbnail_url=_string(_at(found, "thumbnail", "thumbnails", -1, "url")),
+        published=day[1].decode() if (day := _PUBLISHED.search(watch_page)) else "",
+    )
+
+
+def _at(value: Any, *path: str | int) -> Any:
+    try:
+        for step in path:
+            value = value[step]
+    except (LookupError, TypeError):
+        return None
+    return value
+
+
+def _string(value: object) -> str:
+    # JSON can hold half an emoji, which nothing downstream can write.
+    return value.encode(errors="ignore").decode().strip() if isinstance(value, str) else ""
+
+
+def _count(value: object) -> int:
+    return int(str(value)) if str(value).isdecimal() else 0
+
+
+def pick_track(tracks: Sequence[Track], languages: Sequence[str], translate: str | None) -> Track:
+    wanted = [code for given in languages for code in given.replace(",", " ").split()]
+    if translate:
+        return _best(tracks, [translate]) or _translated(tracks, wanted, translate)
+    if track := _best(tracks, wanted):
+        return track
+    raise Failed(
+        "no-language",
+        f"It has no captions in {', '.join(wanted)}, only in {_offer(tracks)}. "
+        "Name one with --language, or use --translate.",
+    )
+
+
+def _translated(tracks: Sequence[Track], wanted: Sequence[str], target: str) -> Track:
+    translatable = [track for track in tracks if track.is_translatable]
+    if not translatable:
+        detail = f"YouTube won't translate its captions. Load them with --language: {_offer(tracks)}."
+        raise Failed("no-translation", detail)
+    track = _best(translatable, wanted) or min(translatable, key=lambda track: track.is_generated)
+    offered = [language.language_code for language in track.translation_languages]
+    if fitting := [code for code in offered if _fits(code, target)]:
+        return track.translate(min(fitting, key=lambda code: _tag(code) != _tag(target)))
+    detail = (
+        f"YouTube won't translate its captions to {target}. Give --translate one of {', '.join(offered)}."
+    )
+    raise Failed("no-translation", detail)
+
+
+def _best(tracks: Sequence[Track], wanted: Iterable[str]) -> Track | None:
+    """Language counts first, then written over generated, then the exact region."""
+    for code in wanted:
+        if fitting := [track for track in tracks if _fits(track.language_code, code)]:
+            return min(
+                fitting, key=lambda track: (track.is_generated, _tag(track.language_code) != _tag(code))
+            )
+    return None
+
+
+def _fits(offered: str, wanted: str) -> bool:
+    """`en` and `en-US` fit each other; `zh-Hans` and `zh-Hant` don't."""
+    return all(ours == theirs for ours, theirs in zip(_tag(offered), _tag(wanted), strict=False))
+
+
+def _tag(code: str) -> list[str]:
+    return code.lower().replace("_", "-").split("-")
+
+
+def _offer(tracks: Iterable[Track]) -> str:
+    return ", ".join(track.language_code + " (generated)" * track.is_generated for track in tracks) or "none"
 
 
 class Chapter(NamedTuple):
