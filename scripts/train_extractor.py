@@ -21,10 +21,9 @@ import numpy as np
 from extractor_data import NEWS, Page, label, read_pages, report
 
 from loadstone._html.content import chosen_content, cut_up
-from loadstone._html.features import describe
+from loadstone._html.features import NEUTRAL, Vocabulary, describe, words_of
 from loadstone._html.layout import Layout
 from loadstone._html.model import MODEL_FILE, SCALE, Forest, Model, Split
-from loadstone._html.names import NEUTRAL, Vocabulary, words_of
 from loadstone._html.outline import Outline
 from loadstone._html.page_chrome import clear_page_chrome
 from loadstone._html.parsing import parse_html

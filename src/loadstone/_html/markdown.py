@@ -1,21 +1,24 @@
-"""Write the chosen content as Markdown."""
+"""Write the chosen content as Markdown, with headings that lack their permalinks and links that open."""
 
 from __future__ import annotations
 
 import re
+from functools import cache
+from html import unescape
 from itertools import islice
+from urllib.parse import unquote
 
+import ada_url
 from turbohtml import Element, Markdown, Node, Text
 
-from loadstone._html.headings import Headings
-from loadstone._html.links import tidy_images, tidy_links, usable_base
 from loadstone._html.spacing import EMPHASIS, SPACED, plain_spaces, tidy_lines, tidy_spacing
 from loadstone._html.tables import simplify_tables
-from loadstone._html.visible import HEADINGS, TEX, TEX_BACKSLASH, TagIndex, has_text
+from loadstone._html.visible import ANY_HEADING, HEADINGS, TEX, TEX_BACKSLASH, TagIndex, has_text
 from loadstone._model import Part
+from loadstone._text.markdown import unescaped
 
 _TIDIED = (*HEADINGS, *SPACED, "pre", "table", "img")
-_WORD = re.compile(r"[^\W_]")
+_ALPHANUMERIC = re.compile(r"[^\W_]")
 
 _LINE_NUMBERS = (
     ":is(span, td, div, a)[class]:is(.linenos, .lineno, .line-number, .linenumber, .lnt, .ln, .gutter, "
@@ -28,19 +31,36 @@ _LANGUAGE = re.compile(
 _LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
 _NO_LANGUAGE = frozenset({"default", "none", "text", "plain", "plaintext", "txt", "wrapper", "container"})
 
+_WORD = re.compile(r"\w")
+# Markdown would take these for the heading's closing marks.
+_CLOSING_MARKS = re.compile(r"(?<!\S)#+$")
+# The renderer guards against a list or a quotation, which cannot begin within a heading.
+_BLOCK_ESCAPE = re.compile(r"^(\d*)\\(?=[-+.)>=#])")
+# How far up, and how far back, to look for what opens a heading.
+_MAX_STEPS = 5
+
+_PERMALINKS = "a:is(.headerlink, .header-anchor, .hash-link, .anchorjs-link, .heading-anchor, .permalink)"
+
+_BLOCKS = f"{ANY_HEADING}, p, div, pre, table, ul, ol, blockquote"
+_NOT_AN_ADDRESS = re.compile(r"[\x00-\x20]*(?:data|javascript|vbscript|blob|about):", re.IGNORECASE)
+# A page, and a fragment that needs no encoding.
+_PLACE = re.compile(r"([^#\s]*+#)([\w.:/-]++)", re.ASCII)
+_IGNORED = str.maketrans("", "", "\t\r\n")
+
 
 def render(root: Element, base_url: str | None) -> Part:
-    base_url = usable_base(base_url)
+    if not (base_url and _resolve("page", base_url)):  # no relative link can be resolved against it
+        base_url = None
     plain_spaces(root)
     tags = TagIndex(root, _TIDIED)
     _tidy_listings(tags.of("pre"))
-    tidy_images(tags.of("img"), base_url)
+    _tidy_images(tags.of("img"), base_url)
     if tables := tags.of("table"):
         simplify_tables(tables)
         # Merged cells may have been copied.
         tags = TagIndex(root, _TIDIED)
-    headings = Headings(tags.of(*HEADINGS), base_url)
-    tidy_links(root, base_url)
+    headings = _Headings(tags.of(*HEADINGS), base_url)
+    _tidy_links(root, base_url)
     tidy_spacing(root, tags)
     style = Markdown(
         inline=Markdown.Inline(ignore_emphasis=True),
@@ -62,7 +82,7 @@ def _formula(element: Element, _: str) -> str:
 
 def _emphasis(element: Element, inner: str) -> str:
     """Mark whole words only. Elsewhere Markdown needs raw HTML, and the marks would split a word."""
-    if _WORD.match(inner) and "\n" not in inner and _ends_word(element.previous_sibling, -1):
+    if _ALPHANUMERIC.match(inner) and "\n" not in inner and _ends_word(element.previous_sibling, -1):
         after = element.next_sibling
         if _ends_word(after, 0):
             return f"{EMPHASIS[element.tag]}{inner}{EMPHASIS[element.tag]}"
@@ -109,3 +129,137 @@ def _language(candidates: list[Node | None]) -> str:
             if _LANGUAGE_NAME.fullmatch(name) and name not in _NO_LANGUAGE:
                 return name
     return ""
+
+
+class _Headings:
+    """Tidies an element's headings, then notes each one as the renderer writes it."""
+
+    def __init__(self, headings: list[Element], base_url: str | None) -> None:
+        self.anchors: list[tuple[str, str]] = []
+        self._fragments: dict[Element, str] = {}
+        for heading in headings:
+            if (parent := heading.parent) and parent.closest(ANY_HEADING):
+                heading.tag = "div"
+            else:
+                self._fragments[heading] = _fragment(heading)
+                _unlink(heading, base_url)
+
+    def write(self, heading: Element, inner: str) -> str:
+        text = _CLOSING_MARKS.sub(r"\\\g<0>", _BLOCK_ESCAPE.sub(r"\1", " ".join(inner.split())))
+        if not text:
+            return ""
+        line = f"{'#' * int(heading.tag[1])} {text}"
+        written = unescaped(line).replace(TEX_BACKSLASH, "\\")
+        self.anchors.append((written.partition(" ")[2], self._fragments.get(heading, "")))
+        return line
+
+
+def _fragment(heading: Element) -> str:
+    if own := heading.attr("id"):
+        return own
+    for link in heading.select("a[href^='#']"):
+        if not _WORD.search(link.text) and (fragment := (link.attr("href") or "")[1:]):
+            return unquote(fragment)
+    inner = heading.select_one("[id], a[name]")
+    return _name(inner) if inner else _opened_by(heading)
+
+
+def _opened_by(heading: Element) -> str:
+    """The name of an empty target just before a heading, or of a section that the heading begins."""
+    node = heading
+    for _ in range(_MAX_STEPS):
+        for sibling in islice(node.previous_siblings, _MAX_STEPS):
+            if has_text(sibling):
+                return ""
+            if name := _name(sibling):
+                return name
+        if not isinstance(parent := node.parent, Element) or parent.tag == "body":
+            return ""
+        if name := _name(parent):
+            return name
+        node = parent
+    return ""
+
+
+def _name(node: Node) -> str:
+    if not isinstance(node, Element):
+        return ""
+    return node.attr("id") or (node.tag == "a" and node.attr("name")) or ""
+
+
+def _unlink(heading: Element, base_url: str | None) -> None:
+    """A heading's links to its own page are no part of what it says."""
+    page = (base_url or "").partition("#")[0]
+    for link in heading.select("a[href]"):
+        href = link.attr("href") or ""
+        if href.startswith("#") or (_resolve(href, base_url) or "").partition("#")[0] == page:
+            is_mark = not _WORD.search(link.text) or (
+                link.matches(_PERMALINKS) and link.text.strip() != heading.text.strip()
+            )
+            if is_mark:
+                link.extract()
+            else:
+                link.unwrap()
+
+
+def _resolve(href: str, base_url: str | None) -> str | None:
+    """The absolute address, or None if there is nothing to open. With no base, it stays as written."""
+    try:
+        address = ada_url.join_url(base_url, href) if base_url else href.translate(_IGNORED).strip()
+    except ValueError:
+        return None
+    return None if _NOT_AN_ADDRESS.match(address) else address
+
+
+def _tidy_images(images: list[Element], base_url: str | None) -> None:
+    """Keep the pictures that have both a description and an address."""
+    for image in images:
+        # Templates often escape a description twice.
+        alt = " ".join(unescape(image.attr("alt") or "").split())
+        # A picture that loads late has a placeholder for its source.
+        sources = filter(None, (image.attr("data-src"), image.attr("src")) if alt else ())
+        if source := next(filter(None, (_resolve(source, base_url) for source in sources)), None):
+            image.replace_with(Element("img", {"src": source, "alt": alt}))
+        else:
+            image.extract()
+
+
+def _tidy_links(root: Element, base_url: str | None) -> None:
+    for card in root.select(f"a:has({_BLOCKS})"):
+        _link_title_only(card)
+
+    # A manual links to thousands of places on a few pages.
+    resolve_once = cache(lambda href: _resolve(href, base_url))
+    for link in root.select("a[href]"):
+        href = link.attr("href") or ""
+        if not (text := link.text)[:1].isalnum() and _is_blank(link, text):
+            del link.attrs["href"]
+            if text.strip():
+                link.clear()
+        elif address := resolve_once(place[1] if (place := _PLACE.fullmatch(href)) else href):
+            attributes = link.attrs
+            attributes["href"] = address + place[2] if place else address
+            if "title" in attributes:
+                del attributes["title"]
+        else:
+            del link.attrs["href"]
+
+
+def _is_blank(link: Element, text: str) -> bool:
+    """Whether a link shows nothing, or only a permalink's mark."""
+    if text.strip():
+        return not _WORD.search(text) and link.matches(_PERMALINKS)
+    return not link.select_one("img")
+
+
+def _link_title_only(card: Element) -> None:
+    """A link cannot span blocks in Markdown, so it moves to the card's heading or else its first text."""
+    card.tag = "div"
+    if not (href := card.attr("href")):
+        return
+    title = card.select_one(ANY_HEADING)
+    texts = (node for node in card.descendants if isinstance(node, Text) and node.data.strip())
+    if title and not title.select_one(f"a, {_BLOCKS}"):
+        title.wrap_children(Element("a", {"href": href}))
+    elif first := next(texts, None):
+        first.wrap(Element("a", {"href": href}))

@@ -12,9 +12,8 @@ from itertools import accumulate, compress, pairwise
 from pathlib import Path
 from typing import TypeAlias
 
-from loadstone._html.features import describe
+from loadstone._html.features import Vocabulary, describe
 from loadstone._html.layout import Layout, running, totals
-from loadstone._html.names import Vocabulary
 
 # Written by scripts/train_extractor.py, which must run again whenever a feature changes.
 MODEL_FILE = Path(__file__).with_name("model.json")

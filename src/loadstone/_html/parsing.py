@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from functools import partial
 
 import turbohtml
 from turbohtml import Document, Element, Node
@@ -17,11 +18,15 @@ _STRIDE = 32
 
 
 def parse_html(markup: str | bytes, encoding: str | None = None) -> Document:
-    """The page's tree, with each declarative shadow root in place. An unknown encoding raises LookupError."""
+    """The page's tree, with each declarative shadow root in place."""
     # Left to itself, turbohtml 1.16 crashes the process on some 200 shadow roots within each other.
-    tree = turbohtml.parse(
-        markup, encoding=encoding, detect_encoding=True, positions=False, allow_declarative_shadow_roots=False
+    parse = partial(
+        turbohtml.parse, detect_encoding=True, positions=False, allow_declarative_shadow_roots=False
     )
+    try:
+        tree = parse(markup, encoding=encoding)
+    except LookupError:  # browsers ignore a label that they don't know
+        tree = parse(markup)
     for template in reversed(tree.select("template[shadowrootmode]")):
         if isinstance(host := template.parent, Element) and len(template) and _has_content(template[0]):
             _show(host, template.extract()[0])

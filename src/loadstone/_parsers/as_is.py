@@ -13,10 +13,9 @@ from loadstone._errors import Failed, Skipped
 from loadstone._model import Part
 from loadstone._parsers.detect import is_binary
 from loadstone._parsers.file import File
-from loadstone._parsers.limits import check_unpacked
 from loadstone._parsers.office.package import read_xml, refuse_locked
 from loadstone._parsers.pdf.model import PdfFacts
-from loadstone._parsers.run import parse_file
+from loadstone._parsers.run import check_unpacked, parse_file
 
 __all__ = ["PdfFacts", "docx_text", "is_text", "read_pdf", "text_lines"]
 
@@ -35,7 +34,7 @@ def is_text(data: bytes) -> bool:
 
 def text_lines(file: File) -> Iterator[str]:
     """The lines of a file whose encoding is not known."""
-    from loadstone._parsers.decoding import read_lines  # the detector is slow to import
+    from loadstone._parsers.plain import read_lines  # the detector is slow to import
 
     with file.open() as stream:
         if not is_text(stream.read(_HEAD_SIZE)):

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from loadstone._model import Part
-from loadstone._parsers.decoding import read_lines
 from loadstone._parsers.detect import ending_of
 from loadstone._parsers.file import File
+from loadstone._parsers.plain import read_lines
 from loadstone._parsers.tables.header import Row
 from loadstone._parsers.tables.rows import Tables
 

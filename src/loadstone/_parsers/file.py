@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 from loadstone._content import Content
+from loadstone._errors import Failed
 from loadstone._model import Part
 from loadstone._options import Options, ParseOptions
 
@@ -45,6 +46,11 @@ class File:
     def attach(self, name: str, data: bytes) -> None:
         """Hand over a file found inside this one, to be an input of its own."""
         self.attachments.append((name, data))
+
+
+def too_deep(file: File) -> Failed:
+    limit = file.options.max_nesting
+    return Failed("too-deep", f"The content nests too deeply; --max-nesting allows {limit} levels.")
 
 
 Parser: TypeAlias = Callable[[File], Iterable[Part]]

@@ -24,10 +24,7 @@ def parse(file: File) -> Iterator[Part]:
 def parse_tree(file: File) -> turbohtml.Document:
     """Decode and parse as a browser does."""
     data = file.read()
-    try:
-        tree = parse_html(data, file.charset or file.options.encoding)
-    except LookupError:  # browsers ignore a label that they don't know
-        tree = parse_html(data)
+    tree = parse_html(data, file.charset or file.options.encoding)
     check_nesting(tree, file.options.max_nesting)
     if file.media_type == "application/xhtml+xml" or file.name.lower().endswith(".xhtml"):
         return _with_xml_tags(tree, data)
@@ -47,6 +44,5 @@ def part_of(tree: turbohtml.Document, file: File, base_url: str | None) -> tuple
     part.metadata = metadata
     if "\ufffd" in part.text and "\ufffd".encode() not in file.read():
         file.warn(f"Some characters are not valid {tree.encoding}. Name the page's encoding with --encoding.")
-    return Part(
-        source_of(tree, file.read()), metadata, verbatim=True
-    ) if file.options.raw else part, part.text
+    given = Part(source_of(tree, file.read()), metadata, verbatim=True) if file.options.raw else part
+    return given, part.text

@@ -11,10 +11,9 @@ from typing import Any
 
 from loadstone._errors import Failed
 from loadstone._model import Metadata, Part
-from loadstone._parsers.decoding import read_lines
-from loadstone._parsers.file import File
-from loadstone._parsers.limits import too_deep
-from loadstone._parsers.tables.columns import Columns
+from loadstone._parsers.file import File, too_deep
+from loadstone._parsers.plain import read_lines
+from loadstone._parsers.tables.rows import Columns
 
 _NOT_SPACE = re.compile(r"\S")
 # The comments and trailing commas that settings files have, outside strings.

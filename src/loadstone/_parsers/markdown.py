@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from loadstone._model import Metadata, Part
-from loadstone._parsers.decoding import read_text
 from loadstone._parsers.file import File
+from loadstone._parsers.plain import read_text
 from loadstone._text import title_of
 from loadstone._text.dates import iso_date
 

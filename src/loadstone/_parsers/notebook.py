@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from loadstone._model import Part
-from loadstone._parsers.decoding import read_text
 from loadstone._parsers.file import File
 from loadstone._parsers.markdown import without_inline_data
-from loadstone._parsers.plain import without_colours
+from loadstone._parsers.plain import read_text, without_colours
 from loadstone._text import fenced, title_of
 
 

@@ -44,8 +44,8 @@ FORMATS = {
     "rst": Format("rst", "rst rest", "text/x-rst text/prs.fallenstein.rst"),
     "xml": Format("xml", "xml rss atom dita dbk xlf kml gpx", "application/xml text/xml application/*+xml"),
     "yaml": Format("plain", "yaml yml", "application/yaml application/x-yaml text/yaml text/x-yaml"),
-    "eml": Format("mail.eml", "eml mht mhtml", "message/rfc822"),
-    "msg": Format("mail.msg", "msg", "application/vnd.ms-outlook"),
+    "eml": Format("mail", "eml mht mhtml", "message/rfc822"),
+    "msg": Format("mail", "msg", "application/vnd.ms-outlook"),
     "text": Format("plain", "txt text log adoc asciidoc org tex bib srt vtt"),
     "code": Format(
         "plain",

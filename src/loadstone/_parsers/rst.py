@@ -7,8 +7,8 @@ import textwrap
 from collections.abc import Iterator
 
 from loadstone._model import Part
-from loadstone._parsers.decoding import read_text
 from loadstone._parsers.file import File
+from loadstone._parsers.plain import read_text
 from loadstone._text import fenced, title_of
 from loadstone._text.markdown import escape_blocks
 

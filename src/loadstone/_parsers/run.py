@@ -14,9 +14,8 @@ from loadstone._content import Content, pack
 from loadstone._errors import Failed, LoadstoneError, Problem, Skipped
 from loadstone._model import Part, encodable, flat_metadata
 from loadstone._options import ParseOptions, narrowed
-from loadstone._parsers.detect import kind_of
-from loadstone._parsers.file import File, Parser
-from loadstone._parsers.limits import check_unpacked, too_deep
+from loadstone._parsers.detect import ZIP, kind_of
+from loadstone._parsers.file import File, Parser, too_deep
 from loadstone._parsers.registry import BY_ENDING, FORMATS
 
 if TYPE_CHECKING:
@@ -87,6 +86,20 @@ def failure_of(file: File, error: BaseException) -> Failed:
     return Failed(
         "corrupt", f"The file could not be parsed ({cause}). Check that it opens, and save it again."
     )
+
+
+def check_unpacked(file: File) -> None:
+    """Go by the sizes that a ZIP file declares. One that lies about them meets the memory limit."""
+    with file.open() as stream:
+        if stream.read(len(ZIP)) != ZIP:
+            return
+        import zipfile
+
+        with zipfile.ZipFile(stream) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+    if size > (most := file.options.max_unpacked):
+        detail = f"The file unpacks to over {most:,} bytes. Raise --max-unpacked to load it."
+        raise Failed("too-large", detail)
 
 
 def known_kind(file: File) -> str | None:

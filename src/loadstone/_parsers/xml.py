@@ -11,9 +11,8 @@ from defusedxml.ElementTree import DefusedXMLParser
 
 from loadstone._errors import Failed
 from loadstone._model import Part
-from loadstone._parsers.decoding import read_text
-from loadstone._parsers.file import File
-from loadstone._parsers.limits import too_deep
+from loadstone._parsers.file import File, too_deep
+from loadstone._parsers.plain import read_text
 
 _SCHEMA_HINT = "{http://www.w3.org/2001/XMLSchema-instance}"
 

@@ -10,8 +10,7 @@ from collections.abc import Iterator
 
 from loadstone._model import Part
 from loadstone._parsers.file import File
-from loadstone._parsers.office.package import report_unread
-from loadstone._parsers.office.properties import properties
+from loadstone._parsers.office.package import properties, report_unread
 from loadstone._parsers.office.word import to_markdown
 
 _SLIDE = re.compile(rb"(?=<draw:page[\s/>])")

@@ -11,8 +11,7 @@ import office_oxide
 from loadstone._model import Part
 from loadstone._parsers.detect import encrypted, kind_of
 from loadstone._parsers.file import File
-from loadstone._parsers.office.package import report_unread
-from loadstone._parsers.office.properties import properties
+from loadstone._parsers.office.package import properties, report_unread
 from loadstone._text.markdown import escape, escape_tags, pipe_table
 
 _Node: TypeAlias = dict[str, Any]

@@ -16,8 +16,7 @@ from loadstone._errors import Failed
 from loadstone._model import Part
 from loadstone._parsers.detect import encrypted, kind_of
 from loadstone._parsers.file import File
-from loadstone._parsers.office.package import open_package, read_xml, refuse_locked, report_unread
-from loadstone._parsers.office.properties import properties
+from loadstone._parsers.office.package import open_package, properties, read_xml, refuse_locked, report_unread
 from loadstone._text import title_of
 
 _PAGE_NUMBER = re.compile(r"(?:page|of|[\W\d]|\b[ivx]+\b)++", re.IGNORECASE)
