@@ -10,7 +10,6 @@ from sites import html, prose
 
 from loadstone._net.messages import Response
 from loadstone._net.pace import Pace
-from loadstone._net.status import retry_after
 
 pytestmark = pytest.mark.usefixtures("quick_retries")
 
@@ -123,9 +122,7 @@ def test_connections_grow_to_the_limit_and_no_further(site):
     ],
 )
 def test_retry_after_in_each_form(value, seconds):
-    assert (
-        retry_after(Response("", 429, [("retry-after", value), ("date", formatdate(784111740))])) == seconds
-    )
+    assert Response("", 429, [("retry-after", value), ("date", formatdate(784111740))]).retry_after == seconds
 
 
 @pytest.mark.parametrize("header", [{}, {"Retry-After": "3600"}])

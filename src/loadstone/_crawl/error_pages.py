@@ -11,7 +11,7 @@ from loadstone._content import Content, PageSignals
 from loadstone._crawl import phrases
 from loadstone._crawl.parsing import main_text, without_link_targets
 from loadstone._errors import Failed, Missing, Problem, Skipped
-from loadstone._net.status import blocked
+from loadstone._net.messages import blocked
 
 # Characters of text. A notice is a sentence or three; anything past `SHORT` is too long to be doubted alone.
 NOTICE = 350

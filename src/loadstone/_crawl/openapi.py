@@ -133,8 +133,8 @@ class _Api:
         """What a node refers to within the file. Other files are not fetched."""
         for _ in range(_MAX_DEPTH):
             if isinstance(node, dict) and str(node.get("$ref", "")).startswith("#/"):
-                executor, node = unquote(node["$ref"]).split("/")[1:], self._spec
-                for step in executor:
+                steps, node = unquote(node["$ref"]).split("/")[1:], self._spec
+                for step in steps:
                     node = (
                         node.get(step.replace("~1", "/").replace("~0", "~"))
                         if isinstance(node, dict)

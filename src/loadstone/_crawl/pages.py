@@ -15,7 +15,6 @@ from loadstone._crawl.parsing import LATEST_REFRESH, main_text, read_answer, rob
 from loadstone._crawl.policy import CrawlPolicy
 from loadstone._errors import Failed
 from loadstone._hashes import hash_of
-from loadstone._net import status
 from loadstone._net.browser import NoBrowser
 from loadstone._net.fetcher import Fetcher, too_many_redirects
 from loadstone._net.messages import Request, Response
@@ -114,7 +113,7 @@ class PageReader:
         """The page with all that its scripts would add, and what the browser saw if it ran."""
         if page.api_spec and not self._options.raw:
             answer = await self._fetcher.get(page.api_spec, self._permit_data)
-            if problem := status.problem_of(answer):
+            if problem := answer.problem():
                 raise Failed(problem.reason, f"The page's OpenAPI file, {page.api_spec}: {problem.detail}")
             return _with_api(content, answer.body), None
         is_needed = page.shell or self._must_render(content.web.url or "")

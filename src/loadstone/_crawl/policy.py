@@ -7,7 +7,6 @@ from loadstone._crawl import error_pages
 from loadstone._crawl.scope import Scope
 from loadstone._errors import Problem
 from loadstone._model import Input
-from loadstone._net import status
 from loadstone._net.messages import Request, Response
 from loadstone._net.tab import Rendered
 
@@ -45,7 +44,7 @@ class CrawlPolicy:
         return None
 
     def response_problem(self, response: Response) -> Problem | None:
-        return status.problem_of(response)
+        return response.problem()
 
     def markup_problem(self, content: Content, asked: str) -> Problem | None:
         """Asked before any browser runs, as running a challenge's script would be an attempt to pass it."""

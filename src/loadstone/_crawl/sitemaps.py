@@ -12,7 +12,6 @@ from loadstone._crawl.seed import Seed
 from loadstone._crawl.sitemap_formats import Sitemap, parse_llms_txt, parse_sitemap
 from loadstone._errors import Failed, Problem, Skipped
 from loadstone._model import Input
-from loadstone._net import status
 from loadstone._net.fetcher import backoff
 from loadstone._net.messages import Request, Transient
 
@@ -84,7 +83,7 @@ async def _read(seed: Seed, item: Input) -> Sitemap:
         # A guess gets no retries, since it may stall; but a busy server deserves one.
         await asyncio.sleep(backoff(0))
         response = await seed.fetcher.get(item.key, prepare)
-    if problem := status.problem_of(response):
+    if problem := response.problem():
         raise problem
     parse = parse_llms_txt if item.key.endswith("/llms.txt") else parse_sitemap
     if not (sitemap := parse(response.body, response.url)):

@@ -10,9 +10,8 @@ from dataclasses import dataclass, field
 
 from loadstone import _urls
 from loadstone._errors import Failed, Problem
-from loadstone._net import status
 from loadstone._net.access import Access, Cookies
-from loadstone._net.messages import Request, Response, Send, Transient
+from loadstone._net.messages import REDIRECTS, Request, Response, Send, Transient
 from loadstone._net.pace import Pace
 from loadstone._options import NetOptions
 
@@ -63,7 +62,7 @@ class Fetcher:
             if prepare:
                 await prepare(request)
             response = await self.send(request)
-            if response.status not in status.REDIRECTS or not response.header("location"):
+            if response.status not in REDIRECTS or not response.header("location"):
                 return response
             moved = moved is not False and response.status in (301, 308)
             url = redirect_target(response)
@@ -81,11 +80,8 @@ class Fetcher:
                 if tries >= request.options.retries:
                     raise
             else:
-                fault = status.problem_of(response)
-                if (
-                    not isinstance(fault, Transient)
-                    or status.retry_after(response) > request.options.max_wait
-                ):
+                fault = response.problem()
+                if not isinstance(fault, Transient) or response.retry_after > request.options.max_wait:
                     return response
                 if response.status == 429:
                     throttled_at = throttled_at or time.monotonic()
@@ -108,8 +104,8 @@ class Fetcher:
         return response
 
     def _learn(self, pace: Pace, response: Response, started: float) -> None:
-        asked = status.retry_after(response) if response.status in (429, 503) else 0.0
-        if status.is_challenge(response):
+        asked = response.retry_after if response.status in (429, 503) else 0.0
+        if response.is_challenge:
             return
         if response.status == 429 or asked:
             too_long = asked > self._options.max_wait

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 
 from loadstone import _urls
 from loadstone._errors import Failed, Problem, Skipped
-from loadstone._net import status
 from loadstone._net.fetcher import Fetcher
 from loadstone._net.messages import Request, Transient
 
@@ -86,7 +85,7 @@ async def _fetch(origin: str, fetcher: Fetcher) -> _Copy:
         # The network's fault says more than "no robots.txt" would.
         detail = f"{problem.detail} (Met while asking for robots.txt.)"
         return _Copy(Failed(problem.reason, detail), time.monotonic() + _LIFETIME_UNREACHABLE)
-    if isinstance(status.problem_of(response), Transient):
+    if isinstance(response.problem(), Transient):
         detail = (
             f"robots.txt answered {response.status}, which forbids crawling until it is back. "
             "Try later or, on your own site, pass --ignore-robots."

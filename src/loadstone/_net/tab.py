@@ -13,11 +13,9 @@ from typing import TYPE_CHECKING, Any
 
 from loadstone import _urls
 from loadstone._errors import Failed, Problem
-from loadstone._net import browser_scripts as scripts
-from loadstone._net import status
 from loadstone._net.access import Access, Cookies
 from loadstone._net.fetcher import redirect_target, too_many_redirects
-from loadstone._net.messages import Response, Send, Transient
+from loadstone._net.messages import REDIRECTS, Response, Send, Transient
 
 if TYPE_CHECKING:
     from playwright import async_api
@@ -32,6 +30,60 @@ _QUIET_WITH_TIMER = 3.2
 _QUIET_WITH_REQUEST = 8.0
 _LOADING_REQUESTS = 20
 _MAX_REQUESTS = 1000
+
+# Counts short timers, since a page that waits on one is not done.
+_WATCH_TIMERS = """
+(() => {
+  const pending = new Set(), set = window.setTimeout, clear = window.clearTimeout;
+  Object.defineProperty(window, '__loadstoneTimers', {value: pending});
+  window.setTimeout = (action, delay, ...rest) => {
+    const id = set(action, delay, ...rest);
+    if (delay > 50 && delay <= 3000) { pending.add(id); set(() => pending.delete(id), delay); }
+    return id;
+  };
+  // We hear of a request a moment after the page makes it, so it counts as a short timer too.
+  for (const [owner, name] of [[window, 'fetch'], [XMLHttpRequest.prototype, 'send']]) {
+    const original = owner[name];
+    owner[name] = function (...given) {
+      window.setTimeout(() => {}, 100);
+      return original.apply(this, given);
+    };
+  }
+  window.clearTimeout = id => { pending.delete(id); clear(id); };
+})()
+"""
+
+# What must hold still. Digits are left out, so that a ticking clock doesn't count as change.
+_STATE = """
+() => {
+  const textOf = root => [...root.querySelectorAll('*')].reduce(
+    (text, element) => element.shadowRoot ? text + textOf(element.shadowRoot) : text, root.textContent);
+  const text = document.body ? textOf(document.body).replace(/[\\s\\d]+/g, '') : '';
+  return {size: text.length, shown: document.body?.innerText.trim().length ?? 0,
+          timers: window.__loadstoneTimers?.size ?? 0, loaded: document.readyState === 'complete'};
+}
+"""
+
+# One snapshot of the page as a reader sees it: open shadow roots and their slots are flattened into it.
+_SNAPSHOT = """
+() => {
+  const inert = document.implementation.createHTMLDocument('');
+  const copyOf = node => {
+    const copy = inert.importNode(node, false);
+    const slotted = node.assignedNodes?.() ?? [];
+    for (const child of slotted.length ? slotted : (node.shadowRoot ?? node).childNodes)
+      if (child.localName !== 'noscript') copy.appendChild(copyOf(child));
+    return copy;
+  };
+  let spec = null;
+  try {
+    const held = window.ui?.specSelectors?.specJson?.();
+    spec = held?.size ? JSON.stringify(held) : null;
+  } catch {}
+  return {html: '<!DOCTYPE html>' + copyOf(document.documentElement).outerHTML.toWellFormed(),
+          text: document.body?.innerText.toWellFormed() ?? '', spec};
+}
+"""
 
 
 @dataclass
@@ -84,7 +136,7 @@ class Tab:
         await self._context.add_cookies(
             [{"name": k, "value": v, "url": _urls.origin(url)} for k, v in self._visit.cookies.items()]
         )
-        await self._context.add_init_script(scripts.WATCH_TIMERS)
+        await self._context.add_init_script(_WATCH_TIMERS)
         await self._context.route("**/*", self._answer)
         page = await self._context.new_page()
         try:
@@ -100,7 +152,7 @@ class Tab:
         await asyncio.sleep(self._options.wait)
         before, since, was_needed = None, time.monotonic(), math.inf
         while not self._result.leaves_for:
-            state, now = await page.evaluate(scripts.STATE), time.monotonic()
+            state, now = await page.evaluate(_STATE), time.monotonic()
             awaited = (
                 not self._options.wait_for or await page.locator(f"css={self._options.wait_for}").count()
             )
@@ -128,7 +180,7 @@ class Tab:
     async def _take_snapshot(self, page: async_api.Page) -> None:
         if self._result.leaves_for:
             return
-        snapshot = await page.evaluate(scripts.SNAPSHOT)
+        snapshot = await page.evaluate(_SNAPSHOT)
         if len(snapshot["html"]) > self._options.max_size:
             raise Failed("too-large", "The rendered page is over --max-size. Raise it to load the page.")
         self._result.url = _urls.resolve(page.url) or self._result.url
@@ -167,7 +219,7 @@ class Tab:
         self._requests += 1
         try:
             response = await self._fetch(url, request)
-            trouble = status.problem_of(response)
+            trouble = response.problem()
         except Problem as problem:
             response, trouble = None, problem
         if request.resource_type in ("script", "xhr", "fetch"):
@@ -203,7 +255,7 @@ class Tab:
             async with self._hosts[url.split("/")[2]]:
                 response = await self._send(request)
             self._cookies.keep(response)
-            if response.status not in status.REDIRECTS:
+            if response.status not in REDIRECTS:
                 return response
             url = redirect_target(response)
             if _urls.origin(url) != _urls.origin(response.url):

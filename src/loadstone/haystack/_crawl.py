@@ -13,7 +13,7 @@ from loadstone._crawl.policy import CrawlPolicy, Rendered, Scope
 from loadstone._errors import Problem, Skipped
 from loadstone._html import parse_html
 from loadstone._model import Input, Part
-from loadstone._net import Response, status
+from loadstone._net import Response
 
 _SHOWN = ("text/html", "text/plain", "application/json")
 _NOT_TEXT = "script, style, template, noscript"
@@ -50,7 +50,7 @@ class EveryPage(CrawlPolicy):
 
     def response_problem(self, response: Response) -> Problem | None:
         """An error that a browser shows as text is a page. One in any other form is a failure."""
-        is_page = response.media_type in _SHOWN and response.body and not status.is_challenge(response)
+        is_page = response.media_type in _SHOWN and response.body and not response.is_challenge
         return None if is_page else super().response_problem(response)
 
     def markup_problem(self, content: Content, asked: str) -> Problem | None:
@@ -64,7 +64,7 @@ class EveryPage(CrawlPolicy):
 
     def finish(self, content: Content, response: Response, rendered: Rendered | None) -> None:
         """Put the text in place of the HTML, and keep only the links of `<a>` elements."""
-        if error := status.problem_of(response):
+        if error := response.problem():
             content.warnings.insert(0, f"It is an error page ({error.reason}).")
         if rendered and content.problem and content.problem.reason == "empty-shell":
             content.warnings.append(str(content.problem))

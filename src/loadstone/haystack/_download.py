@@ -18,7 +18,7 @@ from typing import Any, TypeAlias, TypeVar
 import httpx
 
 from loadstone._errors import Failed, Missing, Problem
-from loadstone._net import Response, compression, guard, status
+from loadstone._net import Response, compression, guard
 from loadstone._options import Options
 
 T = TypeVar("T")
@@ -258,14 +258,14 @@ def _may_pass(error: httpx.HTTPError) -> bool:
 
 
 def _wait_asked(error: httpx.HTTPError) -> float:
-    return status.retry_after(_as_ours(error.response)) if isinstance(error, httpx.HTTPStatusError) else 0.0
+    return _as_ours(error.response).retry_after if isinstance(error, httpx.HTTPStatusError) else 0.0
 
 
 def problem_of(error: Exception) -> Problem:
     match error:
         case Problem():
             return error
-        case httpx.HTTPStatusError() if problem := status.problem_of(_as_ours(error.response)):
+        case httpx.HTTPStatusError() if problem := _as_ours(error.response).problem():
             return problem
         case httpx.TimeoutException():
             return Failed("timeout", "The site was silent for too long. Try later, or raise timeout.")

@@ -18,7 +18,7 @@ from loadstone._crawl.policy import CrawlPolicy, Rendered, Scope
 from loadstone._errors import Missing, Problem, Skipped, UsageError
 from loadstone._html import find_signals, parse_html, source_of
 from loadstone._model import Part
-from loadstone._net import Request, Response, status
+from loadstone._net import Request, Response, blocked
 from loadstone._options import Options
 from loadstone._parsers.as_is import is_text
 
@@ -95,7 +95,7 @@ class RawCrawl(CrawlPolicy):
         return Skipped("out-of-scope", f"It is not below {root}. Widen base_url to load it.")
 
     def response_problem(self, response: Response) -> Problem | None:
-        if self.check_status and response.status >= 400 and (problem := status.problem_of(response)):
+        if self.check_status and response.status >= 400 and (problem := response.problem()):
             # Only a failure stops a run.
             return problem.as_failure() if self.stop_at_missing and isinstance(problem, Missing) else problem
         if not is_text(response.body):
@@ -105,7 +105,7 @@ class RawCrawl(CrawlPolicy):
     def markup_problem(self, content: Content, asked: str) -> Problem | None:
         """A login form is a page like any other here, but a challenge is never run in a browser."""
         is_challenge = content.web.signals and content.web.signals.challenge
-        return status.blocked() if is_challenge and self.options.render != "never" else None
+        return blocked() if is_challenge and self.options.render != "never" else None
 
     def may_render(self, response: Response) -> bool:
         return response.ok and self.options.render != "never"
@@ -149,10 +149,7 @@ class RawCrawl(CrawlPolicy):
         if encoding := self.encoding:
             html = response.body.decode(encoding, "replace").removeprefix("\ufeff")
             return parse_html(html), html, encoding
-        try:
-            tree = parse_html(response.body, response.charset)
-        except LookupError:  # browsers ignore a label that they don't know
-            tree = parse_html(response.body)
+        tree = parse_html(response.body, response.charset)
         is_unknown = tree.encoding_confidence == "tentative" and tree.encoding != "UTF-8"
         if self.guess_encoding and is_unknown and not response.body.isascii():
             tree = parse_html(response.body, detect(response.body).encoding)

@@ -20,7 +20,6 @@ from defusedxml.ElementTree import fromstring
 
 from loadstone import _urls
 from loadstone._errors import Failed, Problem
-from loadstone._net import status
 from loadstone._net.access import Service
 from loadstone._net.fetcher import Fetcher, Hosts, backoff
 from loadstone._net.messages import Request, Response, Send
@@ -240,7 +239,7 @@ def _feed_in(response: Response) -> Feed | None:
 def _check_status(response: Response) -> None:
     if response.status == 429:
         raise Failed("http-429", "arXiv kept asking us to slow down. Try later, or raise --max-wait.")
-    if status.is_challenge(response):
+    if response.is_challenge:
         raise Failed("blocked", "arXiv answered with a bot challenge. Try later.")
     if not response.ok:
         raise Failed(f"http-{response.status}", f"arXiv answered with status {response.status}. Try later.")

@@ -7,7 +7,6 @@ import math
 
 from loadstone import _urls
 from loadstone._errors import Failed
-from loadstone._net import status
 from loadstone._net.access import Service
 from loadstone._net.fetcher import Fetcher, Hosts
 from loadstone._net.messages import Request, Response, Send
@@ -61,7 +60,7 @@ class YouTubeClient:
             response = await self._fetcher.get(address, prepare)
         except _Throttled as throttled:
             return throttled.response
-        if status.is_challenge(response):
+        if response.is_challenge:
             raise self.blocked()
         return response
 
