@@ -13,7 +13,7 @@ from sites import html, prose
 from sync.syncing import COMMAND, Index, fill, write
 
 import loadstone
-from loadstone._cli import inspecting
+from loadstone._cli import commands
 from loadstone._store import database
 
 
@@ -98,7 +98,7 @@ def test_damage_met_halfway_through_an_export_says_so(files, folder):
     pages = (data[start : start + 4096] for start in range(0, len(data), 4096))
     path.write_bytes(b"".join(b"\xff" * 4096 if page.count(b"Needle") > 500 else page for page in pages))
     with pytest.raises(loadstone.StoreError, match="damaged"):
-        inspecting.export(files.store, str(folder / "out.jsonl"))
+        commands.export.callback(str(files.store), None, str(folder / "out.jsonl"))
 
 
 def test_only_a_real_sync_migrates_and_a_failed_step_leaves_no_trace(files, monkeypatch):

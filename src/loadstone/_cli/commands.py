@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import gc
+import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -123,9 +125,14 @@ def sync(sources: tuple[str, ...], **flags: Any) -> int:
 @_output
 def export(store: str | None, config: str | None, output: str | None) -> int:
     """Write a store's documents as JSON Lines."""
-    from loadstone._cli import inspecting
+    from loadstone._cli.output import say, write_out
+    from loadstone._store import corpus, database, history, ledger
 
-    return inspecting.export(inspecting.find_store(store, config), output)
+    with database.reading(_find_store(store, config)) as db:
+        if not history.runs(db):
+            say("No sync has finished in this store yet, so it holds no document.")
+        lines = (ledger.json_line(document.to_dict()) for document in corpus.documents(db))
+        return write_out(output, lambda file: file.writelines(lines))
 
 
 @loadstone.command()
@@ -134,9 +141,11 @@ def export(store: str | None, config: str | None, output: str | None) -> int:
 @_config
 def why(input: str, store: str | None, config: str | None) -> int:
     """Say what became of one file or URL, and what to do."""
-    from loadstone._cli import inspecting
+    from loadstone._cli.output import write_out
+    from loadstone._sync.store import Store
 
-    return inspecting.why(inspecting.find_store(store, config), input)
+    text = Store(_find_store(store, config)).why(input)
+    return write_out(None, lambda file: file.write(text.encode()))
 
 
 @loadstone.command()
@@ -145,9 +154,26 @@ def why(input: str, store: str | None, config: str | None) -> int:
 @_output
 def report(store: str | None, config: str | None, output: str | None) -> int:
     """Write a page that sums up the last sync."""
-    from loadstone._cli import inspecting
+    from loadstone._cli.output import write_out
+    from loadstone._report import write_report
+    from loadstone._store import database, history
+    from loadstone._store.ledger import RunLedger
 
-    return inspecting.report(inspecting.find_store(store, config), output)
+    with database.reading(_find_store(store, config)) as db:
+        if not (runs := history.runs(db)):
+            raise UsageError("no sync has finished in this store yet")
+        return write_out(output, lambda file: write_report(file, RunLedger(db, "ledger"), runs[0], runs[1:]))
+
+
+def _find_store(store: str | None, config: str | None) -> Path:
+    """For the commands that only read a store, and so work while a sync is running."""
+    from loadstone._config import DEFAULT_FILE, read_config
+
+    if not store and (config or os.path.exists(DEFAULT_FILE)):
+        store = read_config(config).run.get("store")
+    if not store:
+        raise UsageError("name the store with --store DIR")
+    return Path(store)
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Puts the page together."""
+"""Puts the page together, under its verdict on whether the run can be trusted."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from importlib import resources
-from typing import BinaryIO
+from typing import BinaryIO, Literal, NamedTuple
 
-from loadstone._report.facts import Facts, Verdict, verdict_on
+from loadstone._errors import Outcome
 from loadstone._report.markup import Html, moment, section, tag
-from loadstone._report.sections import changes, ledger_json, picture, problems, table, tree
+from loadstone._report.sections import Facts, changes, ledger_json, picture, problems, table, tree
 from loadstone._store.history import PastRun
 from loadstone._store.ledger import RunLedger
 from loadstone._wording import count_of
@@ -23,7 +23,7 @@ def write_report(file: BinaryIO, ledger: RunLedger, run: PastRun, earlier: Seque
 
 
 def _page(facts: Facts, earlier: Sequence[PastRun]) -> Iterator[str]:
-    verdict = verdict_on(facts)
+    verdict = _verdict_on(facts)
     style, script = _assets("report.css"), _assets("ledger.js", "tree.js", "table.js")
     policy = (
         f"default-src 'none'; style-src '{_hash(style)}'; script-src '{_hash(script)}'; "
@@ -46,7 +46,32 @@ def _page(facts: Facts, earlier: Sequence[PastRun]) -> Iterator[str]:
     yield f"</script>{tag('script', script, type='module')}</body></html>\n"
 
 
-def _banner(verdict: Verdict, facts: Facts) -> Html:
+class _Verdict(NamedTuple):
+    tone: Literal["good", "doubt", "bad"]
+    headline: str
+    because: str
+
+
+def _verdict_on(facts: Facts) -> _Verdict:
+    if facts.held:
+        advice = "If that is right, run the sync once with --allow-mass-change."
+        return _Verdict("bad", "Held back: the index was not changed", f"{'; '.join(facts.held)}. {advice}")
+    with_text = facts.count(Outcome.LOADED) + facts.count(Outcome.UNCHANGED)
+    gave = f"{count_of(with_text, 'input')} gave {count_of(facts.documents, 'document')}."
+    if stale := facts.marked["stale"].size:
+        gave += f" The index keeps an older version of {count_of(stale, 'input')}."
+    if unreached := facts.count(Outcome.FAILED, "not-reached"):
+        return _Verdict("bad", f"Stopped early: {count_of(unreached, 'input')} not delivered", gave)
+    if failed := facts.count(Outcome.FAILED):
+        return _Verdict("bad", f"Incomplete: {count_of(failed, 'input')} failed", gave)
+    if not facts.documents:
+        return _Verdict("bad", "Empty: no input gave a document", gave)
+    if doubts := facts.doubts():
+        return _Verdict("doubt", f"Nothing failed, but take a look: {', '.join(doubts)}", gave)
+    return _Verdict("good", "Complete: nothing failed", gave)
+
+
+def _banner(verdict: _Verdict, facts: Facts) -> Html:
     kind = "Dry run" if facts.is_dry_run else "Sync" if facts.is_sync else "Load"
     took = datetime.fromisoformat(facts.run.finished) - datetime.fromisoformat(facts.run.started)
     minutes, seconds = divmod(round(took.total_seconds()), 60)

@@ -1,17 +1,17 @@
-"""The sections of the page, in their order."""
+"""The sections of the page, and the facts about a run that they show."""
 
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from loadstone._errors import Outcome
+from loadstone._errors import Outcome, reason_of
 from loadstone._model import Entry
-from loadstone._report.facts import Facts
 from loadstone._report.markup import Children, Html, badge, moment, place, section, show, tag
 from loadstone._store.history import PastRun
-from loadstone._store.ledger import Group
+from loadstone._store.ledger import Group, RunLedger
 from loadstone._wording import count_of, visible
 
 # In pixels: the whole stream, the thinnest ribbon, the room that a label needs, and the gap between ribbons.
@@ -24,6 +24,39 @@ _RUNS_SHOWN = 14
 _COLUMNS = ("Run", "With text", "Missing", "Failed", "Added", "Updated", "Removed")
 
 _BATCH = 1000
+
+
+class Facts:
+    def __init__(self, ledger: RunLedger, run: PastRun) -> None:
+        self.ledger, self.run = ledger, run
+        self.outcomes = ledger.counts()
+        self.reasons = ledger.reasons()
+        self.inputs = sum(self.outcomes.values())
+        self.documents = ledger.count_documents()
+        self.marked = ledger.marked()
+        self.is_sync = "added" in run.summary
+        self.is_dry_run = bool(run.summary.get("dry_run"))
+        self.held: list[str] = run.summary.get("held", [])
+
+    def count(self, outcome: Outcome, reason: str | None = None) -> int:
+        return self.reasons.get(outcome, {}).get(reason, 0) if reason else self.outcomes.get(outcome, 0)
+
+    def problems(self) -> list[tuple[Outcome, str]]:
+        """What calls for a look, the gravest first."""
+        return [
+            (outcome, reason)
+            for outcome in (Outcome.FAILED, Outcome.MISSING, Outcome.SKIPPED)
+            for reason in self.reasons.get(outcome, {})
+            if outcome == Outcome.FAILED or reason_of(outcome, reason).doubt
+        ]
+
+    def doubts(self) -> list[str]:
+        """What may be amiss in a run in which nothing failed."""
+        counts = Counter({"stale": self.marked["stale"].size})
+        for outcome, reason in self.problems():
+            counts[reason_of(outcome, reason).doubt] += self.count(outcome, reason)
+        counts["with warnings"] = self.marked["warned"].size
+        return [f"{count:,} {what}" for what, count in counts.items() if count]
 
 
 def picture(facts: Facts) -> Html | None:
