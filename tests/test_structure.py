@@ -41,7 +41,7 @@ SEAMS = {
 # Sources to put in a job and functions that run nothing, as their packages export them.
 HELPERS = {
     *("_sources", "_sources.arxiv", "_sources.files", "_sources.youtube"),
-    *("_html", "_net", "_net.compression", "_net.guard", "_net.status", "_parsers.as_is", "_text"),
+    *("_html", "_net", "_net.compression", "_net.guard", "_parsers.as_is", "_text"),
 }
 
 
