@@ -1,7 +1,5 @@
 """loadstone.toml: the sources of a job, each with its own options."""
 
-from __future__ import annotations
-
 import os
 import tomllib
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Short hashes of settings, by which a sync tells whether what it has stored still holds."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
 import hashlib

@@ -1,7 +1,5 @@
 """The values that callers see, and the rules for their text and metadata."""
 
-from __future__ import annotations
-
 import json
 import math
 import os

@@ -1,7 +1,5 @@
 """Reads an option's value as Python, TOML or the command line gives it, or says what is wrong with it."""
 
-from __future__ import annotations
-
 import contextlib
 import importlib
 import math

@@ -1,7 +1,5 @@
 """Runs a caller's blocking code beside the engine's loop."""
 
-from __future__ import annotations
-
 import asyncio
 import queue
 import threading

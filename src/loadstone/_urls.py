@@ -1,7 +1,5 @@
 """URLs by the WHATWG rules. Past `resolve`, every URL is normalised, so plain string work is safe."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from functools import lru_cache

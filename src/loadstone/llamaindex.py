@@ -1,7 +1,5 @@
 """The engine as a LlamaIndex reader, and any LlamaIndex reader as a source."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

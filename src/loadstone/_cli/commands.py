@@ -1,7 +1,5 @@
 """The commands and their flags. Their work is imported late, so that --help is quick."""
 
-from __future__ import annotations
-
 import gc
 import os
 import sys

@@ -1,7 +1,5 @@
 """Where the command writes, in whole lines whatever interrupts it."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import signal

@@ -1,7 +1,5 @@
 """Passages that stand on nearly every page of a site. One copy of each is kept."""
 
-from __future__ import annotations
-
 import dataclasses
 import re
 import statistics

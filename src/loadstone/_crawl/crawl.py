@@ -1,7 +1,5 @@
 """Decides on a site's pages in link order: redirects, duplicates, traps, and which links to follow."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections import Counter
 

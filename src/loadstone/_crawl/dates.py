@@ -1,7 +1,5 @@
 """Finds dates and times in text, since a change in those alone is no news."""
 
-from __future__ import annotations
-
 import re
 
 # The first letters of the months in the larger European languages.

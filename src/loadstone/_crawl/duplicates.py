@@ -1,7 +1,5 @@
 """One text under several URLs."""
 
-from __future__ import annotations
-
 import re
 import zlib
 from collections import defaultdict

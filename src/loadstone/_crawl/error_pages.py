@@ -1,7 +1,5 @@
 """Errors that come with a 200 and say so: notices, bot challenges and login walls."""
 
-from __future__ import annotations
-
 import re
 from itertools import islice
 from urllib.parse import unquote

@@ -1,7 +1,5 @@
 """The OpenAPI description behind a Swagger UI or Redoc page, a part an operation."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

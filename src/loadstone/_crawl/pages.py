@@ -1,7 +1,5 @@
 """Reads one URL: fetch, parse, and render if it turns out to need a browser."""
 
-from __future__ import annotations
-
 import dataclasses
 import re
 from collections.abc import Awaitable, Callable

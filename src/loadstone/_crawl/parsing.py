@@ -1,7 +1,5 @@
 """Parses a crawl's answer once, for its text, its links and what it says about itself."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 import struct

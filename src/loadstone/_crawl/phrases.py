@@ -1,7 +1,5 @@
 """What errors, challenges and walls say. A title must match whole, so that a page about one does not."""
 
-from __future__ import annotations
-
 import re
 
 

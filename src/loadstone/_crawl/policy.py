@@ -1,7 +1,5 @@
 """The points at which a drop-in's crawl may differ from ours. The defaults are ours."""
 
-from __future__ import annotations
-
 from loadstone._content import Content
 from loadstone._crawl import error_pages
 from loadstone._crawl.scope import Scope

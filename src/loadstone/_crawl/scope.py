@@ -1,7 +1,5 @@
 """Which URLs belong to a crawl."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote

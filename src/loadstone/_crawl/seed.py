@@ -1,7 +1,5 @@
 """One start URL: its scope, its robots.txt, and how the URLs that belong to it are read."""
 
-from __future__ import annotations
-
 import dataclasses
 
 from loadstone import _urls

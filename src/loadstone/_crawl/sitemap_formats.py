@@ -1,7 +1,5 @@
 """Lists of URLs that a site publishes: sitemaps, their indexes, feeds and llms.txt."""
 
-from __future__ import annotations
-
 import gzip
 import io
 import re

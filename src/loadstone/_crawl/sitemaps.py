@@ -1,7 +1,5 @@
 """Finds a site's sitemaps and llms.txt, and the URLs that they list."""
 
-from __future__ import annotations
-
 import asyncio
 import dataclasses
 from collections import deque

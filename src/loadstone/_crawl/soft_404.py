@@ -1,7 +1,5 @@
 """Learns what a site answers, with a 200, for URLs that can't exist; and whether a page is that answer."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import hashlib

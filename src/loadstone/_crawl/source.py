@@ -1,7 +1,5 @@
 """A website, crawled from one start URL."""
 
-from __future__ import annotations
-
 import dataclasses
 import re
 from collections.abc import AsyncGenerator, Sequence

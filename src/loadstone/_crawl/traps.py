@@ -1,7 +1,5 @@
 """Ends calendars, repeating paths and growing queries once they stop bringing new text."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from itertools import filterfalse

@@ -1,7 +1,5 @@
 """A private event loop on a thread, so that the engine works from any caller and blocks none."""
 
-from __future__ import annotations
-
 import asyncio
 import atexit
 import concurrent.futures

@@ -1,7 +1,5 @@
 """From an input's content to its documents."""
 
-from __future__ import annotations
-
 import dataclasses
 import hashlib
 from collections.abc import Awaitable, Callable, Iterable, Iterator

@@ -1,7 +1,5 @@
 """One ordered stream of inputs, such as a run's files or one site. Order, not timing, decides outcomes."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import dataclasses

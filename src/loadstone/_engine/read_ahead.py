@@ -1,7 +1,5 @@
 """Reads a pipeline's inputs side by side, and hands them over in their order."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 from collections import Counter, deque

@@ -1,7 +1,5 @@
 """From an input to its content: from the cache if that still holds, or else fetched and parsed."""
 
-from __future__ import annotations
-
 import dataclasses
 import itertools
 import json

@@ -1,7 +1,5 @@
 """Runs the pipelines of one job side by side."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 from collections import Counter, defaultdict

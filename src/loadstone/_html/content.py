@@ -1,7 +1,5 @@
 """A page's main content: chosen by its markup if that settles it, or else by the model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from turbohtml import Document, Element

@@ -3,8 +3,6 @@
 No feature of the text is tied to one language.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache

@@ -3,8 +3,6 @@
 A column is one feature, with a byte for each block.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import accumulate

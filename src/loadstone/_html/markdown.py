@@ -1,7 +1,5 @@
 """Write the chosen content as Markdown, with headings that lack their permalinks and links that open."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 from html import unescape

@@ -1,7 +1,5 @@
 """What a page declares about itself: title, description, language and date."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Which blocks are content: a trained model's chance for each, then rules that make them read as a whole."""
 
-from __future__ import annotations
-
 import json
 import math
 import struct

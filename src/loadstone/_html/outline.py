@@ -1,7 +1,5 @@
 """A page as a sequence of text blocks inside nested boxes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate

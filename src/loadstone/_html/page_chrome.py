@@ -1,7 +1,5 @@
 """What the markup itself marks as the site's, not the page's: menus, footers, banners and dialogs."""
 
-from __future__ import annotations
-
 import re
 
 from turbohtml import Element

@@ -1,7 +1,5 @@
 """Parse a page into the tree that a browser shows, and limit its depth."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from functools import partial
 

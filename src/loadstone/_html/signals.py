@@ -1,7 +1,5 @@
 """Signs in a page's markup that it is not what a reader came for: a shell, a login form, a challenge."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import takewhile

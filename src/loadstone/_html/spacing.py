@@ -1,7 +1,5 @@
 """White space and line breaks as a reader sees them, in forms that Markdown can write without raw HTML."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import chain, islice

@@ -1,7 +1,5 @@
 """Make every table a plain grid, or else plain blocks."""
 
-from __future__ import annotations
-
 import re
 from copy import copy
 from itertools import takewhile

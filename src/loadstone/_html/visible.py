@@ -1,7 +1,5 @@
 """Reduce a page to what a reader can read: no scripts, controls or decoration, and formulas as TeX."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 

@@ -1,7 +1,5 @@
 """Sends one request with aiohttp, within the limits on size and time."""
 
-from __future__ import annotations
-
 import asyncio
 import math
 import ssl

@@ -1,7 +1,5 @@
 """Undoes a body's Content-Encoding. aiohttp would take a gzip stream that breaks off for a whole one."""
 
-from __future__ import annotations
-
 import gzip
 import io
 import zlib

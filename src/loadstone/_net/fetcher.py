@@ -1,7 +1,5 @@
 """Gets a URL for a source: at the host's pace, with retries, cookies and redirects."""
 
-from __future__ import annotations
-
 import asyncio
 import random
 import time

@@ -1,7 +1,5 @@
 """Keeps a crawl away from private addresses that the user did not name."""
 
-from __future__ import annotations
-
 import asyncio
 import ipaddress
 import socket

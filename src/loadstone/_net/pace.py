@@ -1,7 +1,5 @@
 """How hard one host may be pressed, learned from how it answers."""
 
-from __future__ import annotations
-
 import asyncio
 import math
 import time

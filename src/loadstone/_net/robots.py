@@ -1,7 +1,5 @@
 """robots.txt, by RFC 9309."""
 
-from __future__ import annotations
-
 import asyncio
 import dataclasses
 import re

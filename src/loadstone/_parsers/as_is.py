@@ -1,7 +1,5 @@
 """Files as the drop-in loaders' originals give them: plain text, with nothing left out or rearranged."""
 
-from __future__ import annotations
-
 import re
 import zipfile
 import zlib

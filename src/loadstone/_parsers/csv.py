@@ -1,7 +1,5 @@
 """CSV and TSV files, streamed a row at a time."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """Deciding a file's format from what its name or server claims and what its bytes show."""
 
-from __future__ import annotations
-
 import codecs
 import re
 from fnmatch import fnmatchcase

@@ -1,7 +1,5 @@
 """HTML: one part with the page's main content."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

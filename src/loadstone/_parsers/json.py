@@ -1,7 +1,5 @@
 """JSON and JSON Lines: a part for each record, or for each match of a jq query."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Iterator

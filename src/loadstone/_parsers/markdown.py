@@ -1,7 +1,5 @@
 """Markdown, whose front matter becomes metadata."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Any

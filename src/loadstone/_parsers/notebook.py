@@ -1,7 +1,5 @@
 """Jupyter notebooks: their prose, their code and its text output, as one Markdown text."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

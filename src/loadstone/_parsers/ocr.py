@@ -1,7 +1,5 @@
 """Text from image files and scanned pages, by the Tesseract program."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

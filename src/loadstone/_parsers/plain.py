@@ -1,7 +1,5 @@
 """A file's bytes as text. Plain text, source code and YAML are given as they stand."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The formats that loadstone knows: their endings, their media types and the module that reads each."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 

@@ -1,7 +1,5 @@
 """reStructuredText, with its headings, code and links rewritten as Markdown. The rest reads well as it is."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Iterator

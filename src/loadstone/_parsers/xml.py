@@ -1,7 +1,5 @@
 """XML as an indented outline of `name: text` lines."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from html.entities import entitydefs
 from xml.etree.ElementTree import Element, ParseError

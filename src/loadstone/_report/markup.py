@@ -1,7 +1,5 @@
 """Builds HTML in which every plain string stays text, and the small things that several sections show."""
 
-from __future__ import annotations
-
 import html
 from collections.abc import Iterable
 from datetime import UTC, datetime

@@ -1,7 +1,5 @@
 """Puts the page together, under its verdict on whether the run can be trusted."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """The sections of the page, and the facts about a run that they show."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

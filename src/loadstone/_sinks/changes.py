@@ -1,7 +1,5 @@
 """The changes file: JSON Lines that the consumer reads and then removes."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

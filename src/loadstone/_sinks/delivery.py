@@ -1,7 +1,5 @@
 """Brings each sink up to the corpus: at least once, in batches, from a cursor of its own."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 import sqlite3

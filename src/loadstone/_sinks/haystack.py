@@ -1,7 +1,5 @@
 """A Haystack `DocumentStore` as a sink. A document that it already holds keeps its embedding."""
 
-from __future__ import annotations
-
 import dataclasses
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A LangChain `VectorStore` as a sink. An id hashes its text, so what a store holds is not embedded again."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Where changes go. Any object with `upsert` and `delete` will do; other kinds of sink adapt to this."""
 
-from __future__ import annotations
-
 from collections.abc import Sized
 from typing import Any
 

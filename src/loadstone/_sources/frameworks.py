@@ -1,7 +1,5 @@
 """A source made of the documents of another framework's loader."""
 
-from __future__ import annotations
-
 import dataclasses
 import re
 from abc import ABC, abstractmethod

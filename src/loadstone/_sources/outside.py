@@ -1,7 +1,5 @@
 """Runs a caller's or a package's source, off the loop if it blocks. What it raises is its own problem."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import inspect

@@ -1,7 +1,5 @@
 """The rules that leave a path out: by its name, and by --include and --exclude (gitignore style)."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

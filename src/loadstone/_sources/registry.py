@@ -1,7 +1,5 @@
 """Turns what a user names into sources."""
 
-from __future__ import annotations
-
 import os
 import pkgutil
 import re

@@ -1,7 +1,5 @@
 """Finds the sources that a run would wipe out, by removal or with a maintenance page."""
 
-from __future__ import annotations
-
 import re
 import sqlite3
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Content as it is stored. The keys are part of the store's format, whatever Python calls the fields."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Contents on disk: those that wait for their turn, and those that a sync keeps for the next run."""
 
-from __future__ import annotations
-
 import json
 import pickle
 import sqlite3

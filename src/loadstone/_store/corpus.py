@@ -1,7 +1,5 @@
 """The stored documents, and what each sink has yet to be told about them."""
 
-from __future__ import annotations
-
 import json
 import sqlite3
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The store that a sync keeps between runs: its format, its lock, and how it is opened."""
 
-from __future__ import annotations
-
 import contextlib
 import sqlite3
 from collections.abc import Iterator

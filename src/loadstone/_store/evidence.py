@@ -1,7 +1,5 @@
 """Deletion needs evidence: the fate of each input that has documents but gave no text in this run."""
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The frontier and the ledger are one table, so an input that was met cannot vanish."""
 
-from __future__ import annotations
-
 import json
 import sqlite3
 from collections.abc import Iterator

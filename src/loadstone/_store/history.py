@@ -1,7 +1,5 @@
 """What a store says about its runs and inputs."""
 
-from __future__ import annotations
-
 import json
 import sqlite3
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The ledger as callers and the report read it."""
 
-from __future__ import annotations
-
 import json
 import os
 import sqlite3

@@ -1,7 +1,5 @@
 """What the engine may know of earlier runs. A plain load knows nothing."""
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import json

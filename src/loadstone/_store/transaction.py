@@ -1,7 +1,5 @@
 """Stages a run's documents, and brings the corpus in line with them in one transaction."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import sqlite3

@@ -1,7 +1,5 @@
 """`sync`: one run against a store."""
 
-from __future__ import annotations
-
 import logging
 import os
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """A store, as those who only read it see it."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import sqlite3

@@ -1,7 +1,5 @@
 """What became of one input, or which rule would have left it out."""
 
-from __future__ import annotations
-
 import os
 import re
 import sqlite3

@@ -3,8 +3,6 @@
 A full parser would take longer than loading the page did, so this looks only at lines that can matter.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Cutting one section's text into pieces of a bounded size."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 import zlib

@@ -1,7 +1,5 @@
 """Dates as people and file formats write them, in ISO 8601."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Writing Markdown: tables, code fences, and the escapes that keep text from turning into markup."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

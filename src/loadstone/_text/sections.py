@@ -1,7 +1,5 @@
 """Joining or cutting an input's parts as the options ask, and naming the section that each lies in."""
 
-from __future__ import annotations
-
 import html
 import re
 from collections import defaultdict, deque

@@ -1,7 +1,5 @@
 """Joins the lines of a paragraph, and the words that were hyphenated between them."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 

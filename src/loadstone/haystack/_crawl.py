@@ -1,7 +1,5 @@
 """Haystack 1.x's rules for a crawl: every URL gives the whole body's text, whatever its status."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

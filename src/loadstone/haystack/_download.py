@@ -4,8 +4,6 @@ Both of httpx's clients stand behind one async interface, so that this is writte
 `client_kwargs` may hold a transport, hooks or auth that suit only one of them.
 """
 
-from __future__ import annotations
-
 import asyncio
 import math
 import time

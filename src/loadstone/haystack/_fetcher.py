@@ -1,7 +1,5 @@
 """`LinkContentFetcher`, with the interface of Haystack's: from URLs to `ByteStream`s."""
 
-from __future__ import annotations
-
 import asyncio
 import codecs
 import contextlib

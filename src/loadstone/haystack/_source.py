@@ -1,7 +1,5 @@
 """`LoadstoneSource`: the engine and its schema as a component."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self

@@ -1,7 +1,5 @@
 """ArxivLoader."""
 
-from __future__ import annotations
-
 import copy
 from datetime import date
 from typing import Any

@@ -1,7 +1,5 @@
 """RecursiveUrlLoader's rules for a crawl: which links to follow, and what to keep of a page."""
 
-from __future__ import annotations
-
 import dataclasses
 import re
 import urllib.request

@@ -1,7 +1,5 @@
 """JSONLoader."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Loaders whose file is named by a path or a URL, and the simplest of them, Docx2txtLoader."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The engine as a LangChain loader, and any LangChain loader as a source."""
 
-from __future__ import annotations
-
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Answers and errors in the forms of `requests`, which the original loaders expose."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from datetime import timedelta

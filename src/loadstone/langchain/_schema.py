@@ -1,7 +1,5 @@
 """From each loader's own metadata to one schema, and from a folder to the files that it lost."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Mapping

@@ -1,7 +1,5 @@
 """TextLoader and CSVLoader, which decode a file in the same way."""
 
-from __future__ import annotations
-
 import csv
 import os
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """What runs on a Dask worker: batches of the same calls as in a local run."""
 
-from __future__ import annotations
-
 import asyncio
 import pickle
 import threading

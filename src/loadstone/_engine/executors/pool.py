@@ -3,8 +3,6 @@
 They are plain subprocesses: `multiprocessing` would break a script with no `__main__` guard.
 """
 
-from __future__ import annotations
-
 import asyncio
 import contextlib
 import math

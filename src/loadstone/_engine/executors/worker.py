@@ -1,7 +1,5 @@
 """A worker process: files in on standard input, contents out on standard output."""
 
-from __future__ import annotations
-
 import contextlib
 import gc
 import os

@@ -1,7 +1,5 @@
 """OpenDocument presentations, a part for each slide."""
 
-from __future__ import annotations
-
 import io
 import re
 import zipfile

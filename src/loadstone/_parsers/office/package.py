@@ -1,7 +1,5 @@
 """Office, OpenDocument and EPUB files as packages: their properties, and damage that parsers pass over."""
 
-from __future__ import annotations
-
 import io
 import posixpath
 import re

@@ -1,7 +1,5 @@
 """PPTX and PPT files, a part for each slide. office-oxide reads them into a tree that is written out here."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Any, TypeAlias

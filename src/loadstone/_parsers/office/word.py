@@ -1,7 +1,5 @@
 """DOCX, DOC, ODT, RTF and EPUB files, converted by anydoc."""
 
-from __future__ import annotations
-
 import re
 import zlib
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """A PDF as PDFium reads it: the source of every word outside tables, and of all metadata."""
 
-from __future__ import annotations
-
 import ctypes
 import logging
 import math

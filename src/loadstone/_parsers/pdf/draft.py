@@ -1,7 +1,5 @@
 """An engine's draft of a page and its tables, checked word by word against the lines that PDFium found."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections import Counter

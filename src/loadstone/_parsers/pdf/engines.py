@@ -1,7 +1,5 @@
 """The two layout engines. Each drafts pages in Markdown, from which we take reading order and tables."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from importlib import import_module

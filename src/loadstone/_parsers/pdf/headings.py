@@ -1,7 +1,5 @@
 """Finds headings: from bookmarks first, then from a tagged PDF's structure, then by their looks."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Groups each page's lines into paragraphs, and puts those and its tables in reading order."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from functools import partial

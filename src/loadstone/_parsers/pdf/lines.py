@@ -1,7 +1,5 @@
 """A page's lines of text, with their places and styles, from PDFium."""
 
-from __future__ import annotations
-
 import ctypes
 import math
 import re

@@ -1,7 +1,5 @@
 """What the steps of reading a PDF hand to one another."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 from functools import cached_property

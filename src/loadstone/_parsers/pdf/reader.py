@@ -1,7 +1,5 @@
 """A part of Markdown for each page that has text, and a warning for each that could not be read."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import closing

@@ -1,7 +1,5 @@
 """Finding the tables on a sheet, and the row that names each one's columns, below any title and notes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise, zip_longest

@@ -1,7 +1,5 @@
 """Requests to arXiv, at the pace of its terms: searches, lookups and PDFs, and the feeds that answer them."""
 
-from __future__ import annotations
-
 import asyncio
 import dataclasses
 import math

@@ -1,7 +1,5 @@
 """The ways to name a paper, and to ask for several."""
 
-from __future__ import annotations
-
 import re
 from urllib.parse import unquote
 

@@ -1,7 +1,5 @@
 """A folder on this machine and all below it, or one file."""
 
-from __future__ import annotations
-
 import os
 import stat
 import time

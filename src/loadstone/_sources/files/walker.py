@@ -1,7 +1,5 @@
 """The one walk over a tree of files, with the rules that leave things out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Protocol
 

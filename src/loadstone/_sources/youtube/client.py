@@ -1,7 +1,5 @@
 """Requests to YouTube. Once it has blocked us, the run makes no more."""
 
-from __future__ import annotations
-
 import dataclasses
 import math
 

@@ -5,8 +5,6 @@ it is interrupted, our client gets the answer, and it is run again from the star
 That puts it under our timeouts, size caps, proxy and certificates, and leaves no thread to stop.
 """
 
-from __future__ import annotations
-
 import io
 import math
 import re

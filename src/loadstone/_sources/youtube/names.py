@@ -1,7 +1,5 @@
 """The ways to name a video or a playlist."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 from urllib.parse import parse_qsl
