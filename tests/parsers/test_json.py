@@ -99,7 +99,7 @@ def test_a_query_runs_on_each_line():
 @pytest.mark.parametrize(
     ("query", "reason"),
     [
-        (".item[]", "bad-query"),
+        (".item[]", "no-match"),
         (".item[]?", "no-match"),
         (".nothing", "no-match"),
         (".items.t", "bad-query"),
@@ -115,3 +115,8 @@ def test_keys_are_chosen_like_columns():
     loaded = Loaded("a.json", SHOP, jq=".items[]", metadata_column="id")
     assert loaded.texts == ["t: 日本", "t: b"]
     assert [metadata["id"] for metadata in loaded.metadata] == ["12345678901234567890", 2]
+
+
+@pytest.mark.parametrize("query", [".[].tags[]", ".[] | .tags[]?"])
+def test_a_record_that_lacks_the_list_is_passed_over(query):
+    assert Loaded("a.json", '[{"tags": ["a"]}, {}, {"tags": ["b"]}]', jq=query).texts == ["a", "b"]

@@ -35,6 +35,7 @@ class _Number(str):
 
 
 # Not strict: a raw tab or line break inside a string is taken as it stands.
+_PATH = re.compile(r"\.[\w.\[\]]*(?<!\.)")
 _DECODER = json.JSONDecoder(parse_int=_Number, parse_float=_Number, parse_constant=_Number, strict=False)
 
 
@@ -140,8 +141,10 @@ def _chosen(record: dict[str, Any], columns: Columns, metadata: Metadata, file: 
 def _matches(query: str, values: Iterable[Any]) -> Iterator[Any]:
     import jq  # type: ignore[import-not-found]
 
+    # In a plain path, a list that a record lacks is no error.
+    lenient = "." + re.sub(r"\.?\[\]", "|values|.[]", query).lstrip(".") if _PATH.fullmatch(query) else query
     # jq keeps a number's digits, but its binding would round them: so text goes in, and text comes out.
-    program = jq.compile(f"({query}\n) | tojson")
+    program = jq.compile(f"({lenient}\n) | tojson")
     is_matched = False
     for value in values:
         # jq refuses half a surrogate pair.
