@@ -79,12 +79,12 @@ class Content:
     @classmethod
     def of(cls, parts: Iterable[Part]) -> Content:
         """Parts that no parser of ours made, hashed as a file's bytes would be."""
-        spool, hasher = Spool(), hashlib.blake2b(digest_size=16)
+        spool, whole, text = Spool(), hashlib.blake2b(digest_size=16), hashlib.blake2b(digest_size=16)
         for batch in pack(parts):
             spool.append(batch)
-            hasher.update(batch)
-        content_hash = hasher.hexdigest()
-        return cls(Packed(spool) if spool else (), content_hash=content_hash, text_hash=content_hash)
+            whole.update(batch)
+            text.update(json.dumps([part.text for part in Packed([batch])]).encode())
+        return cls(Packed(spool) if spool else (), content_hash=whole.hexdigest(), text_hash=text.hexdigest())
 
     def refused(self, problem: Problem) -> Content:
         """It was read, but none of it is wanted."""

@@ -231,3 +231,9 @@ def test_a_manual_page_may_move_to_a_url_like_a_login(site):
 def test_a_start_page_that_is_a_notice_of_a_fault_gives_no_document(site):
     site.serve("/", html("<p>Please try again later.</p>", title="503 Service Unavailable"))
     assert crawl(site).fates == {"/": "failed: error-page"}
+
+
+def test_a_servers_bare_notice_is_an_error_page(site):
+    site.page("/", "/a")
+    site.serve("/a", "<title>502 Bad Gateway</title><h1>502 Bad Gateway</h1><hr>nginx/1.24.0 (Ubuntu)")
+    assert crawl(site).fates["/a"] == "failed: error-page"

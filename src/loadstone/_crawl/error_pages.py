@@ -5,7 +5,7 @@ from itertools import islice
 from urllib.parse import unquote
 
 from loadstone import _urls
-from loadstone._content import Content, PageSignals
+from loadstone._content import Content, PageSignals, Web
 from loadstone._crawl import phrases
 from loadstone._crawl.parsing import main_text, without_link_targets
 from loadstone._errors import Failed, Missing, Problem, Skipped
@@ -15,6 +15,8 @@ from loadstone._net.messages import blocked
 NOTICE = 350
 WORDY_NOTICE = 550
 SHORT = 1500
+# A server's own error page adds only its name to the title, as in "nginx/1.24.0 (Ubuntu)".
+_SIGNATURE_WORDS = 4
 _TITLE_PARTS = re.compile(r" [-–—·»/] |\||::")
 _SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？])|\n+")
 _ABOUT_ERRORS = re.compile(r"(?<!\d)(?:40[34]|429|50[0-4])(?!\d)|not.?found|error|status|troubleshoot", re.I)
@@ -112,9 +114,27 @@ def error_notice(content: Content, url: str) -> Problem | None:
         parts = list(islice(content.parts, 2))
         is_bare = len(parts) == 1 and len(parts[0].text) < NOTICE / 2 and not _is_about_errors(url)
         return soft_404() if is_bare and phrases.BARE_NOT_FOUND.match(parts[0].text) else None
-    if _is_notice(phrases.FAULT_TITLE, content, url) and phrases.FAULT.search(main_text(content)):
-        return Failed("error-page", "The site answers 200, but with a notice of a fault. Try later.")
+    if _is_notice(phrases.FAULT_TITLE, content, url):
+        text = plain_text(content)
+        is_bare = len(text.replace(content.web.signals.title, "").split()) <= _SIGNATURE_WORDS
+        if is_bare or phrases.FAULT.search(text):
+            return Failed("error-page", "The site answers 200, but with a notice of a fault. Try later.")
     return None
+
+
+def notice_in(content: Content, url: str) -> Problem | None:
+    """The same tests for a page that other code fetched, of which we have only the title and the text."""
+    parts = list(islice(content.parts, 2))
+    if len(parts) != 1 or parts[0].metadata.get("type") not in ("html", "text") or len(parts[0].text) > SHORT:
+        return None
+    text = without_link_targets(parts[0].text).strip()
+    signals = PageSignals(str(parts[0].metadata.get("title", "")), len(" ".join(text.split())), text=text)
+    page = Content(parts, web=Web(signals=signals))
+    if says_not_found(page, url):
+        return Missing("soft-404", "The source gave a page that says it was not found. Check the URL.")
+    if error_notice(page, url):
+        return Failed("error-page", "The source gave a notice of a fault in place of the page. Try later.")
+    return blocked() if _is_challenge(signals, text) else None
 
 
 def _is_notice(title: re.Pattern[str], content: Content, url: str) -> bool:

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import dataclasses
-import os
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TypeAlias
 
@@ -42,6 +41,9 @@ class Pipeline:
         self._hook = sources[0].crawl_hook(sources, self._frontier, tables, cache)
         self._read_ahead = ReadAhead(self._frontier, self._sources, tables.waiting, self._read, self._hook)
         self._turn_taken = asyncio.Event()
+        self._repeated: set[str] = set()
+        self.is_outside = sources[0].is_outside
+        self.listed = asyncio.Event()
 
     async def run(self) -> None:
         try:
@@ -56,6 +58,8 @@ class Pipeline:
             await self._settle_held()
             for source in self._sources.values():
                 self._account_for(source)
+            for key in self._repeated:
+                self._frontier.warn(key, "Its key was listed again, and only the first was read.")
         finally:
             await self._read_ahead.close()
 
@@ -68,30 +72,35 @@ class Pipeline:
                 self._fail_source(source, problem)
             source.listed_all = True
         self._read_ahead.end_listing()
+        self.listed.set()
 
     async def _list(self, source: Source) -> None:
         count, clash = 0, None
+        down = {each.name for each in self._sources.values() if each.incomplete and each.is_outside}
         async with contextlib.aclosing(source.inputs()) as inputs:
             async for item in inputs:
                 item.source = source.index
-                if not self._frontier.add(item, listed=True):
-                    clash = self._share(source, item) or clash
+                # An outage hands no key to another source.
+                is_owned = bool(down) and self._cache.root_of(item.key) in down
+                if is_owned or (not self._frontier.add(item, listed=True) and self._clashes(source, item)):
+                    clash = item.key
                 if isinstance(item.problem, Failed):
                     self._ended(Outcome.FAILED)
                 if not self._hook:
                     await self._let_reading_catch_up(count := count + 1)
         if clash:
-            raise clash
+            detail = f"Keys such as {clash!r} are another source's too, and were not read. Make them differ."
+            raise Failed("duplicate-key", detail)
 
-    def _share(self, source: Source, item: Input) -> Problem | None:
-        """Two sources may list one URL or path, and the first answers for it. Any other key is a clash."""
-        if item.problem or self._frontier.admitted_by(item.key) in (None, source.index):
-            return None
-        source.gave_text = True
-        if "://" in item.key or os.path.isabs(item.key):
-            return None
-        detail = f"Another source has keys of its own like {item.key!r}, so ours were not read. Prefix them."
-        return Failed("duplicate-key", detail)
+    def _clashes(self, source: Source, item: Input) -> bool:
+        """For an input that was met before. To our own sources one key is one thing, so the first answers."""
+        if item.problem or (first := self._frontier.admitted_by(item.key)) is None:
+            return False
+        if first != source.index:
+            source.gave_text = True
+        elif source.is_outside:
+            self._repeated.add(item.key)
+        return source.is_outside and first != source.index
 
     async def _let_reading_catch_up(self, listed: int) -> None:
         self._read_ahead.wake()
@@ -152,6 +161,8 @@ class Pipeline:
 
     async def _revisit(self, source: Source) -> None:
         """Every input that has documents in the store gets a line, whether or not anything led to it."""
+        if source.incomplete or source.is_outside:  # otherwise its own rules may have said the same
+            self._cache.overrule_refusals(source.name, source.index)
         attachments = []
         for item in self._cache.unmet(source.name):
             item.source = source.index

@@ -7,11 +7,11 @@ import logging
 import os
 import sqlite3
 from collections.abc import Container
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from loadstone import _urls
 from loadstone._content import Content
-from loadstone._errors import Failed, LoadstoneError, Missing, Problem, unexpected
+from loadstone._errors import Evidence, Failed, LoadstoneError, Missing, Outcome, Problem, unexpected
 from loadstone._model import Input, encodable
 from loadstone._options import Options
 from loadstone._parsers.file import File
@@ -64,7 +64,15 @@ async def _fetch(source: Source, item: Input, previous: Content | None) -> Conte
         content = await source.context.executor.parse(fetched, previous)
     else:
         content = previous if previous and previous.content_hash == fetched.content_hash else fetched
-    content.validators = _validators(item)
+    if source.is_outside and (url := _urls.resolve(item.key)):
+        from loadstone._crawl.error_pages import notice_in  # its phrases are slow to compile
+
+        if notice := notice_in(content, url):
+            raise notice
+    # A blank that may be a mishap is fetched again, whatever its version.
+    is_blank = content.problem.reason == "empty" if content.problem else not content.parts
+    is_doubted = is_blank and source.evidence(Outcome.SKIPPED, "empty") is Evidence.SUSPECTED
+    content.validators = {} if is_doubted else _validators(item)
     return content
 
 
@@ -80,8 +88,6 @@ def _routed(fetched: Fetched, item: Input, options: Options) -> File | Content:
         case bytes():
             url = _urls.resolve(item.key)
             return File(_urls.file_name(url) if url else PurePosixPath(item.key).name, fetched, options)
-        case os.PathLike():
-            return File(Path(fetched).name, Path(fetched), options)
     return Content.of(fetched)
 
 

@@ -101,7 +101,8 @@ async def _executor(job: Job) -> Executor:
 
 
 async def _run_all(pipelines: Sequence[Pipeline]) -> None:
-    waiting = iter(pipelines)
+    """Callers' sources list first, so that timing does not decide whose a key is."""
+    waiting = (pipeline for pipeline in pipelines if not pipeline.is_outside)
 
     async def work() -> None:
         for pipeline in waiting:
@@ -109,6 +110,9 @@ async def _run_all(pipelines: Sequence[Pipeline]) -> None:
 
     try:
         async with asyncio.TaskGroup() as group:
+            for outside in (pipeline for pipeline in pipelines if pipeline.is_outside):
+                group.create_task(outside.run())
+                await outside.listed.wait()
             for _ in pipelines[:_PIPELINES_AT_ONCE]:
                 group.create_task(work())
     except ExceptionGroup as errors:

@@ -71,7 +71,7 @@ def _metadata(fields: dict[Any, Any], file: File) -> Metadata:
         if value := next(filter(None, map(iso_date, values) if field == "date" else values), None):
             metadata[field] = value
     if given.get("date") and "date" not in metadata:
-        file.warn(f"The front matter's date {given['date'][:50]!r} is no clear day. Write it as YYYY-MM-DD.")
+        file.warn(f"The front matter's date {given['date'][:50]!r} is no clear day. Write a real YYYY-MM-DD.")
     return metadata
 
 

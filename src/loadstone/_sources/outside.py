@@ -7,12 +7,14 @@ import os
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 from loadstone._content import Content
 from loadstone._errors import REASONS, Evidence, Failed, Missing, Outcome, Problem, UsageError
 from loadstone._model import Input, Part, encodable, flat_metadata
 from loadstone._options import Options
+from loadstone._parsers.file import File
 from loadstone._parsers.run import conformed
 from loadstone._sources.protocol import Fetched, Source, unlisted
 from loadstone._threads import Threads
@@ -29,6 +31,8 @@ class _Listed(Input):
 
 
 class OutsideSource(Source):
+    is_outside = True
+
     def __init__(self, source: Any, options: Options) -> None:
         _check(source)
         super().__init__(encodable(source.name), "outside", options)
@@ -69,11 +73,11 @@ class OutsideSource(Source):
         with _blamed("fetch"):
             if not _is_async(self._source.fetch):
                 # A generator is run to its end in the same call, before any other.
-                return await self._threads.call(lambda: _checked(self._source.fetch(item.original)))
+                return await self._threads.call(lambda: self._taken(self._source.fetch(item.original)))
             async with self._turns:
                 fetched = await self._call(self._source.fetch, item.original)
                 is_stream = isinstance(fetched, AsyncIterable)
-                return _checked([part async for part in self._each(fetched)] if is_stream else fetched)
+                return self._taken([part async for part in self._each(fetched)] if is_stream else fetched)
 
     def revisit(self, item: Input) -> Problem | None:
         if self.incomplete:
@@ -105,6 +109,17 @@ class OutsideSource(Source):
         problem = self.patterns.excludes(path) or self.patterns.leaves_out(path)
         metadata = flat_metadata(given.metadata or {})
         return _Listed(key, given.version, metadata, problem=problem, original=given)
+
+    def _taken(self, fetched: Any) -> Fetched:
+        """All of what `fetch` gave, since the next call may reuse its file or its cursor."""
+        if isinstance(fetched, os.PathLike):
+            return File(Path(fetched).name, Path(fetched).read_bytes(), self.options)
+        if isinstance(fetched, bytes | bytearray | memoryview):
+            return bytes(fetched)
+        if isinstance(fetched, str):
+            return fetched
+        is_many = isinstance(fetched, Iterable) and not isinstance(fetched, Mapping)
+        return Content.of(_parts(fetched if is_many else [fetched]))
 
     async def _call(self, method: Callable[..., Any], *arguments: object) -> Any:
         result = method(*arguments) if _is_async(method) else await self._threads.call(method)
@@ -162,16 +177,6 @@ def _check(source: Any) -> None:
 def _is_async(method: Any) -> bool:
     forms = (method, inspect.unwrap(method))  # a decorator may hide it
     return any(inspect.iscoroutinefunction(form) or inspect.isasyncgenfunction(form) for form in forms)
-
-
-def _checked(fetched: Any) -> Fetched:
-    """What `fetch` gave, with any parts taken from it."""
-    if isinstance(fetched, bytearray | memoryview):
-        return bytes(fetched)
-    if isinstance(fetched, str | bytes | os.PathLike):
-        return fetched
-    is_many = isinstance(fetched, Iterable) and not isinstance(fetched, Mapping)
-    return Content.of(_parts(fetched if is_many else [fetched]))
 
 
 def _parts(values: Iterable[object]) -> Iterator[Part]:

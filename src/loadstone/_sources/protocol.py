@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -32,8 +31,8 @@ if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
 T = TypeVar("T")
-# Markdown, a file's bytes or path, or parts. Our own sources may also say more, with a `File` or `Content`.
-Fetched: TypeAlias = str | bytes | os.PathLike[str] | Iterable[Part] | File | Content
+# Markdown, a file's bytes, or parts. Our own sources may also say more, with a `File` or `Content`.
+Fetched: TypeAlias = str | bytes | Iterable[Part] | File | Content
 
 # A tokenizer can't be looked into, but it shows in how it counts.
 _SAMPLE = (
@@ -107,6 +106,8 @@ class Source(ABC):
     )
     # Whether a resumed sync may skip an input with no version that it has just read.
     resumable: ClassVar[bool] = False
+    # Its code is not ours: it may give an error page for content, and a key may mean something else to it.
+    is_outside: ClassVar[bool] = False
 
     index: int
     context: RunContext

@@ -140,6 +140,11 @@ class Frontier:
         )
         return outcome
 
+    def warn(self, key: str, warning: str) -> None:
+        """Add to a closed input's warnings."""
+        added = "json_insert(coalesce(warnings, '[]'), '$[#]', ?)"
+        self._db.execute(f"UPDATE inputs SET warnings = {added} WHERE input = ?", (warning, key))
+
     def problem(self, key: str) -> Problem | None:
         """The problem that closed an input, if one did."""
         query = "SELECT outcome, reason, detail FROM inputs WHERE input = ? AND reason IS NOT NULL"

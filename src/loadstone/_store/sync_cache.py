@@ -44,6 +44,13 @@ class SyncCache:
         """The count and a preview of the stored documents, if they were made with this same key."""
         return None
 
+    def root_of(self, key: str) -> str | None:
+        """The source from which the store has an input's documents."""
+        return None
+
+    def overrule_refusals(self, root: str, source: int) -> None:
+        """Forget what other sources' rules have said of this one's known inputs."""
+
     def unmet(self, root: str) -> Iterator[Input]:
         """The inputs of a source that have documents but have not come up in this run."""
         return iter(())
@@ -105,6 +112,17 @@ class StoredSyncCache(SyncCache):
         query = "SELECT documents, preview FROM known WHERE input = ? AND recipe = ?"
         row = self._db.execute(query, (key, output_key)).fetchone()
         return (row[0], row[1]) if row else None
+
+    def root_of(self, key: str) -> str | None:
+        row = self._db.execute("SELECT root FROM known WHERE input = ?", (key,)).fetchone()
+        return str(row[0]) if row else None
+
+    def overrule_refusals(self, root: str, source: int) -> None:
+        self._db.execute(
+            """DELETE FROM inputs WHERE outcome = 'skipped' AND NOT taken AND source != ?
+            AND input IN (SELECT input FROM known WHERE root = ?)""",
+            (source, root),
+        )
 
     def unmet(self, root: str) -> Iterator[Input]:
         # A link from some other site puts a page in the ledger as out of scope, but is no visit.
