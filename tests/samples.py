@@ -5,7 +5,8 @@ import struct
 import zipfile
 
 from loadstone._options import Options
-from loadstone._parsers import File, parse_file
+from loadstone._parsers.file import File
+from loadstone._parsers.run import parse_file
 
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\0\0\0\0:~\x9bU"
 PNG += b"\0\0\0\nIDATx\x9cc`\0\0\0\x02\0\x01H\xaf\xa4q\0\0\0\0IEND\xaeB`\x82"

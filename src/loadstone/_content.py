@@ -80,10 +80,14 @@ class Content:
     def of(cls, parts: Iterable[Part]) -> Content:
         """Parts that no parser of ours made, hashed as a file's bytes would be."""
         spool, whole, text = Spool(), hashlib.blake2b(digest_size=16), hashlib.blake2b(digest_size=16)
-        for batch in pack(parts):
+
+        def hashed(part: Part) -> Part:
+            text.update(part.text.encode(errors="surrogatepass") + b"\0")
+            return part
+
+        for batch in pack(map(hashed, parts)):
             spool.append(batch)
             whole.update(batch)
-            text.update(json.dumps([part.text for part in Packed([batch])]).encode())
         return cls(Packed(spool) if spool else (), content_hash=whole.hexdigest(), text_hash=text.hexdigest())
 
     def refused(self, problem: Problem) -> Content:

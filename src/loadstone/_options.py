@@ -113,6 +113,11 @@ class NetOptions:
     browser: str | None = _option(None, read.text, "PATH", "The Chromium or Chrome to run.")
     browser_arg: tuple[str, ...] = _option((), read.texts, "ARG", "Pass this argument to the browser.")
 
+    @property
+    def accept_headers(self) -> list[tuple[str, str]]:
+        """The given headers that choose the content. Unlike the rest, they are no secret."""
+        return [header for header in self.header if header[0].lower().startswith("accept")]
+
 
 @dataclass(frozen=True, repr=False)
 class Options(NetOptions, ParseOptions, ShapeOptions, ScopeOptions):

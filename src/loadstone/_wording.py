@@ -3,6 +3,8 @@
 import os
 import re
 
+from loadstone._model import encodable
+
 # Control characters, and the marks that could make a name read as another by reversing it.
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -19,6 +21,11 @@ def one_line(text: str) -> str:
 def printable(path: str | os.PathLike[str]) -> str:
     """A name that is not UTF-8 is spelt with backslashes."""
     return os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
+def cause_of(error: BaseException) -> str:
+    """An exception of someone else's code, fit for a ledger line."""
+    return encodable(f"{type(error).__name__}: {error}"[:300])
 
 
 def count_of(number: int, noun: str) -> str:

@@ -9,7 +9,8 @@ from samples import Loaded
 
 from loadstone._errors import Failed, Skipped
 from loadstone._options import Options
-from loadstone._parsers import File, parse_file
+from loadstone._parsers.file import File
+from loadstone._parsers.run import parse_file
 
 CLEAN = 'id,city,price\n01234,Köln,"9,99 €"\n00007,São Paulo,"12,50 €"\n'
 SEMICOLONS = "id;city;price\n01234;Köln;9,99 €\n00007;São Paulo;12,50 €\n"

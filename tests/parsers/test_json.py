@@ -48,7 +48,7 @@ def test_the_locale_does_not_decide_the_encoding(tmp_path):
     path = tmp_path / "a.json"
     path.write_bytes('{"t":"日本"}'.encode())
     script = (
-        "import pathlib, sys; from loadstone._parsers import File, parse_file\n"
+        "import pathlib, sys; from loadstone._parsers.run import File, parse_file\n"
         "print(ascii(next(parse_file(File('a.json', pathlib.Path(sys.argv[1])))).text))"
     )
     ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}

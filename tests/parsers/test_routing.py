@@ -9,7 +9,9 @@ from samples import PNG, Loaded, epub, open_document, package, workbook
 
 from loadstone._errors import Failed, Problem, Skipped
 from loadstone._model import Part
-from loadstone._parsers import File, kind_of, parse_file
+from loadstone._parsers.detect import kind_of
+from loadstone._parsers.file import File
+from loadstone._parsers.run import parse_file
 
 PAGE = b"<!DOCTYPE html><html><body><p>Hello</p></body></html>"
 PDF = b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n"
@@ -127,7 +129,7 @@ def test_a_parsers_error_is_the_files_failure(raised, seen):
 
 
 def run(script, **environment):
-    script = "from loadstone._parsers import File, parse_file\n" + script
+    script = "from loadstone._parsers.run import File, parse_file\n" + script
     return subprocess.check_output(
         [sys.executable, "-c", script], env=os.environ | environment, text=True
     ).strip()

@@ -89,6 +89,5 @@ class WebSource(Source):
         }
 
     def settings(self) -> list[object]:
-        # Tokens rotate, and must not be stored even as a hash; these headers choose the content.
-        choosing = [header for header in self.options.header if header[0].lower().startswith("accept")]
-        return [*super().settings(), choosing]
+        # Tokens rotate, and must not be stored even as a hash.
+        return [*super().settings(), self.options.accept_headers]

@@ -98,9 +98,10 @@ class Pipeline:
             return False
         if first != source.index:
             source.gave_text = True
-        elif source.is_outside:
+            return source.is_outside
+        if source.is_outside:
             self._repeated.add(item.key)
-        return source.is_outside and first != source.index
+        return False
 
     async def _let_reading_catch_up(self, listed: int) -> None:
         self._read_ahead.wake()

@@ -13,6 +13,7 @@ from loadstone._parsers.file import File, too_deep
 from loadstone._parsers.plain import read_lines
 from loadstone._parsers.tables.rows import Columns
 
+_PATH = re.compile(r"\.[\w.\[\]]*(?<!\.)")
 _NOT_SPACE = re.compile(r"\S")
 # The comments and trailing commas that settings files have, outside strings.
 _COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
@@ -35,7 +36,6 @@ class _Number(str):
 
 
 # Not strict: a raw tab or line break inside a string is taken as it stands.
-_PATH = re.compile(r"\.[\w.\[\]]*(?<!\.)")
 _DECODER = json.JSONDecoder(parse_int=_Number, parse_float=_Number, parse_constant=_Number, strict=False)
 
 

@@ -17,6 +17,7 @@ from loadstone._options import ParseOptions, narrowed
 from loadstone._parsers.detect import ZIP, kind_of
 from loadstone._parsers.file import File, Parser, too_deep
 from loadstone._parsers.registry import BY_ENDING, FORMATS
+from loadstone._wording import cause_of
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -64,7 +65,7 @@ def parse_file(file: File, parser: Parser | None = None) -> Iterator[Part]:
     except (LoadstoneError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
     except BaseException as error:  # a panic in a Rust library is no Exception
-        raise failure_of(file, error) from error
+        raise _failure_of(file, error) from error
     if not has_text and not file.attachments:
         raise Skipped("empty", "The file holds no text.")
 
@@ -77,15 +78,13 @@ def conformed(parts: Iterable[Part], kind: str) -> Iterator[Part]:
             yield Part(text, {"type": kind, **flat_metadata(part.metadata)}, part.anchors, part.verbatim)
 
 
-def failure_of(file: File, error: BaseException) -> Failed:
+def _failure_of(file: File, error: BaseException) -> Failed:
     if isinstance(error, RecursionError):
         return too_deep(file)
     if isinstance(error, OSError) and error.filename:
         return Failed("unreadable", f"The file cannot be read: {error.strerror}. Check its permissions.")
-    cause = encodable(f"{type(error).__name__}: {error}"[:300])
-    return Failed(
-        "corrupt", f"The file could not be parsed ({cause}). Check that it opens, and save it again."
-    )
+    detail = f"The file could not be parsed ({cause_of(error)}). Check that it opens, and save it again."
+    return Failed("corrupt", detail)
 
 
 def check_unpacked(file: File) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import inspect
 import os
-from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable, Iterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from loadstone._parsers.file import File
 from loadstone._parsers.run import conformed
 from loadstone._sources.protocol import Fetched, Source, unlisted
 from loadstone._threads import Threads
+from loadstone._wording import cause_of
 
 _ASYNC_CONCURRENCY = 8
 _END = object()
@@ -36,10 +37,8 @@ class OutsideSource(Source):
     def __init__(self, source: Any, options: Options) -> None:
         _check(source)
         super().__init__(encodable(source.name), "outside", options)
-        self._source = source
-        self._concurrency = getattr(
-            source, "concurrency", _ASYNC_CONCURRENCY if _is_async(source.fetch) else 1
-        )
+        self._source, self._is_async = source, _is_async(source.fetch)
+        self._concurrency = getattr(source, "concurrency", _ASYNC_CONCURRENCY if self._is_async else 1)
         if not isinstance(self._concurrency, int) or self._concurrency < 1:
             raise UsageError(f"the concurrency of {self.name} must be a whole number, 1 or more")
         self._turns = asyncio.Semaphore(self._concurrency)
@@ -47,7 +46,7 @@ class OutsideSource(Source):
     @cached_property
     def _threads(self) -> Threads:
         """With one thread, a client that is not thread-safe can serve both methods."""
-        return Threads(1 if _is_async(self._source.fetch) else self._concurrency)
+        return Threads(1 if self._is_async else self._concurrency)
 
     def close(self) -> None:
         if "_threads" in vars(self):
@@ -60,7 +59,9 @@ class OutsideSource(Source):
     async def inputs(self) -> AsyncGenerator[Input, None]:
         is_empty = True
         with _blamed("inputs"):
-            async with contextlib.aclosing(self._each(await self._call(self._source.inputs))) as listing:
+            method = self._source.inputs
+            listed = await self._resolved(method() if _is_async(method) else await self._threads.call(method))
+            async with contextlib.aclosing(self._each(listed)) as listing:
                 async for given in listing:
                     is_empty = False
                     yield self._listed(given)
@@ -71,11 +72,11 @@ class OutsideSource(Source):
     async def fetch(self, item: Input) -> Fetched:
         assert isinstance(item, _Listed)
         with _blamed("fetch"):
-            if not _is_async(self._source.fetch):
+            if not self._is_async:
                 # A generator is run to its end in the same call, before any other.
                 return await self._threads.call(lambda: self._taken(self._source.fetch(item.original)))
             async with self._turns:
-                fetched = await self._call(self._source.fetch, item.original)
+                fetched = await self._resolved(self._source.fetch(item.original))
                 is_stream = isinstance(fetched, AsyncIterable)
                 return self._taken([part async for part in self._each(fetched)] if is_stream else fetched)
 
@@ -121,8 +122,7 @@ class OutsideSource(Source):
         is_many = isinstance(fetched, Iterable) and not isinstance(fetched, Mapping)
         return Content.of(_parts(fetched if is_many else [fetched]))
 
-    async def _call(self, method: Callable[..., Any], *arguments: object) -> Any:
-        result = method(*arguments) if _is_async(method) else await self._threads.call(method)
+    async def _resolved(self, result: Any) -> Any:
         return await self._await(result) if inspect.isawaitable(result) else result
 
     async def _each(self, values: Iterable[Any] | AsyncIterable[Any]) -> AsyncGenerator[Any, None]:
@@ -197,5 +197,4 @@ def _blamed(method: str) -> Iterator[None]:
     except (Exception, asyncio.CancelledError) as error:
         if (task := asyncio.current_task()) and task.cancelling():  # the run is being stopped
             raise asyncio.CancelledError from error
-        cause = encodable(f"{type(error).__name__}: {error}"[:300])
-        raise Failed("source-error", f"The source's {method}() raised {cause}") from error
+        raise Failed("source-error", f"The source's {method}() raised {cause_of(error)}") from error

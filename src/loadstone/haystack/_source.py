@@ -86,13 +86,9 @@ def _theirs(document: _model.Document) -> Document:
 
 
 def _listed(sources: SourceName | list[SourceName] | None) -> list[SourceName]:
-    return (
-        list(sources)
-        if isinstance(sources, Iterable) and not isinstance(sources, str | Mapping)
-        else [sources]
-        if sources
-        else []
-    )
+    if isinstance(sources, Iterable) and not isinstance(sources, str | Mapping):
+        return list(sources)
+    return [sources] if sources else []
 
 
 def _mapped(value: Any, convert: Callable[[Any], Any]) -> Any:

@@ -70,10 +70,9 @@ class RawCrawl(CrawlPolicy):
         self.parses = not (options.keep_duplicates and options.ignore_robots and options.render == "never")
 
     def adjust(self, request: Request) -> None:
-        # Headers go only to the site that they were given for, but these choose content and are no secret.
-        choosing = [header for header in self.options.header if header[0].lower().startswith("accept")]
-        headers = requests.structures.CaseInsensitiveDict([*request.headers.items(), *choosing])
-        request.headers = dict(headers)
+        # The other headers go only to the site that they were given for.
+        pairs = [*request.headers.items(), *self.options.accept_headers]
+        request.headers = dict(requests.structures.CaseInsensitiveDict(pairs))
         if proxy := requests.utils.select_proxy(request.url, dict(self.proxies)):
             request.options = dataclasses.replace(request.options, proxy=proxy)
         if not self.options.retries:  # a 429 still pauses the host, but its page is not asked for again
