@@ -70,6 +70,8 @@ class Content:
     validators: dict[str, Any] = field(default_factory=dict)
     # A hash of the text, equal for duplicates.
     text_hash: str = ""
+    # Its bytes end with a line end or a closing tag, and so were not cut off.
+    is_closed: bool = False
     # If the input now lives under another key, whether for good.
     moved: bool | None = None
     web: Web = field(default_factory=Web)

@@ -44,7 +44,8 @@ class Reason(NamedTuple):
 
 _TABLE = {
     Reason(Outcome.DUPLICATE, Evidence.EXCLUDED): "redirect same-text canonical tracking same-version",
-    Reason(Outcome.SKIPPED, Evidence.EXCLUDED): "excluded hidden own-output robots noindex",
+    Reason(Outcome.SKIPPED, Evidence.EXCLUDED): """
+        excluded hidden ignored installed secret own-output robots noindex""",
     Reason(Outcome.SKIPPED, Evidence.SUSPECTED, "empty"): "empty",
     Reason(Outcome.SKIPPED, Evidence.UNLISTED, "cut off"): "limit trap",
     Reason(Outcome.SKIPPED, Evidence.UNLISTED): """
@@ -60,11 +61,11 @@ _TABLE = {
         timeout too-slow connection-failed connection-dropped cut-short dns-error host-down tls-error
         proxy-error too-many-redirects bad-redirect bad-url private-address crawl-delay blocked error-page
         login-required empty-shell browser-crashed corrupt unreadable encrypted no-text-layer ocr-unavailable
-        unsupported-type too-large too-deep no-match bad-query no-content no-header crashed not-found empty
-        no-results nothing-loaded not-listed not-reached source-error duplicate-key extractor-error
-        loader-error internal-error transcripts-disabled no-language no-translation empty-transcript private
-        age-restricted unavailable unplayable token-required consent-required bad-answer shortfall
-        not-a-pdf http-429""",
+        unsupported-type shortcut too-large too-deep no-match bad-query no-content no-header crashed
+        not-found empty no-results nothing-loaded not-listed not-reached source-error duplicate-key
+        extractor-error loader-error internal-error transcripts-disabled no-language no-translation
+        empty-transcript private age-restricted unavailable unplayable token-required consent-required
+        bad-answer shortfall not-a-pdf http-429""",
 }
 REASONS = {(reason.outcome, code): reason for reason, codes in _TABLE.items() for code in codes.split()}
 # For any other HTTP status, and for the codes of a user's parser or source.

@@ -62,6 +62,7 @@ class ParseOptions:
     raw: bool = _option(False, read.flag, "", "Give a page's HTML, not its main content.")
     select: str | None = _option(None, read.selector, "CSS", "Take the content from the elements that match.")
     password: tuple[str, ...] = _option((), read.texts, "TEXT", "A password to try on locked files.")
+    hidden_text: bool = _option(False, read.flag, "", "Load the text, sheets and slides that an author hid.")
     ocr: bool = _option(False, read.flag, "", "Read scanned pages and images with Tesseract.")
     ocr_language: str = _option("eng", read.text, "CODES", "Tesseract's languages, as in eng+deu.")
     jq: str | None = _option(None, read.jq_query, "QUERY", "Make a document of each match in a JSON file.")

@@ -47,8 +47,7 @@ def _plan(sources: Sequence[str], flags: dict[str, Any]) -> Job:
     options = {name.replace("_", "-") if name in FIELDS else name: value for name, value in flags.items()}
     job = plan(sources, options, **settings)
     # On Linux the last two lead to the files that a shell redirects to.
-    ours = [*_files_to_write(job).values(), job.options.store, "/dev/stdout", "/dev/stderr"]
-    job.own_files.update(os.path.realpath(path) for path in ours if path)
+    job.will_write(*_files_to_write(job).values(), job.options.store, "/dev/stdout", "/dev/stderr")
     return job
 
 

@@ -1,25 +1,21 @@
 """From an input to its content: from the cache if that still holds, or else fetched and parsed."""
 
 import dataclasses
-import itertools
 import json
 import logging
-import os
 import sqlite3
-from collections.abc import Container
 from pathlib import PurePosixPath
 
 from loadstone import _urls
 from loadstone._content import Content
+from loadstone._engine.attachments import Attachments
 from loadstone._errors import Evidence, Failed, LoadstoneError, Missing, Outcome, Problem, unexpected
 from loadstone._model import Input, encodable
 from loadstone._options import Options
 from loadstone._parsers.file import File
-from loadstone._sources.patterns import Patterns, name_rule
-from loadstone._sources.protocol import CrawlHook, Executor, Fetched, Source
+from loadstone._sources.protocol import CrawlHook, Fetched, Source
 from loadstone._store.sync_cache import SyncCache
 
-_MAX_ATTACHMENT_DEPTH = 8
 _log = logging.getLogger("loadstone")
 
 
@@ -89,53 +85,3 @@ def _routed(fetched: Fetched, item: Input, options: Options) -> File | Content:
             url = _urls.resolve(item.key)
             return File(_urls.file_name(url) if url else PurePosixPath(item.key).name, fetched, options)
     return Content.of(fetched)
-
-
-@dataclasses.dataclass
-class Attachments:
-    """Reads the files within a file as if they lay in a folder of its name."""
-
-    executor: Executor
-    options: Options
-    patterns: Patterns
-
-    async def read(self, holder: Content, path: str, depth: int = 1) -> None:
-        attached, holder.attached = holder.attached, []
-        for given, data in () if isinstance(holder.problem, Failed) else attached:
-            name = _unused(given, holder.attachments)
-            if problem := self._refusal(path, name, depth):
-                content = Content(problem=problem)
-            else:
-                content = await self.executor.parse(File(PurePosixPath(given).name, data, self.options))
-                await self.read(content, f"{path}/{name}", depth + 1)
-            holder.attachments[name] = content
-
-    def are_current(self, holder: Content, path: str) -> bool:
-        """Not if one failed, as it deserves another try, nor if the rules now let in other ones."""
-        for name, content in holder.attachments.items():
-            problem, refusal = content.problem, self._refusal(path, name, 0)
-            was_refused = problem is not None and problem.reason in ("excluded", "hidden", "lock-file")
-            if isinstance(problem, Failed) or was_refused != bool(refusal):
-                return False
-            if not self.are_current(content, f"{path}/{name}"):
-                return False
-        return True
-
-    def _refusal(self, holder: str, name: str, depth: int) -> Problem | None:
-        if depth > _MAX_ATTACHMENT_DEPTH:
-            detail = f"It is attached more than {_MAX_ATTACHMENT_DEPTH} deep. Save it as a file of its own."
-            return Failed("too-deep", detail)
-        path, patterns = f"{holder}/{name}", self.patterns
-        return (
-            name_rule(PurePosixPath(name).name, self.options.hidden)
-            or patterns.excludes(path)
-            or patterns.excludes(f"{holder}#{name}")
-            # A file that the user named needs no --include, and nor does what it holds.
-            or (None if patterns.leaves_out(holder) else patterns.leaves_out(path))
-        )
-
-
-def _unused(name: str, taken: Container[str]) -> str:
-    stem, ending = os.path.splitext(name)
-    numbered = (f"{stem} ({number}){ending}" for number in itertools.count(2))
-    return next(each for each in itertools.chain([name], numbered) if each not in taken)

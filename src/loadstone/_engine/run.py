@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from loadstone._engine.executors.local import LocalExecutor
 from loadstone._engine.pipeline import Output, Pipeline
-from loadstone._errors import Outcome
+from loadstone._errors import Outcome, Problem, Skipped
 from loadstone._model import Input
 from loadstone._net.fetcher import Hosts
 from loadstone._options import RunOptions
@@ -25,11 +25,16 @@ _PIPELINES_AT_ONCE = 64
 class Job:
     sources: Sequence[Source]
     options: RunOptions = field(default_factory=RunOptions)
-    # What the run itself writes, lest a folder that holds it feed on its own output.
-    own_files: set[str] = field(default_factory=set)
+    # The run's own files by their real paths, each with why it is no input.
+    own_files: dict[str, Problem] = field(default_factory=dict)
     caller_loop: asyncio.AbstractEventLoop | None = None
     ended: Counter[Outcome] = field(default_factory=Counter)
     notes: Notes = field(default_factory=Notes)
+
+    def will_write(self, *paths: str | os.PathLike[str] | None) -> None:
+        """Lest a folder that holds these feed on its own output."""
+        for path in filter(None, paths):
+            self.own_files[os.path.realpath(path)] = Skipped("own-output", "This run writes it.")
 
     def local_paths(self) -> list[str]:
         """The real paths of the folders and files that are sources."""

@@ -12,9 +12,9 @@ from typing import Any, Self, TypeVar
 
 from loadstone import _urls
 from loadstone._content import Content
+from loadstone._engine.attachments import Attachments
 from loadstone._engine.bridge import Bridge, wait_for
 from loadstone._engine.executors.local import LocalExecutor
-from loadstone._engine.reading import Attachments
 from loadstone._net.access import Access
 from loadstone._net.fetcher import Fetcher, Hosts
 from loadstone._net.messages import Response

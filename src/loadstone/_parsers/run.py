@@ -23,10 +23,8 @@ if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
 # Raise this when a parser's output changes, and a sync will read its unchanged files again.
-PARSER_VERSION = 2
-_LIGHT_PAGE, _LIGHT_TEXT = 1_000_000, 100_000
-# Their parsers run no native code of note.
-_TEXT_KINDS = ("text", "code", "yaml", "markdown", "csv", "tsv", "json", "jsonl", "html")
+PARSER_VERSION = 3
+_TAIL = 2000
 
 
 def read(file: File, known_hash: str, emit: Callable[[bytes], None]) -> Content | None:
@@ -42,6 +40,7 @@ def read(file: File, known_hash: str, emit: Callable[[bytes], None]) -> Content 
             for batch in pack(content.parts):
                 emit(batch)
             content.parts = ()
+        content.is_closed = _is_closed(file)
     except Problem as problem:
         content.parts, content.problem = (), problem
     except OSError as error:
@@ -119,16 +118,6 @@ def has_added_parser(file: File) -> bool:
     return has_own_parser(file) or bool(_claimed_ending(file, installed_parsers()))
 
 
-def is_light(file: File) -> bool:
-    """Whether it is read in a moment whatever it holds, and so needs no process that can be killed."""
-    if not isinstance(file.content, bytes) or len(file.content) > _LIGHT_PAGE or has_added_parser(file):
-        return False
-    if file.url and known_kind(file) == "html":
-        return True
-    is_plain = not file.options.jq and (file.url or not file.reader)
-    return bool(is_plain) and len(file.content) <= _LIGHT_TEXT and known_kind(file) in _TEXT_KINDS
-
-
 def portable(file: File) -> File:
     """Fit for another process. Our own parsers get only their options; a package's may want any."""
     view = type(file.options) if has_added_parser(file) else ParseOptions
@@ -162,6 +151,16 @@ def _built_in_parser(file: File, given: Parser | None) -> tuple[str, Parser]:
         check_unpacked(file)
     parser = given or importlib.import_module(f"loadstone._parsers.{FORMATS[kind].module}").parse
     return "json" if kind == "jsonl" else kind, parser
+
+
+def _is_closed(file: File) -> bool:
+    """Whether it ends as a whole file of its kind does. The parsers of binary formats see to that."""
+    if not file.kind or FORMATS[file.kind].signed:
+        return False
+    with file.open() as stream:
+        stream.seek(max(0, stream.seek(0, io.SEEK_END) - _TAIL))
+        tail = stream.read().replace(b"\0", b"").lower()
+    return b"</html" in tail or b"</body" in tail if file.kind == "html" else tail.endswith((b"\n", b"\r"))
 
 
 def _hash_of(file: File) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeAlias, TypeVar
@@ -63,8 +63,8 @@ class RunContext:
     notes: Notes
     # The problem that closed an input of this run, if one did.
     problem_of: Callable[[str], Problem | None]
-    # What the run itself writes, lest a folder that holds it feed on its own output.
-    own_files: set[str]
+    # The run's own files by their real paths, each with why it is no input.
+    own_files: Mapping[str, Problem]
     prune: bool
     # The caller's, if they iterate with `async for`.
     caller_loop: AbstractEventLoop | None
@@ -102,7 +102,7 @@ class Source(ABC):
     # The options that change what reading an input gives.
     parse_options: ClassVar[tuple[str, ...]] = (
         *("raw", "select", "ocr", "ocr_language", "jq", "content_column", "metadata_column"),
-        *("header_row", "delimiter", "encoding", "parsers", "max_nesting"),
+        *("header_row", "delimiter", "encoding", "parsers", "max_nesting", "hidden_text"),
     )
     # Whether a resumed sync may skip an input with no version that it has just read.
     resumable: ClassVar[bool] = False

@@ -51,6 +51,14 @@ MIGRATIONS = (
     );
     CREATE TABLE boilerplate (lane TEXT PRIMARY KEY, passages TEXT NOT NULL);
     """,
+    """
+    -- `extent` is what the input's stored version was like. `doubt` is what would remove or replace it
+    -- if it lasts, first seen at `doubted_at`.
+    ALTER TABLE known ADD COLUMN extent TEXT;
+    ALTER TABLE known ADD COLUMN doubt TEXT;
+    ALTER TABLE known ADD COLUMN doubted_at REAL;
+    UPDATE known SET doubt = 'absent', doubted_at = strftime('%s', stale_since) WHERE strikes;
+    """,
 )
 
 
@@ -94,7 +102,10 @@ def locked(folder: Path, *, dry_run: bool) -> Iterator[sqlite3.Connection]:
         with contextlib.closing(_migrated(connect())) as db:
             yield db
         return
-    folder.mkdir(parents=True, exist_ok=True)
+    # It holds the text of files that others may not read. SQLite's journals take the file's mode.
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    if not (folder / FILE_NAME).exists():
+        (folder / FILE_NAME).touch(0o600)
     with _lock(folder), contextlib.closing(_open(folder, may_migrate=not dry_run)) as db:
         db.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 16000000"

@@ -94,8 +94,7 @@ class Sync:
         self._folder = Path(options.store)
         if os.path.realpath(self._folder) in job.local_paths():
             raise UsageError(f"{self._folder} is a source; a store is a folder of its own")
-        written = (options.store, options.changes, options.output, options.ledger, options.report)
-        job.own_files.update(os.path.realpath(path) for path in written if path)
+        job.will_write(options.store, options.changes, options.output, options.ledger, options.report)
         self._sinks = sinks_from(to)
         if options.changes:
             self._sinks = {_CHANGES_CURSOR: ChangesFile(options.changes), **self._sinks}

@@ -17,7 +17,7 @@ from loadstone._net.browser import Browser
 from loadstone._net.messages import Request, Response
 from loadstone._net.tab import Rendered, Visit
 from loadstone._parsers.file import File
-from loadstone._parsers.run import has_own_parser, is_light, read
+from loadstone._parsers.run import has_added_parser, has_own_parser, known_kind, read
 from loadstone._threads import Threads
 
 if TYPE_CHECKING:
@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 _MAX_CONNECTIONS = 256
 # Seconds of parsing here after which a job is big enough to repay the workers' start.
 _SMALL_JOB = 0.2
+_LIGHT_PAGE, _LIGHT_TEXT = 1_000_000, 100_000
+# Their parsers run no native code of note.
+_TEXT_KINDS = ("text", "code", "yaml", "markdown", "csv", "tsv", "json", "jsonl", "html")
 _BLANK_PAGE = File("", b"<p>", url="http://example.invalid/", media_type="text/html")
 
 
@@ -72,7 +75,7 @@ class LocalExecutor:
         if has_own_parser(file):
             async with self._callers_turn:
                 return await _on_thread(lambda: read(file, known_hash, emit), file.options.parse_timeout)
-        if (self._warm_up and self._warm_up.done()) or not is_light(file):
+        if (self._warm_up and self._warm_up.done()) or not _is_light(file):
             return await self._pool.read(file, known_hash, emit)
         started = time.perf_counter()
         content = read(file, known_hash, emit)
@@ -90,6 +93,16 @@ class LocalExecutor:
         await asyncio.gather(self._browser.close(), self._pool.close())
         if "_client" in self.__dict__:
             await self._client.close()
+
+
+def _is_light(file: File) -> bool:
+    """Whether it is read in a moment whatever it holds, and so needs no process that can be killed."""
+    if not isinstance(file.content, bytes) or len(file.content) > _LIGHT_PAGE or has_added_parser(file):
+        return False
+    if file.url and known_kind(file) == "html":
+        return True
+    is_plain = not file.options.jq and (file.url or not file.reader)
+    return bool(is_plain) and len(file.content) <= _LIGHT_TEXT and known_kind(file) in _TEXT_KINDS
 
 
 async def _on_thread(work: Callable[[], Content | None], seconds: float) -> Content | None:
