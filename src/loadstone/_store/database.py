@@ -58,6 +58,15 @@ MIGRATIONS = (
     ALTER TABLE known ADD COLUMN doubt TEXT;
     ALTER TABLE known ADD COLUMN doubted_at REAL;
     UPDATE known SET doubt = 'absent', doubted_at = strftime('%s', stale_since) WHERE strikes;
+    -- How each document looked in a sink when it was read back. A null version marks a deletion.
+    CREATE TABLE receipts (
+        sink TEXT NOT NULL, id TEXT NOT NULL, version TEXT, seen TEXT, alias TEXT,
+        first INTEGER NOT NULL, last INTEGER NOT NULL, losses INTEGER NOT NULL, PRIMARY KEY (sink, id)
+    ) WITHOUT ROWID;
+    CREATE TABLE sinks (sink TEXT PRIMARY KEY, notes TEXT NOT NULL);
+    -- The sources that delivered documents have named, which tell them from another store's.
+    CREATE TABLE cited (source TEXT PRIMARY KEY NOT NULL);
+    INSERT OR IGNORE INTO cited SELECT input FROM known;
     """,
 )
 
