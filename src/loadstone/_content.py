@@ -46,13 +46,16 @@ class PageSignals:
 class Web:
     """What a crawl has learnt of a URL. The rest of the engine only carries it."""
 
-    # Where it was found in the end.
+    # Where it was found in the end, and that URL's key if it has a token in it.
     url: str | None = None
+    key: str | None = None
     links: list[str] = field(default_factory=list)
     # None for anything but a page.
     signals: PageSignals | None = None
     noindex: bool = False
     is_sitemap: bool = False
+    # When the server last sent all of it.
+    fetched_at: int = 0
 
 
 @dataclass(slots=True)
@@ -91,6 +94,10 @@ class Content:
             spool.append(batch)
             whole.update(batch)
         return cls(Packed(spool) if spool else (), content_hash=whole.hexdigest(), text_hash=text.hexdigest())
+
+    def key_after(self, asked: str) -> str:
+        """The key of the input that this is the content of, once redirects are followed."""
+        return self.web.key or self.web.url or asked
 
     def refused(self, problem: Problem) -> Content:
         """It was read, but none of it is wanted."""

@@ -17,7 +17,6 @@ from sites import html, prose
         "a/index.html",
         "a/?print=1",
         "print/a/",
-        "a/;jsessionid=1A",
         "A/",
         "m/a/",
         "a//",

@@ -6,7 +6,7 @@ import statistics
 from collections import Counter
 
 from loadstone._content import Result
-from loadstone._crawl.dates import with_dates_of, without_dates
+from loadstone._crawl.dates import without_dates
 from loadstone._crawl.parsing import main_text, without_link_targets
 from loadstone._hashes import hash_of
 from loadstone._options import Options
@@ -41,7 +41,7 @@ class BoilerplateFilter:
         # After it: the passages by their dateless form, so that "Updated on ..." is still known tomorrow.
         self._known: dict[str, str] | None = None
         self._sizes: set[int] = set()
-        self._kept: set[str] = set()
+        self._kept: set[int] = set()
         if (passages := cache.boilerplate(site)) is not None:
             self._know(passages)
 
@@ -110,13 +110,12 @@ class BoilerplateFilter:
         for block in blocks:
             plain = without_link_targets(block)
             passage = known.get(without_dates(plain)) if len(plain) in self._sizes else None
-            if not passage:
-                kept.append(block)
-            elif passage in self._kept:
+            if passage and hash(plain) in self._kept:
                 removed.append(passage)
-            else:  # the one copy stays as it was learned, or a moving date would change it every night
-                kept.append(block if plain == passage else with_dates_of(passage, block))
-                self._kept.add(passage)
-        if kept == blocks or all(block.startswith("#") for block in kept):
+            else:
+                kept.append(block)
+                if passage:  # with another date it says something else, and is kept again
+                    self._kept.add(hash(plain))
+        if not removed or all(block.startswith("#") for block in kept):
             return text, []
         return "\n\n".join(kept), removed

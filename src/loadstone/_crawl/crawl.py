@@ -37,17 +37,17 @@ class Crawl:
         return await self._seeds[item.source].read(item, previous)
 
     async def decide(self, item: Input, content: Content, last_good: Content | None) -> list[Result]:
-        seed, url, results = self._seeds[item.source], content.web.url, []
+        seed, url, results = self._seeds[item.source], content.key_after(item.key), []
         if (links := seed.policy.links(item, content, seed.scope)) is not None:
             for link in links:
-                self._frontier.add(dataclasses.replace(link, source=item.source))
+                self._frontier.add(seed.keyed(dataclasses.replace(link, source=item.source)))
             return [Result(item, content.refused(_noindex()) if content.web.noindex else content)]
         is_start = item.key == seed.url
         if content.problem and (last_good or not content.content_hash):
             return [Result(item, self._unread(item, content, last_good, is_start))]
-        if url and url != item.key and seed.policy.merges_redirects:
+        if url != item.key and seed.policy.merges_redirects:
             results.append(Result(item, content.refused(Duplicate("redirect", f"It redirects to {url}"))))
-            if not (target := self._claim(item, url)):
+            if not (target := self._claim(item, content)):
                 if is_start:
                     seed.source.gave_text = not self._frontier.problem(url)
                     await self._links.follow_start(item, content)
@@ -88,7 +88,7 @@ class Crawl:
         folder = _urls.directory(item.key)
         for url in content.web.links:
             if url.startswith(folder):
-                self._frontier.add(_link(item, url, problem=traps.mirror()))
+                self._add_link(item, url, problem=traps.mirror())
         others = [url for url in content.web.links if not url.startswith(folder)]
         web = dataclasses.replace(content.web, links=others)
         self._links.follow(item, dataclasses.replace(content, web=web), is_duplicate=True)
@@ -105,18 +105,21 @@ class Crawl:
                 seed.settle_scope(last_good)
             self._links.follow(item, last_good, is_duplicate=False)
             self._links.follow(item, content, is_duplicate=False)
-            if last_good.web.url and last_good.web.url != item.key:
-                self._frontier.add(_link(item, last_good.web.url, hops=0))
-            if isinstance(problem, Failed) and last_good.web.url == item.key and last_good.text_hash:
+            if last_good.web.url and last_good.key_after(item.key) != item.key:
+                self._add_link(item, last_good.web.url, hops=0)
+            elif isinstance(problem, Failed) and last_good.text_hash:
                 self._duplicates.add(item.key, last_good)
                 return dataclasses.replace(last_good, problem=problem, warnings=[], attachments={})
         return _with_problem(content, problem)
 
-    def _claim(self, item: Input, url: str) -> Input | None:
+    def _add_link(self, page: Input, url: str, *, hops: int = 1, problem: Problem | None = None) -> None:
+        self._frontier.add(self._seeds[page.source].keyed(_link(page, url, hops=hops, problem=problem)))
+
+    def _claim(self, item: Input, content: Content) -> Input | None:
         """The input at a redirect's end, unless that has had its turn."""
-        self._frontier.add(_link(item, url, hops=0))
-        target = self._frontier.waiting(url)
-        if target and self._frontier.take(url):
+        self._add_link(item, content.web.url or item.key, hops=0)
+        target = self._frontier.waiting(content.key_after(item.key))
+        if target and self._frontier.take(target.key):
             return dataclasses.replace(target, depth=min(target.depth, item.depth))
         return None
 
@@ -132,9 +135,9 @@ class Crawl:
             return False
         better = plainer_forms(item.key)
         if (canonical := content.web.signals and content.web.signals.canonical) and canonical != item.key:
-            better.append(canonical)
+            better.append(self._seeds[item.source].key_of(canonical))
             if not self._seeds[item.source].refusal(canonical, item.depth):
-                self._frontier.add(_link(item, canonical, hops=0))
+                self._add_link(item, canonical, hops=0)
         if not any(map(self._frontier.waiting, better)):
             return False
         self._deferred.add(item.key)
@@ -159,8 +162,6 @@ class Crawl:
                 return error_pages.soft_404()
             reason = "canonical" if page and original == page.canonical else "same-text"
             return Duplicate(reason, f"Its text is that of {original}")
-        if error := error_pages.error_notice(content, item.key):
-            return error
         if page and page.catch_all and _CATCH_ALL not in content.warnings:
             content.warnings.append(_CATCH_ALL)
         self._duplicates.add(item.key, content)
@@ -211,11 +212,11 @@ class _Links:
         """Of a sitemap that we found, only the part in scope is met. One that was named is all wanted."""
         item.source = seed.source.index
         if item.problem:
-            self._frontier.add(item)
+            self._frontier.add(seed.keyed(item))
         elif named and _urls.origin(item.key) == _urls.origin(item.found_on or seed.url):
             item.data = {"listed": True}
             item.problem = seed.scope.refusal_by_rule(item.key, item.depth)
-            self._frontier.add(item)
+            self._frontier.add(seed.keyed(item))
         elif named or seed.scope.contains(item.key):
             self._meet(item, suspect=False)
 
@@ -241,20 +242,21 @@ class _Links:
             self._traps.spend(shape, self._frontier.reopen(shape, traps.ALLOWANCE))
 
     def _meet(self, link: Input, *, suspect: bool) -> None:
-        seed = self._choose_seed(link)
+        seed, url = self._choose_seed(link), link.key
         clean = link.key if seed.options.keep_duplicates else self._duplicates.cleaned(link.key)
         if not link.problem and clean != link.key:
             self._meet(
                 Input(clean, depth=link.depth, found_on=link.found_on, source=link.source), suspect=suspect
             )
             link.problem = Duplicate("tracking", f"Without its tracking or session parameters it is {clean}")
+        seed.keyed(link)
         shape = traps.shape_of(link.key) if suspect and not link.problem else ""
         if is_trap := shape and not self._traps.allows(shape):
             link.problem = traps.trap()
         if self._frontier.add(link, tag=shape if is_trap else None):
             self._note(link, seed, shape)
         if not link.problem or link.problem.reason not in ("trap", "limit"):
-            self._settled.add(link.key)
+            self._settled.add(url)
 
     def _choose_seed(self, link: Input) -> Seed:
         """Give the link to the seed that found it or else to another of this site, or mark it refused."""
@@ -285,7 +287,7 @@ class _Links:
         return [
             _link(item, url)
             for url in fresh
-            if self._duplicates.cleaned(url) == url
+            if self._duplicates.cleaned(url) == url == seed.key_of(url)
             and not seed.refusal(url, item.depth + 1)
             and not self._frontier.has(url)
         ]

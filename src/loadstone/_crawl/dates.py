@@ -30,8 +30,3 @@ _DATE = re.compile(
 
 def without_dates(text: str) -> str:
     return _DATE.sub("#", text) if _DIGIT.search(text) else text
-
-
-def with_dates_of(model: str, text: str) -> str:
-    dates = iter(_DATE.findall(model))
-    return _DATE.sub(lambda found: next(dates, found[0]), text)

@@ -6,8 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
+from loadstone._content import Content
 from loadstone._errors import Failed
+from loadstone._hashes import hash_of
 from loadstone._model import Metadata, Part
+from loadstone._parsers.file import File
+from loadstone._parsers.run import parse_file
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 _DECLARATION = re.compile(rb"""(?:^|[{,]\s*)["']?(?:openapi|swagger)["']?\s*:\s*["']?[23]\.\d""", re.M)
@@ -20,20 +24,26 @@ def is_openapi(data: bytes) -> bool:
     return _DECLARATION.search(data) is not None
 
 
-def parse_openapi(data: bytes) -> list[Part]:
+def read_openapi(file: File) -> Content:
+    if not is_openapi(file.read()):
+        raise Failed("corrupt", "The file that this API page shows is not OpenAPI 2 or 3. Mend it.")
+    parts = list(parse_file(file, _parse))
+    return Content(parts, text_hash=hash_of([part.text for part in parts]))
+
+
+def _parse(file: File) -> list[Part]:
     import yaml
 
+    data = file.read()
     try:
         spec = json.loads(data) if data.lstrip().startswith(b"{") else yaml.safe_load(data)
-        return [part for part in _Api(spec).parts() if part.text]
+        return list(_Api(spec).parts())
     except (ValueError, yaml.YAMLError, AttributeError, TypeError, RecursionError) as error:
         raise Failed("corrupt", f"The page's OpenAPI file is not valid ({error}). Mend it.") from error
 
 
 def _scalar(value: object) -> str:
-    text = "" if value is None or isinstance(value, dict | list) else str(value).strip()
-    # JSON and YAML can spell half of a surrogate pair, which nothing can write.
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return "" if value is None or isinstance(value, dict | list) else str(value).strip()
 
 
 def _paragraphs(*texts: object) -> str:

@@ -2,13 +2,15 @@
 
 import dataclasses
 import re
+import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TypeAlias
 
 from loadstone import _urls
 from loadstone._content import Content, PageSignals, Web
-from loadstone._crawl.openapi import is_openapi, parse_openapi
+from loadstone._crawl.error_pages import NOTICE
+from loadstone._crawl.openapi import is_openapi, read_openapi
 from loadstone._crawl.parsing import LATEST_REFRESH, main_text, read_answer, robots_rules
 from loadstone._crawl.policy import CrawlPolicy
 from loadstone._errors import Failed
@@ -27,6 +29,8 @@ Permit: TypeAlias = Callable[[Request], Awaitable[None]]
 
 # A page with more text than this is content, even if it also sends the reader on.
 _STUB = 500
+# Seconds after which a 304 is no longer taken on trust, since it hides a change of headers or an older file.
+_REFETCH_AFTER = 30 * 24 * 3600
 _MEDIA = ("audio/", "video/", "font/")
 # A page in the browser takes a quarter of its host's connections, within these bounds.
 _FEWEST_CONNECTIONS, _MOST_CONNECTIONS = 2, 6
@@ -57,17 +61,30 @@ class PageReader:
             request.unwanted = self._unwanted
             if not (self._options.parsers or previous or self._must_render(url)):
                 request.on_worker = self._parse_on_worker
-            if previous and previous.web.url == request.url:
+            if previous and previous.web.url == request.url and _is_recent(previous):
                 request.headers.update(previous.validators)
 
         for _ in range(self._options.max_redirects + 1):
             response = await self._fetcher.get(url, prepare)
+            if response.status == 304 and previous and not self._confirms(response, previous):
+                previous.validators = {}
+                response = await self._fetcher.get(url, prepare)
             content = await self._read_answer(response, _urls.route(url), asked, previous)
             content.moved = None if content.web.url == asked else moved
             if not (target := _refresh_target(content)):
                 return content
             url = target
         raise too_many_redirects(self._options)
+
+    def _confirms(self, response: Response, previous: Content) -> bool:
+        """A 304 may bring a new rule, or show that an older file is back in a notice's place."""
+        modified, asked = response.header("last-modified"), previous.validators
+        is_other_file = "If-None-Match" not in asked and modified not in ("", asked.get("If-Modified-Since"))
+        return not (is_other_file or self._rules_in(response))
+
+    def _rules_in(self, response: Response) -> set[str]:
+        rules = set() if self._options.ignore_robots else robots_rules(response.all("x-robots-tag"))
+        return rules & {"noindex", "nofollow"}
 
     async def _read_answer(
         self, response: Response, route: str, asked: str, previous: Content | None
@@ -92,15 +109,14 @@ class PageReader:
             return Content(content_hash=hash_of(response.url))
         # The same bytes at another URL have other links.
         same_place = previous if previous and previous.web.url == response.url else None
-        rules = set() if self._options.ignore_robots else robots_rules(response.all("x-robots-tag"))
         content = response.result or await self._executor.parse(_filled(self._blank, response), same_place)
-        content.validators = _validators(response)
+        content.validators, content.web.fetched_at = _validators(response, content), int(time.time())
         if not content.web.signals:
             content.text_hash = content.content_hash
         _add_pointers(content, response)
-        if rules & {"noindex", "nofollow"}:
-            # The same bytes may come without the header next time.
-            content.content_hash = hash_of(content.content_hash)
+        if rules := self._rules_in(response):
+            # The same bytes may come without the header next time, and a 304 need not show that.
+            content.content_hash, content.validators = hash_of(content.content_hash), {}
             content.web.noindex |= "noindex" in rules
             content.web.links = [] if "nofollow" in rules else content.web.links
         return content
@@ -113,7 +129,7 @@ class PageReader:
             answer = await self._fetcher.get(page.api_spec, self._permit_data)
             if problem := answer.problem():
                 raise Failed(problem.reason, f"The page's OpenAPI file, {page.api_spec}: {problem.detail}")
-            return _with_api(content, answer.body), None
+            return await self._with_api(content, answer.body), None
         is_needed = page.shell or self._must_render(content.web.url or "")
         if not (is_needed or page.maybe_shell):
             return content, None
@@ -128,8 +144,16 @@ class PageReader:
             web = dataclasses.replace(content.web, signals=PageSignals(refresh=rendered.leaves_for))
             return dataclasses.replace(content, parts=(), web=web), rendered
         if rendered.api_spec and not self._options.raw:
-            return _with_api(content, rendered.api_spec), rendered
+            return await self._with_api(content, rendered.api_spec), rendered
         return await self._read_rendered(content.web, rendered), rendered
+
+    async def _with_api(self, viewer: Content, spec: bytes) -> Content:
+        content = await self._executor.parse(File("", spec, self._options, kind="yaml", reader=read_openapi))
+        if content.problem:
+            raise content.problem.as_failure()
+        content.warnings += viewer.warnings
+        content.web = dataclasses.replace(viewer.web, signals=None)
+        return content
 
     def _must_render(self, url: str) -> bool:
         return bool(self._options.render == "always" or self._options.wait_for or _urls.route(url))
@@ -201,18 +225,16 @@ def _refresh_target(content: Content) -> str | None:
     return target if target and target != content.web.url and len(main_text(content)) < _STUB else None
 
 
-def _with_api(viewer: Content, spec: bytes) -> Content:
-    if not is_openapi(spec):
-        raise Failed("corrupt", "The file that this API page shows is not OpenAPI 2 or 3. Mend it.")
-    parts = parse_openapi(spec)
-    text_hash, web = hash_of([part.text for part in parts]), dataclasses.replace(viewer.web, signals=None)
-    return Content(parts, warnings=viewer.warnings, content_hash=text_hash, text_hash=text_hash, web=web)
+def _is_recent(content: Content) -> bool:
+    return time.time() - content.web.fetched_at < _REFETCH_AFTER
 
 
-def _validators(response: Response) -> dict[str, str]:
+def _validators(response: Response, content: Content) -> dict[str, str]:
     """The headers that ask whether this answer still holds."""
     modified = response.header("last-modified")
     # A page changed in the very second that it was served could change again under the same date.
     settled = modified != response.header("date")
+    # And a notice is newer than the page that will be back, which its date would hide.
+    settled &= not (content.web.signals and content.web.signals.size < NOTICE)
     validators = {"If-None-Match": response.header("etag"), "If-Modified-Since": modified if settled else ""}
     return {name: value for name, value in validators.items() if value}

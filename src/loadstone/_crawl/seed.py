@@ -16,11 +16,13 @@ from loadstone._net.fetcher import Fetcher
 from loadstone._net.messages import Request
 from loadstone._net.robots import Robots, RobotsRules
 from loadstone._sources.protocol import Source
+from loadstone._tokens import key_of
 
 
 class Seed:
-    def __init__(self, source: Source, policy: CrawlPolicy) -> None:
+    def __init__(self, source: Source, address: str, policy: CrawlPolicy) -> None:
         self.source, self.policy, self.options, self.url = source, policy, source.options, source.name
+        self._address = address
         start = self.url.partition("#")[0]
         named = prefixes_from(self.options.scope, start)
         self.scope = Scope(named or [surest_prefix(start)], self.options)
@@ -33,6 +35,16 @@ class Seed:
         self.fetcher = Fetcher(context.hosts, self._access)
         self._pages = PageReader(self.fetcher, context.executor, self.options, self.policy, self.obey_robots)
         self._probes = Probes(lambda url: self._pages.read(url, self._permit_probe))
+
+    def key_of(self, url: str) -> str:
+        return self.url if url == self._address else key_of(url, self.source.tokens)
+
+    def keyed(self, link: Input) -> Input:
+        """A link under its key, with its whole URL beside that for the request."""
+        if (key := self.key_of(link.key)) != link.key:
+            link.key, link.data = key, {**link.data, "url": link.key}
+        link.found_on = link.found_on and self.key_of(link.found_on)
+        return link
 
     def refusal(self, url: str, depth: int) -> Problem | None:
         return self.policy.refusal(url, depth, self.scope)
@@ -59,12 +71,18 @@ class Seed:
                     refusal if moved is None else _refused_redirect(item.key, request.url, refusal)
                 ) from None
 
+        address = self._address if item.key == self.url else item.data.get("url", item.key)
         try:
-            content = await self._pages.read(item.key, permit, previous)
+            content = await self._pages.read(address, permit, previous)
         except Skipped as problem:
             return Content(problem=problem, moved=moved)
+        final = content.web.url or address
+        key = item.key if final == address else self.key_of(final)
+        content.web.key = key if key != final else None
         if self.policy.probes and content is not previous and not isinstance(content.problem, Failed):
-            await self._check_it_exists(item, content)
+            await self._check_it_exists(item, address, content)
+            if notice := error_pages.error_notice(content, final):
+                raise notice
         return content
 
     async def robots(self, url: str) -> RobotsRules:
@@ -98,17 +116,17 @@ class Seed:
         await self.obey_robots(request)
         request.options = dataclasses.replace(request.options, retries=0, max_wait=0)
 
-    async def _check_it_exists(self, item: Input, content: Content) -> None:
+    async def _check_it_exists(self, item: Input, address: str, content: Content) -> None:
         """Raise for a soft 404. The start page is never one, whatever else serves the same text."""
         if item.key == self.url or not content.web.signals or not content.text_hash:
             return
         if error_pages.says_not_found(content, item.key):
             raise error_pages.soft_404()
-        catch_all = await self._probes.catch_all_beside(item.key, content)
-        if catch_all and catch_all.matches(content, item.key):
+        catch_all = await self._probes.catch_all_beside(address, content)
+        if catch_all and catch_all.matches(content, address):
             if catch_all.is_error:
                 raise error_pages.soft_404()
-            content.web.signals.catch_all = catch_all.home != item.key
+            content.web.signals.catch_all = catch_all.home != address
 
 
 def _refused_redirect(url: str, target: str, refusal: Problem) -> Problem:

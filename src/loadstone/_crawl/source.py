@@ -13,7 +13,8 @@ from loadstone._crawl.crawl import Crawl
 from loadstone._crawl.duplicates import Duplicates
 from loadstone._crawl.policy import CrawlPolicy
 from loadstone._crawl.seed import Seed
-from loadstone._errors import Evidence, Failed, Outcome, Problem, UsageError
+from loadstone._errors import Evidence, Failed, Outcome, Problem, Skipped, UsageError
+from loadstone._hashes import hash_of
 from loadstone._model import Input
 from loadstone._net.robots import Robots
 from loadstone._options import Options
@@ -21,6 +22,7 @@ from loadstone._sources.protocol import CrawlHook, RunContext, Source, unlisted
 from loadstone._store.frontier import Frontier
 from loadstone._store.sync_cache import SyncCache
 from loadstone._store.temp_tables import TempTables
+from loadstone._tokens import key_of, masked_in_message, tokens_in
 
 _LOGIN_IN_URL = re.compile(r"\s*https?://([^/?#]*)@", re.I)
 
@@ -31,16 +33,24 @@ class WebSource(Source):
 
     def __init__(self, url: str, options: Options, policy: CrawlPolicy | None = None) -> None:
         if not (start := _urls.resolve(url)):
-            raise UsageError(f"{re.sub(r'//.*@', '//', url)!r} is not a valid http(s) URL")
+            raise UsageError(f"{masked_in_message(re.sub(r'//.*@', '//', url))!r} is not a valid http(s) URL")
         if login := _LOGIN_IN_URL.match(url):
             options = dataclasses.replace(
                 options, auth=unquote(login[1] if ":" in login[1] else login[1] + ":")
             )
         policy = policy or CrawlPolicy()
         self._site = policy.group or start.split("/")[2].removeprefix("www.")
+        self._address = start + _urls.route(url)
+        self.tokens = tokens_in(self._address)
         # The slashes keep a host from being taken for a group of another kind.
-        super().__init__(start + _urls.route(url), f"//{self._site}", options)
-        self.seed = Seed(self, policy)
+        super().__init__(key_of(self._address, self.tokens), f"//{self._site}", options)
+        self.seed = Seed(self, self._address, policy)
+
+    def stand_apart(self) -> None:
+        if self.tokens:
+            mark = hash_of(sorted(self.tokens))[:8]
+            address, route = self.name.partition("#")[0], _urls.route(self.name)
+            self.name = self.seed.url = f"{address}{'&' if '?' in address else '?'}REDACTED-{mark}{route}"
 
     def start(self, index: int, context: RunContext) -> None:
         super().start(index, context)
@@ -67,6 +77,8 @@ class WebSource(Source):
     def revisit(self, item: Input) -> Problem | None:
         if self.incomplete and not self.seed.scope.contains(item.key):
             return Failed("not-listed", "The start page failed, so the scope is not known. Try later.")
+        if key_of(item.key) != item.key and not self.incomplete:
+            return Skipped("secret", "It was stored with a token in its URL, and now goes without.")
         prune = self.context.prune and not self.incomplete
         return self.seed.refusal(item.key, item.depth) or (unlisted() if prune else None)
 
@@ -74,6 +86,9 @@ class WebSource(Source):
         """Unless the user set it, the scope follows the start page's redirects, which may be passing."""
         is_by_rule = (outcome, reason) == (Outcome.SKIPPED, "out-of-scope") and self.options.scope
         return Evidence.EXCLUDED if is_by_rule else super().evidence(outcome, reason)
+
+    def goes_on_from(self, root: str, key: str, identity: str) -> bool:
+        return key_of(root, tokens_in(root)) == self.name or root == self.name
 
     def rules(self) -> dict[str, Any]:
         options, prefixes = self.options, self.seed.scope.prefixes

@@ -2,18 +2,18 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
 from itertools import islice
 
 from loadstone._content import Result
 from loadstone._hashes import hash_of
 from loadstone._model import Document, Input, Part
-from loadstone._options import ShapeOptions
 from loadstone._sources.protocol import Source
 from loadstone._store.frontier import Loaded
 from loadstone._store.sync_cache import SyncCache
 from loadstone._store.temp_tables import TempTables
 from loadstone._text import shape
+from loadstone._tokens import masked_in_text
 
 _BATCH = 250
 _PREVIEW = 280
@@ -34,13 +34,13 @@ class Documents:
         key = hash_of(content.content_hash, source.parse_key, source.shape_key, identity(item), item.metadata)
         if content.content_hash and (stored := self.cache.documents_from(item.key, key)):
             return Loaded(*stored, key, unchanged=True)
-        count, preview, documents = 0, "", self._documents(item, content.parts, source.options)
+        count, preview, documents = 0, "", self._documents(source, item, content.parts)
         while batch := list(islice(documents, _BATCH)):
             count, preview = count + len(batch), preview or batch[0].text[:_PREVIEW]
             await self.deliver(item.key, batch)
         return Loaded(count, preview, key) if count else Loaded()
 
-    def _documents(self, item: Input, parts: Iterable[Part], options: ShapeOptions) -> Iterator[Document]:
+    def _documents(self, source: Source, item: Input, parts: Iterable[Part]) -> Iterator[Document]:
         """An id leaves out the position, so a text that only moves keeps it."""
         if given := item.metadata:  # it comes first, and has the last word
             parts = (
@@ -48,11 +48,20 @@ class Documents:
             )
         prefix = identity(item).encode() + b"\0"
         occurrences = self.tables.occurrences(item.key)
-        for part in shape(parts, options):
+        for part in shape((_without_tokens(part, source.tokens) for part in parts), source.options):
             digest = hashlib.blake2b(prefix + part.text.encode(), digest_size=16).digest()
             if (number := occurrences.count(digest)) > 1:
                 digest = hashlib.blake2b(b"%s\0%d" % (digest, number), digest_size=16).digest()
             yield Document(digest.hex(), part.text, {"source": item.key, **part.metadata})
+
+
+def _without_tokens(part: Part, given: Collection[str]) -> Part:
+    metadata = {
+        name: masked_in_text(value, given) if isinstance(value, str) else value
+        for name, value in part.metadata.items()
+    }
+    anchors = [(masked_in_text(heading, given), fragment) for heading, fragment in part.anchors]
+    return Part(masked_in_text(part.text, given), metadata, anchors, part.verbatim)
 
 
 def identity(item: Input) -> str:

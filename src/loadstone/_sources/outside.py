@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from loadstone import _urls
 from loadstone._content import Content
 from loadstone._errors import REASONS, Evidence, Failed, Missing, Outcome, Problem, UsageError
 from loadstone._model import Input, Part, encodable, flat_metadata
@@ -18,6 +19,7 @@ from loadstone._parsers.file import File
 from loadstone._parsers.run import conformed
 from loadstone._sources.protocol import Fetched, Source, unlisted
 from loadstone._threads import Threads
+from loadstone._tokens import key_of
 from loadstone._wording import cause_of
 
 _ASYNC_CONCURRENCY = 8
@@ -106,6 +108,7 @@ class OutsideSource(Source):
             or not (key := encodable(str(given.key))).strip()
         ):
             raise TypeError(f"an Input's key must be a string that is not empty, not {given.key!r}")
+        key = key_of(key) if _urls.resolve(key) else key
         path = self.path_of(key)
         problem = self.patterns.excludes(path) or self.patterns.leaves_out(path)
         metadata = flat_metadata(given.metadata or {})

@@ -109,6 +109,9 @@ class Source(ABC):
     # Its code is not ours: it may give an error page for content, and a key may mean something else to it.
     is_outside: ClassVar[bool] = False
 
+    # Those in the URL that names it.
+    tokens: frozenset[str] = frozenset()
+
     index: int
     context: RunContext
 
@@ -136,6 +139,9 @@ class Source(ABC):
 
     def start(self, index: int, context: RunContext) -> None:
         self.index, self.context = index, context
+
+    def stand_apart(self) -> None:  # noqa: B027 - most have nothing to tell them apart
+        """Another source has the same name, and perhaps other `tokens`."""
 
     def close(self) -> None:  # noqa: B027 - most hold nothing
         pass
@@ -167,6 +173,10 @@ class Source(ABC):
         """What a reason proves about one of this source's inputs."""
         return reason_of(outcome, reason).evidence
 
+    def goes_on_from(self, root: str, key: str, identity: str) -> bool:
+        """Whether a stored source, shown with one of its inputs, is this one under any name."""
+        return root == self.name
+
     def rules(self) -> dict[str, Any]:
         """What `why` needs to explain an input that was never met, as JSON values."""
         return {}
@@ -182,7 +192,7 @@ class Source(ABC):
     @cached_property
     def parse_key(self) -> str:
         """It changes whenever stored content would no longer be what reading gives."""
-        return hash_of(__version__, PARSER_VERSION, described(self.settings()))
+        return f"{hash_of(__version__, PARSER_VERSION)} {hash_of(described(self.settings()))}"
 
     @cached_property
     def shape_key(self) -> str:

@@ -29,6 +29,7 @@ _SIGNALS = {
 def encode(content: Content) -> dict[str, Any]:
     """All but the parts, which are stored in batches."""
     problem, web = content.problem, content.web
+    optional = {"closed": content.is_closed, "key": web.key, "fetched_at": web.fetched_at}
     return {
         "parts": bool(content.parts),
         "problem": problem and [problem.outcome, problem.reason, problem.detail],
@@ -43,6 +44,7 @@ def encode(content: Content) -> dict[str, Any]:
         "page": web.signals and {key: getattr(web.signals, name) for key, name in _SIGNALS.items()},
         "noindex": web.noindex,
         "is_sitemap": web.is_sitemap,
+        **{key: value for key, value in optional.items() if value},
     }
 
 
@@ -59,5 +61,14 @@ def decode(stored: dict[str, Any], parts_at: Callable[[str], Iterable[Part]], pa
         validators=dict(stored["stamp"]),
         text_hash=stored["fingerprint"],
         moved=stored["moved"],
-        web=Web(stored["url"], list(stored["links"]), signals, stored["noindex"], stored["is_sitemap"]),
+        is_closed=stored.get("closed", False),
+        web=Web(
+            url=stored["url"],
+            key=stored.get("key"),
+            links=list(stored["links"]),
+            signals=signals,
+            noindex=stored["noindex"],
+            is_sitemap=stored["is_sitemap"],
+            fetched_at=stored.get("fetched_at", 0),
+        ),
     )

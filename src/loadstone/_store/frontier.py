@@ -8,6 +8,7 @@ from typing import NamedTuple
 from loadstone._content import Content
 from loadstone._errors import Failed, Outcome, Problem
 from loadstone._model import Input
+from loadstone._tokens import masked_in_message
 
 # A row with no outcome is open. One with an outcome that was never taken is closed by a rule,
 # and opens again if a later link or another source admits it.
@@ -70,7 +71,7 @@ class Frontier:
         Closed inputs with one tag can be opened together.
         """
         problem = item.problem
-        closed = (problem.outcome, problem.reason, problem.detail) if problem else (None, None, None)
+        closed = (problem.outcome, *_reason_and_detail(problem)) if problem else (None, None, None)
         data = json.dumps(item.data) if item.data else None
         values = (item.key, item.depth, item.found_on, data, item.source, self._lane, tag, *closed)
         insert = f"""INTO inputs (position, {_INPUT}, lane, tag, outcome, reason, detail)
@@ -131,8 +132,8 @@ class Frontier:
     def close(self, key: str, content: Content, loaded: Loaded | None = None) -> Outcome:
         problem, (documents, preview, output_key, unchanged) = content.problem, loaded or Loaded()
         outcome = problem.outcome if problem else Outcome.UNCHANGED if unchanged else Outcome.LOADED
-        warnings = json.dumps(content.warnings) if content.warnings else None
-        line = (outcome, problem and problem.reason, problem and problem.detail, documents, warnings)
+        warnings = json.dumps(list(map(masked_in_message, content.warnings))) if content.warnings else None
+        line = (outcome, *(_reason_and_detail(problem) if problem else (None, None)), documents, warnings)
         self._db.execute(
             """UPDATE inputs SET taken = 1, tag = NULL, outcome = ?, reason = ?, detail = ?, documents = ?,
             warnings = ?, preview = ?, recipe = ?, fingerprint = ?, moved = ? WHERE input = ?""",
@@ -160,6 +161,10 @@ class Frontier:
             "SELECT outcome, reason, count(*) FROM inputs WHERE source = ? GROUP BY 1, 2 ORDER BY 3 DESC, 2"
         )
         return self._db.execute(query, (source,))
+
+
+def _reason_and_detail(problem: Problem) -> tuple[str, str]:
+    return problem.reason, masked_in_message(problem.detail)
 
 
 def _input(key: str, depth: int, found_on: str | None, data: str | None, source: int) -> Input:
