@@ -79,7 +79,7 @@ def view(browser, tmp_path):
         ([row("/a"), row("/b", "missing", "deleted")], SYNCED, "good", "Complete: nothing failed"),
         ([row("/a"), row("/b", "failed", "corrupt")], {}, "bad", "Incomplete: 1 input failed"),
         ([row("/a", "failed", "not-reached")], {}, "bad", "Stopped early: 1 input not delivered"),
-        ([row("/a")], SYNCED | {"held": ["too much"]}, "bad", "Held back: the index was not changed"),
+        ([row("/a")], SYNCED | {"held": ["too much"]}, "bad", "Held back: 1 source not changed"),
         (
             [
                 row("/a", warnings='["Odd."]'),
@@ -96,10 +96,13 @@ def test_the_verdict(rows, summary, tone, headline):
     assert texts(report_of(rows, **summary), f".{tone} h1") == [headline]
 
 
-@pytest.mark.parametrize("summary", [{"held": ["too much"]}, {"dry_run": True}])
-def test_changes_that_were_not_applied_say_so(summary):
-    report = report_of([row("/a", change="added")], **SYNCED | summary)
+def test_changes_that_were_not_applied_say_so():
+    report = report_of([row("/a", change="added")], **SYNCED, dry_run=True)
     assert texts(report, "#changes h2") == ["What would change (nothing was applied)"]
+    report = report_of(
+        [row("/a", change="added"), row("/b", change="held")], **SYNCED | {"held": ["too much"]}
+    )
+    assert texts(report, "#changes h3") == ["1 added", "0 changed", "0 removed", "1 held", "0 stale"]
 
 
 def test_rounding_hides_no_failure():

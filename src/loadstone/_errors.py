@@ -6,7 +6,7 @@ Misuse is raised to the caller; an input's `Problem` becomes a ledger line.
 from __future__ import annotations
 
 from enum import Enum, StrEnum
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 
 class Outcome(StrEnum):
@@ -28,7 +28,11 @@ class Evidence(Enum):
     # It may still be there, but nothing led to it.
     UNLISTED = "Removed with `--prune`"
     # It seems to be gone, as pages do in the course of a deployment.
-    SUSPECTED = "Removed the second time"
+    SUSPECTED = "Removed after `--grace`"
+    # It has changed in a way that outages do.
+    DOUBTED = "Replaced after `--grace`"
+    # It may have been made private, or our login may have lapsed.
+    REFUSED = "Removed after 30 days"
     # It is gone, unless all of its source is.
     ABSENT = "Removed if its source is up"
     # A rule, the user's or the site's, says that it is not to be indexed.
@@ -54,17 +58,19 @@ _TABLE = {
     Reason(Outcome.SKIPPED, Evidence.NONE): "login-page",
     Reason(Outcome.MISSING, Evidence.ABSENT): "deleted",
     Reason(Outcome.MISSING, Evidence.ABSENT, "missing"): "http-410 broken-link",
-    Reason(Outcome.MISSING, Evidence.SUSPECTED, "missing"): "http-404 soft-404 unavailable",
+    Reason(Outcome.MISSING, Evidence.SUSPECTED, "missing"): "http-404 soft-404 empty-folder unavailable",
     # A source that has nothing else fails with it.
     Reason(Outcome.FAILED, Evidence.EXCLUDED): "noindex",
+    Reason(Outcome.FAILED, Evidence.DOUBTED): "collapsed",
+    Reason(Outcome.FAILED, Evidence.REFUSED): "http-401 http-403 login-required private",
     Reason(Outcome.FAILED, Evidence.NONE): """
         timeout too-slow connection-failed connection-dropped cut-short dns-error host-down tls-error
         proxy-error too-many-redirects bad-redirect bad-url private-address crawl-delay blocked error-page
-        login-required empty-shell browser-crashed corrupt unreadable encrypted no-text-layer ocr-unavailable
+        empty-shell browser-crashed corrupt unreadable encrypted no-text-layer ocr-unavailable
         unsupported-type shortcut too-large too-deep no-match bad-query no-content no-header crashed
         not-found empty no-results nothing-loaded not-listed not-reached source-error duplicate-key
         extractor-error loader-error internal-error transcripts-disabled no-language no-translation
-        empty-transcript private age-restricted unavailable unplayable token-required consent-required
+        empty-transcript age-restricted unavailable unplayable token-required consent-required
         bad-answer shortfall not-a-pdf http-429""",
 }
 REASONS = {(reason.outcome, code): reason for reason, codes in _TABLE.items() for code in codes.split()}
@@ -98,7 +104,10 @@ class ClusterError(LoadstoneError):
 
 
 class SinkError(LoadstoneError):
-    """A sink refused a batch of changes. The store keeps them for the next run."""
+    """A sink refused some changes, or does not hold them. The store keeps them for the next run."""
+
+    # The `SyncResult` of the run, whose changes the store has taken.
+    result: Any = None
 
 
 class LoadError(LoadstoneError):

@@ -6,8 +6,10 @@ import math
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
 from pathlib import Path
 
+_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}
 
 
@@ -46,6 +48,14 @@ def time_limit(value: object) -> float:
     if not (limit := seconds(value)):
         raise ValueError("must be above zero")
     return limit
+
+
+def duration(value: object) -> float:
+    if isinstance(value, timedelta):
+        value = value.total_seconds()
+    if not (match := re.fullmatch(r"([0-9]*\.?[0-9]+) ?([smhd]?)", str(value).lower())):
+        raise ValueError("must be seconds, or a time such as 30m, 12h or 2d")
+    return float(match[1]) * _SECONDS[match[2]]
 
 
 def size(value: object) -> int:

@@ -124,6 +124,9 @@ class NetOptions:
 class Options(NetOptions, ParseOptions, ShapeOptions, ScopeOptions):
     """How one source is loaded. Each layer below the sources sees only its own part."""
 
+    # In a sync, the seconds for which a collapse or an absence must last to be believed.
+    grace: float = _option(12 * 3600.0, read.duration, "", "")
+
     # Web pages
     render: str = _option(
         "auto",
@@ -151,8 +154,9 @@ class Options(NetOptions, ParseOptions, ShapeOptions, ScopeOptions):
     abstracts: bool = _option(False, read.flag, "", "Load arXiv abstracts and download no PDF.")
 
     def merge(self, given: Mapping[str, object]) -> Options:
-        """These options with the given ones on top. `None` leaves an option as it is."""
+        """These options with the given ones on top. Exclusions add up, and `None` changes nothing."""
         changes = dict(_read(name, value) for name, value in given.items())
+        changes["exclude"] = self.exclude + (changes.get("exclude") or ())
         merged = dataclasses.replace(self, **{k: v for k, v in changes.items() if v is not None})
         if merged.chunk_size and merged.chunk_overlap >= merged.chunk_size:
             raise UsageError("chunk-overlap must be smaller than chunk-size")
@@ -167,6 +171,8 @@ class RunOptions:
     fail_fast: bool = False
     # A scheduler's address, or a dask.distributed client.
     cluster: object = None
+    # The real path of the config file that was read.
+    config: str | None = None
     # For the command
     output: str | None = None
     ledger: str | None = None

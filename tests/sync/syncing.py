@@ -1,8 +1,10 @@
 """What the tests of sync share."""
 
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing, suppress
 from unittest import mock
 
 from click.testing import CliRunner
@@ -47,12 +49,28 @@ class Nights:
     def __init__(self, folder, *sources):
         self.store, self.file, self.sources = folder / "store", folder / "changes.jsonl", sources
 
-    def __call__(self, *sources, **options):
+    def __call__(self, *sources, hours_later=24, **options):
+        self.wait(hours_later)
         self.file.unlink(missing_ok=True)
         options = {**OPTIONS, "store": self.store, "changes": self.file, **options}
         self.result = loadstone.sync(*(sources or self.sources), **options)
         self.changes = read_lines(self.file) if self.file.exists() else []
         return self.result
+
+    def wait(self, hours):
+        """Make the store's doubts that much older."""
+        if (file := self.store / "loadstone.sqlite").is_file():
+            with (
+                suppress(sqlite3.DatabaseError),
+                closing(sqlite3.connect(f"{file.as_uri()}?mode=rw", uri=True)) as db,
+                db,
+            ):
+                db.execute(
+                    "UPDATE known SET doubted_at = doubted_at - ? WHERE doubt IS NOT NULL", (hours * 3600,)
+                )
+
+    def text(self):
+        return "\n".join(document.text for document in loadstone.export(self.store))
 
     def corpus(self):
         return by_id(loadstone.export(self.store))

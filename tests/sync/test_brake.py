@@ -108,9 +108,18 @@ def test_a_small_site_may_lose_its_other_page(web, site):
 
 
 @pytest.mark.parametrize(
-    ("total", "lost", "held"), [(20, 10, False), (20, 11, True), (55, 11, False), (54, 11, True)]
+    ("total", "lost", "held"),
+    [
+        (20, 10, False),
+        (55, 11, False),
+        (54, 11, True),
+        (3, 2, False),
+        (6, 3, False),
+        (5, 3, True),
+        (10, 9, True),
+    ],
 )
-def test_the_brake_needs_over_a_fifth_and_over_ten(tmp_path, total, lost, held):
+def test_the_brake_needs_a_fifth_of_a_large_source_or_most_of_a_small_one(tmp_path, total, lost, held):
     nights = Nights(tmp_path, folder := notes(tmp_path / "docs", total))
     nights()
     for number in range(lost):
@@ -127,12 +136,49 @@ def test_overwriting_is_held_only_if_by_one_text(tmp_path, text, held):
     assert bool(nights().held) == held
 
 
-def test_pruning_a_whole_source_is_held_and_holds_the_rest(files, folder, tmp_path):
-    files(folder, notes(tmp_path / "other", 2))
-    write(folder, {"new.note": "New"})
+@pytest.mark.parametrize(("rows", "held"), [(50, False), (51, True)])
+def test_the_brake_weighs_documents(files, folder, rows, held):
+    write(folder, {"table.note": "\n".join(map(str, range(rows)))})
+    files()
+    (folder / "table.note").unlink()
+    assert [bool(files().held) for _ in range(2)] == [held, held]
+    assert len(files.corpus()) == 4 + rows * held
+
+
+def test_a_rule_may_take_most_of_a_small_source(files):
+    files()
+    assert (files(include="0.note").removed, files.result.held) == (3, [])
+
+
+def test_a_renamed_folder_loses_nothing_and_is_not_held(tmp_path):
+    nights = Nights(tmp_path, notes(tmp_path / "docs/old", 30).parent)
+    nights()
+    (tmp_path / "docs/old").rename(tmp_path / "docs/new")
+    assert (nights().held, nights.corpus()) == ([], nights.fresh())
+
+
+def test_only_the_source_in_trouble_is_held(tmp_path, site, folder):
+    nights, paths = Nights(tmp_path, site.url(), folder), fill(site, 5)
+    nights()
+    before = nights.text()
+    for path in paths[1:]:
+        site.redirect(path, "/")
+    site.serve("/p0", html(prose("edited")))
+    write(folder, {"0.note": "Edited"})
+    result = nights()
+    assert (len(result.held), result.added, result.removed) == (1, 1, 1)
+    assert nights.text() == before.replace("Note 0", "Edited")
+    assert result.ledger.get(site.url("/p1")).stale_since
+    assert nights(hours_later=1000).held
+    nights(allow_mass_change=True)
+    assert nights.corpus() == nights.fresh()
+
+
+def test_pruning_a_whole_source_is_held(files, folder, tmp_path):
+    files(folder, write(tmp_path / "other", {"a.note": "One", "b.note": "Two"}))
     assert files(prune=True).held
     assert files.changes == []
-    assert len(files(prune=True, allow_mass_change=True, dry_run=True).changes) == 3
+    assert len(files(prune=True, allow_mass_change=True, dry_run=True).changes) == 2
     files(prune=True, allow_mass_change=True)
     assert files.corpus() == files.fresh()
 
@@ -148,6 +194,6 @@ def test_the_command_exits_by_what_happened(web, site):
         site.serve(f"/p{number}", status=410)
     held = run()
     assert held.returncode == 3
-    assert "changed nothing" in held.stderr and "--allow-mass-change" in held.stderr
+    assert "held back" in held.stderr and "--allow-mass-change" in held.stderr
     assert run("--allow-mass-change").returncode == 1
     assert len(command("export", "--store", web.store).stdout.splitlines()) == 2

@@ -73,8 +73,8 @@ def test_last_modified_is_sent_back(web, site):
     assert web().ledger.counts() == {"unchanged": 1}
 
 
-@pytest.mark.parametrize("place", ["footer", "content"])
-def test_a_moving_footer_date_is_no_change(web, site, place):
+@pytest.mark.parametrize(("place", "changed"), [("footer", 0), ("content", 1)])
+def test_a_moving_date_changes_only_the_one_copy_that_is_kept(web, site, place, changed):
     def publish(date):
         line = f"<p>This site was last updated on {date} by its build.</p>"
         paths = [f"/p{number}" for number in range(9)]
@@ -86,8 +86,8 @@ def test_a_moving_footer_date_is_no_change(web, site, place):
     web()
     publish("March 10, 2026")
     web()
-    assert web.changes == []
-    assert web.result.ledger.counts() == {"unchanged": 10}
+    assert (web.result.added, web.result.removed) == (changed, changed)
+    assert (web.text().count("March 10"), web.text().count("March 9")) == (changed, 0)
 
 
 def test_boilerplate_stays_as_it_was_learned(web, site):

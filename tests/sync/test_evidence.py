@@ -2,6 +2,9 @@
 
 import random
 import shutil
+import sqlite3
+from contextlib import closing
+from datetime import timedelta
 
 import pytest
 from pdfs import pdf
@@ -102,17 +105,67 @@ def test_an_absent_page_goes_on_the_second_night(web, site, hub, answer):
         lambda site: site.redirect("/p2", "/p1"),
         lambda site: site.page("/p2", head='<meta name="robots" content="noindex">'),
         lambda site: site.serve("/p2", html(prose("/p2")), headers={"X-Robots-Tag": "noindex"}),
-        lambda site: site.serve("/p2", html(prose("/p1"))),
         lambda site: site.serve("/robots.txt", "User-agent: *\nDisallow: /p2", type="text/plain"),
         lambda site: (site.redirect("/p2", "/new", 302), site.serve("/new", html(prose("/p2")))),
         lambda site: {"exclude": "p2"},
     ],
-    ids=["410", "301", "noindex", "noindex header", "twin", "robots", "302 to its own text", "excluded"],
+    ids=["410", "301", "noindex", "noindex header", "robots", "302 to its own text", "excluded"],
 )
 def test_evidence_removes_a_page_at_once(web, site, hub, evidence):
     options = given if isinstance(given := evidence(site), dict) else {}
     assert web(**options).removed == 1
     assert web.corpus() == web.fresh(**options)
+
+
+def test_two_404s_count_only_if_they_are_the_grace_period_apart(web, site, hub):
+    site.serve("/p2", status=404)
+    assert [web(hours_later=hours).removed for hours in (0, 0, 11, 1)] == [0, 0, 0, 1]
+
+
+@pytest.mark.parametrize("grace", [0, "0s", "30m", timedelta(minutes=59)])
+def test_the_grace_period_can_be_set(web, site, hub, grace):
+    site.serve("/p2", status=404)
+    assert [web(hours_later=1, grace=grace).removed for _ in range(2)] == [0, 1]
+
+
+def test_a_404_whose_text_is_at_a_new_url_goes_at_once(web, site, hub):
+    site.serve("/p2", status=404)
+    site.page("/p1", "/new")
+    site.serve("/new", html(prose("/p2")))
+    assert (web().added, web.result.removed) == (1, 1)
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_page_that_is_refused_for_thirty_days_has_been_made_private(web, site, hub, status):
+    site.serve("/p0", status=status)
+    assert [web(hours_later=24 * days).removed for days in (1, 29, 1)] == [0, 0, 1]
+    assert hub not in web.inputs() and site.url("/child") in web.inputs()
+    with closing(sqlite3.connect(web.store / "loadstone.sqlite")) as db:
+        assert not db.execute("SELECT * FROM readings WHERE input = ?", (hub,)).fetchall()
+
+
+def test_a_site_that_refuses_everything_loses_nothing(web, site, hub):
+    site.routes, site.otherwise = {}, lambda call: call.answer("", 401)
+    assert [web(hours_later=24 * 40, allow_mass_change=True).removed for _ in range(3)] == [0, 0, 0]
+
+
+@pytest.mark.parametrize("left", [{}, {".keep": ""}])
+def test_a_subfolder_that_is_suddenly_empty_must_stay_so(files, folder, left):
+    write(folder, {"share/a.note": "Shared", "share/deep/b.note": "Deep"})
+    files()
+    shutil.rmtree(folder / "share")
+    (folder / "share").mkdir()
+    write(folder / "share", left)
+    assert [files(hours_later=hours, prune=True).removed for hours in (0, 1)] == [0, 0]
+    assert files.verdict(folder / "share/deep/b.note") == ("missing", "empty-folder")
+    assert files().removed == 2
+
+
+def test_a_file_that_leaves_its_folder_empty_by_moving_goes_at_once(files, folder):
+    write(folder, {"inbox/a.note": "Filed"})
+    files()
+    (folder / "inbox/a.note").rename(folder / "a.note")
+    assert (files().added, files.result.removed) == (1, 1)
 
 
 def test_an_unlinked_page_is_kept_current_until_it_is_pruned(web, site, hub):

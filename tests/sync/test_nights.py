@@ -1,6 +1,7 @@
-"""Random nights. Whatever happened, two healthy ones bring the store and its sink to a fresh load."""
+"""Random nights. No outage costs text, every ordinary edit arrives at once, and healthy nights mend all."""
 
 import contextlib
+import copy
 import itertools
 import os
 import pkgutil
@@ -12,7 +13,9 @@ from unittest import mock
 import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
+from langchain_core.embeddings import DeterministicFakeEmbedding
+from langchain_core.vectorstores import InMemoryVectorStore
 from sites import Site, html, prose
 from sync.syncing import Index, Nights, write
 
@@ -25,6 +28,17 @@ FAULTS = {
     "hang-up": lambda call: call.hang_up(),
     "302": lambda call: call.answer("", 302, {"Location": "http://127.0.0.1:1/"}),
 }
+# Each gives the page that stands in for one, from that page and a number that no other has.
+NOTICES = {
+    "short": lambda page, number: html(f"<p>Kurze Pause. Anfrage {number}</p>"),
+    "noindex": lambda page, number: html(
+        "<p>Kurze Pause.</p>", head='<meta name="robots" content="noindex">'
+    ),
+    "teaser": lambda page, number: page[: page.index("<p>") + 90] + "</p></main></body></html>",
+    "cut off": lambda page, number: page[: page.rindex("</p>") - 20],
+    "blank": lambda page, number: "",
+}
+TABLES = ["one.csv", "sub/two.csv"]
 # The steps at which a sync may be cut off.
 STEPS = [
     "sync_cache.StoredSyncCache.remember",
@@ -33,6 +47,10 @@ STEPS = [
     "corpus.Cursor.begin",
     "corpus.Cursor.confirm",
 ]
+
+
+def table(mark, rows):
+    return "name,note\n" + "".join(f"Part {row},{prose(f'{mark} {row}', 1)[3:70]}\n" for row in range(rows))
 
 
 class Cut(Exception):
@@ -44,6 +62,8 @@ class Nightly(RuleBasedStateMachine):
         super().__init__()
         self.home, self.site, self.index = Path(tempfile.mkdtemp()), Site(), Index()
         self.folder = write(self.home / "docs", {"kept.note": "Kept", **{name: name for name in NAMES[::2]}})
+        write(self.folder, {name: table(name, 20) for name in TABLES})
+        self.vectors, self.backups = InMemoryVectorStore(DeterministicFakeEmbedding(size=2)), []
         self.nights = Nights(self.home, self.site.url(), self.folder)
         self.marks = itertools.count()
         self.texts = {path: path for path in ["/", *PATHS[:4]]}
@@ -63,7 +83,7 @@ class Nightly(RuleBasedStateMachine):
         return self.sync(**options)
 
     def sync(self, **options):
-        return self.nights(to=self.index, **options)
+        return self.nights(to=[self.index, self.vectors], **options)
 
     def replace(self, path, status, headers=None):
         self.texts.pop(path, None)
@@ -104,7 +124,56 @@ class Nightly(RuleBasedStateMachine):
     @rule(prune=st.booleans(), allow=st.booleans())
     def ordinary_night(self, prune, allow):
         self.night(prune=prune, allow_mass_change=allow)
-        assert self.index.documents == self.nights.corpus()
+        self.check_the_sinks()
+
+    @rule(
+        pages=st.sets(st.sampled_from(["/", *PATHS])),
+        tables=st.sets(st.sampled_from(TABLES)),
+        rows=st.integers(15, 25),
+    )
+    def rewrites_arrive_the_same_night(self, pages, tables, rows):
+        self.settle()
+        self.texts |= {path: f"edit {next(self.marks)}" for path in sorted(pages & self.texts.keys())}
+        write(self.folder, {name: table(next(self.marks), rows) for name in sorted(tables)})
+        assert not list(self.night(prune=True).ledger.failures())
+        assert self.nights.corpus() == self.nights.fresh()
+        self.check_the_sinks()
+
+    @rule(
+        under=st.sets(st.sampled_from(["/", *PATHS]), min_size=1),
+        notice=st.sampled_from(sorted(NOTICES)),
+        cut=st.sets(st.sampled_from(TABLES)),
+        share=st.sampled_from([0, 0.1, 0.4, 0.8]),
+        prune=st.booleans(),
+    )
+    def notices_and_truncations_cost_no_text(self, under, notice, cut, share, prune):
+        self.settle()
+        before, whole = self.nights.corpus(), {name: (self.folder / name).read_text() for name in cut}
+        for path in sorted(under):
+            if self.site.url(path) in self.nights.inputs():
+                page = html(prose(self.texts[path]))
+                self.site.serve(path, NOTICES[notice](page, next(self.marks)))
+        write(
+            self.folder,
+            {name: text[: int(share * len(text))].rpartition(" ")[0] for name, text in whole.items()},
+        )
+        for hours in (24, 1):
+            self.sync(prune=prune, hours_later=hours)
+            assert self.index.documents == self.nights.corpus() == before
+        write(self.folder, whole)
+        assert not list(self.night(prune=prune).ledger.failures())
+        assert self.nights.corpus() == before
+
+    @rule()
+    def back_up_the_index(self):
+        self.backups.append(copy.deepcopy(self.vectors.store))
+
+    @precondition(lambda self: self.backups)
+    @rule(age=st.integers(0, 3))
+    def a_restored_index_is_right_the_same_night(self, age):
+        self.vectors.store = copy.deepcopy(self.backups[-1 - age % len(self.backups)])
+        self.night()
+        self.check_the_sinks()
 
     @rule(step=st.sampled_from(STEPS), calls=st.integers(0, 2), prune=st.booleans())
     def interrupted_night(self, step, calls, prune):
@@ -150,10 +219,19 @@ class Nightly(RuleBasedStateMachine):
             assert self.index.documents == self.nights.corpus() == before
 
     def settle(self):
+        """Random edits can make twins, or wipe out most of a small site. A person then lets them through."""
         for _ in range(2):
-            if self.night(prune=True).held:
+            result = self.night(prune=True)
+            if result.held or any(entry.reason == "collapsed" for entry in result.ledger):
                 self.night(prune=True, allow_mass_change=True)
-        assert self.index.documents == self.nights.corpus() == self.nights.fresh()
+        assert self.nights.corpus() == self.nights.fresh()
+        self.check_the_sinks()
+
+    def check_the_sinks(self):
+        corpus = self.nights.corpus()
+        assert self.index.documents == corpus
+        held = {id: (row["text"], row["metadata"]) for id, row in self.vectors.store.items()}
+        assert held == {id: (document.text, document.metadata) for id, document in corpus.items()}
 
     def teardown(self):
         try:
@@ -164,7 +242,7 @@ class Nightly(RuleBasedStateMachine):
 
 
 @pytest.mark.usefixtures("quick_retries")
-def test_two_healthy_nights_mend_everything():
+def test_random_nights():
     """Set LOADSTONE_TEST_HISTORIES for a longer search."""
     histories = int(os.environ.get("LOADSTONE_TEST_HISTORIES", 6))
     bounds = settings(max_examples=histories, stateful_step_count=20, phases=[Phase.generate])

@@ -130,8 +130,8 @@ class Pipeline:
             return [Result(item, Content(problem=problem))]
         if not self._hook:
             return [Result(item, content)]
-        last_good = self._cache.recall(item.key) if isinstance(content.problem, Failed | Missing) else None
-        return await self._hook.decide(item, content, last_good.content if last_good else None)
+        last_good = self._cache.last_good(item.key, content.problem, self._sources[item.source].options.grace)
+        return await self._hook.decide(item, content, last_good)
 
     async def _settle_held(self) -> None:
         await self._settle_all(self._hook.release_all() if self._hook else ())

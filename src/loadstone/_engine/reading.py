@@ -14,7 +14,7 @@ from loadstone._model import Input, encodable
 from loadstone._options import Options
 from loadstone._parsers.file import File
 from loadstone._sources.protocol import CrawlHook, Fetched, Source
-from loadstone._store.sync_cache import SyncCache
+from loadstone._store.sync_cache import Cached, SyncCache
 
 _log = logging.getLogger("loadstone")
 
@@ -36,7 +36,13 @@ async def read(source: Source, item: Input, cache: SyncCache, hook: CrawlHook | 
             content = await (hook.read(item, previous) if hook else _fetch(source, item, previous))
             if content.attached:
                 await attachments.read(content, source.path_of(item.key))
-            if content.content_hash and not isinstance(content.problem, Failed | Missing):
+            if isinstance(content.problem, Failed | Missing):
+                return content
+            if content is not previous:
+                cache.refuse_collapse(
+                    item.key, Cached(content, source.parse_key), cached, source.options.grace
+                )
+            if content.content_hash:
                 cache.remember(item.key, source.parse_key, content, same_parts=content is previous)
     except Problem as problem:
         return Content(problem=problem.with_traceback(None))

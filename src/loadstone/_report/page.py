@@ -51,9 +51,15 @@ class _Verdict(NamedTuple):
 
 
 def _verdict_on(facts: Facts) -> _Verdict:
+    if undelivered := facts.run.summary.get("undelivered"):
+        return _Verdict("bad", "Not delivered: an index is behind the store", undelivered)
     if facts.held:
         advice = "If that is right, run the sync once with --allow-mass-change."
-        return _Verdict("bad", "Held back: the index was not changed", f"{'; '.join(facts.held)}. {advice}")
+        return _Verdict(
+            "bad",
+            f"Held back: {count_of(len(facts.held), 'source')} not changed",
+            f"{'; '.join(facts.held)}. {advice}",
+        )
     with_text = facts.count(Outcome.LOADED) + facts.count(Outcome.UNCHANGED)
     gave = f"{count_of(with_text, 'input')} gave {count_of(facts.documents, 'document')}."
     if stale := facts.marked["stale"].size:

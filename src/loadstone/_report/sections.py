@@ -174,13 +174,13 @@ def changes(facts: Facts, earlier: Sequence[PastRun]) -> Html | None:
         return None
     summary = facts.run.summary
     tally = f"{summary['added']:,} added, {summary['updated']:,} updated, {summary['removed']:,} removed"
-    applied = not (facts.held or facts.is_dry_run)
+    marks = ("added", "changed", "removed", *(["held"] if facts.held else []), "stale")
     return section(
-        "Since the last run" if applied else "What would change (nothing was applied)",
+        "What would change (nothing was applied)" if facts.is_dry_run else "Since the last run",
         tag("p.note", f"The tiles count inputs. In documents: {tally}."),
         tag(
             "div.tiles",
-            (_tile(mark, facts.marked[mark]) for mark in ("added", "changed", "removed", "stale")),
+            (_tile(mark, facts.marked[mark]) for mark in marks),
         ),
         _history([facts.run, *earlier][:_RUNS_SHOWN]) if earlier else None,
         id="changes",
@@ -219,9 +219,8 @@ def _run(run: PastRun) -> Html:
     documents = (run.summary[name] for name in ("added", "updated", "removed"))
     return tag(
         "tr",
-        tag("th", moment(run.finished), scope="row"),
-        map(_number, inputs),
-        tag("td", badge("held"), colspan=3) if run.summary["held"] else map(_number, documents),
+        tag("th", moment(run.finished), (" ", badge("held")) if run.summary["held"] else None, scope="row"),
+        map(_number, (*inputs, *documents)),
     )
 
 

@@ -1,6 +1,7 @@
 """Deletion needs evidence: the fate of each input that has documents but gave no text in this run."""
 
 import sqlite3
+import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,17 +9,21 @@ from typing import NamedTuple
 
 from loadstone._errors import Evidence, Outcome, reason_of
 
+_REFUSED_SECONDS = 30 * 24 * 3600
+
 
 class Fate(StrEnum):
     GONE = "gone"
-    # Absent, perhaps by mishap. It is gone if another run finds the same before it loads again.
-    STRIKE = "strike"
     # Nothing leads to it any more, and its source is being pruned.
     PRUNED = "pruned"
     # It would be pruned, but the page that led to it had a mishap.
     SPARED = "spared"
     # We could not see it, which proves nothing.
     UNSEEN = "unseen"
+    # The doubts, which the store keeps by these names. Each may be a mishap, and is believed if it lasts.
+    ABSENT = "absent"
+    REFUSED = "refused"
+    COLLAPSED = "collapsed"
 
 
 @dataclass(frozen=True)
@@ -31,18 +36,27 @@ class Standing:
     prunable: bool
     # What each outcome and reason proves about its inputs.
     evidence: Callable[[Outcome, str], Evidence]
+    grace: float = 0
 
 
 class _Case(NamedTuple):
     input: str
     root: str
-    strikes: int
+    doubt: str | None
+    doubted_at: float
     # None if the run never met it.
     outcome: str | None
     reason: str
-    # If it has moved: whether for good, and whether to the very text that we hold for it.
+    # If it redirects: whether for good, and whether to the very text that we hold for it.
     moved: int | None
     same_text: int | None
+    # A new input has that text.
+    is_renamed: int | None
+    shows_a_notice: int
+
+    def after(self, seconds: float, doubt: Fate) -> Fate:
+        """Gone if it has been in this doubt for so long."""
+        return Fate.GONE if self.doubt == doubt and self.doubted_at <= time.time() - seconds else doubt
 
 
 def decide_fates(db: sqlite3.Connection, standings: Mapping[str, Standing], *, prune: bool) -> None:
@@ -56,7 +70,11 @@ def _fates(
     db: sqlite3.Connection, standings: Mapping[str, Standing], unnamed: Standing
 ) -> Iterator[tuple[str, Fate]]:
     rows = db.execute("""
-        SELECT input, root, strikes, outcome, reason, moved, inputs.fingerprint = known.fingerprint
+        SELECT input, root, doubt, doubted_at, outcome, reason, moved, inputs.fingerprint = known.fingerprint,
+            known.fingerprint IN (
+                SELECT fingerprint FROM inputs WHERE outcome = 'loaded' AND fingerprint != ''
+                AND input NOT IN (SELECT input FROM known)),
+            input IN (SELECT input FROM doubted WHERE shows_a_notice)
         FROM known LEFT JOIN inputs USING (input) WHERE input NOT IN with_text""")
     for case in map(_Case._make, rows):
         yield case.input, _fate(case, standings.get(case.root, unnamed))
@@ -64,6 +82,10 @@ def _fates(
 
 def _fate(case: _Case, source: Standing) -> Fate:
     evidence = source.evidence(Outcome(case.outcome), case.reason) if case.outcome else Evidence.UNLISTED
+    if evidence is Evidence.DOUBTED:
+        return Fate.UNSEEN if case.shows_a_notice else Fate.COLLAPSED
+    if evidence is Evidence.REFUSED:
+        return case.after(_REFUSED_SECONDS, Fate.REFUSED) if source.is_up else Fate.UNSEEN
     if evidence is Evidence.NONE:
         return Fate.UNSEEN
     if case.moved is not None:
@@ -74,7 +96,11 @@ def _fate(case: _Case, source: Standing) -> Fate:
         return Fate.PRUNED if source.prunable else Fate.UNSEEN
     if not source.is_up:
         return Fate.UNSEEN
-    return Fate.GONE if evidence is Evidence.ABSENT or case.strikes else Fate.STRIKE
+    # A blank that counted as a collapse has had its grace.
+    has_waited = case.reason == "empty" and case.doubt == Fate.COLLAPSED
+    if evidence is Evidence.ABSENT or case.is_renamed or has_waited:
+        return Fate.GONE
+    return case.after(source.grace, Fate.ABSENT)
 
 
 def _spare_those_behind_a_mishap(db: sqlite3.Connection) -> None:
@@ -83,7 +109,7 @@ def _spare_those_behind_a_mishap(db: sqlite3.Connection) -> None:
         WITH RECURSIVE hidden (input) AS (
             SELECT input FROM inputs WHERE outcome = 'failed' OR (outcome = 'skipped' AND moved = 0)
             UNION SELECT input FROM fates JOIN inputs USING (input)
-                WHERE taken AND fate IN ('unseen', 'strike')
+                WHERE taken AND fate IN ('unseen', 'absent')
             UNION SELECT known.input FROM hidden JOIN known ON known.found_on = hidden.input
                 JOIN fates ON fates.input = known.input WHERE fate = 'pruned'
         )

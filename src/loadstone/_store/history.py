@@ -2,10 +2,14 @@
 
 import json
 import sqlite3
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
+
+from loadstone._store import database
 
 _RUNS_KEPT = 60
 
@@ -14,7 +18,7 @@ _RUNS_KEPT = 60
 class PastRun:
     started: str
     finished: str
-    # "outcomes", "added", "updated", "removed", "held", "advice" and "boilerplate".
+    # "outcomes", "added", "updated", "removed", "held", "advice", "boilerplate", "config", "undelivered".
     summary: dict[str, Any]
 
 
@@ -27,12 +31,12 @@ class Stored:
     loaded_at: str
     checked_at: str
     stale_since: str | None
-    # It was absent once, so the next run that finds it absent removes it.
-    strikes: int = 0
+    # What would remove or replace it if it lasts.
+    doubt: str | None
 
 
 def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+    return datetime.fromtimestamp(time.time(), UTC).isoformat(timespec="seconds")
 
 
 def record(db: sqlite3.Connection, run: PastRun) -> None:
@@ -42,14 +46,30 @@ def record(db: sqlite3.Connection, run: PastRun) -> None:
     db.execute("DELETE FROM runs WHERE number <= (SELECT max(number) FROM runs) - ?", (_RUNS_KEPT,))
 
 
+def amend(db: sqlite3.Connection, run: PastRun) -> None:
+    """Rewrite the summary of the run that has just been recorded."""
+    with db:
+        query = "UPDATE runs SET summary = ? WHERE number = (SELECT max(number) FROM runs)"
+        db.execute(query, (json.dumps(run.summary),))
+
+
 def runs(db: sqlite3.Connection) -> list[PastRun]:
     """The latest first."""
     rows = db.execute("SELECT started, finished, summary FROM runs ORDER BY number DESC")
     return [PastRun(started, finished, json.loads(summary)) for started, finished, summary in rows]
 
 
+def last_config(folder: Path) -> Path | None:
+    """The config file of a store's last run, if there is a store and it had one."""
+    if not (folder / database.FILE_NAME).is_file():
+        return None
+    with database.reading(folder) as db:
+        file = next((run.summary.get("config") for run in runs(db)), None)
+    return Path(file) if file else None
+
+
 def stored(db: sqlite3.Connection, key: str) -> Stored | None:
-    query = "SELECT root, documents, loaded_at, checked_at, stale_since, strikes FROM known WHERE input = ?"
+    query = "SELECT root, documents, loaded_at, checked_at, stale_since, doubt FROM known WHERE input = ?"
     row = db.execute(query, (key,)).fetchone()
     return Stored(*row) if row else None
 
@@ -68,6 +88,18 @@ def inputs_containing(db: sqlite3.Connection, text: str) -> Iterator[str]:
 def sources(db: sqlite3.Connection) -> list[tuple[str, dict[str, Any]]]:
     """The last run's sources, each with its rules."""
     return [(root, json.loads(rules)) for root, rules in db.execute("SELECT root, rules FROM sources")]
+
+
+def samples(db: sqlite3.Connection) -> dict[str, tuple[str, str]]:
+    """For each source that has documents, the key and the identity of an input that it gave lately."""
+    query = """
+        SELECT root, input, coalesce(json_extract(data, '$.identity'), input), max(checked_at) FROM known
+        WHERE json_extract(data, '$.parent') IS NULL GROUP BY root"""
+    return {root: (key, identity) for root, key, identity, _ in db.execute(query)}
+
+
+def rename_source(db: sqlite3.Connection, root: str, name: str) -> None:
+    db.execute("UPDATE known SET root = ? WHERE root = ?", (name, root))
 
 
 def unnamed_sources(db: sqlite3.Connection) -> list[str]:

@@ -9,12 +9,14 @@ from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 
 from loadstone._content import Content
-from loadstone._errors import Failed, Problem
+from loadstone._errors import Failed, Missing, Problem
 from loadstone._model import Input
+from loadstone._store import collapse, notices
 from loadstone._store.content_cache import ContentCache
+from loadstone._store.evidence import Fate
 
-# A run that was cut off goes on without asking again for what it read this recently.
-_RESUME_SECONDS = 6 * 3600
+# A run that starts this soon after one was cut off goes on with it.
+_RESUME_SECONDS = 30 * 60
 _MAX_CRASHES = 4
 _GIVEN_UP_SECONDS = 7 * 24 * 3600
 
@@ -26,13 +28,25 @@ class Cached:
     content: Content
     # The key of the options and parsers that it was read with.
     parse_key: str
-    # It was read by the run that we are resuming.
-    recent: bool
+    # It is new to the store, and was read by the run that we are resuming.
+    recent: bool = False
+
+    @property
+    def settings(self) -> str:
+        """The key's part for the options alone, if it has one."""
+        return self.parse_key.partition(" ")[2]
 
 
 class SyncCache:
     def recall(self, key: str) -> Cached | None:
         return None
+
+    def last_good(self, key: str, problem: Problem | None, grace: float) -> Content | None:
+        """What stands for an input that is down."""
+        return None
+
+    def refuse_collapse(self, key: str, new: Cached, old: Cached | None, grace: float) -> None:
+        """Raise if new content is too unlike the corpus's to be believed."""
 
     def remember(self, key: str, parse_key: str, content: Content, *, same_parts: bool) -> None:
         pass
@@ -65,20 +79,44 @@ class SyncCache:
 class StoredSyncCache(SyncCache):
     """Contents are kept as soon as they are read, which is all that resuming needs: order does the rest."""
 
-    def __init__(self, db: sqlite3.Connection, *, dry_run: bool, own_parsers: bool) -> None:
-        self._own_parsers = own_parsers
+    def __init__(self, db: sqlite3.Connection, *, dry_run: bool, own_parsers: bool, credulous: bool) -> None:
+        self._own_parsers, self._credulous = own_parsers, credulous
         self._db = db
         self._dry_run = dry_run
         self._contents = ContentCache(db, "readings")
         self._suspects = asyncio.Lock()
+        (last_read,) = db.execute("SELECT max(unapplied_since) FROM visits").fetchone()
+        if last_read and last_read < time.time() - _RESUME_SECONDS:
+            self.forgo_resuming()
 
     def recall(self, key: str) -> Cached | None:
-        row = self._db.execute(
-            "SELECT signature, unapplied_since FROM visits WHERE input = ?", (key,)
-        ).fetchone()
+        query = """SELECT signature, unapplied_since AND input NOT IN (SELECT input FROM known)
+            FROM visits WHERE input = ?"""
+        row = self._db.execute(query, (key,)).fetchone()
         if not row or not (content := self._contents.get(key)):
             return None
-        return Cached(content, row[0], time.time() - (row[1] or 0) < _RESUME_SECONDS)
+        return Cached(content, row[0], bool(row[1]))
+
+    def last_good(self, key: str, problem: Problem | None, grace: float) -> Content | None:
+        is_absent = isinstance(problem, Missing) and not collapse.has_lasted(
+            self._db, key, Fate.ABSENT, grace
+        )
+        cached = self.recall(key) if isinstance(problem, Failed) or is_absent else None
+        return cached.content if cached else None
+
+    def refuse_collapse(self, key: str, new: Cached, old: Cached | None, grace: float) -> None:
+        if old and old.content.text_hash != new.content.text_hash:
+            collapse.keep_extent(self._db, old.content.key_after(key), old.content, old.settings)
+        content, place = new.content, new.content.key_after(key)
+        if self._credulous or (content.problem and content.problem.reason not in ("empty", "not-a-document")):
+            return
+        problem = collapse.collapse_of(self._db, place, content, new.settings)
+        if problem and not collapse.has_lasted(self._db, place, Fate.COLLAPSED, grace):
+            text = notices.opening(part.text for part in content.parts)
+            self._db.execute(
+                "INSERT OR REPLACE INTO collapses VALUES (?, ?, ?)", (key, content.text_hash, text)
+            )
+            raise problem
 
     def remember(self, key: str, parse_key: str, content: Content, *, same_parts: bool) -> None:
         # Content counts only once its visit is written, so half of one is never recalled.
@@ -152,6 +190,10 @@ class StoredSyncCache(SyncCache):
         self._db.execute("UPDATE known SET recipe = NULL")
         self._db.execute("DELETE FROM attempts")
         self._db.execute("DELETE FROM boilerplate")
+
+    def forgo_resuming(self) -> None:
+        """Have the next run ask again about all that has been read."""
+        self._db.execute("UPDATE visits SET unapplied_since = NULL WHERE unapplied_since IS NOT NULL")
 
     def _crashes_allowed(self, item: Input) -> int:
         """A start page or a file waits out our start-up, and so is often there when we are killed by chance.

@@ -3,13 +3,15 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from loadstone._errors import Evidence, Outcome
 from loadstone._model import Document
+from loadstone._store import notices
 from loadstone._store.brake import mass_changes
-from loadstone._store.evidence import Standing, decide_fates
+from loadstone._store.evidence import Fate, Standing, decide_fates
 
 # `inputs` is this run's ledger, and `known` has every input with documents in the corpus.
 _SCHEMA = """
@@ -19,6 +21,7 @@ CREATE TEMP TABLE staged (
 );
 CREATE INDEX temp.staged_by_input ON staged (input);
 CREATE TEMP TABLE roots (source INTEGER PRIMARY KEY, root TEXT NOT NULL);
+CREATE TEMP TABLE held (root TEXT PRIMARY KEY);
 CREATE TEMP TABLE fates (input TEXT PRIMARY KEY, fate TEXT NOT NULL) WITHOUT ROWID;
 -- The known inputs that nothing led to, as the cache finds them.
 CREATE TEMP TABLE unmet (input TEXT PRIMARY KEY) WITHOUT ROWID;
@@ -42,6 +45,7 @@ class Root:
     complete: bool
     rules: dict[str, object]
     evidence: Callable[[Outcome, str], Evidence]
+    grace: float
 
 
 @dataclass
@@ -51,16 +55,16 @@ class Tally:
     added: int = 0
     updated: int = 0
     removed: int = 0
-    # Why none of it was done.
+    # For each source that was left as it was, why.
     held: list[str] = field(default_factory=list)
 
 
 class SyncTransaction:
-    """Its steps, in order: `stage` as documents come, `weigh`, then `apply` or `hold`, and `close`."""
+    """Its steps, in order: `stage` as documents come, `weigh`, `apply` and `close`."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        db.executescript(_SCHEMA)
+        db.executescript(_SCHEMA + notices.SCHEMA)
 
     def stage(self, key: str, documents: list[Document]) -> None:
         self._db.executemany(
@@ -75,33 +79,33 @@ class SyncTransaction:
         """What a sink is about to be told must outlast a power cut."""
         self._db.execute("PRAGMA synchronous = FULL")
 
-    def weigh(self, roots: Sequence[Root], *, prune: bool) -> Tally:
-        """Work out what the run would change, and whether that is too much."""
+    def weigh(self, roots: Sequence[Root], *, prune: bool, allow_mass_change: bool) -> Tally:
+        """Work out what the run changes, which is nothing of a source that it would change too much."""
         self._db.executemany("INSERT INTO roots VALUES (?, ?)", enumerate(root.name for root in roots))
+        found = notices.Notices(self._db)
+        if not allow_mass_change:
+            found.fail_their_inputs(lambda source: roots[source].grace)
+            self._db.execute("DELETE FROM staged WHERE input NOT IN with_text")
         up = self._roots_that_are_up()
         standings = {
-            root.name: Standing(root.name in up, prune and root.complete, root.evidence) for root in roots
+            root.name: Standing(root.name in up, prune and root.complete, root.evidence, root.grace)
+            for root in roots
         }
         decide_fates(self._db, standings, prune=prune)
         self._mark_changes()
+        if held := {} if allow_mass_change else mass_changes(self._db, standings, found.is_replaced):
+            self._hold(held)
         added, updated = self._db.execute("""
             SELECT count(*) - count(old.id), count(*) FILTER (WHERE old.version != staged.version)
             FROM staged LEFT JOIN documents AS old USING (id)""").fetchone()
         (removed,) = self._db.execute("SELECT count(*) FROM outdated").fetchone()
-        return Tally(added, updated, removed, mass_changes(self._db, set(standings)))
+        return Tally(added, updated, removed, list(held.values()))
 
     def apply(self, now: str) -> None:
         self._replace_documents()
         self._note_those_with_text(now)
         self._note_those_kept(now)
         self._trim_cache()
-
-    def hold(self) -> None:
-        """Distrust what was read: asked with a notice's date, a server calls its older page unchanged."""
-        self._db.execute("""
-            UPDATE visits SET signature = '' WHERE input IN (
-                SELECT input FROM inputs LEFT JOIN known USING (input)
-                WHERE inputs.fingerprint IS NOT known.fingerprint)""")
 
     def note_unlinked(self, roots: Sequence[Root]) -> int:
         """Mark and count the pages that were visited only because they are known."""
@@ -142,6 +146,20 @@ class SyncTransaction:
         execute("UPDATE inputs SET change = 'removed' WHERE input IN gone")
         execute("UPDATE inputs SET outcome = 'unchanged' WHERE outcome = 'loaded' AND change IS NULL")
 
+    def _hold(self, roots: Iterable[str]) -> None:
+        """A secret goes all the same. A collapse does not start its grace period: it takes a person."""
+        execute = self._db.execute
+        self._db.executemany("INSERT INTO held VALUES (?)", ((root,) for root in roots))
+        execute("""
+            UPDATE fates SET fate = 'unseen' WHERE fate IN ('gone', 'pruned', 'collapsed') AND input IN (
+                SELECT input FROM known LEFT JOIN inputs USING (input)
+                WHERE root IN held AND reason IS NOT 'secret')""")
+        execute("""
+            UPDATE inputs SET change = 'held' WHERE iif(
+                change = 'removed', input NOT IN gone,
+                change IS NOT NULL AND source IN (SELECT source FROM roots JOIN held USING (root)))""")
+        execute("DELETE FROM staged WHERE input IN (SELECT input FROM inputs WHERE change = 'held')")
+
     def _replace_documents(self) -> None:
         self._db.execute("DELETE FROM documents WHERE id IN outdated")
         self._db.execute("""
@@ -153,13 +171,15 @@ class SyncTransaction:
         self._db.execute(
             """INSERT OR REPLACE INTO known (
                 input, root, depth, found_on, data, recipe, fingerprint, documents, preview,
-                loaded_at, checked_at)
+                loaded_at, checked_at, extent)
             SELECT input, roots.root, new.depth, new.found_on, new.data, new.recipe, new.fingerprint,
-                new.documents, new.preview, iif(change IS NULL, known.loaded_at, :now), :now
+                new.documents, new.preview, iif(change IS NULL, known.loaded_at, :now), :now,
+                iif(new.recipe = known.recipe, known.extent, NULL)
             FROM inputs AS new JOIN roots USING (source) LEFT JOIN known USING (input)
-            WHERE input IN with_text""",
+            WHERE input IN with_text AND change IS NOT 'held'""",
             {"now": now},
         )
+        self._db.execute("UPDATE known SET doubt = NULL WHERE doubt IS NOT NULL AND input IN with_text")
 
     def _note_those_kept(self, now: str) -> None:
         execute = self._db.execute
@@ -169,19 +189,29 @@ class SyncTransaction:
             UPDATE known SET documents = {left}, recipe = NULL
             WHERE input IN (SELECT input FROM fates) AND documents != {left}""")
         execute("DELETE FROM known WHERE documents = 0")
-        execute("UPDATE known SET strikes = 1 WHERE input IN (SELECT input FROM fates WHERE fate = 'strike')")
+        for doubt in (Fate.ABSENT, Fate.REFUSED, Fate.COLLAPSED):
+            execute(
+                """UPDATE known SET doubt = :doubt, doubted_at = :time
+                WHERE doubt IS NOT :doubt AND input IN (SELECT input FROM fates WHERE fate = :doubt)""",
+                {"doubt": doubt, "time": time.time()},
+            )
         execute(
-            """UPDATE known SET stale_since = coalesce(stale_since, ?),
-                stale_reason = (SELECT reason FROM inputs WHERE inputs.input = known.input)
+            """UPDATE known SET stale_since = coalesce(stale_since, ?), stale_reason = iif(
+                root IN held, stale_reason, (SELECT reason FROM inputs WHERE inputs.input = known.input))
             WHERE input IN (SELECT input FROM fates JOIN inputs USING (input))""",
             (now,),
         )
 
     def _trim_cache(self) -> None:
-        """A missing page's last content goes too, so that its links stop keeping other pages alive."""
+        # What was not believed is asked for afresh: given a notice's date, a server calls its page unchanged.
         self._db.execute("""
-            DELETE FROM visits WHERE input IN (SELECT input FROM inputs WHERE outcome = 'missing')
-            OR input NOT IN (SELECT input FROM inputs WHERE taken UNION ALL SELECT input FROM known)""")
+            UPDATE visits SET signature = '' WHERE unapplied_since IS NOT NULL
+            AND input IN (SELECT input FROM inputs WHERE change = 'held' OR outcome = 'failed')""")
+        # A lost page's content goes with its documents, so that its links stop keeping other pages alive.
+        self._db.execute("""
+            DELETE FROM visits WHERE input NOT IN (SELECT input FROM known) AND (
+                input NOT IN (SELECT input FROM inputs WHERE taken AND outcome != 'missing')
+                OR input IN (SELECT input FROM gone JOIN inputs USING (input) WHERE outcome = 'failed'))""")
         self._db.execute("DELETE FROM readings WHERE input NOT IN (SELECT input FROM visits)")
 
     def _keep_ledger(self) -> None:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from loadstone._api import plan
 from loadstone._engine.bridge import Bridge
 from loadstone._engine.documents import Documents
 from loadstone._engine.run import Job, account_for_stop, run
-from loadstone._errors import LoadError, UsageError
+from loadstone._errors import LoadError, SinkError, UsageError
 from loadstone._model import Change, Document, SourceName
+from loadstone._plan import plan
 from loadstone._sinks.changes import ChangesFile, changes_of
 from loadstone._sinks.delivery import deliver, sinks_from
 from loadstone._store import corpus, database, history
@@ -27,13 +27,13 @@ _log = logging.getLogger("loadstone")
 
 @dataclass
 class SyncResult:
-    """What a sync did to the store's documents or, in a dry run or when held, what it would have done."""
+    """What a sync did to the store's documents or, in a dry run, what it would have done."""
 
     ledger: Ledger
     added: int = 0
     updated: int = 0
     removed: int = 0
-    # Why the run changed nothing, if it was held back.
+    # For each source that the brake left as it was, why.
     held: list[str] = field(default_factory=list)
     # What the command prints below its summary, such as a source that --prune would remove.
     advice: list[str] = field(default_factory=list)
@@ -42,7 +42,7 @@ class SyncResult:
     _strict: bool = field(default=False, repr=False)
 
     def raise_for_failures(self) -> None:
-        """Raise `LoadError` if the run was held back or any input failed."""
+        """Raise `LoadError` if a source was held back or any input failed."""
         if message := describe_hold(self.held) or self.ledger.describe_failures(strict=self._strict):
             raise LoadError(message)
 
@@ -64,7 +64,9 @@ def sync(
     `delete(ids)`; or a list of those, or a mapping from lasting names to them. The options are `load`'s.
     """
     of_run = {"store": store, "changes": changes, "prune": prune, "dry_run": dry_run, "refresh": refresh}
-    result = Sync(plan(sources, options, allow_mass_change=allow_mass_change, **of_run), to).run()
+    result = Sync(
+        plan(sources, options, is_sync=True, allow_mass_change=allow_mass_change, **of_run), to
+    ).run()
     if message := describe_hold(result.held) or result.ledger.describe_failures():
         _log.warning("%s", message)
     return result
@@ -72,10 +74,10 @@ def sync(
 
 def describe_hold(held: list[str]) -> str | None:
     advice = (
-        "Nothing was changed. If this is an outage, sync again later. If the change is real, "
+        "Its documents are as they were. If this is an outage, sync again later. If the change is real, "
         "run once with --allow-mass-change (add --dry-run to see it first)."
     )
-    return f"The sync was held back: {'; '.join(held)}. {advice}" if held else None
+    return f"A source was held back: {'; '.join(held)}. {advice}" if held else None
 
 
 class Sync:
@@ -109,7 +111,13 @@ class Sync:
                 return self._rehearse()
             result = self._update_corpus()
             self._db.commit()
-            deliver(self._db, self._sinks)
+            try:
+                deliver(self._db, self._sinks)
+            except SinkError as error:
+                error.result, self.record.summary["undelivered"] = result, str(error)
+                if self.is_whole:
+                    history.amend(self._db, self.record)
+                raise
             return result
 
     def _rehearse(self) -> SyncResult:
@@ -124,6 +132,7 @@ class Sync:
 
     def _update_corpus(self) -> SyncResult:
         started, tally = history.now(), Tally()
+        self._recognise_sources()
         self.is_whole = self._read()
         if self.is_whole:
             tally = self._conclude()
@@ -131,24 +140,43 @@ class Sync:
             account_for_stop(self._job, self._tables, self._transaction.staged_inputs())
         self.ledger = self._tables.copy_ledger()
         summary = {"outcomes": self.ledger.counts(), **vars(tally), **vars(self._job.notes)}
-        self.record = history.PastRun(started, history.now(), summary | {"dry_run": self._options.dry_run})
+        summary |= {"dry_run": self._options.dry_run, "config": self._options.config}
+        self.record = history.PastRun(started, history.now(), summary)
         if self.is_whole:
             history.record(self._db, self.record)
         return SyncResult(
             self.ledger, **vars(tally), advice=self._job.notes.advice, _strict=self._options.strict
         )
 
+    def _recognise_sources(self) -> None:
+        stored, names = history.samples(self._db), {source.name for source in self._job.sources}
+        unnamed = [root for root in stored if root not in names]
+        for source in self._job.sources:
+            for root in [source.name] if source.name in stored else unnamed:
+                if source.goes_on_from(root, *stored[root]):
+                    if root != source.name:
+                        history.rename_source(self._db, root, source.name)
+                    break
+
     def _read(self) -> bool:
         async def stage(key: str, documents: list[Document]) -> None:
             self._transaction.stage(key, documents)
 
         own_parsers = any(source.options.parsers for source in self._job.sources)
-        cache = StoredSyncCache(self._db, dry_run=self._options.dry_run, own_parsers=own_parsers)
+        cache = StoredSyncCache(
+            self._db,
+            dry_run=self._options.dry_run,
+            own_parsers=own_parsers,
+            credulous=self._options.allow_mass_change,
+        )
         if self._options.refresh:
             cache.forget()
         output = Documents(self._tables, cache, stage)
         try:
-            return Bridge(lambda: run(self._job, self._tables, cache, output)).result()
+            is_whole = Bridge(lambda: run(self._job, self._tables, cache, output)).result()
+            if not is_whole:  # something was wrong with the sources, and may be right next time
+                cache.forgo_resuming()
+            return is_whole
         finally:
             cache.commit()  # what has been read, for a run that resumes this one
 
@@ -156,14 +184,14 @@ class Sync:
         transaction, sources = self._transaction, self._job.sources
         if not self._options.dry_run:
             transaction.make_durable()
-        roots = [Root(each.name, not each.incomplete, each.rules(), each.evidence) for each in sources]
-        tally = transaction.weigh(roots, prune=self._options.prune)
-        if self._options.allow_mass_change:
-            tally.held = []
-        if tally.held:
-            transaction.hold()
-        else:
-            transaction.apply(history.now())
+        roots = [
+            Root(each.name, not each.incomplete, each.rules(), each.evidence, each.options.grace)
+            for each in sources
+        ]
+        tally = transaction.weigh(
+            roots, prune=self._options.prune, allow_mass_change=self._options.allow_mass_change
+        )
+        transaction.apply(history.now())
         unlinked = transaction.note_unlinked(roots)
         transaction.close(roots)
         self._advise(roots, unlinked)

@@ -57,7 +57,7 @@ def _lines(db: sqlite3.Connection, name: str) -> list[tuple[str, str]]:
     if held := runs[0].summary["held"]:
         lines += [("note", f"The last sync was held back and changed nothing: {'; '.join(held)}.")]
     elif stored and stored.stale_since:
-        until = "a second sync finds it absent" if stored.strikes else "there is evidence that it is gone"
+        until = "a second sync finds it absent" if stored.doubt else "there is evidence that it is gone"
         lines += [("note", f"The last good version is kept until it loads again or {until}.")]
     elif history.was_removed(db, key):
         lines += [("note", "The last sync removed its documents.")]

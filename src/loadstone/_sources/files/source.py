@@ -1,5 +1,6 @@
 """A folder on this machine and all below it, or one file."""
 
+import functools
 import os
 from collections.abc import AsyncGenerator
 from pathlib import Path, PurePath
@@ -20,10 +21,11 @@ class FolderSource(Source):
         """`base` is where a relative name starts."""
         self.path = Path(os.path.abspath(base / os.path.expanduser(name)))
         super().__init__(printable(self.path), "files", options)
-        self._given = PurePath(name)
+        self._given = self._spelling = PurePath(name)
+        self._is_empty = functools.lru_cache(64)(_holds_no_file)
 
     async def inputs(self) -> AsyncGenerator[Input, None]:
-        tree = LocalTree(str(self.path), str(self._given), self.context.own_files)
+        tree = LocalTree(str(self.path), str(self._spelling), self.context.own_files)
         try:
             file = tree.examine("")
         except Missing:
@@ -52,12 +54,29 @@ class FolderSource(Source):
                 return Failed(
                     "not-listed", f"The folder {folder} could not be listed ({problem.reason}). Mend that."
                 )
+        folder = next((folder for folder in Path(item.key).parents if os.path.isdir(folder)), self.path)
+        if folder != self.path and self._is_empty(folder):
+            detail = f"The folder {folder} is suddenly empty. If it is a mount, check that it is mounted."
+            return Missing("empty-folder", detail)
         return Missing("deleted", "It is no longer in its folder.")
 
     def evidence(self, outcome: Outcome, reason: str) -> Evidence:
-        """A disk is believed at once."""
-        evidence = super().evidence(outcome, reason)
-        return Evidence.ABSENT if evidence is Evidence.SUSPECTED else evidence
+        """An emptied file that is no collapse is believed at once."""
+        is_blank = (outcome, reason) == (Outcome.SKIPPED, "empty")
+        return Evidence.ABSENT if is_blank else super().evidence(outcome, reason)
+
+    def goes_on_from(self, root: str, key: str, identity: str) -> bool:
+        """Ids follow the folder's name as the store first heard it, however it is spelt or linked now."""
+        try:
+            if root != self.name and not os.path.samefile(root, self.path):
+                return False
+        except OSError:
+            return False
+        below = PurePath(key).relative_to(root).parts
+        self._spelling = PurePath(*PurePath(identity).parts[: -len(below) or None])
+        if root != self.name:
+            self.name, self.path = root, Path(root)
+        return True
 
     def rules(self) -> dict[str, Any]:
         rules = {name: getattr(self.options, name) for name in ("include", "exclude", "hidden")}
@@ -80,3 +99,8 @@ class FolderSource(Source):
                     f"The pattern {pattern} matches nothing, as patterns apply below {self.name}. "
                     f"Write it as /{written.relative_to(start).as_posix()}"
                 )
+
+
+def _holds_no_file(folder: Path) -> bool:
+    """But for hidden ones, which a mount point often has."""
+    return not any(not name.startswith(".") for _, _, names in os.walk(folder) for name in names)

@@ -1,0 +1,220 @@
+"""A collapse is not an edit."""
+
+import uuid
+from email.message import EmailMessage
+
+import pytest
+from pdfs import pdf
+from sites import html, prose
+from sync.syncing import Nights, fill, write
+
+import loadstone
+
+NOINDEX = '<meta name="robots" content="noindex">'
+# None of these has a word that a list of phrases would know.
+ALONE = {
+    "a teaser": lambda page: html("<p>This is about /p0. Members read on.</p>"),
+    "a script's fault": lambda page: "<b>Parse problem</b> in /srv/www/index.php on line 12",
+    "a notice marked noindex": lambda page: html("<p>Kurze Pause.</p>", head=NOINDEX),
+    "a long notice marked noindex": lambda page: html(prose("pause"), head=NOINDEX),
+    "a blank": lambda page: "",
+    "cut off": lambda page: page[: page.rindex("</p>") - 30],
+    "another page": lambda page: html(prose("/p1")),
+}
+TOGETHER = {
+    "short": lambda path: html("<p>Kurze Pause.</p>"),
+    "long": lambda path: html(prose("parked", 4)),
+    "long, with an id": lambda path: html(f"{prose('parked', 4)}<p>{uuid.uuid4()} for {path}</p>"),
+    "a long offer after a teaser": lambda path: html(prose(path, 1) + prose("offer", 3)),
+}
+ROWS = "id,name,price\n" + "".join(f"{n},item {n},{3 * n}.50\n" for n in range(200))
+TEXT = "".join(f"Rule {n} says that the valve is checked on day {n}.\n" for n in range(40))
+
+
+@pytest.fixture
+def pages(web, site):
+    paths = fill(site, 20)
+    site.page("/p0", "/child")
+    site.page("/child")
+    web()
+    return paths
+
+
+@pytest.mark.parametrize("form", ALONE)
+def test_a_lone_page_keeps_its_text_until_it_has_stayed_so(web, site, pages, form):
+    before = web.corpus()
+    site.serve("/p0", ALONE[form](site.page("/p0", "/child")))
+    for hours in (0, 11):
+        entry = web(hours_later=hours).ledger.get(site.url("/p0"))
+        assert (entry.outcome, entry.reason, bool(entry.stale_since)) == ("failed", "collapsed", True)
+        assert (web.corpus(), web.result.held) == (before, [])
+    assert not list(web(hours_later=1).ledger.failures())
+    assert prose("/p0")[-60:-4] not in web.text()
+
+
+def test_a_page_that_came_back_starts_its_grace_anew(web, site, pages):
+    for page in (ALONE["a teaser"](""), html(prose("/p0")), ALONE["a teaser"]("")):
+        site.serve("/p0", page)
+        assert web().removed == 0
+
+
+def test_a_404_is_no_first_sight_of_a_collapse(web, site, pages):
+    site.serve("/p0", status=404)
+    web()
+    site.serve("/p0", ALONE["a teaser"](""))
+    assert web().removed == 0
+
+
+def test_a_person_may_take_a_collapse_at_once(web, site, pages):
+    site.serve("/p0", ALONE["a teaser"](""))
+    web(allow_mass_change=True)
+    assert "Members read on" in web.text()
+    assert not list(web().ledger.failures())
+
+
+def test_an_edit_behind_a_collapsed_page_arrives(web, site, pages):
+    site.serve("/p0", ALONE["a teaser"](""))
+    site.serve("/child", html(prose("edited")))
+    assert (web(prune=True).added, web.result.removed) == (1, 1)
+
+
+@pytest.mark.parametrize("form", TOGETHER)
+def test_pages_that_turn_into_one_text_wait_for_a_person(web, site, pages, form):
+    before = web.text()
+    site.page("/p9", "/new")
+    for path in (under := [*pages[1:4], "/new"]):
+        site.serve(path, TOGETHER[form](path))
+    for _ in range(3):
+        assert {entry.input for entry in web().ledger.failures()} == set(map(site.url, under))
+        assert (web.text(), web.result.held) == (before, [])
+    assert web(allow_mass_change=True).removed == 3
+
+
+def test_a_notice_that_pages_redirect_to_is_not_indexed(web, site, pages):
+    before = web.text()
+    site.serve("/pause", TOGETHER["short"](""))
+    for path in pages[1:4]:
+        site.redirect(path, "/pause", 302)
+    assert (web().held, web.text()) == ([], before)
+
+
+def test_a_collapse_of_most_pages_outlasts_any_grace(web, site, pages):
+    before = web.corpus()
+    for path in pages:
+        site.serve(path, html(f"<p>{prose(path)[3:90]}</p>"))
+    for _ in range(3):
+        assert web().held
+        assert (web.corpus(), web.result.ledger.count_stale()) == (before, len(pages))
+
+
+def test_a_page_is_judged_where_a_redirect_ends(web, site):
+    site.page("/", "/old")
+    site.redirect("/old", "/new")
+    site.page("/new")
+    web()
+    site.serve("/new", ALONE["a teaser"](""))
+    assert web().removed == 0
+
+
+def test_a_download_is_not_replaced_by_a_page(web, site):
+    site.page("/", "/terms.pdf")
+    site.serve("/terms.pdf", pdf(["Pay within thirty days."]), type="application/pdf")
+    web()
+    site.page("/terms.pdf")
+    assert "It was pdf and is now html" in web().ledger.get(site.url("/terms.pdf")).detail
+    assert "thirty days" in web.text()
+
+
+@pytest.mark.parametrize(
+    ("name", "whole", "broken"),
+    [
+        ("a.csv", ROWS, ROWS[: ROWS.index("20,item")]),
+        ("a.csv", ROWS, ROWS[: ROWS.index("item 170") + 6]),
+        ("a.csv", ROWS, ROWS[: ROWS.index("item 170") + 8]),
+        ("a.csv", ROWS, "id,name,price\n"),
+        ("a.md", TEXT, ""),
+        ("a.md", TEXT, TEXT[: TEXT.index("on day 33")]),
+        ("a.txt", TEXT.strip(), TEXT[: TEXT.index("ked on day 33")]),
+        ("a.txt", TEXT, html(prose("login", 12))),
+    ],
+    ids=["most rows", "in a cell", "after a cell", "all rows", "emptied", "in a line", "in a word", "a page"],
+)
+def test_a_half_copied_file_keeps_its_documents_until_it_has_stayed_so(files, folder, name, whole, broken):
+    write(folder, {name: whole})
+    files()
+    before = files.corpus()
+    write(folder, {name: broken})
+    assert (files().held, files.corpus()) == ([], before)
+    assert files.verdict(folder / name) == ("failed", "collapsed")
+    assert (files().held, files.corpus()) == ([], files.fresh())
+
+
+def test_a_half_copied_message_keeps_its_attachments(files, folder):
+    mail = EmailMessage()
+    mail["From"], mail["Subject"] = "office@example.org", "Rules"
+    mail.set_content("The rules are attached.")
+    mail.add_attachment(TEXT, filename="rules.txt")
+    write(folder, {"mail.eml": (whole := mail.as_string())})
+    files()
+    write(folder, {"mail.eml": whole[: whole.index("attached.") + 10]})
+    assert (files().removed, files.result.ledger.count_stale()) == (0, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("a.md", TEXT, TEXT[: TEXT.index("Rule 25")]),
+        ("a.md", TEXT, TEXT[: TEXT.index("Rule 25")].strip()),
+        ("a.md", TEXT, TEXT.replace("valve is checked", "pump is oiled")),
+        ("a.md", TEXT, TEXT * 5),
+        ("a.md", TEXT[:390], "Gone."),
+        ("a.md", TEXT[:390], ""),
+        ("a.txt", "word " * 200, "word " * 150),
+        ("a.csv", ROWS, ROWS[: ROWS.index("120,item")]),
+        ("a.csv", ROWS, ROWS[: ROWS.index("120,item")].strip()),
+    ],
+    ids=range(9),
+)
+def test_an_ordinary_edit_arrives_at_once(files, folder, name, old, new):
+    write(folder, {name: old})
+    files()
+    write(folder, {name: new})
+    assert not list(files().ledger.failures())
+    assert files.corpus() == files.fresh()
+
+
+def test_a_file_may_become_a_copy_of_another(files, folder):
+    write(folder, {"current.md": TEXT, "next.md": prose("next", 8)})
+    files()
+    write(folder, {"current.md": prose("next", 8)})
+    assert (files().added, files.result.removed) == (1, 1)
+
+
+def test_pages_of_one_pattern_may_all_change(web, site):
+    paths = fill(site, 8)
+    for season in ("summer", "winter"):
+        for path in paths:
+            site.serve(path, html(f"<p>Part {path} costs {len(season)}.</p>{prose(season)}"))
+        web(allow_mass_change=season == "summer", keep_boilerplate=True)
+    assert web.corpus() == web.fresh(keep_boilerplate=True)
+
+
+def test_a_new_option_may_take_most_of_the_text(web, site, pages):
+    assert not list(web(select="p:first-of-type").ledger.failures())
+    assert web.corpus() == web.fresh(select="p:first-of-type")
+
+
+def test_a_loader_that_drops_most_of_an_input_collapses(tmp_path):
+    class Table:
+        name, rows = "table", 100
+
+        def inputs(self):
+            yield loadstone.Input("rows")
+
+        def fetch(self, input):
+            return [loadstone.Part(f"Row {number}") for number in range(self.rows)]
+
+    nights = Nights(tmp_path, table := Table())
+    nights()
+    table.rows = 7
+    assert [nights().removed for _ in range(2)] == [0, 93]
