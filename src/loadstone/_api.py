@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import logging
 import weakref
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from typing import Any, Self
 
-from loadstone._config import Config, read_config
 from loadstone._engine import stream
 from loadstone._engine.run import Job
 from loadstone._errors import Failed, LoadError, Outcome, UsageError
 from loadstone._model import Document, Input, SourceName
-from loadstone._options import Options, RunOptions
+from loadstone._options import Options
 from loadstone._parsers.file import File
+from loadstone._plan import plan
 from loadstone._sources.protocol import Source
-from loadstone._sources.registry import sources_from
 from loadstone._store.ledger import Ledger
 from loadstone._wording import printable
 
@@ -51,19 +50,6 @@ def parse(data: bytes, name: str = "", **options: Any) -> list[Document]:
         for worry in [*entry.warnings, *([entry.detail] if entry.outcome == Outcome.FAILED else [])]:
             _log.warning("%s: %s", entry.input, worry)
     return documents
-
-
-def plan(sources: Sequence[SourceName], options: Mapping[str, Any], **of_run: Any) -> Job:
-    """A source's own options outrank the caller's, which outrank the defaults in loadstone.toml."""
-    options = dict(options)
-    path = options.pop("config", None)
-    if sources and path:
-        raise UsageError("name sources or a config file, not both")
-    config = Config(sources=list(sources)) if sources else read_config(path)
-    of_run |= {name: options.pop(name, None) for name in ("strict", "fail_fast", "cluster")}
-    of_run = config.run | {name: value for name, value in of_run.items() if value is not None}
-    shared = Options().merge(config.defaults).merge(options)
-    return Job(sources_from(config.sources, shared, config.folder), RunOptions(**of_run))
 
 
 class _Bytes(Source):

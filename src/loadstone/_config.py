@@ -1,6 +1,7 @@
 """loadstone.toml: the sources of a job, each with its own options."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from typing import Any
 
 from loadstone._errors import UsageError
 from loadstone._options import FIELDS, option_name, unknown_name
+from loadstone._store import history
 
 DEFAULT_FILE = "loadstone.toml"
 # Options of a whole run, which can't differ from source to source.
@@ -16,28 +18,29 @@ _RUN_PATHS = ("output", "ledger", "report", "store", "changes")
 _RUN_KEYS = (*_RUN_PATHS, "strict", "fail_fast", "cluster", "prune", "quiet")
 # These are for one run, and would do harm on every night.
 _FLAGS_ONLY = ("dry_run", "allow_mass_change", "refresh")
+# With two dollar signs it stands for itself.
+_VARIABLE = re.compile(r"\$(\$)?\{([A-Za-z_]\w*)\}")
 
 
 @dataclass
 class Config:
-    # Relative paths start here.
-    folder: Path = Path()
+    file: Path | None = None
     sources: list[Any] = field(default_factory=list)
     defaults: dict[str, Any] = field(default_factory=dict)
     run: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def folder(self) -> Path:
+        """Where relative paths start."""
+        return self.file.parent if self.file else Path()
+
 
 def read_config(path: str | Path | None) -> Config:
     file = Path(path or DEFAULT_FILE)
-    try:
-        table = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except FileNotFoundError:
-        hint = f"nothing to load: name a URL, a folder or a file, or list them in {file}"
-        raise UsageError(f"{file} does not exist" if path else hint) from None
-    except (OSError, ValueError) as error:
-        raise UsageError(f"{file}: {error}") from None
-    config = Config(file.parent)
-    for key, value in _with_paths(table, file.parent).items():
+    if not path and not file.exists():
+        raise UsageError(f"nothing to load: name a URL, a folder or a file, or list them in {file}")
+    config = Config(file)
+    for key, value in _with_paths(_expanded(_table(file), file), file.parent).items():
         name = key.replace("-", "_")
         if key == "source":
             config.sources = _sources(value, file)
@@ -51,9 +54,55 @@ def read_config(path: str | Path | None) -> Config:
             raise UsageError(f"{file}: put a line with [[source]] above each from")
         else:
             raise unknown_name(f"key in {file}:", key, ["source", *_RUN_KEYS, *FIELDS], hyphens=True)
-    if not config.sources:
-        raise UsageError(f'{file} lists no source: add [[source]] with from = "..."')
     return config
+
+
+def store_in(file: Path) -> str | None:
+    """The store that a file names, for those who need none of its other settings, or their variables."""
+    table = {"store": _expanded(_table(file).get("store"), file)}
+    store = _with_paths(table, file.parent)["store"]
+    return None if store is None else str(_run_value("store", store, file))
+
+
+def config_of(store: str | os.PathLike[str] | None) -> Path | None:
+    """The file that holds a store's settings: the one here, or else the one that it was last synced with."""
+    here = Path(DEFAULT_FILE)
+    if not store:
+        return here if here.is_file() else None
+    for file in filter(Path.is_file, (here, Path(store).parent / DEFAULT_FILE)):
+        if (named := store_in(file)) and os.path.realpath(named) == os.path.realpath(store):
+            return file
+    last = history.last_config(Path(store))
+    return last if last and last.is_file() else None
+
+
+def _table(file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        raise UsageError(f"{file} does not exist") from None
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{file}: {error}") from None
+
+
+def _expanded(value: Any, file: Path) -> Any:
+    """With each ${NAME} replaced by that environment variable."""
+
+    def variable(found: re.Match[str]) -> str:
+        if found[1]:
+            return found[0][1:]
+        if found[2] not in os.environ:
+            raise UsageError(f"{file}: the environment variable {found[2]} is not set")
+        return os.environ[found[2]]
+
+    match value:
+        case str():
+            return _VARIABLE.sub(variable, value)
+        case list():
+            return [_expanded(item, file) for item in value]
+        case dict():
+            return {key: _expanded(item, file) for key, item in value.items()}
+    return value
 
 
 def _sources(value: object, file: Path) -> list[Any]:

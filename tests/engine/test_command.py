@@ -195,7 +195,7 @@ def test_every_command_stops_quietly_when_both_its_pipes_are_closed(
     site.page("/")
     write_files(tmp_path, {"loadstone.toml": f'store = "s"\n[[source]]\nfrom = "{site.url()}"'})
     here("sync")
-    site.serve("/", "<p>Edited</p>")
+    site.serve("/", site.page("/").replace("about", "all about"))
     with contextlib.ExitStack() as stack:
         patch = stack.enter_context(monkeypatch.context())
         for stream in ("stdout", "stderr"):

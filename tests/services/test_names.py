@@ -4,13 +4,13 @@ from loadstone import UsageError
 from loadstone._net.access import Service
 from loadstone._options import Options
 from loadstone._sources.arxiv.names import search_query
-from loadstone._sources.registry import sources_from
+from loadstone._sources.registry import source_from
 
 ID = "tram_ride-1"
 
 
 def source(name):
-    return sources_from([name], Options())[0]
+    return source_from(name, Options())
 
 
 @pytest.mark.parametrize(

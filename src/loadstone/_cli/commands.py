@@ -107,7 +107,12 @@ def load(sources: tuple[str, ...], **flags: Any) -> int:
 )
 @_flag("--dry-run", "Print the changes, and store nothing.")
 @_flag("--prune", "Also remove pages no longer linked, and sources no longer named.")
-@_flag("--allow-mass-change", "Apply a run that would otherwise be held back.")
+@click.option(
+    "--grace",
+    metavar="TIME",
+    help="Believe a collapse or a 404 once it has lasted this long.  [default: 12h]",
+)
+@_flag("--allow-mass-change", "Apply what the brake holds, and take collapsed inputs as they are.")
 @_flag("--refresh", "Read every input again, and learn boilerplate anew.")
 @_run_options
 def sync(sources: tuple[str, ...], **flags: Any) -> int:
@@ -165,10 +170,10 @@ def report(store: str | None, config: str | None, output: str | None) -> int:
 
 def _find_store(store: str | None, config: str | None) -> Path:
     """For the commands that only read a store, and so work while a sync is running."""
-    from loadstone._config import DEFAULT_FILE, read_config
+    from loadstone._config import DEFAULT_FILE, store_in
 
     if not store and (config or os.path.exists(DEFAULT_FILE)):
-        store = read_config(config).run.get("store")
+        store = store_in(Path(config or DEFAULT_FILE))
     if not store:
         raise UsageError("name the store with --store DIR")
     return Path(store)

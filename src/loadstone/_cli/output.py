@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -30,18 +31,52 @@ def check_writable(path: str, *, folder_to_come: str | None = None) -> None:
         raise UsageError(f"can't write {path}: it or its folder is read-only, or the folder is missing")
 
 
+def partial(path: str) -> str:
+    """Where a file is written until it is whole."""
+    return f"{os.path.realpath(path)}.partial"
+
+
 @contextlib.contextmanager
-def opened(path: str | None) -> Iterator[BinaryIO]:
-    """No path, or "-", means standard output."""
+def opened(path: str | None, *, may_be_empty: bool = True) -> Iterator[BinaryIO]:
+    """A file takes the place of an older one only once it is whole. No path, or "-", is standard output."""
     if path and path != "-":
         check_writable(path)
-        with open(path, "wb") as file:
-            yield file
+        if os.path.exists(path) and not _is_replaceable(path):
+            with open(path, "wb") as file:
+                yield file
+        else:
+            with _replacing(os.path.realpath(path), may_be_empty) as file:
+                yield file
     elif sys.stdout is None:
         raise UsageError("standard output is closed; name a file to write")
     else:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
+
+
+def _is_replaceable(path: str) -> bool:
+    """Not a pipe or a device, what a shell has opened for us, or a file that alone is mounted or writable."""
+    real = os.path.realpath(path)
+    folder = os.path.dirname(real)
+    is_plain = os.path.isfile(real) and not os.path.abspath(path).startswith(
+        ("/dev/std", "/dev/fd/", "/proc/")
+    )
+    return is_plain and os.access(folder, os.W_OK) and os.stat(real).st_dev == os.stat(folder).st_dev
+
+
+@contextlib.contextmanager
+def _replacing(path: str, may_be_empty: bool) -> Iterator[BinaryIO]:
+    with open(partial(path), "wb") as file:
+        if is_replacing := os.path.exists(path):
+            shutil.copymode(path, file.name)
+        yield file
+        is_wanted = file.tell() or may_be_empty or not is_replacing
+        file.flush()
+        os.fsync(file.fileno())
+    if is_wanted:
+        os.replace(file.name, path)
+    else:
+        os.remove(file.name)
 
 
 def write_out(path: str | None, write: Callable[[BinaryIO], object]) -> int:

@@ -18,12 +18,21 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from loadstone._api import plan
-from loadstone._cli.output import BROKEN_PIPE, Interruptions, check_writable, opened, say, silence, write_out
+from loadstone._cli.output import (
+    BROKEN_PIPE,
+    Interruptions,
+    check_writable,
+    opened,
+    partial,
+    say,
+    silence,
+    write_out,
+)
 from loadstone._engine import stream
 from loadstone._engine.run import Job
-from loadstone._errors import Outcome, UsageError
+from loadstone._errors import Outcome, SinkError, UsageError
 from loadstone._options import FIELDS
+from loadstone._plan import plan
 from loadstone._store.history import PastRun, now
 from loadstone._store.ledger import Ledger, Notes, RunLedger, json_line
 from loadstone._wording import count_of, one_line
@@ -40,14 +49,15 @@ _SHOWN = 5
 _LONGEST = 400
 
 
-def _plan(sources: Sequence[str], flags: dict[str, Any]) -> Job:
+def _plan(sources: Sequence[str], flags: dict[str, Any], *, is_sync: bool = False) -> Job:
     # An absent --quiet must not outrank the file's.
     settings = {name: flags.pop(name, None) or None for name in _SETTINGS}
     # An error spells an option as it was given.
     options = {name.replace("_", "-") if name in FIELDS else name: value for name, value in flags.items()}
-    job = plan(sources, options, **settings)
+    job = plan(sources, options, is_sync=is_sync, **settings)
+    files = _files_to_write(job).values()
     # On Linux the last two lead to the files that a shell redirects to.
-    job.will_write(*_files_to_write(job).values(), job.options.store, "/dev/stdout", "/dev/stderr")
+    job.will_write(*files, *map(partial, files), job.options.store, "/dev/stdout", "/dev/stderr")
     return job
 
 
@@ -75,7 +85,10 @@ def load(sources: Sequence[str], flags: dict[str, Any]) -> int:
     # Documents that scroll by on the terminal are progress enough.
     show_progress = not job.options.quiet and (bool(job.options.output) or not os.isatty(1))
     try:
-        with opened(job.options.output) as file, _progress(job.ended, wanted=show_progress):
+        with (
+            opened(job.options.output, may_be_empty=False) as file,
+            _progress(job.ended, wanted=show_progress),
+        ):
             # The reader need not wait with us.
             while document := loading.next(before_waiting=lambda: interruptions.flush(file)):
                 interruptions.write(file, document.to_dict())
@@ -89,6 +102,11 @@ def load(sources: Sequence[str], flags: dict[str, Any]) -> int:
         loading.close()
         _save(ledger, job, PastRun(began, now(), {"outcomes": ledger.counts(), **vars(job.notes)}))
     verb = "Stopped early with" if interruptions.status else "Loaded"
+    if output := _files_to_write(job).get("output"):
+        if interruptions.status and os.path.exists(partial(output)):
+            job.notes.advice.append(f"{output} is as it was. What had loaded is in {partial(output)}.")
+        elif not ledger.count_documents() and os.path.isfile(output) and os.path.getsize(output):
+            job.notes.advice.append(f"Nothing loaded, so {output} is as it was.")
     headline = (
         f"{verb} {count_of(ledger.count_documents(), 'document')} from {count_of(len(ledger), 'input')}"
     )
@@ -99,15 +117,18 @@ def load(sources: Sequence[str], flags: dict[str, Any]) -> int:
 def sync(sources: Sequence[str], flags: dict[str, Any]) -> int:
     from loadstone._sync.run import Sync, describe_hold
 
-    job, started, interruptions = _plan(sources, flags), time.monotonic(), Interruptions()
+    job, started, interruptions = _plan(sources, flags, is_sync=True), time.monotonic(), Interruptions()
     store, dry_run = job.options.store, job.options.dry_run
     if dry_run:
         _check_files(job, "ledger", "report")
     else:
         _check_files(job, "changes", "ledger", "report", folder_to_come=store)
+    run, undelivered = Sync(job), None
     try:
         with _progress(job.ended, wanted=not job.options.quiet):
-            result = (run := Sync(job)).run()
+            result = run.run()
+    except SinkError as error:
+        result, undelivered = error.result, error
     except KeyboardInterrupt:
         say("Stopped. The store is whole, and the next sync goes on from here.")
         return interruptions.status
@@ -122,13 +143,15 @@ def sync(sources: Sequence[str], flags: dict[str, Any]) -> int:
     status = _conclude(headline, result.ledger, job)
     if message := describe_hold(result.held):
         say(f"\n{one_line(message)}")
-    return 3 if result.held else cut_off or status
+    if undelivered:
+        say(f"\nError: {one_line(str(undelivered))}")
+    return 3 if result.held else cut_off or status or int(bool(undelivered))
 
 
 def _sync_headline(result: SyncResult, seconds: float, dry_run: bool) -> str:
     inputs = f"{count_of(len(result.ledger), 'input')} in {seconds:.1f} s"
     tally = f"{result.added:,} added, {result.updated:,} updated, {result.removed:,} removed"
-    if result.held or dry_run:
+    if dry_run:
         return f"Checked {inputs} and changed nothing. Documents would be: {tally}"
     return f"Synced {inputs}. Documents: {tally}"
 

@@ -3,7 +3,8 @@
 import os
 import pkgutil
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +26,12 @@ _BUILT_IN = {
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+):(//)?", re.I)
 
 
-def sources_from(named: Sequence[SourceName], options: Options, base: Path = Path()) -> list[Source]:
-    """`base` is where relative paths start."""
-    sources = [_source(name, options, base) for name in named]
-    names = [source.name for source in sources]
-    for source in sources:
-        if isinstance(source, OutsideSource) and names.count(source.name) > 1:
+def distinct(sources: list[Source]) -> list[Source]:
+    names = Counter(source.name for source in sources)
+    for source in (source for source in sources if names[source.name] > 1):
+        if isinstance(source, OutsideSource):
             raise UsageError(f"two sources are called {source.name!r}; give each a name of its own")
+        source.stand_apart()
     return sources
 
 
@@ -49,13 +49,21 @@ def built_in_source(name: str, options: Options, base: Path = Path()) -> Source 
     return FolderSource(name, options, base)
 
 
-def _source(name: SourceName, options: Options, base: Path) -> Source:
-    if isinstance(name, Mapping) and not hasattr(name, "fetch"):
-        own = dict(name)
-        if "from" not in own:
-            options.merge(own)  # names the nearest key, if one is misspelt
-            raise UsageError('every source needs a "from": its URL, folder or file')
-        return _source(own.pop("from"), options.merge(own), base)
+def split(source: SourceName) -> tuple[Any, dict[str, Any]]:
+    """A source's name or object, and its own options."""
+    if not isinstance(source, Mapping) or hasattr(source, "fetch"):
+        return source, {}
+    own = dict(source)
+    if "from" not in own:
+        Options().merge(own)  # names the nearest key, if one is misspelt
+        raise UsageError('every source needs a "from": its URL, folder or file')
+    return own.pop("from"), own
+
+
+def source_from(source: SourceName, shared: Options, base: Path = Path()) -> Source:
+    """`base` is where relative paths start."""
+    name, own = split(source)
+    options = shared.merge(own) if own else shared
     if isinstance(name, os.PathLike):
         return FolderSource(os.fspath(name), options, base)
     if name and isinstance(name, str):
