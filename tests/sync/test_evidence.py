@@ -286,3 +286,8 @@ def test_a_source_no_longer_named_goes_only_with_prune(files, folder, tmp_path):
     assert files().removed == 0
     assert files(prune=True).removed == 1
     assert files.corpus() == files.fresh()
+
+
+def test_a_source_is_not_pruned_for_one_that_is_down(files, folder, tmp_path):
+    files(folder, write(tmp_path / "old", {"a.note": "Terms"}))
+    assert files(folder, tmp_path / "new", prune=True).removed == 0

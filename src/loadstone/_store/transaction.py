@@ -91,7 +91,9 @@ class SyncTransaction:
             root.name: Standing(root.name in up, prune and root.complete, root.evidence, root.grace)
             for root in roots
         }
-        decide_fates(self._db, standings, prune=prune)
+        # A new source that is down may be an old one under another name.
+        is_replacing = any(root.name not in up and not self._is_known(root.name) for root in roots)
+        decide_fates(self._db, standings, prune=prune and not is_replacing)
         self._mark_changes()
         if held := {} if allow_mass_change else mass_changes(self._db, standings, found.is_replaced):
             self._hold(held)
@@ -131,6 +133,9 @@ class SyncTransaction:
             SELECT root FROM inputs JOIN roots USING (source) WHERE input IN with_text
             UNION SELECT root FROM known WHERE input IN failed AND root NOT IN failed""")
         return {root for (root,) in rows}
+
+    def _is_known(self, root: str) -> bool:
+        return self._db.execute("SELECT 1 FROM known WHERE root = ?", (root,)).fetchone() is not None
 
     def _mark_changes(self) -> None:
         """An input that was read again but gave the same documents is unchanged."""
