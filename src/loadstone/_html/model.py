@@ -22,16 +22,18 @@ Split: TypeAlias = tuple[int, int, "Split | None", "Split | None"]
 # Scores are whole numbers of this fraction of a logit.
 SCALE = 256
 _ZERO = 1 << 15
+# Blocks scored at once. Each takes some kilobytes while it is.
+_BATCH = 4096
 
 _PARAGRAPH_TAGS = frozenset({"p", "ul", "ol", "blockquote"})
 
 
 @dataclass(frozen=True, slots=True)
 class Forest:
-    """Boosted decision trees, evaluated on all of a page's blocks at once with no array library.
+    """Boosted decision trees, evaluated on thousands of blocks at once with no array library.
 
-    Each feature is one big integer with a 16-bit lane for every block, so a comparison or a sum over the
-    whole page is a single integer operation.
+    Each feature is one big integer with a 16-bit lane for every block, so a comparison or a sum over
+    all of them is a single integer operation.
     """
 
     bias: int
@@ -41,6 +43,13 @@ class Forest:
 
     def predict(self, columns: Sequence[bytes]) -> list[float]:
         """Each block's probability of being content. A column has one byte for each block."""
+        batches = (
+            [column[start : start + _BATCH] for column in columns]
+            for start in range(0, len(columns[0]), _BATCH)
+        )
+        return [chance for batch in batches for chance in self._predict(batch)]
+
+    def _predict(self, columns: Sequence[bytes]) -> list[float]:
         count = len(columns[0])
         ones = _lanes(b"\x01" * count)
         # A value over its threshold carries into its lane's ninth bit. Sets of blocks are masks of that bit.

@@ -1,6 +1,7 @@
 """Make every table a plain grid, or else plain blocks."""
 
 import re
+from collections import Counter
 from copy import copy
 from itertools import takewhile
 from typing import TypeAlias
@@ -9,7 +10,9 @@ from turbohtml import Element, Text
 
 from loadstone._html.visible import ANY_HEADING, has_text
 
-_Grid: TypeAlias = list[list[Element]]
+_Rows: TypeAlias = list[list[Element]]
+# The cell at each position of each row, if there is one.
+_Grid: TypeAlias = list[list[Element | None]]
 
 # A grid may have this many times the cells that were written. Past that, its rows become lines of text.
 _MAX_GROWTH = 16
@@ -83,8 +86,8 @@ def _dissolve(table: Element, cell_tag: str) -> None:
         element.tag = "div"
 
 
-def _spread(rows: _Grid) -> _Grid | None:
-    """The cell at each position of each row, or None if the grid would be far larger than its markup."""
+def _spread(rows: _Rows) -> _Grid | None:
+    """None if the grid would be far larger than its markup."""
     budget = _MAX_GROWTH * sum(map(len, rows)) + 200
     placed: list[dict[int, Element]] = [{} for _ in rows]
     starts: set[int] = set()
@@ -107,7 +110,7 @@ def _spread(rows: _Grid) -> _Grid | None:
     if len(starts) * len(rows) > budget:
         return None
     columns = sorted(starts)
-    return [[row.get(column) or Element("td") for column in columns] for row in placed]
+    return [[row.get(column) for column in columns] for row in placed]
 
 
 def _span(cell: Element, name: str) -> int:
@@ -115,7 +118,7 @@ def _span(cell: Element, name: str) -> int:
     return int(match[1]) if written and (match := _SPAN.match(written)) else 1
 
 
-def _header_height(rows: _Grid) -> int:
+def _header_height(rows: _Rows) -> int:
     """Markdown has one header row. More are merged into it if they divide the columns of the first."""
     headers = list(
         takewhile(lambda cells: all(c.tag == "th" or not has_text(c) for c in cells), rows[:-1][:4])
@@ -138,27 +141,37 @@ def _rebuild(table: Element, grid: _Grid, header_height: int) -> None:
             [_merged(column) for column in zip(*grid[:header_height], strict=True)],
             *grid[header_height:],
         ]
+    heights = Counter(cell for cells in grid for cell in dict.fromkeys(cells) if cell is not None)
+    for merged in heights:
+        merged.attrs.pop("rowspan", None)
+        merged.attrs.pop("colspan", None)
+    repeated = _worth_repeating(heights)
     used: set[Element] = set()
-    rows = []
-    for cells in grid:
-        row = Element("tr")
-        for cell, before in zip(cells, [None, *cells], strict=False):
-            if cell in used:
-                cell = Element("td") if cell == before else _repeated(cell)
-            used.add(cell)
-            cell.attrs.pop("rowspan", None)
-            cell.attrs.pop("colspan", None)
-            row.append(cell)
-        if has_text(row) or row.select_one("img"):
-            rows.append(row)
     table.clear()
-    table.extend(rows)
+    for cells in grid:
+        # A new element is a tree of its own, into which a cell would be copied with all that it holds.
+        table.append(row := Element("tr"))
+        for cell, before in zip(cells, [None, *cells], strict=False):
+            if cell is not None and cell not in used:
+                used.add(cell)
+                row.append(cell)
+            else:
+                row.append(copy(cell) if cell in repeated and cell != before else Element("td"))
+        if not has_text(row) and not row.select_one("img"):
+            row.extract()
 
 
-def _merged(headers: tuple[Element, ...]) -> Element:
-    labels = (" ".join(header.text.split())[:_MAX_REPEATED] for header in dict.fromkeys(headers))
+def _merged(headers: tuple[Element | None, ...]) -> Element:
+    cells = (header for header in dict.fromkeys(headers) if header is not None)
+    labels = (" ".join(cell.text.split())[:_MAX_REPEATED] for cell in cells)
     return Element("th", children=[Text(" ".join(labels))])
 
 
-def _repeated(cell: Element) -> Element:
-    return copy(cell) if len(cell.html) <= _MAX_REPEATED else Element("td")
+def _worth_repeating(heights: Counter[Element]) -> set[Element]:
+    """The short cells that span rows, for as long as their copies stay in proportion to the table."""
+    budget, chosen = _MAX_REPEATED * (len(heights) + 500), set()
+    for cell, height in heights.items():
+        if height > 1 and (size := len(cell.html)) <= min(_MAX_REPEATED, budget // (height - 1)):
+            budget -= size * (height - 1)
+            chosen.add(cell)
+    return chosen
