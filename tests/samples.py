@@ -3,6 +3,7 @@
 import io
 import struct
 import zipfile
+from pathlib import Path
 
 from loadstone._options import Options
 from loadstone._parsers.file import File
@@ -10,9 +11,10 @@ from loadstone._parsers.run import parse_file
 
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\0\0\0\0:~\x9bU"
 PNG += b"\0\0\0\nIDATx\x9cc`\0\0\0\x02\0\x01H\xaf\xa4q\0\0\0\0IEND\xaeB`\x82"
+_RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 _ODF_NAMESPACES = " ".join(
     f'xmlns:{name.removesuffix("ing")}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
-    for name in ("office", "text", "table", "presentation", "meta", "drawing")
+    for name in ("office", "text", "table", "presentation", "meta", "drawing", "style")
 )
 
 
@@ -58,7 +60,51 @@ def workbook(*rows, change=lambda sheet: None):
     return saved(book)
 
 
-def open_document(kind, body):
+def converted(name):
+    """A file that LibreOffice saved, from its source in parsers/saved."""
+    return members((Path(__file__).parent / "parsers/saved/converted.zip").read_bytes())[name]
+
+
+def binary_workbook(cells, *, before=(), hidden_rows=(), after=()):
+    """An XLSB file (MS-XLSB) of texts by row and column, with more records around them and a hidden sheet."""
+
+    def records(*pairs):
+        kinds = (bytes([kind] if kind < 128 else [kind & 127 | 128, kind >> 7]) for kind, _ in pairs)
+        return b"".join(
+            kind + bytes([len(body)]) + body for kind, (_, body) in zip(kinds, pairs, strict=True)
+        )
+
+    def string(text):
+        return struct.pack("<I", len(text)) + text.encode("utf-16-le")
+
+    def sheet(cells, before=(), after=()):
+        body = []
+        for (row, column), text in sorted(cells.items()):
+            body.append((0, struct.pack("<I7xB5x", row, 0x10 * (row in hidden_rows))))
+            body.append((6, struct.pack("<I4x", column) + string(text)))
+        size = struct.pack("<4I", 0, max(cells)[0], 0, max(column for _, column in cells))
+        return records((129, b""), (148, size), *before, (145, b""), *body, (146, b""), *after, (130, b""))
+
+    sheets = [(156, struct.pack("<II", n, n) + string(f"r{n}") + string(f"S{n}")) for n in (0, 1)]
+    links = "".join(
+        f'<Relationship Id="r{n}" Type="{_RELATIONSHIPS}/worksheet" Target="worksheets/{n}.bin"/>'
+        for n in (0, 1)
+    )
+    main = f'<Relationship Id="r" Type="{_RELATIONSHIPS}/officeDocument" Target="xl/workbook.bin"/>'
+    return package(
+        {
+            "_rels/.rels": f"<Relationships>{main}</Relationships>",
+            "xl/workbook.bin": records(
+                (131, b""), (143, b""), *sheets, (144, b""), (157, bytes(26)), (132, b"")
+            ),
+            "xl/_rels/workbook.bin.rels": f"<Relationships>{links}</Relationships>",
+            "xl/worksheets/0.bin": sheet(cells, before, after),
+            "xl/worksheets/1.bin": sheet({(0, 0): "secret sheet"}),
+        }
+    )
+
+
+def open_document(kind, body, styles=""):
     media_type = f"application/vnd.oasis.opendocument.{kind}"
     return package(
         {
@@ -67,7 +113,8 @@ def open_document(kind, body):
             'opendocument:xmlns:manifest:1.0">'
             f'<manifest:file-entry manifest:full-path="/" manifest:media-type="{media_type}"/>'
             "</manifest:manifest>",
-            "content.xml": f"<office:document-content {_ODF_NAMESPACES}><office:body><office:{kind}>{body}"
+            "content.xml": f"<office:document-content {_ODF_NAMESPACES}><office:automatic-styles>{styles}"
+            f"</office:automatic-styles><office:body><office:{kind}>{body}"
             f"</office:{kind}></office:body></office:document-content>",
             "meta.xml": f"<office:document-meta {_ODF_NAMESPACES}><office:meta><meta:creation-date>"
             "2024-03-15T09:30:00</meta:creation-date></office:meta></office:document-meta>",

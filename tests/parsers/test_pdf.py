@@ -1,7 +1,10 @@
 """Pages, metadata, locks and damage: what becomes of a PDF, and what the ledger is told."""
 
+import base64
 import io
 import random
+import sys
+import zlib
 
 import pypdfium2
 import pytest
@@ -123,8 +126,8 @@ def test_only_the_damaged_one_of_two_files_is_warned_of_and_by_name():
     assert "damaged.pdf" in warning and "page 2" in warning
 
 
-def test_a_page_whose_content_is_destroyed_is_not_taken_for_blank():
-    pytest.importorskip("unpdf")
+def test_a_page_whose_content_is_destroyed_is_not_taken_for_blank(monkeypatch):
+    monkeypatch.setitem(sys.modules, "unpdf", None)  # as where it has no build
 
     def destroy_last_page(data):
         start = data.rindex(b">>\nstream\n") + 10
@@ -133,6 +136,29 @@ def test_a_page_whose_content_is_destroyed_is_not_taken_for_blank():
     _, [warning] = read(destroy_last_page(pdf([TWO_LINES, TWO_LINES])))
     assert "damaged" in warning and "page 2" in warning
     assert failure(destroy_last_page(pdf([TWO_LINES]))).reason == "corrupt"
+    locked = destroy_last_page(pdf([TWO_LINES, Page(), TWO_LINES], password="open"))
+    assert "and page 3 could" in read(locked, password="open")[1][0]
+
+
+@pytest.mark.parametrize(
+    ("filters", "stream", "is_destroyed"),
+    [
+        ("/FlateDecode", b"", False),
+        ("/FlateDecode", zlib.compress(b"q /P <</Alt (\xfe\xff)>> BDC EMC Q % \xe9"), False),
+        ("[/ASCII85Decode /FlateDecode]", base64.a85encode(zlib.compress(b"q Q")) + b"~>", False),
+        ("[]", b"q Q", False),
+        ("/FlateDecode", bytes(60), True),
+        ("/FlateDecode", zlib.compress(b"BT /F 9 Tf (The tide turns at noon.) Tj ET")[:9], True),
+        ("[/ASCII85Decode /FlateDecode]", b"abcdefghij~>", True),
+        ("[]", bytes(range(128, 200)), True),
+    ],
+)
+def test_a_blank_page_is_told_from_a_destroyed_one(filters, stream, is_destroyed):
+    data = pdf([TWO_LINES, Page()])
+    start, end = data.rindex(b"/Filter"), data.rindex(b"\nendstream")
+    head = f"/Filter {filters} /Length {len(stream)} >>\nstream\n".encode()
+    _, warnings = read(data[:start] + head + stream + data[end:])
+    assert ["page 2" in warning for warning in warnings] == [True] * is_destroyed
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from turbohtml import Element, Node, Text
 
+from loadstone._text.markdown import inert_tex
+
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 ANY_HEADING = ", ".join(HEADINGS)
 
@@ -142,8 +144,7 @@ def _keep_formulas_as_tex(root: Element) -> None:
     sources = root.select(_FORMULAS)
     for source in sources:
         tex, display = _tex_of(source)
-        # TeX ignores the space, and Markdown then sees no tag.
-        if tex := " ".join(tex.replace("<", "< ").split()):
+        if tex := " ".join(inert_tex(tex).split()):
             formula = Element(TEX)
             formula.text = f"$${tex}$$" if display else f"${tex}$"
             shown = source.closest(_WRAPPERS) or source

@@ -16,6 +16,7 @@ from loadstone._parsers.file import File, too_deep
 from loadstone._parsers.plain import read_text
 from loadstone._parsers.registry import FORMATS
 from loadstone._text.dates import iso_date
+from loadstone._text.markdown import escape
 
 if TYPE_CHECKING:
     from oxmsg import Message
@@ -72,7 +73,14 @@ def _bodies(entity: EmailMessage, file: File, depth: int) -> list[Part]:
 
 
 def _merged(bodies: list[Part]) -> Part:
-    return Part("\n\n".join(body.text for body in bodies), verbatim=all(body.verbatim for body in bodies))
+    """If one of them is Markdown, the plain ones must become so."""
+    verbatim = all(body.verbatim for body in bodies)
+    texts = (body.text.replace("\r\n", "\n").strip() for body in bodies)
+    written = (
+        "\n\n".join(map(escape, text.split("\n\n"))) if body.verbatim and not verbatim else text
+        for body, text in zip(bodies, texts, strict=True)
+    )
+    return Part("\n\n".join(filter(None, written)), verbatim=verbatim)
 
 
 def _text(entity: EmailMessage, file: File) -> str:
@@ -144,12 +152,13 @@ def _attach_all(message: Message, file: File) -> None:
 def _as_part(fields: dict[str, str], sent: object, bodies: list[Part]) -> Part:
     fields = {name: " ".join(value.split()) for name, value in fields.items() if value.strip()}
     head = "\n".join(f"{name}: {value}" for name, value in fields.items())
-    texts = [head, *(body.text.replace("\r\n", "\n").strip() for body in bodies)]
-    return Part(
-        "\n\n".join(filter(None, texts)),
-        {"title": fields.get("Subject", ""), "authors": fields.get("From", ""), "date": iso_date(sent)},
-        verbatim=all(body.verbatim for body in bodies),
-    )
+    part = _merged([Part(head, verbatim=True), *bodies])
+    part.metadata = {
+        "title": fields.get("Subject", ""),
+        "authors": fields.get("From", ""),
+        "date": iso_date(sent),
+    }
+    return part
 
 
 def _decoded(header: str) -> str:

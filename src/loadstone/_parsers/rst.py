@@ -8,7 +8,7 @@ from loadstone._model import Part
 from loadstone._parsers.file import File
 from loadstone._parsers.plain import read_text
 from loadstone._text import fenced, title_of
-from loadstone._text.markdown import escape_blocks
+from loadstone._text.markdown import escape_blocks, escape_inline, link
 
 _RULE = re.compile(r"([!-/:-@\[-`{-~])\1++")
 _CODE_DIRECTIVE = re.compile(
@@ -17,9 +17,11 @@ _CODE_DIRECTIVE = re.compile(
 _OPTION = re.compile(r" +:[\w-]+:(?: |$)")
 _LABEL = re.compile(r"\.\. _[^:]+:")
 _INLINE = re.compile(
-    r"``(?P<literal>[^`]++)``"
+    r"(?P<escaped>\\[!-/:-@\[-`{-~])"
+    r"|``(?P<literal>[^`]++)``"
     r"|(?<![\w:]):(?P<name>[\w:-]{1,40}):`[~!]?(?P<role>[^`<]++)(?:<[^`>]*+>)?`"
     r"|`(?P<label>[^`<]++)<(?P<url>[^`>]++)>`__?"
+    r"|`(?P<interpreted>[^`]++)`(?!`)"
 )
 
 
@@ -77,12 +79,24 @@ def _indented(lines: list[str], index: int) -> tuple[str, int]:
 
 
 def _prose(line: str) -> str:
-    return escape_blocks(_INLINE.sub(_inline, line))
+    """Emphasis and lists are the same in Markdown. What is markup only there is escaped."""
+    written, start = "", 0
+    for match in _INLINE.finditer(line):
+        # With a backtick, so that a backslash before the match is escaped.
+        written += escape_inline(line[start : match.start()] + "`", "`")[:-2]
+        markup = _inline(match)
+        # Markdown cannot put two code spans side by side.
+        written += f" {markup}" if markup[:1] == written[-1:] == "`" else markup
+        start = match.end()
+    return escape_blocks(written + escape_inline(line[start:], "`"))
 
 
 def _inline(match: re.Match[str]) -> str:
+    if match["escaped"]:
+        return match["escaped"]
     if match["url"]:
-        return f"[{match['label'].strip()}]({match['url']})"
+        return link(escape_inline(match["label"].strip(), "[]"), match["url"])
     if match["name"] in ("rfc", "pep"):
-        return f"{match['name'].upper()} {match['role']}"
-    return f"`{(match['literal'] or match['role']).strip()}`"
+        return f"{match['name'].upper()} {escape_inline(match['role'])}"
+    code = (match["literal"] or match["role"] or match["interpreted"]).strip()
+    return code and f"`{code}`"

@@ -1,14 +1,48 @@
 """Writing Markdown: tables, code fences, and the escapes that keep text from turning into markup."""
 
+import html
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from urllib.parse import quote
 
-# A heading, quotation, fence, link definition, rule or underline.
+_MARKERS = r"[ \t]*+(?:(?:-(?![- \t]*+$)|\d{1,9}[.)])[ \t]++){0,20}+"
+# A heading, quotation, fence, link definition, rule, underline or table's rule, even within a list item.
 _BLOCK_START = re.compile(
-    r"^([ \t]*+)(?=#{1,6}(?:\s|$)|>|```|~~~|\[[^\]\n]*\]:|(?:([-_*])(?: ?\2){2,}|=+|-+)[ \t]*$)",
+    rf"^({_MARKERS})"
+    r"(?=#{1,6}(?:\s|$)|>|```|~~~|\[(?:[^][\\]|\\.)*+\]:"
+    r"|(?:([-_*])(?:[ \t]*+\2){2,}+|=++|-++|(?=.*\|)(?=.*-)[-|: \t]++)[ \t]*+$)",
     re.MULTILINE,
 )
-_TAG = re.compile(r"<(?=[A-Za-z/!?])")
+_BULLET = re.compile(rf"^({_MARKERS})(?=[*+](?!\S))", re.MULTILINE)
+# What is markup wherever it stands: a tag but not an e-mail address, a link's address, an escape, an entity.
+_INLINE = re.compile(
+    r"<(?=[A-Za-z/!?])(?![\w.+-]++@[\w.-]++>)|(?<=\])\("
+    r"|\\(?=[!-/:-@\[-`{-~\r\n])|&(?=#\w++;|\w{2,}+;)"
+)
+# For each mark that works in pairs, one that could open and one that could close.
+_PAIRS = {
+    "*": (re.compile(r"\*++(?=\S)"), re.compile(r"(?<=[^\s*])\*")),
+    "~": (re.compile(r"~++(?=\S)"), re.compile(r"(?<=[^\s~(])~|(?<=\()~++(?![^\W_])")),
+    "`": (re.compile(r"`++"), re.compile("`")),
+}
+_TEX_MARKUP = re.compile(r"<(?! )|\](?=\(\s*+[^\s():&]*+[:&])")
+_CLOSING_MARKS = re.compile(r"(?<!\S)#++$")
+
+# What anydoc writes. It escapes all text but formulas, and has HTML of its own for breaks and link targets.
+_CONVERTED = re.compile(
+    r"""(?=[][!<`\\\n])(?:\\. | \n | (?P<fence>`{3,}+)[^`\n]*+\n.*?(?P=fence)
+      | (?P<ticks>`++)(?:(?![ ]\|[ ])[^\n])+?(?<!`)(?P=ticks)(?!`) | `++
+      | <br> | <a[ ]id="[^"<>]*+"></a> | (?P<tag><(?=[A-Za-z/!?]))
+      | (?P<opener>!?\[)
+      | (?P<closer>\](?=\(\s*+<?(?P<opening>[^)]{0,200})|)
+          (?:\((?P<address><[^<>\n]*+>|[^\s()<]*+(?:\([^\s()<]*+\)[^\s()<]*+)*+)\))?))""",
+    re.VERBOSE | re.DOTALL,
+)
+
+_NOT_AN_ADDRESS = re.compile(r"(?:data|javascript|vbscript|blob|about):", re.IGNORECASE)
+_UNSEEN = re.compile(r"[\x00-\x20\\]")
+_BREAKS_ADDRESS = re.compile(r"[\x00-\x20<>()\\`|]")
 
 # Code spans, all that follows one with a longer fence, and escapes that could be misread as part of another.
 _VERBATIM = re.compile(r"(\\`|\\\\(?![^\W_])|`(?:[^`]++`|`.*))", re.DOTALL)
@@ -35,21 +69,105 @@ def pipe_table(rows: Iterable[Iterable[str]], *, padded: bool = True) -> str:
 def fenced(code: str, language: str = "") -> str:
     """Code in a fence that no backticks within it can close."""
     marks = "`" * max([3, *(len(run) + 1 for run in re.findall(r"```+", code))])
-    return f"{marks}{language}\n{code}\n{marks}"
+    name = "".join(language.replace("`", " ").split()[:1])
+    return f"{marks}{name}\n{code}\n{marks}"
+
+
+def heading(level: int, text: str) -> str:
+    """Plain text as a heading."""
+    line = _CLOSING_MARKS.sub(r"\\\g<0>", escape_inline(" ".join(text.split())))
+    return line and f"{'#' * min(level, 6)} {line}"
 
 
 def escape(text: str) -> str:
-    """Plain text as Markdown that has no blocks but paragraphs and lists, and no HTML."""
+    """Plain text as Markdown that shows just that text, in paragraphs and any lists typed with - or 1."""
     # A formula leaves its sign as a paragraph of its own, with no line above to underline.
-    return text if text == "=" else escape_tags(escape_blocks(text))
+    return text if text == "=" else _as_lines(escape_inline(text))
 
 
-def escape_blocks(text: str) -> str:
-    return _BLOCK_START.sub(r"\1\\", text)
+def paragraph(pieces: Sequence[tuple[str, str]]) -> str:
+    """As `escape`, for pieces of text that each have the address they link to, or ""."""
+    runs = [
+        ("".join(text for text, _ in run), address)
+        for address, run in groupby(pieces, lambda piece: piece[1] if is_address(piece[1]) else "")
+    ]
+    # Each run is judged with a bracket after it, which a backslash or a star at its end would meet.
+    marks, written = _paired_marks("]".join(text for text, _ in runs)), []
+    for index, (text, address) in enumerate(runs, 1):
+        if address and text.strip():
+            written.append(link(escape_inline(f"{text}]", f"{marks}[]")[:-2], address))
+        elif index < len(runs):
+            written.append(re.sub(r"!\Z", r"\\!", escape_inline(f"{text}[", marks)[:-1]))
+        else:
+            written.append(escape_inline(text, marks))
+    return _as_lines("".join(written))
 
 
-def escape_tags(text: str) -> str:
-    return _TAG.sub(r"\\<", text)
+def _as_lines(markdown: str) -> str:
+    return _BULLET.sub(r"\1\\", escape_blocks(re.sub(r"\r\n?", "\n", markdown)))
+
+
+def escape_blocks(markdown: str) -> str:
+    return _BLOCK_START.sub(r"\1\\", markdown)
+
+
+def escape_inline(text: str, marks: str | None = None) -> str:
+    """Plain text for use within a line. `marks` are always escaped; by default, those that would pair up."""
+    escaped = _INLINE.sub(r"\\\g<0>", text)
+    for mark in _paired_marks(text) if marks is None else marks:
+        escaped = escaped.replace(mark, f"\\{mark}")
+    return escaped
+
+
+def _paired_marks(text: str) -> str:
+    return "".join(
+        mark
+        for mark, (opener, closer) in _PAIRS.items()
+        if mark in text and (first := opener.search(text)) and closer.search(text, first.end())
+    )
+
+
+def inert_tex(tex: str) -> str:
+    """A formula takes no escapes. But TeX ignores a space, and Markdown then sees no tag or link."""
+    return _TEX_MARKUP.sub(r"\g<0> ", tex).replace("`", "‘")
+
+
+def link(label: str, address: str) -> str:
+    """`label` is Markdown, and is all that remains if there is nothing to open."""
+    if not is_address(address):
+        return label
+    encoded = _BREAKS_ADDRESS.sub(lambda match: quote(match[0]), address.strip())
+    return f"[{label}]({escape_inline(encoded, '')})"
+
+
+def without_scripts(markdown: str) -> str:
+    """A converter's Markdown, in which a link that has nothing to open is its text and a formula is inert."""
+    pieces: list[str] = []
+    openers: list[int] = []
+    done = 0
+    for token in _CONVERTED.finditer(markdown):
+        pieces += [markdown[done : token.start()], token[0]]
+        done = token.end()
+        if token["opener"]:
+            openers.append(len(pieces) - 1)
+        elif token["closer"]:
+            opener = openers.pop() if openers else None
+            if token["opening"] and not is_address(token["opening"]):
+                if opener is not None and token["address"]:
+                    pieces[opener] = pieces[-1] = ""
+                else:  # it is text, or within a formula
+                    pieces[-1] = f"]\\{token[0][1:]}"
+        elif token[0] == "\n":
+            openers.clear()
+        elif token["tag"]:
+            pieces[-1] = "< "
+    return "".join(pieces) + markdown[done:]
+
+
+def is_address(address: str) -> bool:
+    """Whether a link leads somewhere, and is no script or embedded file in any spelling."""
+    bare = _UNSEEN.sub("", html.unescape(address.lstrip()[:4000]))
+    return bool(bare) and not _NOT_AN_ADDRESS.match(bare)
 
 
 def unescaped(line: str) -> str:

@@ -5,6 +5,7 @@ import posixpath
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 from zipfile import BadZipFile, ZipFile
@@ -16,6 +17,9 @@ from loadstone._model import Metadata
 from loadstone._parsers.detect import COMPOUND, ZIP, encrypted
 from loadstone._parsers.file import File
 from loadstone._text.dates import iso_date
+
+# What reading a damaged part of a package raises.
+DAMAGE = (BadZipFile, zlib.error, EOFError)
 
 _PICTURE = re.compile(r"(?!docProps/|Thumbnails/).*\.(?:png|jpe?g|tiff?|gif|bmp|emf|wmf)", re.IGNORECASE)
 _HOLDS_TEXT = re.compile(
@@ -49,6 +53,26 @@ def open_package(data: bytes) -> ZipFile | None:
 
 def read_xml(package: ZipFile, name: str) -> Element:
     return fromstring(package.read(name))
+
+
+def read_parts(data: bytes, names: re.Pattern[str]) -> Iterator[tuple[str, bytes]]:
+    """The sound parts whose names match. `report_unread` names the others."""
+    if package := open_package(data):
+        for name in filter(names.fullmatch, package.namelist()):
+            with suppress(*DAMAGE):
+                yield name, package.read(name)
+
+
+def related(package: ZipFile, part: str) -> dict[str, str]:
+    """The parts that one refers to, by the ids that it knows them by. Names match in any case."""
+    names = {name.lower(): name for name in package.namelist()}
+    folder, name = posixpath.split(part)
+    index = names.get(f"{folder}/_rels/{name}.rels".lower())
+    targets = {
+        link.get("Id", ""): posixpath.normpath(posixpath.join(folder, link.get("Target", ""))).lstrip("/")
+        for link in (read_xml(package, index) if index else ())
+    }
+    return {key: names[target.lower()] for key, target in targets.items() if target.lower() in names}
 
 
 def refuse_locked(data: bytes) -> None:
@@ -85,7 +109,7 @@ def _damaged(package: ZipFile) -> Iterator[str]:
     for name in filter(_HOLDS_TEXT.fullmatch, package.namelist()):
         try:
             tail = package.read(name)[-_TAIL_SIZE:].replace(b"\0", b"")
-        except (BadZipFile, zlib.error, EOFError):
+        except DAMAGE:
             tail = b""
         if not _LAST_TAG.search(tail):
             yield name

@@ -9,8 +9,9 @@ import office_oxide
 from loadstone._model import Part
 from loadstone._parsers.detect import encrypted, kind_of
 from loadstone._parsers.file import File
+from loadstone._parsers.office.hidden import ppt, pptx, shown_slides
 from loadstone._parsers.office.package import properties, report_unread
-from loadstone._text.markdown import escape, escape_tags, pipe_table
+from loadstone._text.markdown import escape, escape_inline, heading, paragraph, pipe_table
 
 _Node: TypeAlias = dict[str, Any]
 
@@ -18,21 +19,36 @@ _NOTICE = re.compile(r'\[unreadable slide "/?([^"]*)"')
 
 
 def parse(file: File) -> Iterator[Part]:
-    data = file.read()
+    data, is_old = file.read(), kind_of(file) == "ppt"
+    slides = _slides(data, is_old)
+    texts, lost = _texts(slides)
+    report_unread(file, data, has_text=any(texts), known=lost)
+    if not file.options.hidden_text:
+        shown = (ppt if is_old else pptx).without_hidden(file, data)
+        hidden = [number for number, slide in enumerate(slides, 1) if slide.get("hidden")]
+        texts = shown_slides(
+            file, texts, texts if shown is data else _texts(_slides(shown, is_old))[0], hidden
+        )
+    metadata = properties(file, data) | {"total_pages": len(texts)}
+    for number, text in enumerate(texts, 1):
+        yield Part(text, metadata | {"page": number})
+
+
+def _slides(data: bytes, is_old: bool) -> list[_Node]:
     try:
-        deck = office_oxide.Document.from_bytes(data, "ppt" if kind_of(file) == "ppt" else "pptx").to_ir()
+        deck = office_oxide.Document.from_bytes(data, "ppt" if is_old else "pptx").to_ir()
     except office_oxide.OfficeOxideError as error:
         if re.search("encrypt|password", str(error), re.IGNORECASE):
             raise encrypted() from error
         raise
-    texts = list(map(_slide, deck["sections"]))
-    # The library puts a notice in place of a slide that it cannot read.
+    return list(deck["sections"])
+
+
+def _texts(slides: list[_Node]) -> tuple[list[str], list[str]]:
+    """Each slide's text, and the parts that could not be read, for which the library puts a notice."""
+    texts = list(map(_slide, slides))
     notices = {text: match[1] for text in texts if (match := _NOTICE.match(text))}
-    texts = ["" if text in notices else text for text in texts]
-    report_unread(file, data, has_text=any(texts), known=notices.values())
-    metadata = properties(file, data) | {"total_pages": len(texts)}
-    for number, text in enumerate(texts, 1):
-        yield Part(text, metadata | {"page": number})
+    return ["" if text in notices else text for text in texts], list(notices.values())
 
 
 def _slide(slide: _Node) -> str:
@@ -48,10 +64,12 @@ def _blocks(nodes: list[_Node] | None, separator: str = "\n\n") -> str:
 def _block(node: _Node) -> str:
     match node.get("type"):
         case "heading":
-            title = " ".join(_inline(node).split())
-            return f"## {escape_tags(title)}" if title else ""
+            pieces = _pieces(node)
+            if any(address for _, address in pieces):
+                return "## " + " ".join(paragraph(pieces).split())
+            return heading(2, "".join(text for text, _ in pieces))
         case "paragraph":
-            return escape(_inline(node))
+            return paragraph(_pieces(node)).strip()
         case "list":
             return _list(node)
         case "table":
@@ -59,18 +77,19 @@ def _block(node: _Node) -> str:
         case "image":
             return escape(" ".join((node.get("alt_text") or "").split()))
         case "endnote":  # a reviewer's comment
-            return _quoted(f"Comment by {node.get('author') or 'a reviewer'}: {_blocks(node['content'])}")
+            author = escape_inline(" ".join((node.get("author") or "a reviewer").split()), "*~`[]")
+            return _quoted(f"Comment by {author}: {_blocks(node['content'])}")
     content = node.get("content") or node.get("text")
     return escape(content) if isinstance(content, str) else _blocks(content)
 
 
-def _inline(node: _Node) -> str:
-    return "".join(map(_span, node.get("content") or ())).replace("\v", "\n").strip()
-
-
-def _span(span: _Node) -> str:
-    text: str = "\n" if span.get("type") == "line_break" else span.get("text", "")
-    return f"[{text}]({span['hyperlink']})" if span.get("hyperlink") and text.strip() else text
+def _pieces(node: _Node) -> list[tuple[str, str]]:
+    """Each span's text, and the address that it links to."""
+    return [
+        ("\n" if span.get("type") == "line_break" else span.get("text", "").replace("\v", "\n"), address)
+        for span in node.get("content") or ()
+        for address in [span.get("hyperlink") or ""]
+    ]
 
 
 def _list(node: _Node) -> str:

@@ -5,22 +5,27 @@ from __future__ import annotations
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, time, timedelta
 from functools import partial
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum
+from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from loadstone._model import Part
-from loadstone._parsers.detect import encrypted
+from loadstone._parsers.detect import COMPOUND, encrypted
 from loadstone._parsers.file import File
+from loadstone._parsers.office.hidden import named, report_hidden
 from loadstone._parsers.office.package import open_package, read_xml, refuse_locked
-from loadstone._parsers.tables.header import Row, fill_merged, find_tables, trimmed
+from loadstone._parsers.office.sheets import ods, xls, xlsb, xlsx
+from loadstone._parsers.office.sheets.layout import Layout, Values, column_index, column_letters, put
+from loadstone._parsers.tables.header import Range, Row, fill_merged, find_tables, trimmed
 from loadstone._parsers.tables.rows import Tables
 
 _Writer: TypeAlias = Callable[[float], str]
 
+# More empty rows than this say nothing more about where a table ends.
+_LONGEST_GAP = 20
 _NEEDED = {"xl/styles.xml", "xl/workbook.xml", "xl/_rels/workbook.xml.rels"}
 _BUILT_IN = {"9": "0%", "10": "0.00%"}
 _CURRENCY = re.compile(r"\[\$([^\]-]+)[^\]]*\]|(?<!\[)([$€£¥₹₩₽₺₪])")
@@ -34,28 +39,79 @@ _UNCALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 def parse(file: File) -> Iterator[Part]:
     data = file.read()
     refuse_locked(data)
+    prepared, layouts = _prepared(data)
     try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(prepared))
     except PasswordError as error:
         raise encrypted() from error
     formats = _CellFormats(file, data)
     tables = Tables(file)
-    for sheet in workbook.sheets_metadata:
-        if sheet.typ == SheetTypeEnum.WorkSheet:
-            rows = _rows(workbook.get_sheet_by_name(sheet.name), formats)
-            if any(rows):
-                yield from tables.read(
-                    find_tables(rows) if file.options.header_row is None else [rows], sheet.name
-                )
+    hidden_sheets, hidden_cells = [], []
+    for index, about in enumerate(workbook.sheets_metadata):
+        if about.typ != SheetTypeEnum.WorkSheet:
+            continue  # a chart or a macro, which has no rows
+        sheet = workbook.get_sheet_by_index(index)
+        if about.visible != SheetVisibleEnum.Visible and not file.options.hidden_text:
+            hidden_sheets += [repr(about.name)] if sheet.start else []
+            continue
+        layout = layouts[index] if index < len(layouts) else Layout()
+        grid = layout.unpacked(sheet.to_python(skip_empty_area=False))
+        formats.apply(about.name, grid)
+        for cells in grid.values():
+            cells[:] = [value if type(value) is str else _text(value) for value in cells]
+        merged = sheet.merged_cell_ranges or []
+        fill_merged(grid, merged)
+        if not file.options.hidden_text:
+            hidden_cells += _remove_hidden(grid, layout, merged, f" of sheet {about.name!r}")
+        if any(rows := _in_order(grid, layout, file)):
+            yield from tables.read(
+                find_tables(rows) if file.options.header_row is None else [rows], about.name
+            )
+    report_hidden(file, named("sheet", hidden_sheets) + hidden_cells)
     tables.finish()
 
 
-def _rows(sheet: CalamineSheet, formats: _CellFormats) -> list[Row]:
-    values = sheet.to_python(skip_empty_area=False)
-    formats.apply(sheet.name, values)
-    grid = [[value if type(value) is str else _text(value) for value in row] for row in values]
-    fill_merged(grid, sheet.merged_cell_ranges or ())
-    return list(map(trimmed, grid))
+def _prepared(data: bytes) -> tuple[bytes, list[Layout]]:
+    """By what the file holds, as calamine goes by that too."""
+    if package := open_package(data):
+        for part, prepare in {xlsx.WORKBOOK: xlsx.prepare, xlsb.WORKBOOK: xlsb.prepare}.items():
+            if part in package.namelist():
+                return prepare(data, package)
+        if ods.CONTENT in package.namelist():
+            return ods.prepare(data, package)
+    return xls.prepare(data) if data.startswith(COMPOUND) else (data, [])
+
+
+def _remove_hidden(grid: Values, layout: Layout, merged: Iterable[Range], place: str) -> list[str]:
+    """Take out the rows and columns that are hidden, and name those that had text."""
+    rows, columns = layout.rows_hidden_by_hand(max(grid, default=0) + 1), layout.hidden_columns
+    for (top, left), (bottom, right) in merged:
+        # A merged cell shows for as long as any part of it does.
+        if (top in rows or left in columns) and (value := "".join(grid.get(top, [])[left : left + 1])):
+            row = next((row for row in range(top, bottom + 1) if row not in rows), None)
+            column = next((column for column in range(left, right + 1) if column not in columns), None)
+            if row is not None and column is not None:
+                put(grid, top, left, "")
+                put(grid, row, column, value)
+    lost_rows = [row + 1 for row in sorted(rows) if any(grid.pop(row, ()))]
+    lost_columns: set[int] = set()
+    for cells in grid.values() if columns else ():
+        lost_columns.update(column for column, cell in enumerate(cells) if cell and column in columns)
+        cells[:] = [cell for column, cell in enumerate(cells) if column not in columns]
+    return named("column", map(column_letters, sorted(lost_columns)), place) + named("row", lost_rows, place)
+
+
+def _in_order(grid: Values, layout: Layout, file: File) -> list[Row]:
+    """The rows, in their true places as far as --header-row counts. Below that a hidden one is no gap."""
+    counted = min(file.options.header_row or 0, max(grid, default=0) + 1)
+    hidden = layout.rows_hidden_by_hand(max(grid, default=0) + 1)
+    rows = [trimmed(grid.get(index, ())) for index in range(counted)]
+    following = counted
+    for index in sorted(index for index in grid if index >= counted):
+        rows += [[] for gap in range(following, index)[:_LONGEST_GAP] if gap not in hidden]
+        rows.append(trimmed(grid[index]))
+        following = index + 1
+    return rows
 
 
 def _text(value: object) -> str:
@@ -82,11 +138,11 @@ class _CellFormats:
         self._writers: dict[bytes, _Writer] = {}
         self._members: dict[str, str] = {}
         self._package = package = open_package(data)
-        if package and (names := set(package.namelist())) >= _NEEDED:
+        if package and set(package.namelist()) >= _NEEDED:
             self._writers = _writers(package)
-            self._members = {sheet: name for sheet, name in _members(package).items() if name in names}
+            self._members = {sheet: name for sheet, name in xlsx.members(package).items() if name}
 
-    def apply(self, sheet: str, values: list[list[Any]]) -> None:
+    def apply(self, sheet: str, values: Values) -> None:
         """Replace the sheet's formatted numbers and errors with their text."""
         if not self._package or sheet not in self._members:
             return
@@ -95,13 +151,11 @@ class _CellFormats:
             self._file.warn(f"Sheet {sheet!r} has formulas with no saved result. Open the file and save it.")
         for cell in _CELL.finditer(markup) if self._writers else ():
             if writer := self._writers.get(cell[3]):
-                row, column = int(cell[2]) - 1, _column_index(cell[1])
-                if row < len(values) and column < len(values[row]) and type(values[row][column]) is float:
-                    values[row][column] = writer(values[row][column])
+                cells, column = values.get(int(cell[2]) - 1, []), column_index(cell[1])
+                if column < len(cells) and type(cells[column]) is float:
+                    cells[column] = writer(cells[column])
         for cell in _ERROR.finditer(markup) if b' t="e"' in markup else ():
-            row, column = int(cell[2]) - 1, _column_index(cell[1])
-            if row < len(values) and column < len(values[row]):
-                values[row][column] = cell[3].decode(errors="replace")
+            put(values, int(cell[2]) - 1, column_index(cell[1]), cell[3].decode(errors="replace"))
 
 
 def _number_text(number: float) -> str:
@@ -113,19 +167,6 @@ def _has_uncalculated(markup: bytes) -> bool:
     # A formula whose result is the empty string looks the same, but its cell has a type.
     starts = (match.start() for match in _UNCALCULATED.finditer(markup))
     return any(b' t="str"' not in markup[markup.rfind(b"<c ", 0, start) : start] for start in starts)
-
-
-def _members(package: zipfile.ZipFile) -> dict[str, str]:
-    """Each sheet's place in the package."""
-    targets = {
-        link.get("Id"): link.get("Target", "") for link in read_xml(package, "xl/_rels/workbook.xml.rels")
-    }
-    return {
-        sheet.get("name", ""): target[1:] if target.startswith("/") else f"xl/{target}"
-        for sheet in read_xml(package, "xl/workbook.xml").iterfind("{*}sheets/{*}sheet")
-        for name, value in sheet.items()
-        if name.endswith("}id") and (target := targets.get(value))
-    }
 
 
 def _writers(package: zipfile.ZipFile) -> dict[bytes, _Writer]:
@@ -158,10 +199,3 @@ def _writer(code: str) -> _Writer | None:
 
 def _amount(before: str, after: str, number: float) -> str:
     return f"{'-' * (number < 0)}{before}{_number_text(abs(number))}{after}"
-
-
-def _column_index(letters: bytes) -> int:
-    index = 0
-    for letter in letters:
-        index = 26 * index + letter - ord("A") + 1
-    return index - 1

@@ -1,12 +1,11 @@
 """DOCX, DOC, ODT, RTF and EPUB files, converted by anydoc."""
 
 import re
-import zlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import cast
 from xml.etree.ElementTree import Element, ParseError
-from zipfile import BadZipFile
 
 import anydoc
 
@@ -14,19 +13,48 @@ from loadstone._errors import Failed
 from loadstone._model import Part
 from loadstone._parsers.detect import encrypted, kind_of
 from loadstone._parsers.file import File
-from loadstone._parsers.office.package import open_package, properties, read_xml, refuse_locked, report_unread
+from loadstone._parsers.office.hidden import doc, docx, odf, report_hidden, rtf
+from loadstone._parsers.office.package import (
+    DAMAGE,
+    open_package,
+    properties,
+    read_xml,
+    refuse_locked,
+    report_unread,
+)
 from loadstone._text import title_of
+from loadstone._text.markdown import escape_inline, without_scripts
 
+_WITHOUT_HIDDEN = {
+    "docx": docx.without_hidden,
+    "doc": doc.without_hidden,
+    "odt": odf.without_hidden,
+    "rtf": rtf.without_hidden,
+}
+_WORD = re.compile(r"[^\W_]+")
 _PAGE_NUMBER = re.compile(r"(?:page|of|[\W\d]|\b[ivx]+\b)++", re.IGNORECASE)
 
 
 def parse(file: File) -> Iterator[Part]:
-    data = file.read()
-    text = "\n\n".join(filter(None, [to_markdown(data, kind_of(file)), *dict.fromkeys(_margins(data))]))
+    data, kind = file.read(), kind_of(file)
+    whole = text = _document(data, kind)
+    if kind in _WITHOUT_HIDDEN and not file.options.hidden_text:
+        if (shown := _WITHOUT_HIDDEN[kind](file, data)) != data:
+            text = _document(shown, kind)
+        if text != whole and (count := _words_lost(whole, text)):
+            report_hidden(file, [f"about {count:,} word{'s' * (count > 1)} of text"])
     if data.startswith(b"{") and not data.rstrip(b"\0\t\r\n ").endswith(b"}"):
         file.warn("The RTF breaks off before its end, so text may be missing. Get a whole copy.")
-    report_unread(file, data, has_text=bool(text))
+    report_unread(file, data, has_text=bool(whole))
     yield Part(text, {"title": title_of(text)} | properties(file, data))
+
+
+def _document(data: bytes, kind: str) -> str:
+    return "\n\n".join(filter(None, [to_markdown(data, kind), *dict.fromkeys(_margins(data))]))
+
+
+def _words_lost(whole: str, shown: str) -> int:
+    return (Counter(_WORD.findall(whole)) - Counter(_WORD.findall(shown))).total()
 
 
 def _margins(data: bytes) -> Iterator[str]:
@@ -35,7 +63,7 @@ def _margins(data: bytes) -> Iterator[str]:
         return
     for name in sorted(package.namelist()):
         if margin := re.fullmatch(r"word/(comments|header|footer)\d*\.xml", name):
-            with suppress(ParseError, BadZipFile, zlib.error):  # report_unread names the part
+            with suppress(ParseError, *DAMAGE):  # report_unread names the part
                 root = read_xml(package, name)
                 yield from _comments(root) if margin[1] == "comments" else _page_lines(root, margin[1])
 
@@ -44,13 +72,13 @@ def _comments(root: Element) -> Iterator[str]:
     for comment in root:
         if text := " ".join(filter(None, map(_text, comment.iterfind(".//{*}p")))):
             author = next((value for key, value in comment.items() if key.endswith("}author")), "")
-            yield f"> Comment by {author or 'a reviewer'}: {text}"
+            yield "> " + escape_inline(f"Comment by {' '.join(author.split()) or 'a reviewer'}: {text}")
 
 
 def _page_lines(root: Element, place: str) -> Iterator[str]:
     for paragraph in root.iterfind(".//{*}p"):
         if (text := _text(paragraph)) and not _PAGE_NUMBER.fullmatch(text):
-            yield f"> Page {place}: {text}"
+            yield f"> Page {place}: {escape_inline(text)}"
 
 
 def _text(paragraph: Element) -> str:
@@ -64,7 +92,9 @@ def to_markdown(data: bytes, kind: str) -> str:
     refuse_locked(data)
     try:
         # "reject" keeps the document on this machine; the alternative is a hosted service.
-        return anydoc.to_markdown_bytes(data, cast(anydoc.Format, kind), ocr="reject").strip()
+        return without_scripts(
+            anydoc.to_markdown_bytes(data, cast(anydoc.Format, kind), ocr="reject").strip()
+        )
     except anydoc.EncryptedError as error:
         raise encrypted() from error
     except anydoc.ResourceLimitError as error:

@@ -13,7 +13,7 @@ import pypdfium2.raw as raw  # type: ignore[import-untyped]
 
 from loadstone._errors import Failed
 from loadstone._model import Metadata
-from loadstone._parsers.pdf import lines
+from loadstone._parsers.pdf import damage, lines
 from loadstone._parsers.pdf.model import Bookmark, Line, Page
 from loadstone._text.dates import iso_date
 
@@ -71,6 +71,13 @@ class Pdf:
             with suppress(pdfium.PdfiumError):  # an entry that names a file and holds none
                 attachment = self._document.get_attachment(index)
                 yield _string(raw.FPDFAttachment_GetName, attachment), bytes(attachment.get_data())
+
+    def destroyed(self, numbers: list[int]) -> list[int]:
+        """Those of some pages without text that are not truly blank."""
+        try:
+            return damage.destroyed(self._document, numbers)
+        except pdfium.PdfiumError:  # one of them cannot even be copied
+            return numbers if len(numbers) == 1 else [n for n in numbers if self.destroyed([n])]
 
     def without_gaps(self, page: Page, among: list[Line]) -> list[Line]:
         """Those of a page's lines in which no two words stand as far apart as a table's cells do."""

@@ -18,28 +18,13 @@ def by_unpdf(data: bytes, password: str | None, numbers: list[int]) -> dict[int,
     try:
         markdown = import_module("unpdf").to_markdown(
             data,
-            _unpdf_options(password, numbers),
+            {"parallel": False, "pages": {"pages": numbers}, **({"password": password} if password else {})},
             {"page_markers": "comment", "cleanup_preset": "none"},
         )
     except _UNPDF_ERRORS:
         return {}
     _, *pieces = _PAGE_MARKER.split(markdown)
     return dict(zip(map(int, pieces[::2]), pieces[1::2], strict=True))
-
-
-def undecodable(data: bytes, password: str | None, numbers: list[int]) -> list[int]:
-    """Those of the pages whose content is destroyed. To PDFium they are blank."""
-    try:
-        with import_module("unpdf").Document(data, _unpdf_options(password, numbers)) as document:
-            return [
-                number for number in numbers if document.get_page_stats(number)["undecodable_content_streams"]
-            ]
-    except _UNPDF_ERRORS:
-        return []
-
-
-def _unpdf_options(password: str | None, numbers: list[int]) -> dict[str, object]:
-    return {"parallel": False, "pages": {"pages": numbers}, **({"password": password} if password else {})}
 
 
 def by_liteparse(data: bytes, password: str | None, numbers: list[int]) -> dict[int, str]:

@@ -21,7 +21,7 @@ import pypdfium2.raw as raw  # type: ignore[import-untyped]
 from loadstone._model import Part
 from loadstone._parsers import ocr
 from loadstone._parsers.file import File
-from loadstone._parsers.pdf import engines, layout, lines
+from loadstone._parsers.pdf import layout, lines
 from loadstone._parsers.pdf.document import Pdf, _string
 from loadstone._parsers.pdf.model import PdfFacts, Table
 from loadstone._text.markdown import pipe_table
@@ -103,9 +103,7 @@ class PlainPdf(Pdf):
         page = self._page(index)
         if page.scanned:
             return "scanned"
-        is_damaged = page.damaged or (
-            not page.lines and engines.undecodable(self.data, self.password, [index + 1])
-        )
+        is_damaged = page.damaged or (not page.lines and self.destroyed([index + 1]))
         return "damaged" if is_damaged else None
 
     def info(self) -> Iterator[tuple[str, str]]:

@@ -9,10 +9,10 @@ from loadstone._errors import Failed, Problem, Skipped
 from loadstone._model import Part
 from loadstone._parsers import ocr
 from loadstone._parsers.file import File
-from loadstone._parsers.pdf import engines, headings, layout, running_headers
+from loadstone._parsers.pdf import headings, layout, running_headers
 from loadstone._parsers.pdf.document import Pdf
 from loadstone._parsers.pdf.model import BULLET, Line, Page, Paragraph, Table
-from loadstone._text.markdown import escape, escape_tags, fenced, pipe_table
+from loadstone._text.markdown import escape, escape_inline, fenced, heading, pipe_table
 from loadstone._text.wrapping import LineJoiner
 
 
@@ -38,7 +38,7 @@ def parse(file: File) -> Iterator[Part]:
 
 def _check_blank_pages(pdf: Pdf, pages: list[Page]) -> None:
     if blank := [page.number for page in pages if not (page.lines or page.scanned or page.damaged)]:
-        for number in engines.undecodable(pdf.data, pdf.password, blank):
+        for number in pdf.destroyed(blank):
             pages[number - 1].damaged = True
 
 
@@ -97,7 +97,9 @@ def _render(page: Page, joiner: LineJoiner, *, fence_code: bool) -> str:
     pieces = []
     for block in page.blocks:
         if isinstance(block, Table):
-            pieces.append(pipe_table([escape_tags(joiner.mend(cell)) for cell in row] for row in block.rows))
+            pieces.append(
+                pipe_table([escape_inline(joiner.mend(cell)) for cell in row] for row in block.rows)
+            )
         elif fence_code and not block.level and all(line.is_code for line in block.lines):
             pieces.append(_code(block.lines))
         else:
@@ -110,7 +112,7 @@ def _paragraph(block: Paragraph, joiner: LineJoiner) -> str:
     text = joiner.unwrap([line.text for line in block.lines])
     text = re.sub(r"(?:\. ?){5,}", "... ", text).rstrip()
     if block.level:
-        return f"{'#' * min(block.level, 6)} {escape(text)}"
+        return heading(block.level, text)
     if bullet := BULLET.match(text):
         return text[bullet.end() :] and f"- {escape(text[bullet.end() :])}"
     return escape(text)

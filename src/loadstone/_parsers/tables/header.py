@@ -164,16 +164,18 @@ def _joined(upper: Row, lower: Row) -> Row:
     return names
 
 
-def fill_merged(grid: list[list[str]], merged: Iterable[Range]) -> None:
+def fill_merged(grid: dict[int, Row], merged: Iterable[Range]) -> None:
     """Repeat a merged cell in each row that it spans, and in each column whose label it stands over."""
+    height = max(grid, default=0) + 1
     for (top, left), (bottom, right) in sorted(merged):
-        if top >= len(grid) or left >= len(grid[top]) or not (value := grid[top][left]):
+        if left >= len(grid.get(top, ())) or not (value := grid[top][left]):
             continue  # an empty range has nothing to repeat
-        below = grid[bottom + 1][left : right + 1] if bottom + 1 < len(grid) else []
+        below = grid.get(bottom + 1, [])[left : right + 1]
         if filled(below) > 1 and _is_labels(below) and filled(grid[top]) > 1:
             grid[top][left : left + len(below)] = [value] * len(below)
-        for row in grid[top + 1 : bottom + 1]:
-            if any(row):
+        for row in map(grid.get, range(top + 1, min(bottom + 1, height))):
+            if row and any(row):
+                row += [""] * (left + 1 - len(row))
                 row[left] = value
 
 

@@ -1,0 +1,91 @@
+"""The sheets of XLSB files. Records are those of MS-XLSB."""
+
+import struct
+from collections.abc import Iterator
+from zipfile import ZipFile
+
+from loadstone._parsers.office.editing import with_parts
+from loadstone._parsers.office.package import related
+from loadstone._parsers.office.sheets.layout import Layout, is_sparse
+
+WORKBOOK = "xl/workbook.bin"
+
+_ROW, _COLUMNS, _SHEET, _FILTER = 0, 60, 156, 161
+_CELLS = range(2, 12)
+_NUMBER = struct.Struct("<I")
+_NO_PART = 0xFFFFFFFF
+_OUTLINE_LEVEL, _NO_HEIGHT = 0x07, 0x10
+
+
+def prepare(data: bytes, package: ZipFile) -> tuple[bytes, list[Layout]]:
+    layouts, packed = [], {}
+    for name in _members(package):
+        sheet = package.read(name) if name else b""
+        layouts.append(layout := Layout())
+        if _survey(sheet, layout):
+            packed[name] = b"".join(_packed(sheet, layout))
+        for part in related(package, name).values() if layout.hidden_rows else ():
+            if "/tables/" in part:
+                _survey(package.read(part), layout)
+    return with_parts(data, packed), layouts
+
+
+def _members(package: ZipFile) -> Iterator[str]:
+    targets = related(package, WORKBOOK)
+    for kind, _, body in _records(package.read(WORKBOOK)):
+        if kind == _SHEET and (length := _NUMBER.unpack_from(body, 8)[0]) != _NO_PART:
+            yield targets.get(body[12 : 12 + 2 * length].decode("utf-16-le"), "")
+
+
+def _survey(part: bytes, layout: Layout) -> bool:
+    """Note what is hidden, and say whether the cells need packing."""
+    row = height = width = cells = 0
+    for kind, _, body in _records(part):
+        if kind in _CELLS:
+            height, width = max(height, row + 1), max(width, _NUMBER.unpack_from(body)[0] + 1)
+            cells += 1
+        elif kind == _ROW:
+            (row,) = _NUMBER.unpack_from(body)
+            if len(body) > 11 and body[11] & (_NO_HEIGHT | _OUTLINE_LEVEL) == _NO_HEIGHT:
+                layout.hidden_rows.append(range(row, row + 1))
+        elif kind == _COLUMNS:
+            first, last, size, flags = struct.unpack_from("<III4xH", body)
+            if flags & 1 or not size:
+                layout.hide_columns(first, last)
+        elif kind == _FILTER:
+            layout.filters += _NUMBER.unpack_from(body)
+    return is_sparse(height, width, cells)
+
+
+def _packed(sheet: bytes, layout: Layout) -> Iterator[bytes]:
+    row = 0
+    for kind, header, body in _records(sheet):
+        if kind == _ROW:
+            (row,) = _NUMBER.unpack_from(body)
+        elif kind in _CELLS:
+            packed_row, column = layout.pack(row, _NUMBER.unpack_from(body)[0])
+            if column == 0:
+                yield struct.pack("<BBI13x", _ROW, 17, packed_row)
+            yield header + _NUMBER.pack(column) + body[4:]
+        else:
+            yield header + body
+
+
+def _records(part: bytes) -> Iterator[tuple[int, bytes, bytes]]:
+    """Each one's kind, header and body."""
+    at = 0
+    while at + 1 < len(part):
+        kind, after_kind = _varying(part, at)
+        size, start = _varying(part, after_kind)
+        yield kind, part[at:start], part[start : start + size]
+        at = start + size
+
+
+def _varying(part: bytes, at: int) -> tuple[int, int]:
+    """A number of seven bits to the byte, and where it ends."""
+    number = 0
+    for shift, byte in enumerate(part[at : at + 4]):
+        number, at = number | (byte & 0x7F) << 7 * shift, at + 1
+        if byte < 0x80:
+            break
+    return number, at

@@ -1,0 +1,222 @@
+"""What an author hid stays out, with a warning, unless it is asked for. All such text says "secret"."""
+
+import struct
+
+import docx
+import pptx
+import pytest
+from docx.enum.style import WD_STYLE_TYPE
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+from openpyxl.worksheet.table import Table
+from runs import load_folder, write_files
+from samples import Loaded, binary_workbook, converted, members, open_document, package, saved, workbook
+
+import loadstone
+from loadstone._parsers.office.editing import read_stream, with_stream
+
+
+def shown(name, data, **options):
+    """The texts and what the warning names, having checked that the option loads the rest."""
+    whole = Loaded(name, data, hidden_text=True, **options)
+    assert "secret" in "".join(whole.texts)
+    assert whole.warnings == []
+    loaded = Loaded(name, data, **options)
+    [warning] = loaded.warnings
+    assert "--hidden-text" in warning
+    assert "secret" not in f"{loaded.parts} {warning}"
+    return loaded.texts, warning.removeprefix("Left out as hidden: ").partition(". Use")[0]
+
+
+@pytest.mark.parametrize("name", ["text.docx", "text.doc", "text.rtf", "text.odt"])
+def test_text_hidden_directly_or_by_a_style(name):
+    [text], named = shown(name, converted(name))
+    assert text.removesuffix("\n\n> Page header: Offer") == (
+        "The price is 900 euros.\n\nDelivery is free.[^1]\n\nShown again.\n\n"
+        "| Item | Cost |\n| --- | --- |\n|  | 5 |\n\nThe end.\n\n[^1]: In town."
+    )
+    assert named == f"about {10 if name == 'text.docx' else 9} words of text"
+
+
+def test_a_doc_note_goes_with_its_hidden_reference():
+    data = converted("text.doc")
+    stream = read_stream(data, "WordDocument")
+    # The reference is a special character (sprmCFSpec). It becomes a hidden one (sprmCFVanish).
+    data = with_stream(data, "WordDocument", stream.replace(b"\x55\x08\x01", b"\x3c\x08\x01"))
+    assert "In town" not in shown("a.doc", data)[0][0]
+
+
+def run(text, properties="<w:vanish/>"):
+    return f"<w:r><w:rPr>{properties}</w:rPr><w:t>{text}</w:t></w:r>"
+
+
+def word_file(body):
+    document = docx.Document()
+    for name, kind in (("Aside", WD_STYLE_TYPE.CHARACTER), ("Draft", WD_STYLE_TYPE.PARAGRAPH)):
+        document.styles.add_style(name, kind).font.hidden = True
+    document.add_paragraph("Kept.")
+    document.element.body.extend(parse_xml(f"<w:body {nsdecls('w', 'wp')}>{body}</w:body>"))
+    return document
+
+
+CELL = "<w:tc><w:p>{}</w:p></w:tc>".format
+FIELD = '<w:r><w:rPr><w:vanish/></w:rPr><w:fldChar w:fldCharType="{}"/></w:r>'.format
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f'<w:p><w:pPr><w:pStyle w:val="ListNumber"/></w:pPr>{run("secret")}</w:p>',
+        f"<w:p><w:fldSimple w:instr='HYPERLINK \"https://example.org/secret\"'>{run('a')}</w:fldSimple></w:p>",
+        f"<w:p>{FIELD('begin')}<w:r><w:rPr><w:vanish/></w:rPr><w:instrText>HYPERLINK https://example.org/secret"
+        f"</w:instrText></w:r>{FIELD('separate')}{run('a')}{FIELD('end')}</w:p>",
+        f"<w:sdt><w:sdtContent><w:p><w:ins>{run('secret')}</w:ins></w:p></w:sdtContent></w:sdt>",
+        f"<w:tbl><w:tr>{CELL(run('secret')) * 2}</w:tr></w:tbl>",
+        f"<w:tbl><w:tr><w:trPr><w:hidden/></w:trPr>{CELL(run('secret', '')) * 2}</w:tr></w:tbl>",
+        '<w:p><w:r><w:drawing><wp:anchor><wp:docPr id="1" hidden="1"/><w:txbxContent>'
+        f"<w:p>{run('secret', '')}</w:p></w:txbxContent></wp:anchor></w:drawing></w:r></w:p>",
+    ],
+    ids=["item", "link", "field", "control", "cells", "row", "text box"],
+)
+def test_nothing_is_left_of_what_is_wholly_hidden_in_a_docx(body):
+    assert shown("a.docx", saved(word_file(body)))[0] == ["Kept."]
+
+
+def test_a_comment_on_hidden_text_is_hidden():
+    document = word_file(f"<w:p>{run('secret')}</w:p>")
+    document.add_comment(document.paragraphs[-1].runs, "A secret too?", author="Editor")
+    document.paragraphs[-1].runs[-1].font.hidden = True
+    assert shown("a.docx", saved(document))[0] == ["Kept."]
+
+
+def test_what_word_shows_is_not_called_hidden():
+    twice = '<w:pPr><w:pStyle w:val="Draft"/></w:pPr>' + run("One", '<w:rStyle w:val="Aside"/>')
+    undone = run("Two", '<w:rStyle w:val="Aside"/><w:vanish w:val="0"/>')
+    before = run("Three", "<w:webHidden/><w:rPrChange><w:rPr><w:vanish/></w:rPr></w:rPrChange>")
+    entry = (
+        f"{FIELD('begin')}<w:r><w:rPr><w:vanish/></w:rPr><w:instrText>XE a</w:instrText></w:r>{FIELD('end')}"
+    )
+    loaded = Loaded(
+        "a.docx", saved(word_file(f"<w:p>{twice}</w:p><w:p>{undone}</w:p><w:p>{before}{entry}</w:p>"))
+    )
+    assert (loaded.texts, loaded.warnings) == (["Kept.\n\nOne\n\nTwo\n\nThree"], [])
+
+
+def test_a_part_that_breaks_off_gives_none_of_its_hidden_text():
+    parts = members(saved(word_file(f"<w:p>{run('secret')}</w:p>")))
+    parts["word/document.xml"] = parts["word/document.xml"].partition(b"</w:body>")[0]
+    loaded = Loaded("a.docx", package(parts))
+    assert loaded.texts == ["Kept."]
+    assert "damaged" in loaded.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        r"One \v secret\tab\u233?\'e9\{\v0 two",
+        r"One \v secret\plain two",
+        r"One {\v secret{\b secret}}two",
+        r"One {\cs7 secret}two",
+        r"\s2 secret\par\pard One two",
+        r"One {\v\chftn{\footnote\pard\plain secret}}two",
+        r'One {\v{\field{\*\fldinst HYPERLINK "https://example.org/secret"}{\fldrslt a}}}two',
+    ],
+)
+def test_rtf(body):
+    styles = r"{\stylesheet{\s1\v Draft;}{\s2\sbasedon1 Later;}{\*\cs7\v Aside;}}"
+    assert shown("a.rtf", rf"{{\rtf1\ansi{styles}\vertalt {body}\par}}")[0] == ["One two"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<text:section text:display="none"><text:p>secret</text:p></text:section>',
+        '<text:p><text:hidden-text text:is-hidden="true">secret</text:hidden-text></text:p>',
+        '<text:p>secret<text:hidden-paragraph text:is-hidden="true"/></text:p>',
+        '<text:list><text:list-item><text:p text:style-name="P">secret</text:p></text:list-item></text:list>',
+    ],
+)
+def test_odt(body):
+    style = (
+        '<style:style style:name="P" style:family="paragraph"><style:text-properties text:display="none"/>'
+    )
+    data = open_document("text", f"<text:p>Kept.</text:p>{body}", f"{style}</style:style>")
+    assert shown("a.odt", data)[0] == ["Kept."]
+
+
+@pytest.mark.parametrize("name", ["book.xlsx", "book.xls", "book.ods"])
+def test_hidden_sheets_columns_and_rows_go_but_filtered_and_folded_rows_stay(name):
+    texts, named = shown(name, converted(name))
+    rows = [("bolt", 5), ("nut", 7), ("washer", 1), ("screw", 2), ("rivet", 3), ("total", 3)]
+    assert texts == [f"item: {item}\nprice: {price}" for item, price in rows]
+    assert named == "sheet 'Workings'; column B of sheet 'Prices'; row 3 of sheet 'Prices'"
+
+
+def test_xlsb():
+    rows = [["item", "secret", "price"], ["secret", "secret", "6"], ["nut", "secret", "7"]]
+    cells = {(row, column): text for row, texts in enumerate(rows) for column, text in enumerate(texts)}
+    hiding = {"before": [(60, struct.pack("<4IH", 1, 1, 2000, 0, 1))], "hidden_rows": [1]}
+    assert shown("a.xlsb", binary_workbook(cells, **hiding)) == (
+        ["item: nut\nprice: 7"],
+        "sheet 'S1'; column B of sheet 'S0'; row 2 of sheet 'S0'",
+    )
+    filtered = binary_workbook(cells, **hiding, after=[(161, struct.pack("<4I", 0, 2, 0, 2))])
+    assert Loaded("a.xlsb", filtered).texts[0] == "item: secret\nprice: 6"
+
+
+def test_a_very_hidden_sheet_and_a_range_of_columns():
+    def change(sheet):
+        sheet.parent.create_sheet("Unused").sheet_state = "hidden"
+        (workings := sheet.parent.create_sheet("Workings")).sheet_state = "veryHidden"
+        workings.append(["secret"])
+        sheet.column_dimensions.group("A", "B", hidden=True)
+        sheet.column_dimensions.group("F", "XFD", hidden=True)
+        sheet.merge_cells("A1:D1")
+
+    data = workbook(["Prices"], ["secret", "secret", "item", "price"], [1, 2, "bolt", 5], change=change)
+    assert shown("a.xlsm", data) == (
+        ["item: bolt\nprice: 5"],
+        "sheet 'Workings'; columns A, B of sheet 'Plans'",
+    )
+    assert Loaded("a.xlsm", data).metadata[0]["title"] == "Prices"
+
+
+def test_a_tables_filter_keeps_its_rows_and_the_header_row_counts_hidden_ones():
+    def change(sheet):
+        sheet.add_table(Table(displayName="Stock", ref="A2:B4"))
+        sheet.row_dimensions[1].hidden = sheet.row_dimensions[3].hidden = True
+
+    data = workbook(["secret"], ["item", "price"], ["bolt", 5], ["nut", 7], change=change)
+    assert Loaded("a.xlsx", data, header_row=2).texts == ["item: bolt\nprice: 5", "item: nut\nprice: 7"]
+    assert "secret" not in str(Loaded("a.xlsx", data).parts)
+
+
+@pytest.mark.parametrize("name", ["deck.ppt", "deck.odp"])
+def test_slides_and_shapes_in_the_older_formats(name):
+    assert shown(name, converted(name)) == (["One", "Three"], "slide 2; text on slide 1")
+
+
+def test_slides_and_shapes_keep_the_numbering():
+    deck = pptx.Presentation()
+    first, second = (deck.slides.add_slide(deck.slide_layouts[1]) for _ in range(2))
+    first.element.set("show", "0")
+    first.shapes.title.text = first.notes_slide.notes_text_frame.text = "secret"
+    second.shapes.title.text, second.placeholders[1].text = "Two", "secret"
+    group = second.shapes.add_group_shape()
+    group.shapes.add_textbox(0, 0, 9, 9).text = "secret"
+    table = second.shapes.add_table(1, 1, 0, 0, 9, 9)
+    table.table.cell(0, 0).text = "secret"
+    for shape in (second.placeholders[1], group, table):
+        shape.element.xpath(".//p:cNvPr")[0].set("hidden", "1")
+    assert shown("a.pptx", saved(deck)) == (["## Two"], "slide 1; text on slide 2")
+    assert Loaded("a.pptx", saved(deck)).metadata[0].items() >= {"page": 2, "total_pages": 2}.items()
+
+
+def test_the_ledger_says_why_a_wholly_hidden_file_is_empty(tmp_path):
+    folder = write_files(tmp_path, {"a.rtf": r"{\rtf1 {\v secret}\par}"})
+    run = loadstone.load(folder)
+    assert list(run) == []
+    [entry] = [entry for entry in run.ledger if entry.input.endswith("a.rtf")]
+    assert entry.reason == "empty"
+    assert "--hidden-text" in entry.warnings[0]
+    assert [document.text for document in load_folder(folder, hidden_text=True).documents] == ["secret"]
