@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from runs import COMMAND, load_folder, write_files
+from samples import binary_workbook, converted, members, package, workbook
 
 import loadstone
 from loadstone._engine.executors.pool import Pool
@@ -109,6 +110,60 @@ def test_memory_does_not_grow_with_a_tables_rows(tmp_path):
         return int(kilobytes)
 
     assert peak(160_000) < 1.3 * peak(55_000)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<table><tr><th>a<td>" * 50 + "<p>ab" * 40_000,
+        "<table><tr><th colspan=2>a<td>" * 120 + "<p>ab" * 20_000,
+        "<table><tr>" + "<th>a" * 15 + "<tr><td>ab" * 10_000,
+        "<ul><li>a<blockquote>" * 150 + "<p>ab" * 20_000,
+    ],
+    ids=["nested tables", "nested spans", "short rows", "nested lists"],
+)
+def test_a_page_loads_in_memory_that_fits_its_size(site, page):
+    site.serve("/", page)
+    [document] = loadstone.load(site.url(), depth=0, max_memory="200MB")
+    assert document.text.count("ab") == page.count(">ab")
+
+
+@pytest.mark.parametrize(
+    ("page", "limits", "is_sent"),
+    [
+        ("<p>Short.", {}, False),
+        ("<p>Short.", {"max_memory": "300MB"}, True),
+        ("<p>Short.", {"parse_timeout": 9}, True),
+        ("<p>ab" * 6000, {}, True),
+        (f"<p><a href='#{'> ' * 2000}'>Open<p>ab", {}, True),
+    ],
+    ids=["light", "little memory", "little time", "many tags", "a long address"],
+)
+def test_a_page_that_could_pass_a_limit_goes_to_a_worker(site, monkeypatch, page, limits, is_sent):
+    read, sent = Pool.read, []
+
+    def noted(pool, file, *rest):
+        sent.append(file.url)
+        return read(pool, file, *rest)
+
+    monkeypatch.setattr(Pool, "read", noted)
+    site.serve("/", page)
+    assert len(list(loadstone.load(site.url(), depth=0, **limits))) == 1
+    assert (site.url() in sent) == is_sent
+
+
+def test_a_stray_cell_loads_in_little_memory(tmp_path):
+    corner = workbook(["item", "price"], ["bolt", 5], change=lambda sheet: sheet.cell(2**20, 2**14, "note"))
+    parts = members(converted("stray.ods"))
+    parts["content.xml"] = parts["content.xml"].replace(b'"65533"', b'"1048573"')
+    texts = {(0, 0): "item", (0, 1): "price", (1, 0): "bolt", (1, 1): "5", (2**20 - 1, 2**14 - 1): "note"}
+    files = {"a.xlsx": corner, "b.xlsb": binary_workbook(texts), "c.xls": converted("stray.xls")}
+    result = load_folder(write_files(tmp_path, files | {"d.ods": package(parts)}), max_memory="150MB")
+    assert [document.text for document in result.documents] == [
+        text
+        for column in (16384, 16384, 256, 256)
+        for text in ("item: bolt\nprice: 5", f"column {column}: note")
+    ]
 
 
 def test_a_stop_does_not_interrupt_the_ending_of_the_workers(tmp_path, monkeypatch):

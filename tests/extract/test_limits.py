@@ -60,6 +60,26 @@ def test_a_table_cannot_outgrow_its_markup(rows):
     assert len(text) < 2 * len(rows)
 
 
+def test_repeated_cells_and_addresses_stay_in_proportion():
+    merged = f"<th rowspan=0>{'word ' * 70}" * 14
+    text = extract(f"<table><tr>{merged}" + "<tr><td>cell" * 2000)
+    assert text.count("cell") == 2000
+    assert len(text) < 1_500_000
+    text = extract(f"<p><a href=/{'x' * 20_000}>first" + "<p>next" * 2000, "https://example.org/")
+    assert text.startswith("[first](https://example.org/xxx")
+    assert text.count("next") == 2000
+    assert len(text) < 1_000_000
+
+
+def test_the_model_scores_a_long_page_in_batches_as_it_would_at_once(monkeypatch):
+    page = CLUTTER + "".join(
+        f"<p class=c{n % 7}>{'A sentence. ' * (n % 13)}<a href=a>{n}</a>" for n in range(99)
+    )
+    whole = extract(page)
+    monkeypatch.setattr("loadstone._html.model._BATCH", 8)
+    assert extract(page) == whole
+
+
 TAGS = (
     "a b br button caption code details div footer h1 h2 img li main "
     "math nav noscript p pre slot span table td "

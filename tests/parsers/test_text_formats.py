@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 
 import pytest
 from samples import Loaded
@@ -18,6 +19,18 @@ def test_front_matter_fills_title_and_date(front_matter):
     [part] = Loaded("a.md", front_matter + "\n# Other\n\nText.\n").parts
     assert part.text == "# Other\n\nText."
     assert part.metadata == {"type": "markdown", "title": "Notes: 1.10", "date": "2024-03-15"}
+
+
+def test_front_matter_cannot_multiply_a_value_by_aliases():
+    keys = "".join(f"k{number}: *b\n" for number in range(300))
+    text = f"---\ntitle: Tides\na: &a {'x' * 10_000}\nb: &b [{'*a,' * 100}]\n{keys}---\nLow."
+    Loaded("a.md", "---\na: b\n---\nThis imports the parser.")
+    tracemalloc.start()
+    loaded = Loaded("a.md", text)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert loaded.metadata[0]["title"] == "Tides"
+    assert peak < 50_000_000
 
 
 def test_front_matter_values_stay_as_typed():

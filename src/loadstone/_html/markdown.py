@@ -13,7 +13,7 @@ from loadstone._html.spacing import EMPHASIS, SPACED, plain_spaces, tidy_lines, 
 from loadstone._html.tables import simplify_tables
 from loadstone._html.visible import ANY_HEADING, HEADINGS, TEX, TEX_BACKSLASH, TagIndex, has_text
 from loadstone._model import Part
-from loadstone._text.markdown import unescaped
+from loadstone._text.markdown import is_address, unescaped
 
 _TIDIED = (*HEADINGS, *SPACED, "pre", "table", "img")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
@@ -40,9 +40,10 @@ _MAX_STEPS = 5
 _PERMALINKS = "a:is(.headerlink, .header-anchor, .hash-link, .anchorjs-link, .heading-anchor, .permalink)"
 
 _BLOCKS = f"{ANY_HEADING}, p, div, pre, table, ul, ol, blockquote"
-_NOT_AN_ADDRESS = re.compile(r"[\x00-\x20]*(?:data|javascript|vbscript|blob|about):", re.IGNORECASE)
 # A page, and a fragment that needs no encoding.
 _PLACE = re.compile(r"([^#\s]*+#)([\w.:/-]++)", re.ASCII)
+# A link that is left open repeats its address in every later block. This many characters a link may repeat.
+_REPEATED_ADDRESS = 200
 _IGNORED = str.maketrans("", "", "\t\r\n")
 
 
@@ -206,7 +207,7 @@ def _resolve(href: str, base_url: str | None) -> str | None:
         address = ada_url.join_url(base_url, href) if base_url else href.translate(_IGNORED).strip()
     except ValueError:
         return None
-    return None if _NOT_AN_ADDRESS.match(address) else address
+    return address if is_address(address) else None
 
 
 def _tidy_images(images: list[Element], base_url: str | None) -> None:
@@ -228,13 +229,20 @@ def _tidy_links(root: Element, base_url: str | None) -> None:
 
     # A manual links to thousands of places on a few pages.
     resolve_once = cache(lambda href: _resolve(href, base_url))
-    for link in root.select("a[href]"):
+    links = root.select("a[href]")
+    budget, seen = _REPEATED_ADDRESS * (len(links) + 1000), set()
+    for link in links:
         href = link.attr("href") or ""
+        cost = len(href) if href in seen else 0
+        seen.add(href)
         if not (text := link.text)[:1].isalnum() and _is_blank(link, text):
             del link.attrs["href"]
             if text.strip():
                 link.clear()
-        elif address := resolve_once(place[1] if (place := _PLACE.fullmatch(href)) else href):
+        elif cost <= budget and (
+            address := resolve_once(place[1] if (place := _PLACE.fullmatch(href)) else href)
+        ):
+            budget -= cost
             attributes = link.attrs
             attributes["href"] = address + place[2] if place else address
             if "title" in attributes:

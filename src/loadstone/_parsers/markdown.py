@@ -64,7 +64,9 @@ def _fields(match: re.Match[str], file: File) -> dict[Any, Any] | None:
 
 
 def _metadata(fields: dict[Any, Any], file: File) -> Metadata:
-    given = {str(key).lower().strip(): _text(value) for key, value in fields.items()}
+    values_of = {str(key).lower().strip(): value for key, value in fields.items()}
+    # Only those that are wanted: by aliases, a small file can give thousands of keys a long value.
+    given = {key: _text(values_of[key]) for keys in _KEYS.values() for key in keys if key in values_of}
     metadata: Metadata = {}
     for field, keys in _KEYS.items():
         values = [given[key] for key in keys if given.get(key)]

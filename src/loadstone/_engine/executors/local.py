@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -26,7 +27,12 @@ if TYPE_CHECKING:
 _MAX_CONNECTIONS = 256
 # Seconds of parsing here after which a job is big enough to repay the workers' start.
 _SMALL_JOB = 0.2
-_LIGHT_PAGE, _LIGHT_TEXT = 1_000_000, 100_000
+# The largest that are read here. A page costs by its tags more than by its bytes.
+_LIGHT_PAGE, _LIGHT_TAGS, _LIGHT_TEXT = 300_000, 5000, 100_000
+# A link that is left open has its address repeated in every later block.
+_LONG_ADDRESS = re.compile(rb"""(?i)href\s*+=\s*+(?:"[^"]{2000}|'[^']{2000}|[^\s>]{2000})""")
+# Several times the bytes and the seconds that the worst of those take. Only a worker can keep to less.
+_AMPLE_MEMORY, _AMPLE_TIME = 10**9, 10
 # Their parsers run no native code of note.
 _TEXT_KINDS = ("text", "code", "yaml", "markdown", "csv", "tsv", "json", "jsonl", "html")
 _BLANK_PAGE = File("", b"<p>", url="http://example.invalid/", media_type="text/html")
@@ -99,8 +105,13 @@ def _is_light(file: File) -> bool:
     """Whether it is read in a moment whatever it holds, and so needs no process that can be killed."""
     if not isinstance(file.content, bytes) or len(file.content) > _LIGHT_PAGE or has_added_parser(file):
         return False
-    if file.url and known_kind(file) == "html":
-        return True
+    if file.options.max_memory < _AMPLE_MEMORY or file.options.parse_timeout < _AMPLE_TIME:
+        return False
+    if known_kind(file) == "html":
+        if file.content.count(b"<") > _LIGHT_TAGS or _LONG_ADDRESS.search(file.content.replace(b"\0", b"")):
+            return False
+        if file.url:
+            return True
     is_plain = not file.options.jq and (file.url or not file.reader)
     return bool(is_plain) and len(file.content) <= _LIGHT_TEXT and known_kind(file) in _TEXT_KINDS
 
