@@ -5,7 +5,7 @@ import sys
 import pytest
 from samples import Loaded
 
-from loadstone._errors import Failed
+from loadstone._errors import Failed, Skipped
 
 SHOP = '{"items": [{"id": 12345678901234567890, "t": "日本"}, {"id": 2, "t": "b"}], "a b": {"c": [1, 2]}}'
 
@@ -109,6 +109,30 @@ def test_a_query_runs_on_each_line():
 def test_a_query_that_gives_nothing_fails(query, reason):
     with pytest.raises(Failed, match=reason):
         Loaded("a.json", SHOP, jq=query)
+
+
+@pytest.mark.parametrize(
+    ("text", "query", "reason"),
+    [
+        ('{"tickets": []}', ".tickets[]", "skipped: empty"),
+        ('{"tickets": []}', ".tickets[]?.body", "skipped: empty"),
+        ('{"tickets": []}', ".tickets | map(.body) | .[]", "skipped: empty"),
+        ('{"a b": {"c": {}}}', '.["a b"].c[] | {body}', "skipped: empty"),
+        ("[]", ".[].body", "skipped: empty"),
+        ('{"pages": [{"rows": []}, {}]}', ".pages[].rows[]", "skipped: empty"),
+        ('{"tags": []}\n{"tags": []}', ".tags[]", "skipped: empty"),
+        ('{"tickets": [{"open": false}]}', ".tickets[] | select(.open)", "skipped: empty"),
+        ('{"tickets": [{"open": false}]}', ".tickets[] | select(.opne)", "failed: no-match"),
+        ('{"tickets": []}', ".tikets[]", "failed: no-match"),
+        ('{"tickets": null}', ".tickets[]", "failed: no-match"),
+        ('{"data": {"tickets": []}}', ".tickets[]", "failed: no-match"),
+        ('{"tags": []}\n{"tags": [{"name": "a"}]}', ".tags[].nmae", "failed: no-match"),
+    ],
+)
+def test_an_emptied_list_is_told_from_a_mistyped_query(text, query, reason):
+    with pytest.raises((Failed, Skipped)) as raised:
+        Loaded("a.json", text, jq=query)
+    assert f"{raised.value.outcome}: {raised.value.reason}" == reason
 
 
 def test_keys_are_chosen_like_columns():

@@ -7,13 +7,16 @@ from itertools import chain, islice
 from json.encoder import encode_basestring
 from typing import Any
 
-from loadstone._errors import Failed
+from loadstone._errors import Failed, Skipped
 from loadstone._model import Metadata, Part
 from loadstone._parsers.file import File, too_deep
 from loadstone._parsers.plain import read_lines
 from loadstone._parsers.tables.rows import Columns
 
 _PATH = re.compile(r"\.[\w.\[\]]*(?<!\.)")
+# One step of the path that a query opens with: a key, "[]" or an index.
+_STEP = re.compile(r'[\s|(]*(?:\.(\w+)|\.?\[?"([^"\\]*)"\]?|\.?\[(\d*)\])\??')
+_KEYS_OF_QUERY = re.compile(r'"(?:[^"\\]|\\.)*"|\.([A-Za-z_]\w*)')
 _NOT_SPACE = re.compile(r"\S")
 # The comments and trailing commas that settings files have, outside strings.
 _COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
@@ -145,20 +148,41 @@ def _matches(query: str, values: Iterable[Any]) -> Iterator[Any]:
     lenient = "." + re.sub(r"\.?\[\]", "|values|.[]", query).lstrip(".") if _PATH.fullmatch(query) else query
     # jq keeps a number's digits, but its binding would round them: so text goes in, and text comes out.
     program = jq.compile(f"({lenient}\n) | tojson")
-    is_matched = False
+    is_matched = has_nulls = fits = False
     for value in values:
         # jq refuses half a surrogate pair.
         text = _as_json(value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         try:
             for match in program.input_text(text):
-                is_matched = is_matched or match != "null"
+                is_matched, has_nulls = is_matched or match != "null", has_nulls or match == "null"
                 yield _DECODER.decode(match)
         except ValueError as error:
             cause = " ".join(str(error).split())[:300]
             advice = "Correct the query; []? passes over a list that some records lack."
             raise Failed("bad-query", f"--jq failed: {cause}. {advice}") from None
+        fits = fits or (not is_matched and _fits(query, value))
+    if fits and not (is_matched or has_nulls):
+        raise Skipped("empty", f"The keys of --jq {query!r} are there, but no records are.")
     if not is_matched:
         raise Failed("no-match", f"Nothing in the file matches --jq {query!r}. Check the query's keys.")
+
+
+def _fits(query: str, value: Any) -> bool:
+    """Whether a query that gave nothing is spelt right: its list is empty, or it selects by real keys."""
+    found, position = [value], 0
+    while step := _STEP.match(query, position):
+        key, index, position = step[1] or step[2], step[3], step.end()
+        if index is None:
+            found = [each[key] for each in found if isinstance(each, dict) and key in each]
+        elif found and all(each in ([], {}) for each in found):
+            return True
+        else:
+            lists = (list(each.values()) if isinstance(each, dict) else each for each in found)
+            chosen = slice(int(index), int(index) + 1) if index else slice(None)
+            found = [item for each in lists if isinstance(each, list) for item in each[chosen]]
+    rest, text = query[position:], _as_json(found)
+    has_keys = all(f'"{key}":' in text for key in _KEYS_OF_QUERY.findall(rest) if key)
+    return bool(found) and (all(each == [] for each in found) or ("select" in rest and has_keys))
 
 
 def _record_text(value: Any, file: File) -> str:
