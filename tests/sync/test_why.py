@@ -99,6 +99,23 @@ def test_files(files, folder, monkeypatch, name, label, words):
     assert words in why(files, name)[label]
 
 
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("build/a.note", 'ignored: It matches "build/" in'),
+        ("later.log", 'ignored: It matches "*.log" in'),
+        ("node_modules/lib/a.note", "installed: It holds installed packages"),
+        ("node_modules/lib/never.note", "installed: "),
+        ("later.env", "secret: "),
+    ],
+)
+def test_files_that_stay_out_by_default(files, folder, monkeypatch, name, words):
+    write(folder, {".gitignore": "build/\n*.log", "build/a.note": "A", "node_modules/lib/a.note": "A"})
+    files()
+    monkeypatch.chdir(write(folder, {"later.log": "Later", "later.env": "A=1"}))
+    assert why(files, name)["why"].startswith(words)
+
+
 def test_videos_and_papers_go_by_their_urls(files):
     files()
     assert why(files, "arxiv:1706.03762")["input"] == "https://arxiv.org/abs/1706.03762"

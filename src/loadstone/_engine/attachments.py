@@ -29,7 +29,10 @@ class Attachments:
             if problem := self._refusal(path, name, depth):
                 content = Content(problem=problem)
             else:
-                content = await self.executor.parse(File(PurePosixPath(given).name, data, self.options))
+                is_named = self._is_named(path, name)
+                file = File(PurePosixPath(given).name, data, self.options, is_named=is_named)
+                content = await self.executor.parse(file)
+                content.validators = {"named": True} if is_named else {}
                 await self.read(content, f"{path}/{name}", depth + 1)
             holder.attachments[name] = content
 
@@ -40,9 +43,14 @@ class Attachments:
             was_refused = problem is not None and problem.reason in ("excluded", "hidden", "lock-file")
             if isinstance(problem, Failed) or was_refused != bool(refusal):
                 return False
+            if not refusal and ("named" in content.validators) != self._is_named(path, name):
+                return False
             if not self.are_current(content, f"{path}/{name}"):
                 return False
         return True
+
+    def _is_named(self, holder: str, name: str) -> bool:
+        return self.patterns.names(f"{holder}/{name}")
 
     def _refusal(self, holder: str, name: str, depth: int) -> Problem | None:
         if depth > _MAX_ATTACHMENT_DEPTH:

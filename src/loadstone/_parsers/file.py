@@ -29,6 +29,8 @@ class File:
     kind: str | None = None
     # For a caller that wants more of the file than its parts. It runs where the parser would have.
     reader: Reader | None = None
+    # The user asked for this very file, so it loads even if it is one of credentials.
+    is_named: bool = False
     # Filled by the parser.
     warnings: list[str] = field(default_factory=list)
     attachments: list[tuple[str, bytes]] = field(default_factory=list)

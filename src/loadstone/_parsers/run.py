@@ -16,14 +16,16 @@ from loadstone._model import Part, encodable, flat_metadata
 from loadstone._options import ParseOptions, narrowed
 from loadstone._parsers.detect import ZIP, kind_of
 from loadstone._parsers.file import File, Parser, too_deep
+from loadstone._parsers.masking import Masker
 from loadstone._parsers.registry import BY_ENDING, FORMATS
+from loadstone._parsers.screening import screen
 from loadstone._wording import cause_of
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
 # Raise this when a parser's output changes, and a sync will read its unchanged files again.
-PARSER_VERSION = 3
+PARSER_VERSION = 4
 _TAIL = 2000
 
 
@@ -31,6 +33,7 @@ def read(file: File, known_hash: str, emit: Callable[[bytes], None]) -> Content 
     """Read a file; None if its bytes have the known hash. A stream of parts goes to `emit`, packed."""
     content, content_hash = Content(), ""
     try:
+        screen(file)
         # A film is turned away by its first bytes, without being read to the end.
         content_hash = _hash_of(file) if file.url or has_added_parser(file) or known_kind(file) else ""
         if content_hash and content_hash == known_hash:
@@ -43,6 +46,10 @@ def read(file: File, known_hash: str, emit: Callable[[bytes], None]) -> Content 
         content.is_closed = _is_closed(file)
     except Problem as problem:
         content.parts, content.problem = (), problem
+        if (
+            problem.reason == "secret"
+        ):  # with a hash, this takes the place of any text that a store has cached
+            content_hash = "secret"
     except OSError as error:
         content.parts = ()
         content.problem = Failed("unreadable", f"{error.strerror}. Check the file's permissions.")
@@ -55,26 +62,29 @@ def parse_file(file: File, parser: Parser | None = None) -> Iterator[Part]:
 
     `parser` stands in for the one that the file would get.
     """
-    has_text = False
+    has_text, masker = False, Masker()
     try:
         kind, parser = (not parser and _added_parser(file)) or _built_in_parser(file, parser)
-        for part in conformed(parser(file), kind):
+        for part in conformed(parser(file), kind, masker):
             has_text = True
             yield part
     except (LoadstoneError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
         raise
     except BaseException as error:  # a panic in a Rust library is no Exception
         raise _failure_of(file, error) from error
+    file.warnings += masker.warnings()
     if not has_text and not file.attachments:
         raise Skipped("empty", "The file holds no text.")
 
 
-def conformed(parts: Iterable[Part], kind: str) -> Iterator[Part]:
+def conformed(parts: Iterable[Part], kind: str, masker: Masker | None = None) -> Iterator[Part]:
     """The parts that hold text, fit to be documents."""
+    masker = masker or Masker()
     for part in parts:
         text = encodable(part.text)
         if text and not text.isspace():
-            yield Part(text, {"type": kind, **flat_metadata(part.metadata)}, part.anchors, part.verbatim)
+            metadata = {"type": kind, **masker.metadata(flat_metadata(part.metadata))}
+            yield Part(masker.text(text), metadata, part.anchors, part.verbatim)
 
 
 def _failure_of(file: File, error: BaseException) -> Failed:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from loadstone._errors import Problem, Skipped, UsageError
+from loadstone._sources.globs import Glob
 
-# Our own settings are among them, as they may hold passwords.
-_SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx", "loadstone.toml")
+_SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx")
 
 
 def name_rule(name: str, hidden: bool) -> Problem | None:
@@ -21,6 +21,8 @@ class Patterns:
     def __init__(self, include: Sequence[str], exclude: Sequence[str]) -> None:
         self._include = _compile(include)
         self._exclude = _compile(exclude)
+        # The includes, as they may bring back what a default leaves out.
+        self.naming = [Glob(_anchored(pattern)) for pattern in include if not pattern.startswith("!")]
 
     def excludes(self, path: str) -> Problem | None:
         """A directory's path ends in a slash."""
@@ -33,6 +35,18 @@ class Patterns:
             return Skipped("excluded", "It matches no --include.")
         return None
 
+    def admits(self, path: str) -> bool:
+        return not (self.excludes(path) or self.leaves_out(path))
+
+    def names(self, path: str) -> bool:
+        """Whether an include spells out this file's name."""
+        names = path.split("/")
+        return any(glob.words[-1:] == names[-1:] and glob.matches(names, False) for glob in self.naming)
+
+
+def _anchored(pattern: str) -> str:
+    return pattern.removeprefix(".") if pattern.startswith("./") else pattern
+
 
 def _compile(patterns: Sequence[str]) -> Any:
     if not patterns:
@@ -40,8 +54,6 @@ def _compile(patterns: Sequence[str]) -> Any:
     from pathspec import GitIgnoreSpec
 
     try:
-        return GitIgnoreSpec.from_lines(
-            pattern.removeprefix(".") if pattern.startswith("./") else pattern for pattern in patterns
-        )
+        return GitIgnoreSpec.from_lines(map(_anchored, patterns))
     except ValueError as error:
         raise UsageError(f"a pattern of include or exclude is not valid: {error}") from None

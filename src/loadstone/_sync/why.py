@@ -10,10 +10,11 @@ from typing import Any
 
 from loadstone import _urls
 from loadstone._crawl.scope import Scope
-from loadstone._errors import Outcome, Problem
+from loadstone._errors import Outcome, Problem, Skipped
 from loadstone._model import Entry
 from loadstone._net.robots import RobotsRules
 from loadstone._options import Options
+from loadstone._sources.files import refusals
 from loadstone._sources.patterns import Patterns, name_rule
 from loadstone._sources.protocol import Source
 from loadstone._sources.registry import built_in_source
@@ -160,17 +161,16 @@ def _folder_rule(path: str, root: str, rules: dict[str, Any], ledger: Ledger) ->
         return None
     below = PurePath(path).relative_to(root)
     patterns = Patterns(rules["include"], rules["exclude"])
-    problems: list[Problem | None] = [name_rule(part, rules["hidden"]) for part in below.parts]
-    if is_folder := os.path.isdir(path):
-        problems += [patterns.excludes(below.as_posix() + "/")]
-    else:
+    problems: list[Problem | None] = [*refusals(root, [below], patterns, hidden=rules["hidden"]).values()]
+    if not os.path.lexists(path):
+        problems += [name_rule(part, rules["hidden"]) for part in below.parts]
         problems += [patterns.excludes(below.as_posix()), patterns.leaves_out(below.as_posix())]
-    if problem := next(filter(None, problems), None):
+    if problem := next((each for each in problems if isinstance(each, Skipped)), None):
         return str(problem)
     folders = (ledger.get(str(PurePath(root, folder))) for folder in below.parents)
     if closed := next((entry for entry in folders if entry and entry.reason), None):
         return _behind(closed)
-    if is_folder:
+    if os.path.isdir(path):
         return "It is a folder. The files in it have lines of their own."
     if not os.path.lexists(path):
         return "There is no such file, nor was there at the last sync."

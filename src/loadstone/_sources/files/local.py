@@ -3,11 +3,14 @@
 import os
 import stat
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
 
 from loadstone._errors import Failed, Missing, Problem, Skipped
 from loadstone._model import Input
+from loadstone._sources.files.gitignore import IgnoreRule, rules_at_root, rules_in
+from loadstone._sources.files.walker import as_named, walk
+from loadstone._sources.patterns import Patterns
 from loadstone._wording import printable
 
 # Some file systems keep time this coarsely, so a newer file could change again unnoticed.
@@ -20,6 +23,7 @@ class LocalTree:
         # Ids depend on this and not on where the folder happens to be.
         self._name = PurePath(printable(name))
         self._own_files = own_files or {}
+        self.above = Path(self._real_root).parts
 
     def key(self, path: str) -> str:
         return printable(self._place(path))
@@ -52,7 +56,10 @@ class LocalTree:
             item.data["path"] = place
         if not stat.S_ISREG(status.st_mode):
             item.problem = Skipped("not-a-document", "It is a pipe, a socket or a device.")
-        return item
+        return item if path else as_named(item)
+
+    def ignore_rules(self, folder: str) -> list[IgnoreRule]:
+        return rules_in(Path(self._real_root, folder)) if folder else rules_at_root(Path(self._real_root))
 
     def _place(self, path: str) -> str:
         return os.path.join(self._root, path.replace("/", os.sep)) if path else self._root
@@ -70,6 +77,22 @@ class LocalTree:
                 "link-to-folder", f"It points to {printable(target)}, which is listed under its own name."
             )
         return os.stat(link)
+
+
+def refusals(
+    root: str, paths: Sequence[PurePath], patterns: Patterns, *, hidden: bool
+) -> dict[PurePath, Problem]:
+    """Those of some paths below a folder that a walk would not read, for their own sake or a folder's."""
+    tree = LocalTree(root)
+    ways = {path: [step.as_posix() for step in (path, *path.parents)] for path in paths}
+    only = {step for way in ways.values() for step in way}
+    try:
+        closed = {item.key: item.problem for item in walk(tree, patterns, hidden=hidden, only=only)}
+    except Problem as problem:
+        return dict.fromkeys(paths, problem)
+    return {
+        path: found for path, way in ways.items() for step in way if (found := closed.get(tree.key(step)))
+    }
 
 
 def _unreadable(error: OSError) -> Problem:

@@ -1,15 +1,26 @@
 """The one walk over a tree of files, with the rules that leave things out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Protocol
 
-from loadstone._errors import Problem
+from loadstone._errors import Failed, Problem, Skipped
 from loadstone._model import Input
+from loadstone._parsers.credentials import secret_by_name
+from loadstone._sources.files.gitignore import IgnoreRule, ignoring
+from loadstone._sources.files.installed import is_installed
+from loadstone._sources.globs import Glob
 from loadstone._sources.patterns import Patterns, name_rule
+from loadstone._wording import printable
+
+_BRING_BACK = "To load it, name it in --include or as a source."
 
 
 class Tree(Protocol):
     """A path lies below the root, which is "", and has "/" between its names."""
+
+    # The names that lead to the root, from as far up as its ignore rules may come.
+    above: tuple[str, ...]
 
     def key(self, path: str) -> str:
         """The path's name in the ledger."""
@@ -20,25 +31,108 @@ class Tree(Protocol):
     def examine(self, path: str) -> Input | None:
         """A file as an input, or None for a folder. Anything else raises its problem."""
 
+    def ignore_rules(self, folder: str) -> list[IgnoreRule]:
+        """Those that begin to apply in the root, or in a folder that holds a .gitignore or a .git."""
 
-def walk(tree: Tree, patterns: Patterns, *, hidden: bool) -> Iterator[Input]:
-    """Depth first and by name, with no recursion. A folder that is not entered is one input."""
-    stack = [("", iter(sorted(tree.names(""))))]
+
+def walk(
+    tree: Tree, patterns: Patterns, *, hidden: bool, only: Collection[str] | None = None
+) -> Iterator[Input]:
+    """Depth first and by name, with no recursion. A folder that is not entered is one input.
+
+    `only` has the paths to look at, with the folders above them.
+    """
+    names = tree.names("")
+    lifted = ("installed",) if is_installed("".join(tree.above[-1:]), names) else ()
+    stack = [("", iter(sorted(names)), _Rules(tree.ignore_rules(""), patterns.naming, lifted))]
     while stack:
-        prefix, names = stack[-1]
-        for name in names:
-            path = prefix + name
+        prefix, remaining, rules = stack[-1]
+        for path in (prefix + name for name in remaining if only is None or prefix + name in only):
             try:
-                if problem := name_rule(name, hidden) or patterns.excludes(path):
-                    raise problem
-                item = tree.examine(path)
-                if problem := patterns.leaves_out(path) if item else patterns.excludes(path + "/"):
-                    raise problem
-                if not item:
-                    stack.append((path + "/", iter(sorted(tree.names(path)))))
-                    break
+                found = _look_at(tree, path, patterns, rules, hidden)
             except Problem as problem:
-                item = Input(tree.key(path), problem=problem)
-            yield item
+                found = Input(tree.key(path), problem=problem)
+            if not isinstance(found, Input):
+                stack.append((path + "/", *found))
+                break
+            yield found
         else:
             stack.pop()
+
+
+def as_named(item: Input) -> Input:
+    """The user asked for this very file, which then reads differently if it holds credentials."""
+    return replace(item, version=item.version and [item.version, "named"], data=item.data | {"named": True})
+
+
+@dataclass(frozen=True)
+class _Rules:
+    """What a folder hands down."""
+
+    ignores: Sequence[IgnoreRule]
+    # The patterns of --include that may still bring something back.
+    includes: Sequence[Glob]
+    # The reasons that they have overruled here, and the problem of whatever else the folder holds.
+    lifted: tuple[str, ...] = ()
+    rest: Problem | None = None
+
+    def overruled(self, problem: Problem, is_named_by: Callable[[list[str]], bool]) -> "_Rules":
+        """Raises the problem, unless the words of an include name what it is about."""
+        if not (includes := [glob for glob in self.includes if is_named_by(glob.words)]):
+            raise problem
+        return _Rules(self.ignores, includes, (*self.lifted, problem.reason), problem)
+
+    def check(self, names: Sequence[str], is_folder: bool) -> None:
+        if self.rest and not any(glob.reaches(names, is_folder) for glob in self.includes):
+            raise Skipped(self.rest.reason, self.rest.detail)
+
+
+def _look_at(
+    tree: Tree, path: str, patterns: Patterns, rules: _Rules, hidden: bool
+) -> Input | tuple[Iterator[str], _Rules]:
+    """A file's input, or a folder's names and rules."""
+    names = path.split("/")
+    name = names[-1]
+    if name.startswith(".") and name.endswith(".icloud") and patterns.admits(real := _evicted(path)):
+        detail = "iCloud has moved it off this disk. Choose Download Now in the Finder."
+        return Input(tree.key(real), problem=Failed("shortcut", detail))
+    if problem := name_rule(name, hidden):
+        rules = rules.overruled(problem, lambda words: name in words)
+        rules.check(names, is_folder=True)
+    if problem := patterns.excludes(path):
+        raise problem
+    try:
+        item = tree.examine(path)
+    except Problem:  # such as a broken link, which is no matter if it is ignored
+        _past_ignores(rules, tree, names, is_folder=False).check(names, is_folder=False)
+        raise
+    if problem := patterns.leaves_out(path) if item else patterns.excludes(path + "/"):
+        raise problem
+    rules = _past_ignores(rules, tree, names, is_folder=not item)
+    if item and (problem := secret_by_name(name)):
+        rules = rules.overruled(problem, lambda words: any(map(secret_by_name, words)))
+    rules.check(names, is_folder=not item)
+    if item:
+        return as_named(item) if "secret" in rules.lifted or patterns.names(path) else item
+    holds = tree.names(path)
+    if "installed" not in rules.lifted and is_installed(name, holds):
+        problem = Skipped("installed", f"It holds installed packages. {_BRING_BACK}")
+        rules = rules.overruled(problem, lambda words: name in words)
+        rules.check(names, is_folder=True)
+    if ".git" in holds or ".gitignore" in holds:
+        outer = () if ".git" in holds else rules.ignores
+        rules = replace(rules, ignores=[*outer, *tree.ignore_rules(path)])
+    return iter(sorted(holds)), rules
+
+
+def _past_ignores(rules: _Rules, tree: Tree, names: list[str], is_folder: bool) -> _Rules:
+    if "ignored" in rules.lifted or not (rule := ignoring(rules.ignores, [*tree.above, *names], is_folder)):
+        return rules
+    problem = Skipped("ignored", f'It matches "{printable(rule.line)}" in {rule.origin}. {_BRING_BACK}')
+    return rules.overruled(problem, lambda words: names[-1] in words or rule.is_named_by(words, tree.above))
+
+
+def _evicted(path: str) -> str:
+    """iCloud leaves ".a.pdf.icloud" in the place of "a.pdf", which is not to be taken for deleted."""
+    folder, slash, name = path.rpartition("/")
+    return folder + slash + name[1:].removesuffix(".icloud")

@@ -1,0 +1,182 @@
+"""Masks the private keys and access tokens within a text. Names, prose and placeholders stay."""
+
+import re
+import string
+from binascii import a2b_base64
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+KEY_MASK, TOKEN_MASK = "(private key masked)", "(access token masked)"
+
+# No dashes are required, as word processors change them.
+_LABEL = r"(?:\s+\w+){0,2}?\s+(?:PRIVATE\s+KEY(?:\s+BLOCK)?|Static key V1)"
+_DASHES = r"(?:\\?[-–—])"
+# How the base64 of OpenSSH's, PKCS #8's, RSA's and elliptic curves' keys begins, for one with no label.
+_BARE = (
+    r"b3BlbnNzaC1rZXktdjEA|MII[\w+/]{3}IBA(?:DANBgkqhkiG9w0BAQEF|AKC)|MIGHAgEAMBMG|MHcCAQEEI|MC4CAQAwBQYDK2V"
+)
+_OPENING = re.compile(rf"BEGIN{_LABEL}(?: ?{_DASHES}++)?|Private-Lines: \d+|(?P<bare>{_BARE})")
+_LEADING_DASHES = re.compile(rf"{_DASHES}+ ?\Z")
+_PIECE = re.compile(
+    rf"(?P<end>(?:{_DASHES}{{1,5}} ?)?END{_LABEL}(?: ?{_DASHES}{{1,5}})?|Private-MAC: \w+)"
+    r"|(?P<other>(?:BEGIN|END)\s[A-Z]{2})"
+    r"|\\+[nrt]|(?P<line>(?:[A-Za-z0-9+/=]|\\[+/=]){16,}+)"
+)
+_NOT_OF_A_KEY = re.compile(r"```|~~~|\b[^\W\d_]{2,} (?:[^\W\d_A-Z]{2,}|\d+)\b(?![+/=])|[^\x00-\u2e7f]{2}")
+_WORDS = re.compile(r"(?:[A-Z]?[a-z]++|[/_])++|(?:[a-z\d]*+-){3}[a-z\d-]*+|[\d/]++")
+_ELLIPSIS = re.compile(r"(?:[\s\[(<]|\\n){0,12}(?:\.\.\.|…)")
+# The most characters between two lines of a key, such as a page's footer and the next one's header.
+_GAP = 500
+_SHORTEST, _FULL_LINE = 40, 60
+
+# Only formats that their prefix gives away, with what follows it. "@" is a letter, a digit, "-" or "_".
+_FORMATS = {
+    "gh[pousr]_": "[A-Za-z0-9]{36,}",  # GitHub
+    "github_pat_": "@{82}",
+    "glpat-": r"@{20,}(?:\.\w{2}\.\w{9}\b)?",  # GitLab
+    "xox[abeprs]-": r"(?:\d+-)+@{20,}",  # Slack
+    "sk-": r"(?:(?:ant-[a-z]+\d\d|proj|svcacct|admin)-@{48,}|\w{20}T3BlbkFJ\w{20})",  # Anthropic, OpenAI
+    "sk_live_": "[A-Za-z0-9]{24,}",  # Stripe
+    "rk_live_": "[A-Za-z0-9]{24,}",
+    "npm_": r"[A-Za-z0-9]{36}\b",
+    "pypi-AgE": "@{70,}",
+    "hf_": r"[A-Za-z]{34}\b",  # Hugging Face
+    r"SG\.": r"@{22}\.@{43}",  # SendGrid
+    "AIza": r"@{35}(?![\w+/-])",  # Google
+    "GOCSPX-": "@{28}",
+    "AKIA": r"[A-Z0-9]{16}(?![\w+/])",  # AWS
+    "aws_secret_access_key": r"\W{1,6}([A-Za-z0-9+/]{40})(?![\w+/])",
+    "AWS_SECRET_ACCESS_KEY": r"\W{1,6}([A-Za-z0-9+/]{40})(?![\w+/])",
+    "AccountKey=": "([A-Za-z0-9+/]{86}==)",  # Azure
+    "AGE-SECRET-KEY-1": "[A-Z0-9]{58}",
+}
+# Our Markdown may have escaped an underscore.
+_TOKEN = "|".join(map("".join, _FORMATS.items())).replace("_", r"\\?_").replace("@", r"(?:[\w-]|\\[_-])")
+# A whole PEM file in base64, as Kubernetes keeps one.
+_ENCODED = r"LS0tLS1CRUdJTi[A-Za-z0-9+/]{100,}=*"
+_MADE_UP = re.compile(r"EXAMPLE|[Ee]xample|YOUR|[Yy]our|REPLACE|REDACTED|[xX]{6}|1234567|abcdefg|ABCDEFG")
+
+# To be quick, only a text's long runs of such letters are searched, and only for how a secret begins.
+_RUN_LETTERS = (string.ascii_letters + string.digits + "+/=_-\\").encode()
+_AS_RUNS = bytes(byte in _RUN_LETTERS for byte in range(256))
+_RUN = b"\1" * 20
+_PREFIX = re.compile("|".join([*_FORMATS, _BARE, _ENCODED]).replace("_", r"\\?_"))
+
+
+class Masker:
+    """For one input, whose texts it takes in order: a key may go on over pages or rows."""
+
+    def __init__(self) -> None:
+        self._masked = Counter[str]()
+        # Of a key that has not ended: how much may still come before its next line, and if any was masked.
+        self._reach, self._was_masked = 0, False
+
+    def text(self, text: str) -> str:
+        if not (self._reach or _may_hold_secret(text)):
+            return text
+        text = re.sub(_ENCODED, self._encoded, "".join(self._without_keys(text)))
+        return re.sub(_TOKEN, self._token, text, flags=re.ASCII)
+
+    def metadata(self, metadata: Mapping[str, Any]) -> dict[str, Any]:
+        masked = dict(metadata)
+        for name, value in metadata.items():
+            if isinstance(value, str) and len(value) >= len(_RUN) and _may_hold_secret(value):
+                masked[name] = (own := Masker()).text(value)
+                self._masked |= own._masked  # not added, as each of an input's parts repeats it
+        return masked
+
+    def warnings(self) -> list[str]:
+        counts = " and ".join(f"{n} {kind}{'s' * (n > 1)}" for kind, n in self._masked.items())
+        return [f"Masked {counts}. The original is unchanged: revoke what is in use."] if counts else []
+
+    def _without_keys(self, text: str) -> Iterator[str]:
+        position = 0
+        if self._reach and (key := self._key(text, 0)):
+            masked, position = key
+            yield masked
+        for opening in _OPENING.finditer(text):
+            if (start := opening.start()) >= position:
+                self._reach, self._was_masked = _GAP, False
+                if key := self._key(text, start if opening["bare"] else opening.end()):
+                    dashes = _LEADING_DASHES.search(text, max(position, start - 11), start)
+                    yield text[position : dashes.start() if dashes else start]
+                    masked, position = key
+                    yield masked
+        yield text[position:]
+
+    def _key(self, text: str, start: int) -> tuple[str, int] | None:
+        """If a key's lines follow: what takes their place, and where they end."""
+        pieces, self._reach = _pieces(text, start, self._reach)
+        if not pieces or not (self._was_masked or _is_key(text, start, pieces)):
+            return None
+        self._masked["private key"] += not self._was_masked
+        self._was_masked = True
+        starts = [start, *(piece.end() for piece in pieces)]
+        first, *others = (text[at : piece.start()] for at, piece in zip(starts, pieces, strict=False))
+        # What precedes it on a later page is the page's own. Between its lines, only words and fences are.
+        before = first if not start or _NOT_OF_A_KEY.search(first) else ""
+        return before + KEY_MASK + "".join(filter(_NOT_OF_A_KEY.search, others)), starts[-1]
+
+    def _encoded(self, found: re.Match[str]) -> str:
+        is_private = b"PRIVATE KEY" in a2b_base64(found[0][:64])
+        self._masked.update(["private key"] * is_private)
+        return KEY_MASK if is_private else found[0]
+
+    def _token(self, found: re.Match[str]) -> str:
+        token = found[found.lastindex or 0]
+        if not _is_random(token[-32:]) or _MADE_UP.search(token[-32:]):
+            return found[0]
+        self._masked["access token"] += 1
+        return found[0].replace(token, TOKEN_MASK)
+
+
+def _may_hold_secret(text: str) -> bool:
+    if "PRIVATE" in text or "Private-Lines" in text or "Static key V1" in text:
+        return True
+    runs, end = text.encode("ascii", "replace").translate(_AS_RUNS) + b"\0", 0
+    while (start := runs.find(_RUN, end)) >= 0:
+        if _PREFIX.search(text, start - len("SG."), end := runs.find(0, start)):
+            return True
+    return False
+
+
+def _pieces(text: str, position: int, reach: int) -> tuple[list[re.Match[str]], int]:
+    """The lines of base64 from here on and their END line, with the reach that is left for the next text."""
+    pieces: list[re.Match[str]] = []
+    limit = position + reach
+    while near := _PIECE.search(text, position, limit + _FULL_LINE):
+        found = _PIECE.match(text, near.start()) or near
+        if found["other"]:
+            return pieces, 0
+        if found["end"]:
+            return [*pieces, found], 0
+        position = found.end()
+        if found["line"] and _is_random(found[0]):
+            pieces.append(found)
+            limit = position + _GAP
+    return pieces, max(0, limit - len(text))
+
+
+def _is_key(text: str, start: int, pieces: list[re.Match[str]]) -> bool:
+    """Or else the label stands in prose or code, or above a placeholder."""
+    lines = [piece for piece in pieces if piece["line"]]
+    body = "".join(line[0] for line in lines)
+    if len(body) < _SHORTEST:
+        return False
+    is_abridged = any(_ELLIPSIS.match(text, line.end()) for line in lines)
+    if len(body) < 3 * _FULL_LINE and (is_abridged or _MADE_UP.search(body)):
+        return False
+    follows_at_once = not _NOT_OF_A_KEY.search(text, start, lines[0].start())
+    is_dense = follows_at_once and len(body) > 0.6 * (lines[-1].end() - start)
+    return is_dense or len(body) > _GAP or any(_is_full(line[0]) for line in lines)
+
+
+def _is_full(line: str) -> bool:
+    """A checksum in hex is as long, but of one case."""
+    return len(line) >= _FULL_LINE and line not in (line.lower(), line.upper())
+
+
+def _is_random(run: str) -> bool:
+    """Unlike a word, a name in code or a row of one letter."""
+    return len(set(run)) > 3 and not _WORDS.fullmatch(run)
