@@ -6,6 +6,7 @@ import threading
 from email.message import EmailMessage
 
 import pytest
+from credentials import pem
 from langchain_core.document_loaders import BaseLoader
 from langchain_core.documents import Document
 from pdfs import pdf
@@ -230,3 +231,30 @@ def test_a_program_can_exit_in_the_middle_of_loads(tree, site):
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=30)
     assert (done.returncode, done.stdout, done.stderr) == (0, "set()\n", "")
+
+
+@pytest.mark.parametrize("arguments", [{}, {"loader_cls": TextLoader}])
+def test_a_folder_leaks_nothing_unless_a_glob_names_it(write, tmp_path, caplog, arguments):
+    files = {
+        "a.txt": f"Use {pem()}",
+        "b.key": pem(),
+        "c.log": "C",
+        "node_modules/d.txt": "D",
+        "prod.env": "E",
+    }
+    for name, content in (files | {".gitignore": "*.log"}).items():
+        write(name, content)
+    loader = DirectoryLoader(tmp_path, **arguments)
+    assert [document.page_content.strip() for document in loader.load()] == ["Use (private key masked)"]
+    assert [entry.reason for entry in loader.ledger] == [
+        "hidden",
+        None,
+        "secret",
+        "ignored",
+        "installed",
+        "secret",
+    ]
+    assert loader.ledger.get(str(tmp_path / "a.txt")).warnings[0].startswith("Masked 1 private key")
+    assert "b.key (secret)" in caplog.text
+    named = DirectoryLoader(tmp_path, ["*.log", "node_modules/**/*", "prod.env"], **arguments)
+    assert [document.page_content for document in named.load()] == ["C", "D", "E"]

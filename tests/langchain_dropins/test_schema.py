@@ -117,6 +117,7 @@ def test_a_nightly_job_with_a_route_for_each_type(write, tmp_path, site, origina
         "plans.csv": "plan\nBasic",
         "sub/unrouted.txt": "No route takes this.",
         ".hidden": "Nor this.",
+        **dict.fromkeys(["prod.env", "settings.txt", "node_modules/a.js"], "DB_PASSWORD=made-up"),
     }
     for name, content in files.items():
         write(name, content)

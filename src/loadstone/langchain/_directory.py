@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import hashlib
 import os
 import random
@@ -22,6 +23,7 @@ from loadstone._errors import Failed, Missing, Outcome, Problem, Skipped, UsageE
 from loadstone._model import Entry, Part
 from loadstone._options import FIELDS, Options
 from loadstone._sources import Patterns, name_rule
+from loadstone._sources.files import Masker, refusals, secret_in
 from loadstone._text import shape
 from loadstone._wording import printable
 from loadstone.langchain._base import (
@@ -33,6 +35,7 @@ from loadstone.langchain._base import (
     documents_of,
     ledger_name,
     log,
+    log_once,
     not_reached,
     with_keywords,
 )
@@ -171,13 +174,17 @@ class DirectoryLoader(Loader):
             raise TypeError(f"Expected glob to be str or sequence of str, but got {type(self.glob)}")
         search = root.rglob if self.recursive else root.glob
         # Hidden files are among them, to be loaded or accounted for.
-        globs = ("**/*" if glob == _DEFAULT_GLOB else glob for glob in as_tuple(self.glob))
+        globs = ["**/*" if glob == _DEFAULT_GLOB else glob for glob in as_tuple(self.glob)]
         found = sorted({path for glob in globs for path in search(glob)})
-        refusals = dict(_refusals(root, found, as_tuple(self.exclude), hidden=self.load_hidden))
-        for path, problem in refusals.items():
+        fates = dict(_refusals(root, found, as_tuple(self.exclude), hidden=self.load_hidden))
+        includes = [f"{'**' * self.recursive}/{Path(glob).as_posix()}" for glob in globs]
+        withheld = dict(_withheld(root, [path for path, problem in fates.items() if not problem], includes))
+        log_once("Left out", [f"{path} ({problem.reason})" for path, problem in withheld.items()])
+        fates |= withheld
+        for path, problem in fates.items():
             writer.note_problem(ledger_name(path), problem or not_reached())
         writer.log_failures()
-        if not (files := [path for path, problem in refusals.items() if not problem]):
+        if not (files := [path for path, problem in fates.items() if not problem]):
             log.warning("No file to load in %s matches %r.", root, self.glob)
         return files
 
@@ -223,7 +230,9 @@ class _FileLoad:
     def __init__(self, path: Path, loader_for: Callable[[Path], Any], session: Session) -> None:
         self.path = path
         self.writer = LedgerWriter()
-        self.documents = self.writer.tally(ledger_name(path), _sharing(session, self._read(loader_for)), [])
+        self._warnings: list[str] = []
+        documents = _sharing(session, self._read(loader_for))
+        self.documents = self.writer.tally(ledger_name(path), documents, self._warnings)
 
     def read_now(self) -> _FileLoad:
         """An error is kept for its turn, behind the documents that came before it."""
@@ -237,10 +246,17 @@ class _FileLoad:
         return self
 
     def _read(self, loader_for: Callable[[Path], Any]) -> Iterator[Document]:
-        loader = loader_for(self.path)
-        yield from documents_of(loader)
+        loader, masker = loader_for(self.path), Masker()
+        for document in documents_of(loader):
+            document.page_content = masker.text(document.page_content)
+            document.metadata = masker.metadata(document.metadata)
+            yield document
+        self._warnings += masker.warnings()
         if isinstance(loader, Loader):  # it knows more: warnings, attachments, why there was no text
-            self.writer.merge(loader.writer.entries.values())
+            self.writer.merge(
+                dataclasses.replace(entry, warnings=entry.warnings + self._warnings)
+                for entry in loader.writer.entries.values()
+            )
 
 
 def _sharing(session: Session, documents: Iterator[Document]) -> Iterator[Document]:
@@ -287,6 +303,19 @@ def _refusals(
             yield path, Skipped("excluded", "It matches exclude.")
         else:
             yield path, _unloadable(path)
+
+
+def _withheld(root: Path, files: Sequence[Path], includes: Sequence[str]) -> Iterator[tuple[Path, Problem]]:
+    """Credentials, ignored files and installed packages, unless a glob names them."""
+    patterns = Patterns([*includes, "*"], ())
+    below = [path.relative_to(root) for path in files]
+    refused = refusals(str(root), below, patterns, hidden=True)
+    for path, name in zip(files, below, strict=True):
+        problem = refused.get(name)
+        if not problem or problem.reason not in ("secret", "ignored", "installed"):
+            problem = None if patterns.names(name.as_posix()) else secret_in(path)
+        if problem:
+            yield path, Skipped(problem.reason, problem.detail.replace("--include", "glob"))
 
 
 def _unloadable(path: Path) -> Problem | None:

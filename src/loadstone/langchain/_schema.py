@@ -10,13 +10,13 @@ from langchain_core.documents import Document
 
 from loadstone._errors import UsageError
 from loadstone._sources import Patterns
-from loadstone._sources.files import LocalTree, walk
+from loadstone._sources.files import LocalTree, secret_in, walk
 from loadstone._sources.youtube import Target, is_video_id
 from loadstone._text import iso_date
 from loadstone.langchain._base import log
 
 _VIDEO_ROUTE = re.compile("youtube|video|transcript", re.I)
-_NOT_WANTED = ("hidden", "lock-file")
+_NOT_WANTED = ("hidden", "lock-file", "secret", "ignored", "installed")
 _DATES = ("date", "creationdate", "creationDate", "Published", "publish_date")
 
 
@@ -102,7 +102,8 @@ def reconcile(
     listed = walk(LocalTree(str(root)), Patterns((), ()), hidden=hidden)
     wanted = (item for item in listed if not item.problem or item.problem.reason not in _NOT_WANTED)
     paths = (item.data.get("path", item.key) for item in wanted)
-    return [path for path in paths if not _is_linked_folder(path) and os.path.realpath(path) not in loaded]
+    lost = (path for path in paths if not _is_linked_folder(path) and os.path.realpath(path) not in loaded)
+    return [path for path in lost if not secret_in(Path(path))]
 
 
 def _is_linked_folder(path: str) -> bool:
