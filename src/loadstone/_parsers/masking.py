@@ -168,7 +168,9 @@ def _is_key(text: str, start: int, pieces: list[re.Match[str]]) -> bool:
     if len(body) < 3 * _FULL_LINE and (is_abridged or _MADE_UP.search(body)):
         return False
     follows_at_once = not _NOT_OF_A_KEY.search(text, start, lines[0].start())
-    is_dense = follows_at_once and len(body) > 0.6 * (lines[-1].end() - start)
+    # Names in code may be as dense, but they are short and no END follows them.
+    is_whole = bool(pieces[-1]["end"]) or any(len(line[0]) >= _SHORTEST for line in lines)
+    is_dense = follows_at_once and is_whole and len(body) > 0.6 * (lines[-1].end() - start)
     return is_dense or len(body) > _GAP or any(_is_full(line[0]) for line in lines)
 
 
