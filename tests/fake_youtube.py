@@ -8,11 +8,13 @@ WATCH_PAGE = '<script>ytcfg.set({"INNERTUBE_API_KEY":"test"})</script>'
 CONSENT_PAGE = '<form action="https://consent.youtube.com/s"><input name="v" value="cb.1"></form>'
 # Each is (text, start, duration).
 CAPTIONS = (("Welcome aboard.", 0.4, 2.0), ("Mind the gap.", 61.5, 3.0), ("Last stop.", 300.9, 2.0))
-# Each is the player's (status, reason).
+# Each is the player's status, its reason, and perhaps its error screen.
 UNAVAILABLE = ("ERROR", "This video is unavailable")
 PRIVATE = ("LOGIN_REQUIRED", "This video is private")
 AGE_RESTRICTED = ("LOGIN_REQUIRED", "This video may be inappropriate for some users.")
 BOT_CHECK = ("LOGIN_REQUIRED", "Sign in to confirm you’re not a bot")
+_LATER = {"subreason": {"runs": [{"text": "This content isn't available, "}, {"text": "try again later."}]}}
+RATE_LIMIT = ("UNPLAYABLE", "Video unavailable", {"playerErrorMessageRenderer": _LATER})
 
 
 def watch_url(id):
@@ -29,10 +31,18 @@ def playlist_items(ids, token=None, layout="renderer"):
     if layout == "renderer":
         items = [{"playlistVideoRenderer": {"videoId": id}} for id in ids]
         more = {"continuationItemRenderer": {"continuationEndpoint": command}}
+    elif layout in ("shorts", "reels"):
+        cells = (_short(id) if layout == "shorts" else {"reelItemRenderer": {"videoId": id}} for id in ids)
+        items = [{"richItemRenderer": {"content": cell}} for cell in cells]
+        more = {"continuationItemRenderer": {"continuationEndpoint": command}}
     else:
         items = [{"lockupViewModel": {"contentId": id}} for id in ids]
         more = {"continuationItemViewModel": {"continuationCommand": {"innertubeCommand": command}}}
     return [*items, more] if token else items
+
+
+def _short(id):
+    return {"shortsLockupViewModel": {"onTap": {"innertubeCommand": {"reelWatchEndpoint": {"videoId": id}}}}}
 
 
 def _track(id, name, translatable):
@@ -91,7 +101,8 @@ class FakeYouTube:
         return watch_url(id)
 
     def refuse(self, id, why):
-        self.players[id] = {"playabilityStatus": {"status": why[0], "reason": why[1]}}
+        status = dict(zip(("status", "reason", "errorScreen"), why, strict=False))
+        self.players[id] = {"playabilityStatus": status}
         return watch_url(id)
 
     def playlist(self, id, videos, *, page_size=100, layout="renderer"):

@@ -126,6 +126,10 @@ def test_a_translation_that_is_not_offered(youtube, translations, hint):
     assert entry.reason == "no-translation" and hint in entry.detail
 
 
+def beneath(text):
+    return {"playerErrorMessageRenderer": {"subreason": {"simpleText": text}}}
+
+
 @pytest.mark.parametrize(
     ("why", "reason"),
     [
@@ -137,6 +141,12 @@ def test_a_translation_that_is_not_offered(youtube, translations, hint):
         (("LOGIN_REQUIRED", "Sign in to confirm your age"), "age-restricted"),
         (BOT_CHECK, "blocked"),
         (("LOGIN_REQUIRED", "Sign in to confirm you're not a bot"), "blocked"),
+        (("UNPLAYABLE", "This content isn’t available, try again later."), "blocked"),
+        ((*UNAVAILABLE, beneath("This content isn't available, try again later.")), "blocked"),
+        (("LOGIN_REQUIRED", None, {"playerCaptchaViewModel": {}}), "blocked"),
+        (("ERROR", "Video unavailable", beneath("This video is private")), "private"),
+        (("ERROR", "Video unavailable", beneath("It is no longer available due to a claim")), "unavailable"),
+        (("UNPLAYABLE", "Video unavailable", beneath("It is not available in your country")), "unplayable"),
         (("UNPLAYABLE", "Video unavailable"), "unplayable"),
         (("LIVE_STREAM_OFFLINE", None), "unplayable"),
     ],

@@ -2,7 +2,7 @@ import json
 from importlib.metadata import requires, version
 
 import pytest
-from fake_youtube import BOT_CHECK, PRIVATE, UNAVAILABLE, playlist_items, watch_url
+from fake_youtube import BOT_CHECK, PRIVATE, RATE_LIMIT, UNAVAILABLE, playlist_items, watch_url
 
 import loadstone
 
@@ -23,7 +23,7 @@ def outcomes(ledger):
     return [(entry.outcome, entry.reason) for entry in ledger]
 
 
-@pytest.mark.parametrize("layout", ["renderer", "lockup"])
+@pytest.mark.parametrize("layout", ["renderer", "lockup", "shorts", "reels"])
 def test_a_playlist_is_listed_page_by_page(youtube, layout):
     ids = videos(youtube, 5)
     playlist = youtube.playlist("PL1", [*ids, ids[0]], page_size=4, layout=layout)
@@ -51,6 +51,13 @@ def test_a_next_page_that_fails_is_a_warning(youtube, body, status):
     loaded, ledger = load(playlist)
     assert loaded == ids[:2]
     assert "more than the 2 videos" in ledger.get(playlist).warnings[0]
+
+
+def test_a_page_with_only_the_way_to_the_next_is_passed_over(youtube):
+    playlist = youtube.playlist("PL1", ids := videos(youtube, 3), page_size=1)
+    youtube.continuations["PL1-1"] = playlist_items([], "PL1-2")
+    loaded, ledger = load(playlist)
+    assert (loaded, list(ledger.warned())) == (ids[::2], [])
 
 
 def test_a_playlist_that_gives_nothing_has_failed(youtube):
@@ -82,7 +89,9 @@ def test_max_pages_stops_the_requests(youtube):
     assert (loaded, outcomes(ledger)[1:], len(youtube.site.seen)) == (ids[:1], [("skipped", "limit")] * 3, 4)
 
 
-@pytest.mark.parametrize(("block", "requests"), [("429", 1), ("captcha", 1), ("bot check", 2)])
+@pytest.mark.parametrize(
+    ("block", "requests"), [("429", 1), ("captcha", 1), ("bot check", 2), ("rate limit", 2)]
+)
 def test_a_block_stops_every_source_and_keeps_what_loaded(youtube, block, requests):
     ids = videos(youtube, 5)
     if block == "429":
@@ -90,7 +99,7 @@ def test_a_block_stops_every_source_and_keeps_what_loaded(youtube, block, reques
     elif block == "captcha":
         youtube.site.redirect(f"/watch?v={ids[1]}", youtube.site.url("/sorry/index"), 302)
     else:
-        youtube.refuse(ids[1], BOT_CHECK)
+        youtube.refuse(ids[1], BOT_CHECK if block == "bot check" else RATE_LIMIT)
     loaded, ledger = load(youtube.playlist("PL1", ids[:4]), f"youtube:{ids[4]}")
     assert loaded == ids[:1]
     assert outcomes(ledger) == [("loaded", None)] + [("failed", "blocked")] * 4

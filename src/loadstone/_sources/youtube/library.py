@@ -18,13 +18,19 @@ import youtube_transcript_api as api
 from loadstone._errors import Failed, Missing, Problem
 from loadstone._net.messages import Response
 from loadstone._sources.youtube.client import YouTubeClient, bad_answer, http_failure
-from loadstone._sources.youtube.transcript import Caption, Video, details_in
+from loadstone._sources.youtube.transcript import Caption, Video, details_in, refusal_in
 
 T = TypeVar("T")
 
 _HEADERS = ("User-Agent", "Accept-Language", "Content-Type", "Cookie")
 # The library lets these through when an answer has another shape than it expects.
 _MISREADINGS = (ParseError, ValueError, LookupError, TypeError, AttributeError, RecursionError)
+# What the player says of this client, and not of the video.
+_BLOCK = re.compile(
+    r"not a bot|captcha|rate.limit|too many requests|unusual traffic"
+    r"|(?:n.t|not) available\W+(?:please )?try again later",
+    re.I,
+)
 
 
 class _Unanswered(Exception):
@@ -64,9 +70,10 @@ class _Replay(requests.Session):
         return response
 
     def _problem(self, error: Exception) -> Problem:
-        # The library knows a few exact sentences, and calls any other wording unplayable.
-        said = _explanation(error) if isinstance(error, api.VideoUnplayable) else ""
-        if isinstance(error, api.RequestBlocked) or re.search("not a bot|rate-limited", said, re.I):
+        # The library knows a few exact sentences, and drops much of what the player says beside them.
+        is_refusal = isinstance(error, api.VideoUnplayable | api.VideoUnavailable)
+        said = refusal_in(self.answers[-1].body) if is_refusal else ""
+        if isinstance(error, api.RequestBlocked) or _BLOCK.search(said):
             return self._client.blocked()
         if isinstance(error, api.YouTubeRequestFailed):
             return http_failure(self.answers[-1].status)
@@ -87,11 +94,6 @@ async def fetch_video(
     return Video(id, details, captions, fetched.language_code, fetched.is_generated)
 
 
-def _explanation(error: api.VideoUnplayable) -> str:
-    sentences = (error.reason, "".join(map(str, error.sub_reasons)))
-    return ". ".join(str(sentence).strip(" .") for sentence in sentences if sentence) or "no reason given"
-
-
 def _video_problem(error: Exception, said: str) -> Problem:
     if isinstance(error, api.TranscriptsDisabled):
         return Failed("transcripts-disabled", "The video has no captions. Ask its owner to turn them on.")
@@ -99,7 +101,9 @@ def _video_problem(error: Exception, said: str) -> Problem:
         return Failed("age-restricted", "YouTube shows it only to adults who sign in, which loadstone can't.")
     if re.search("is private|private video", said, re.I):
         return Failed("private", "The video is private. Ask its owner to make it unlisted or public.")
-    if isinstance(error, api.VideoUnavailable) or re.search("been (removed|terminated)", said):
+    if isinstance(error, api.VideoUnavailable) or re.search(
+        "been (removed|terminated)|no longer available", said
+    ):
         return Missing("unavailable", "The video was removed, or never existed. Check its id.")
     if isinstance(error, api.VideoUnplayable):
         return Failed("unplayable", f"YouTube won't play it: {said}. Check it in a browser.")

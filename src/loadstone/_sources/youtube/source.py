@@ -126,15 +126,16 @@ async def _list_playlist(playlist: Target, client: YouTubeClient) -> _Listing:
 async def _from_page(html: str, client: YouTubeClient) -> _Listing:
     data, version = _DATA.search(html), _CLIENT_VERSION.search(html)
     batch, token = _videos(_json(html[data.end() :]) if data else None)
-    ids = dict.fromkeys(batch)
+    ids, followed = dict.fromkeys(batch), set[str]()
     for _ in range(_MOST_PAGES):
         if not token or not version:
             break
+        followed.add(token)
         try:
             batch, token = await _next_page(token, version[1], client)
         except Problem as problem:
             return _Listing(list(ids), f"the next ones could not be listed ({problem.reason})")
-        if ids.keys() >= set(batch):
+        if ids.keys() >= set(batch) and (not token or token in followed):
             return _Listing(list(ids), "its next page named no new ones")
         ids |= dict.fromkeys(batch)
     may_go_on = token or len(batch) == _PAGE_SIZE
@@ -146,7 +147,9 @@ async def _next_page(token: str, version: str, client: YouTubeClient) -> tuple[l
     headers = _HEADERS | {"Content-Type": "application/json"}
     response = await client.send(f"{ORIGIN}/youtubei/v1/browse", headers, json.dumps(body).encode())
     client.check(response)
-    return _videos(_json(response.body.decode(errors="replace")))
+    ids, following = _videos(data := _json(response.body.decode(errors="replace")))
+    # A page whose videos are all hidden holds only the way to the next.
+    return ids, following if ids else _first_token(data)
 
 
 async def _from_feed(playlist: Target, client: YouTubeClient) -> _Listing:
@@ -174,16 +177,31 @@ def _videos(data: Any) -> tuple[list[str], str | None]:
     """The first list of videos, and the token in it that leads to more. Later lists are suggestions."""
     for items in (node for node in _nodes(data) if isinstance(node, list)):
         if ids := [id for item in items if (id := _video_id(item))]:
-            rest = [item for item in items if not _video_id(item)]
-            return ids, next(filter(None, map(_token, _nodes(rest))), None)
+            return ids, _first_token([item for item in items if not _video_id(item)])
     return [], None
 
 
 def _video_id(item: Any) -> str | None:
     match item:
-        case {"playlistVideoRenderer": {"videoId": id}} | {"lockupViewModel": {"contentId": id}}:
+        case {"richItemRenderer": {"content": cell}}:  # of a grid, as for Shorts
+            return _video_id(cell)
+        case (
+            {"playlistVideoRenderer": {"videoId": id}}
+            | {"videoRenderer": {"videoId": id}}
+            | {"reelItemRenderer": {"videoId": id}}
+            | {"lockupViewModel": {"contentId": id}}
+            | {
+                "shortsLockupViewModel": {
+                    "onTap": {"innertubeCommand": {"reelWatchEndpoint": {"videoId": id}}}
+                }
+            }
+        ):
             return id if is_video_id(id) else None
     return None
+
+
+def _first_token(data: Any) -> str | None:
+    return next(filter(None, map(_token, _nodes(data))), None)
 
 
 def _token(node: Any) -> str | None:

@@ -74,6 +74,24 @@ def details_in(watch_page: bytes, player_answer: bytes) -> Details:
     )
 
 
+def refusal_in(player_answer: bytes) -> str:
+    """Why the player won't play a video, in its own words."""
+    status = _at(json.loads(player_answer.decode(errors="replace")), "playabilityStatus")
+    screen = _at(status, "errorScreen", "playerErrorMessageRenderer")
+    sentences = (
+        _string(_at(status, "reason")) or _words(_at(screen, "reason")),
+        _words(_at(screen, "subreason")),
+        "It asks for a captcha" if _at(status, "errorScreen", "playerCaptchaViewModel") is not None else "",
+    )
+    return ". ".join(sentence.strip(" .") for sentence in sentences if sentence) or "no reason given"
+
+
+def _words(text: Any) -> str:
+    """YouTube gives a text whole, or in runs."""
+    runs = _at(text, "runs") or [{"text": _at(text, "simpleText")}]
+    return _string("".join(str(_at(run, "text") or "") for run in runs))
+
+
 def _at(value: Any, *path: str | int) -> Any:
     try:
         for step in path:
