@@ -31,6 +31,12 @@ def index(*urls):
         ("User-agent: stone\nDisallow: /staff", True),
         ("User-agent: load\nDisallow: /staff", True),
         ("User-agent: load\nAllow: /\n\nUser-agent: *\nDisallow: /staff", False),
+        ("User-agent: *\nContent-Signal: search=yes\nUser-agent: other\nDisallow: /staff", False),
+        ("User-agent: *\rCrawl-delay: 0\r\rUser-agent: other\rDisallow: /staff", False),
+        ("User-agent: loadstone\nAllow-Training: no\nUser-agent: other\nDissalow: /staff", False),
+        ("User-agent: *\nDisallow:\nNoindex: /x\nUser-agent: other\nDisallow: /staff", True),
+        ("User-agent: other\nCrawl-delay: 900\nUser-agent: *\nDisallow: /x", True),
+        ("User-agent load\nDisallow /staff", True),
         ("<html>A catch-all page</html>", True),
     ],
 )

@@ -12,7 +12,9 @@ from loadstone._net.fetcher import Fetcher
 from loadstone._net.messages import Request, Transient
 
 _TOKEN = "loadstone"
-_AGENT = re.compile(r"^[ \t]*user[- ]?agent[ \t]*:[ \t]*([\w*-]+)[^\r\n]*", re.I | re.M)
+_AGENT = re.compile(r"^[ \t]*user[- ]?agent[ \t]*[: ][ \t]*([\w*-]+).*", re.I | re.M)
+# The records that the RFC defines, with the misspellings that Protego takes for them.
+_DEFINED = re.compile(r"^[ \t]*(?:user[- ]?agent|allow|di[as]+ll?[oa]w)[: \t].*", re.I | re.M)
 # The RFC asks for at least 500 KiB, and a new copy every day.
 _MAX_BYTES = 2_000_000
 _LIFETIME = 24 * 3600
@@ -32,9 +34,11 @@ class RobotsRules:
         from protego import Protego
 
         self.text = text
-        self._parsed = Protego.parse(_AGENT.sub(_whole_token, text))
-        self.delay = float(self._parsed.crawl_delay(_TOKEN) or 0)
-        self.sitemaps = list(self._parsed.sitemaps)
+        lines = _AGENT.sub(_whole_token, text.replace("\r", "\n"))
+        whole = Protego.parse(lines)
+        self.delay, self.sitemaps = float(whole.crawl_delay(_TOKEN) or 0), list(whole.sitemaps)
+        # Protego would let any other record end a group, which the RFC forbids (2.2.4).
+        self._parsed = Protego.parse("\n".join(_DEFINED.findall(lines)))
 
     def refusal(self, url: str) -> Problem | None:
         if not self.text or self._parsed.can_fetch(url.partition("#")[0], _TOKEN):
