@@ -2,6 +2,7 @@ import gzip
 import socket
 import threading
 import time
+import zlib
 from email.utils import formatdate
 
 import pytest
@@ -220,3 +221,36 @@ def test_partial_content_loads_only_if_it_is_the_whole(site, quick_retries, rest
     page = site.page("/")
     site.serve("/", page, 206, {"Content-Range": f"bytes 0-{len(page) - 1}/{len(page) + rest}"})
     assert crawl(site).fates == {"/": fate}
+
+
+PAGE = html(prose("packed")).encode()
+WHOLE, FIRST, SECOND = map(gzip.compress, (PAGE, PAGE[:150], PAGE[150:]))
+PACKED = {
+    "a comment after it": ("gzip", WHOLE + b"\n<!-- from the cache -->", "loaded"),
+    "members": ("x-gzip", FIRST + b"\0\0" + gzip.compress(b"") * 2000 + SECOND + b"\n", "loaded"),
+    "deflate": ("deflate", zlib.compress(PAGE) + b"\n", "loaded"),
+    "bare deflate": ("Deflate", zlib.compress(PAGE, wbits=-15), "loaded"),
+    "layers": ("deflate, identity, gzip", gzip.compress(zlib.compress(PAGE)), "loaded"),
+    "no checksum": ("gzip", WHOLE[:-8], "failed: cut-short"),
+    "a cut member": ("gzip", FIRST + SECOND[:-20], "failed: cut-short"),
+    "a member's first byte": ("gzip", FIRST + SECOND[:1], "failed: cut-short"),
+    "a wrong checksum": ("gzip", FIRST + SECOND[:-8] + bytes(8), "failed: corrupt"),
+    "endless layers": ("gzip," * 99, WHOLE, "failed: corrupt"),
+}
+
+
+@pytest.mark.parametrize("kind", PACKED)
+def test_a_packed_body_loads_only_if_it_is_whole(site, kind):
+    coding, body, fate = PACKED[kind]
+    site.serve("/", body, headers={"Content-Encoding": coding})
+    result = crawl(site, raw=True, retries=0)
+    assert (result.fates, result.text) == ({"/": fate}, PAGE.decode() if fate == "loaded" else "")
+
+
+def test_a_redirect_needs_no_whole_body(site):
+    site.routes["/"] = lambda call: (
+        call.begin(302, {"Location": "/a", "Content-Length": "9"}),
+        call.hang_up(),
+    )
+    site.page("/a")
+    assert crawl(site).sources == ["/a"]

@@ -10,24 +10,17 @@ import aiohttp
 from yarl import URL
 
 from loadstone._errors import Failed, Skipped
-from loadstone._net import compression, guard
-from loadstone._net.messages import Request, Response, Transient
+from loadstone._net import compression, environment, guard
+from loadstone._net.messages import REDIRECTS, Request, Response, Transient
 from loadstone._options import NetOptions
 
 _MAX_ERROR_BODY = 1_000_000
 
 
-def proxy_for(url: str, options: NetOptions, environment: dict[str, str]) -> str | None:
-    """The option's proxy, or else the one that `urllib.request.getproxies` found for this URL."""
-    proxy = options.proxy or environment.get(url.partition(":")[0]) or environment.get("all")
-    if not proxy or (not options.proxy and urllib.request.proxy_bypass(url.split("/")[2])):
-        return None
-    return proxy if "://" in proxy else f"http://{proxy}"
-
-
 class Client:
     def __init__(self) -> None:
-        self._sessions: dict[tuple[bool, str | None, bool], aiohttp.ClientSession] = {}
+        self._sessions: dict[bool, aiohttp.ClientSession] = {}
+        self._certificates: dict[str | None, ssl.SSLContext] = {}
         self._proxies = urllib.request.getproxies()
 
     async def close(self) -> None:
@@ -43,11 +36,12 @@ class Client:
     async def _exchange(self, request: Request) -> Response:
         options = request.options
         url = URL(request.url.partition("#")[0], encoded=True)
-        proxy = proxy_for(request.url, options, self._proxies)
+        proxy = self._proxy(request)
         trusted = request.named and not options.public_only
         if proxy and not trusted:
             await guard.check_before_proxy(url.raw_host or "")
-        session = self._session(trusted or bool(proxy), options)
+        session = self._session(trusted or bool(proxy))
+        uses_tls = url.scheme == "https" or (proxy or "").startswith("https:")
         sent = [header for header in request.headers.items() if header[0].lower() != "accept-encoding"]
         started = time.monotonic()
         async with asyncio.timeout(_finite(options.timeout)) as silence:
@@ -57,27 +51,48 @@ class Client:
                 headers=[*sent, ("Accept-Encoding", compression.ACCEPTED)],
                 data=request.body,
                 proxy=proxy,
+                ssl=self._verification(options) if uses_tls else True,
                 allow_redirects=False,
             ) as answer:
                 headers = [(name.lower(), _printable(value)) for name, value in answer.headers.items()]
                 response = Response(request.url, answer.status, headers, latency=time.monotonic() - started)
                 if response.ok:
                     _check_headers(request, response, answer.content_length or 0)
-                body = await _read(answer, options, silence, started)
+                try:
+                    body = await _read(answer, options, silence, started)
+                except aiohttp.ClientPayloadError:
+                    if response.status not in REDIRECTS:  # whose body is of no use
+                        raise
+                    body = b""
         response.body = _unpacked(body, response, options)
         return response
 
-    def _session(self, trusted: bool, options: NetOptions) -> aiohttp.ClientSession:
+    def _proxy(self, request: Request) -> str | None:
+        """An empty option asks for none, whatever the environment says."""
+        if (proxy := request.options.proxy) is None:
+            proxy = environment.proxy_for(request.url, self._proxies)
+        return (proxy if "://" in proxy else f"http://{proxy}") if proxy else None
+
+    def _verification(self, options: NetOptions) -> ssl.SSLContext | bool:
+        if options.insecure:
+            return False
+        if (bundle := options.ca_bundle) not in self._certificates:
+            context = (
+                ssl.create_default_context(cadata=bundle) if bundle else environment.trusted_certificates()
+            )
+            context.set_alpn_protocols(["http/1.1"])
+            self._certificates[bundle] = context
+        return self._certificates[bundle]
+
+    def _session(self, trusted: bool) -> aiohttp.ClientSession:
         # Apart, so that a connection opened in trust is never reused without it.
-        key = (trusted, options.ca_bundle, options.insecure)
-        if key not in self._sessions:
+        if trusted not in self._sessions:
             connector = aiohttp.TCPConnector(
                 limit=0,
-                ssl=_verification(options),
                 resolver=aiohttp.ThreadedResolver(),
                 socket_factory=None if trusted else guard.public_socket,
             )
-            self._sessions[key] = aiohttp.ClientSession(
+            self._sessions[trusted] = aiohttp.ClientSession(
                 connector=connector,
                 auto_decompress=False,
                 cookie_jar=aiohttp.DummyCookieJar(),
@@ -85,13 +100,7 @@ class Client:
                 max_field_size=65536,
                 max_line_size=65536,
             )
-        return self._sessions[key]
-
-
-def _verification(options: NetOptions) -> ssl.SSLContext | bool:
-    if options.insecure or not options.ca_bundle:
-        return not options.insecure
-    return ssl.create_default_context(cadata=options.ca_bundle)
+        return self._sessions[trusted]
 
 
 def _finite(seconds: float) -> float | None:
@@ -137,7 +146,7 @@ async def _read(
 
 
 def _unpacked(body: bytes, response: Response, options: NetOptions) -> bytes:
-    coding = response.header("content-encoding")
+    coding = ",".join(response.all("content-encoding"))
     if not response.ok:
         try:
             return compression.decompress(body, coding, _MAX_ERROR_BODY)
