@@ -3,12 +3,15 @@
 import base64
 import socket
 import ssl
+import subprocess
 
 import pytest
 import trustme
+from programs import require
 from runs import command, crawl, run
 from sites import html, prose
 
+from loadstone._net.environment import is_exempt
 from loadstone._net.guard import PrivateAddress, is_public, public_socket
 
 
@@ -87,11 +90,12 @@ def test_public_only_refuses_even_a_named_origin(site, resolver):
     assert run(url).fates == {url: "loaded"}
 
 
-def test_cookies_are_kept_across_redirects(site):
+@pytest.mark.parametrize("value", ["a/b", '"a b\\073c"', '{"a":1}'])
+def test_cookies_are_kept_across_redirects_just_as_they_came(site, value):
     def gate(call):
-        if call.headers["Cookie"] == "given=1; seen=a/b":
+        if call.headers["Cookie"] == f"given=1; seen={value}":
             return call.answer(html(prose("inside")))
-        return call.answer("", 302, {"Location": "/", "Set-Cookie": "seen=a/b; Path=/"})
+        return call.answer("", 302, {"Location": "/", "Set-Cookie": f"seen={value}; Path=/"})
 
     site.routes["/"] = gate
     assert crawl(site, header={"Cookie": "given=1"}).fates == {"/": "loaded"}
@@ -140,23 +144,83 @@ def test_requests_go_through_the_proxy(site, resolver, monkeypatch, by_option):
     assert all(seen.headers["Proxy-Authorization"] and "inner" not in seen.path for seen in site.seen)
 
 
-def test_no_proxy_is_obeyed(site, new_site, monkeypatch):
+@pytest.mark.parametrize(
+    ("host", "no_proxy", "is_direct"),
+    [
+        ("127.0.0.1", "127.0.0.1", True),
+        ("127.0.0.1", "a.test, 127.0.0.0/8", True),
+        ("127.0.0.1", "127.0.0.9/24", True),
+        ("127.0.0.1", "127.0.0.1:PORT", True),
+        ("127.0.0.1", "a.test,*", True),
+        ("127.0.0.1", "127.0.1.0/24,::1,127.0.0.1:1,127.0.0.0/99", False),
+        ("docs.site.test", ".site.test", True),
+        ("docs.site.test", "*.SITE.test", True),
+        ("docs.site.test", "a.test site.test:PORT", True),
+        ("docs.site.test", "ite.test,127.0.0.0/8,site.test:1", False),
+    ],
+)
+def test_no_proxy_is_obeyed(site, new_site, resolver, monkeypatch, host, no_proxy, is_direct):
     proxy = new_site()
     monkeypatch.setenv("http_proxy", proxy.origin)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    site.page("/")
-    assert (crawl(site).sources, proxy.seen) == (["/"], [])
+    monkeypatch.setenv("NO_PROXY", no_proxy.replace("PORT", str(site.port)))
+    run(f"http://{host}:{site.port}/")
+    assert (bool(site.seen), bool(proxy.seen)) == (is_direct, not is_direct)
 
 
-def test_a_private_ca_needs_its_bundle(new_site, tmp_path):
+def test_no_proxy_takes_ipv6_and_default_ports():
+    entries = ("::1", "[::1]", "[::1]:443", "::/120", "[::1]:80", "fd00::/8")
+    assert [is_exempt("https://[::1]/", entry) for entry in entries] == [True] * 4 + [False] * 2
+
+
+def test_a_socks_proxy_in_the_environment_is_named_as_the_fault(site, new_site, monkeypatch):
+    monkeypatch.setenv("all_proxy", f"socks5://127.0.0.1:{new_site().port}")
+    (entry,) = crawl(site).ledger
+    assert entry.reason == "proxy-error" and "SOCKS" in entry.detail
+
+
+@pytest.fixture
+def private_site(new_site, tmp_path, monkeypatch):
+    """Its certificate is from the authority in ca.pem."""
+    for variable in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+        monkeypatch.delenv(variable, raising=False)
     authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(context)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-    site = new_site(tls=context)
-    site.page("/")
-    assert crawl(site).fates == {"/": "failed: tls-error"}
-    assert (
-        crawl(site, ca_bundle=tmp_path / "ca.pem").fates
-        == crawl(site, insecure=True).fates
-        == {"/": "loaded"}
-    )
+    (site := new_site(tls=context)).page("/")
+    return site
+
+
+def test_a_private_ca_needs_its_bundle(private_site, tmp_path):
+    assert crawl(private_site).fates == {"/": "failed: tls-error"}
+    assert crawl(private_site, ca_bundle=tmp_path / "ca.pem").fates == {"/": "loaded"}
+    assert crawl(private_site, insecure=True).fates == {"/": "loaded"}
+
+
+@pytest.mark.parametrize("variable", ["REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"])
+def test_the_environment_may_name_the_bundle(private_site, tmp_path, monkeypatch, variable):
+    monkeypatch.setenv(variable, str(tmp_path / "ca.pem"))
+    assert crawl(private_site).fates == {"/": "loaded"}
+    trustme.CA().cert_pem.write_to_path(tmp_path / "other.pem")
+    assert crawl(private_site, ca_bundle=tmp_path / "other.pem").fates == {"/": "failed: tls-error"}
+
+
+def test_the_environments_bundle_may_be_a_folder(private_site, tmp_path, monkeypatch):
+    subprocess.run([require("openssl"), "rehash", tmp_path], check=True)
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path))
+    assert crawl(private_site).fates == {"/": "loaded"}
+
+
+def test_a_bundle_that_is_not_there_leaves_the_systems_certificates(
+    private_site, tmp_path, monkeypatch, caplog
+):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "absent.pem"))
+    assert crawl(private_site).fates == {"/": "loaded"}
+    assert "REQUESTS_CA_BUNDLE is disregarded" in caplog.text
+
+
+def test_a_system_without_certificates_gets_those_of_requests(private_site, tmp_path, monkeypatch):
+    for variable in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
+        monkeypatch.setenv(variable, str(tmp_path / "absent"))
+    monkeypatch.setattr("requests.utils.DEFAULT_CA_BUNDLE_PATH", str(tmp_path / "ca.pem"))
+    assert crawl(private_site).fates == {"/": "loaded"}

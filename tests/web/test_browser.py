@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from programs import require
 from runs import crawl
-from sites import html, prose
+from sites import Call, html, prose
 
 APPS = Path(__file__).parents[2] / ".cache" / "apps"
 
@@ -206,6 +206,104 @@ def test_the_guard_headers_and_cookies_hold_in_the_browser(site, new_site, chrom
     assert sorted(asked.headers["Cookie"].split("; ")) == ["script=2", "server=1"]
     assert [seen.headers["X-Token"] for seen in named.hits("/api")] == [None]
     assert not inner.seen
+
+
+def test_what_is_redirected_knows_where_it_ended(site, chromium):
+    head = '<link rel="stylesheet" href="/look.css"><script type="module" src="/app.js"></script>'
+    site.serve("/", head + shell(""))
+    for name in ("look.css", "app.js", "worker.js", "data"):
+        site.redirect(f"/{name}", f"/latest/{name}", 302)
+        site.serve(f"/latest/{name}", "", 307, {"Location": f"/v2/{name}", "Set-Cookie": "hop=1; Path=/"})
+    app = """import {word} from './part.js';
+        const data = await fetch('/data'), worker = new Worker('/worker.js');
+        const said = await new Promise(done => worker.onmessage = event => done(event.data));
+        const styled = getComputedStyle(root).getPropertyValue('--word');
+        root.textContent = [word, styled, said, new URL(data.url).pathname, document.cookie].join(' ')"""
+    scripts = {
+        "app.js": app,
+        "part.js": "export const word = 'imported'",
+        "worker.js": "importScripts('task.js')",
+        "task.js": "fetch('data').then(answer => answer.text()).then(text => postMessage(text))",
+    }
+    for name, script in scripts.items():
+        site.serve(f"/v2/{name}", script, type="text/javascript")
+    site.serve("/v2/look.css", "@import 'more.css';", type="text/css")
+    site.serve("/v2/more.css", "#root {--word: styled}", type="text/css")
+    site.serve("/v2/data", "worked")
+    assert crawl(site).text == "imported styled worked /v2/data hop=1"
+
+
+def test_a_script_that_redirects_for_ever_is_given_up(site, chromium, monkeypatch):
+    monkeypatch.setattr("loadstone._net.tab._QUIET_WITH_TIMER", 0.3)
+    site.serve("/", shell("") + '<script src="/loop.js"></script>')
+    site.redirect("/loop.js", "/loop.js", 302)
+    assert "too-many-redirects" in crawl(site, max_redirects=2).entry("/").detail
+    assert len(site.hits("/loop.js")) == 3
+
+
+def test_the_browser_judges_cookies_itself(site, chromium):
+    refused = ["__Secure-a=1", "__Host-b=1; Path=/x", "c=1; SameSite=None", "d=" + "x" * 5000]
+    kept = ["api=1; Path=/api", "secret=1; HttpOnly; Path=/", 'plain="a b"; Path=/']
+
+    def set_cookies(call):
+        call.send_response(302)
+        for name, value in [("Location", "/app"), ("Content-Length", "0")]:
+            call.send_header(name, value)
+        for line in refused + kept:
+            call.send_header("Set-Cookie", line)
+        call.end_headers()
+
+    site.routes["/"] = set_cookies
+    site.serve("/app", shell("fetch('/api/x').then(() => root.textContent = 'Has ' + document.cookie)"))
+    site.serve("/api/x", "{}")
+    assert crawl(site, header="Cookie: given=1").text == 'Has plain="a b"'
+    sent = site.hits("/api/x")[0].headers["Cookie"].split("; ")
+    assert sorted(sent) == ["api=1", "given=1", 'plain="a b"', "secret=1"]
+
+
+def test_a_page_reads_another_origin_only_with_its_leave(site, new_site, chromium, monkeypatch):
+    api = new_site()
+    monkeypatch.setattr("sites.Call.do_OPTIONS", Call.do_GET, raising=False)
+    api.serve(
+        "/open", "shared", headers={"Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": "*"}
+    )
+    api.serve("/closed", "private")
+    script = f"""const read = (path, headers) => fetch('{api.origin}' + path, {{headers}})
+            .then(answer => answer.text(), () => 'refused');
+        Promise.all([read('/open', {{'X-Key': 'k'}}), read('/closed', {{}})])
+            .then(texts => root.textContent = texts.join(' and '))"""
+    site.serve("/", shell(script))
+    assert crawl(site, scope=["/", api.url("/x/")], no_sitemaps=True).text == "shared and refused"
+
+
+def test_odd_answers_and_bodies_pass_through_the_browser(site, chromium):
+    script = """const post = body => fetch('odd', {method: 'POST', body});
+        post(new Uint8Array([0, 255])).then(() => post(new Blob(['blob'])))
+            .then(answer => root.textContent = `Got ${answer.status} as ${navigator.userAgent}`)"""
+    site.serve("/", shell(script), headers={"Content-Disposition": "attachment"})
+    site.serve("/odd", "", 299)
+    assert crawl(site, header="user-agent: ours").text == "Got 299 as ours"
+    assert [seen.body for seen in site.hits("/odd")] == [b"\0\xff", b"blob"]
+
+
+@pytest.mark.parametrize("is_barred", [False, True])
+def test_the_sandbox_is_given_up_only_where_it_cannot_start(site, chromium, tmp_path, monkeypatch, is_barred):
+    """The wrapper notes what was asked for. Then it goes without, as the tests may run as root."""
+    monkeypatch.setattr(os, "geteuid", lambda: 1000)
+    wrapper = tmp_path / "browser"
+    wrapper.write_text(
+        f"""#!/bin/sh
+        case "$*" in
+            *--no-sandbox*) echo without >> {tmp_path}/tries;;
+            *) echo sandbox >> {tmp_path}/tries; {"exit 1" if is_barred else ""};;
+        esac
+        exec {chromium} --no-sandbox "$@"
+        """
+    )
+    wrapper.chmod(0o755)
+    site.serve("/", SHELLS["bare"])
+    assert "about x" in crawl(site, browser=wrapper).text
+    assert (tmp_path / "tries").read_text().split() == ["sandbox", "without"][: 1 + is_barred]
 
 
 def test_a_soft_404_is_known_after_rendering(site, chromium):

@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from loadstone import _urls
 from loadstone._errors import UsageError
@@ -70,22 +71,41 @@ class Cookies:
                 self._jar = CookieJar(unsafe=True, quote_cookie=False)  # unsafe: for hosts named by IP too
             self._jar.update_cookies_from_headers(lines, URL(response.url, encoded=True))
 
-    def for_url(self, url: str) -> dict[str, str]:
+    def for_url(self, url: str) -> list[str]:
+        """The Set-Cookie lines that would give a browser at this URL all that we hold for its host."""
         if self._jar is None:
-            return {}
-        from yarl import URL
-
-        return {
-            name: cookie.coded_value
-            for name, cookie in self._jar.filter_cookies(URL(url, encoded=True)).items()
-        }
+            return []
+        host, lines = urlsplit(url).hostname, []
+        host_only = {(key[0], key[-1]) for key in self._jar.host_only_cookies}
+        for cookie in self._jar:
+            is_shared = (cookie["domain"], cookie.key) not in host_only
+            if cookie["domain"] == host or (is_shared and f"{host}".endswith(f".{cookie['domain']}")):
+                lines.append(
+                    cookie.OutputString(["path", "secure", "httponly", "samesite", *["domain"] * is_shared])
+                )
+        return lines
 
     def add_to(self, request: Request) -> None:
-        if cookies := self.for_url(request.url):
-            name = next((name for name in request.headers if name.lower() == "cookie"), "Cookie")
-            given = [pair.strip() for pair in request.headers.get(name, "").split(";")]
-            kept = [pair for pair in given if pair and pair.partition("=")[0] not in cookies]
-            request.headers[name] = "; ".join(kept + [f"{key}={value}" for key, value in cookies.items()])
+        if self._jar is None:
+            return
+        from yarl import URL
+
+        # The jar would drop a value's quotes, but a cookie must go back just as it came.
+        as_set = {(cookie.key, cookie.value): cookie.coded_value for cookie in self._jar}
+        chosen = self._jar.filter_cookies(URL(request.url, encoded=True)).values()
+        add_cookies(
+            request, [f"{each.key}={as_set.get((each.key, each.value), each.value)}" for each in chosen]
+        )
+
+
+def add_cookies(request: Request, pairs: list[str]) -> None:
+    """Beside those that the caller gave, and in place of any with the same name."""
+    if pairs:
+        header = next((name for name in request.headers if name.lower() == "cookie"), "Cookie")
+        names = {pair.partition("=")[0] for pair in pairs}
+        given = [pair.strip() for pair in request.headers.get(header, "").split(";")]
+        kept = [pair for pair in given if pair and pair.partition("=")[0] not in names]
+        request.headers[header] = "; ".join(kept + pairs)
 
 
 @dataclass(frozen=True)

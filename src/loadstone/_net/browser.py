@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import logging
 import math
 import os
 import shutil
@@ -45,6 +46,8 @@ _UNUSED_FEATURES = (
     "LensOverlay,MediaRouter,OptimizationHints,NetworkTimeServiceQuerying,PreconnectToSearch"
 )
 
+_log = logging.getLogger("loadstone")
+
 
 class NoBrowser(Failed):
     """Playwright or Chromium is missing, or won't start."""
@@ -79,7 +82,8 @@ class Browser:
 
         options = visit.access.options
         browser = await self._browser(options)
-        agent = visit.access.request(visit.response.url).headers.get("User-Agent")
+        headers = visit.access.request(visit.response.url).headers
+        agent = next((value for name, value in headers.items() if name.lower() == "user-agent"), None)
         patience, context = options.timeout + options.wait + _GRACE_SECONDS, None
         try:
             async with asyncio.timeout(patience if math.isfinite(patience) else None):
@@ -113,15 +117,21 @@ class Browser:
         if named and not program:
             return _no_browser(f"{named} is not a program", _INSTALL)
         self._playwright = self._playwright or await async_playwright().start()
-        try:
-            return await self._playwright.chromium.launch(
-                executable_path=program,
-                args=[_UNUSED_FEATURES, *options.browser_arg, *_ARGUMENTS],
-                handle_sigint=False,
-            )
-        except Error:
-            why = f"{program} did not start" if program else "no Chromium or Chrome was found"
-            return _no_browser(why, _INSTALL)
+        # The sandbox refuses root. Where else it can't start, as without user namespaces, only a try tells.
+        is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+        for sandbox in (False,) if is_root else (True, False):
+            try:
+                return await self._playwright.chromium.launch(
+                    executable_path=program,
+                    args=[_UNUSED_FEATURES, *options.browser_arg, *_ARGUMENTS],
+                    chromium_sandbox=sandbox,
+                    handle_sigint=False,
+                )
+            except Error as error:
+                _log.info("Chromium did not start %s its sandbox: %s", "in" if sandbox else "without", error)
+        return _no_browser(
+            f"{program} did not start" if program else "no Chromium or Chrome was found", _INSTALL
+        )
 
     async def close(self) -> None:
         if self._playwright:

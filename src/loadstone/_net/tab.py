@@ -1,28 +1,40 @@
-"""Runs one page in the browser until its content settles."""
+"""Runs one page in the browser until its content settles.
+
+Its requests are taken over with Chromium's own protocol, as Playwright's routes never see a redirect's next
+hop. So the browser follows redirects and judges cookies and origins itself, as it would on the network.
+"""
 
 from __future__ import annotations
 
 import asyncio
+import base64
 import contextlib
+import dataclasses
 import math
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from http.client import responses
 from typing import TYPE_CHECKING, Any
 
 from loadstone import _urls
 from loadstone._errors import Failed, Problem
-from loadstone._net.access import Access, Cookies
+from loadstone._net.access import Access, add_cookies
 from loadstone._net.fetcher import redirect_target, too_many_redirects
 from loadstone._net.messages import REDIRECTS, Response, Send, Transient
 
 if TYPE_CHECKING:
     from playwright import async_api
 
-_UNWANTED = ("image", "font", "media", "ping", "eventsource", "manifest", "texttrack")
-# Our client has already undone these, and a policy could forbid our own scripts.
-_DROPPED_HEADERS = ("content-encoding", "content-length", "transfer-encoding", "content-security-policy")
+_UNWANTED = ("Image", "Font", "Media", "Ping", "EventSource", "Manifest", "TextTrack", "CSPViolationReport")
+_DATA = ("XHR", "Fetch")
+_DROPPED_HEADERS = (
+    # Our client has already undone these.
+    *("content-encoding", "content-length", "transfer-encoding"),
+    # These could forbid our own scripts, or make a download of the page.
+    *("content-security-policy", "content-disposition"),
+)
 _POLL = 0.05
 # Seconds without change that mean "done": when nothing is pending, when a timer is, and when a request is.
 _QUIET = 0.3
@@ -92,7 +104,8 @@ class Visit:
 
     response: Response
     access: Access
-    cookies: dict[str, str]
+    # As Set-Cookie lines.
+    cookies: list[str]
     route: str
     # How many of the page's requests may be open to one host.
     connections: int
@@ -125,20 +138,20 @@ class Tab:
         self._context, self._visit, self._send = context, visit, send
         self._options = visit.access.options
         self._result = Rendered(visit.response.url)
-        self._cookies = Cookies()
         self._hosts = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(visit.connections))
-        self._opened = False
+        self._main_frame: str | None = None
         self._requests = 0
+        # For each request that was redirected, the URLs that led to it.
+        self._trails: dict[str, list[str]] = {}
         self._pending: set[asyncio.Task[Any]] = set()
 
     async def render(self) -> Rendered:
         url = self._visit.response.url
-        await self._context.add_cookies(
-            [{"name": k, "value": v, "url": _urls.origin(url)} for k, v in self._visit.cookies.items()]
-        )
         await self._context.add_init_script(_WATCH_TIMERS)
-        await self._context.route("**/*", self._answer)
         page = await self._context.new_page()
+        session = await self._context.new_cdp_session(page)
+        session.on("Fetch.requestPaused", lambda paused: self._answer(session, paused))
+        await session.send("Fetch.enable")
         try:
             await page.goto(url + self._visit.route, wait_until="commit", timeout=0)
             await self._settle(page, time.monotonic() + self._options.timeout + self._options.wait)
@@ -188,43 +201,56 @@ class Tab:
         if snapshot["spec"] and not self._result.api_spec:
             self._result.api_spec = snapshot["spec"].encode()
 
-    async def _answer(self, route: async_api.Route) -> None:
+    async def _answer(self, session: async_api.CDPSession, paused: dict[str, Any]) -> None:
         from playwright.async_api import Error
 
-        task = asyncio.current_task()
+        task, which = asyncio.current_task(), {"requestId": paused["requestId"]}
         assert task
         self._pending.add(task)
         try:
+            is_page = paused["resourceType"] == "Document"
+            if response := self._navigate(paused) if is_page else await self._load(paused):
+                with contextlib.suppress(Error):  # Chromium refuses the answer
+                    await session.send("Fetch.fulfillRequest", which | _for_chromium(response))
+                    return
             with contextlib.suppress(Error):  # the page has gone, and its requests with it
-                await self._fulfil(route, await self._response_to(route.request))
+                await session.send("Fetch.failRequest", which | {"errorReason": "Failed"})
         finally:
             self._pending.discard(task)
 
-    async def _response_to(self, request: async_api.Request) -> Response | None:
-        url = _urls.resolve(request.url)
-        if request.is_navigation_request():
-            if not self._opened:
-                self._opened = True
-                return self._visit.response
-            # A frame is a link of its own, and a new page is a redirect.
-            if (
-                request.frame.parent_frame is None
-                and request.frame.page is self._context.pages[0]
-                and url != self._visit.response.url
-            ):
-                self._result.leaves_for = url
-            return Response(request.url, 204, [])
-        if not url or request.resource_type in _UNWANTED or self._requests >= _MAX_REQUESTS:
+    def _navigate(self, paused: dict[str, Any]) -> Response:
+        page, url = self._visit.response, paused["request"]["url"]
+        if not self._main_frame:
+            self._main_frame = paused["frameId"]
+            cookies = [("set-cookie", line) for line in self._visit.cookies]
+            return dataclasses.replace(page, headers=cookies + page.headers)
+        # A frame is a link of its own, and a new page is a redirect.
+        if paused["frameId"] == self._main_frame and _urls.resolve(url) != page.url:
+            self._result.leaves_for = _urls.resolve(url)
+        return Response(url, 204, [])
+
+    async def _load(self, paused: dict[str, Any]) -> Response | None:
+        url, kind = _urls.resolve(paused["request"]["url"]), paused["resourceType"]
+        is_icon = kind == "Other" and paused["request"]["headers"].get("Accept", "").startswith("image/")
+        if not url or is_icon or kind in _UNWANTED or self._requests >= _MAX_REQUESTS:
             return None
         self._requests += 1
+        trail = [*self._trails.pop(paused.get("redirectedRequestId", ""), ()), url]
         try:
-            response = await self._fetch(url, request)
+            response = await self._fetch(url, paused["request"])
+            if response.status in REDIRECTS:
+                redirect_target(response)  # it raises unless that is a web address
+                if len(trail) > self._options.max_redirects:
+                    raise too_many_redirects(self._options)
+                self._trails[paused["requestId"]] = trail
+                return response
             trouble = response.problem()
         except Problem as problem:
             response, trouble = None, problem
-        if request.resource_type in ("script", "xhr", "fetch"):
-            self._note(url, request.resource_type != "script", trouble)
-        is_data = request.resource_type in ("xhr", "fetch")
+        # A preflight's answer is not yet the data.
+        is_data = kind in _DATA and paused["request"]["method"] != "OPTIONS"
+        if is_data or kind == "Script":
+            self._note(trail[0], is_data, trouble)
         if response and not trouble and is_data and self._visit.is_api_spec(response.body):
             self._result.api_spec = self._result.api_spec or response.body
         return response
@@ -239,34 +265,26 @@ class Tab:
             self._result.trouble = f"{url.partition('?')[0]} gave {trouble.reason}"
         self._result.server_failed |= bool(matters and is_data and isinstance(trouble, Transient))
 
-    async def _fetch(self, url: str, asked: async_api.Request) -> Response:
-        """Follow redirects here: the browser would follow them without asking us."""
-        headers = {
-            k: v for k, v in asked.headers.items() if k not in ("cookie", "accept-encoding", "content-length")
-        }
-        method, body = asked.method, asked.post_data_buffer
-        for _ in range(self._options.max_redirects + 1):
-            cookies = "; ".join(
-                f"{cookie['name']}={cookie['value']}" for cookie in await self._context.cookies(url)
-            )
-            request = self._visit.access.request(url, headers | ({"cookie": cookies} if cookies else {}))
-            request.method, request.body = method, body
-            self._cookies.add_to(request)
-            async with self._hosts[url.split("/")[2]]:
-                response = await self._send(request)
-            self._cookies.keep(response)
-            if response.status not in REDIRECTS:
-                return response
-            url = redirect_target(response)
-            if _urls.origin(url) != _urls.origin(response.url):
-                headers.pop("authorization", None)
-            if response.status < 307:
-                method, body = "GET", None
-        raise too_many_redirects(self._options)
+    async def _fetch(self, url: str, asked: dict[str, Any]) -> Response:
+        headers = {name.lower(): value for name, value in asked["headers"].items()}
+        cookies = headers.pop("cookie", "")
+        request = self._visit.access.request(url, headers)
+        add_cookies(request, cookies.split("; ") if cookies else [])
+        request.method = asked["method"]
+        if pieces := asked.get("postDataEntries"):
+            request.body = b"".join(base64.b64decode(piece.get("bytes", "")) for piece in pieces)
+        async with self._hosts[url.split("/")[2]]:
+            return await self._send(request)
 
-    async def _fulfil(self, route: async_api.Route, response: Response | None) -> None:
-        if response is None:
-            return await route.abort()
-        names = dict.fromkeys(name for name, _ in response.headers if name not in _DROPPED_HEADERS)
-        headers = {name: ("\n" if name == "set-cookie" else ", ").join(response.all(name)) for name in names}
-        return await route.fulfill(status=response.status, headers=headers, body=response.body)
+
+def _for_chromium(response: Response) -> dict[str, Any]:
+    headers = [
+        {"name": name, "value": value} for name, value in response.headers if name not in _DROPPED_HEADERS
+    ]
+    return {
+        "responseCode": response.status,
+        # Without one, a status that Chromium doesn't know is refused.
+        "responsePhrase": responses.get(response.status, "Unknown"),
+        "responseHeaders": headers,
+        "body": base64.b64encode(response.body).decode(),
+    }
