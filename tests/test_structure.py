@@ -34,14 +34,14 @@ DROP_INS = {"langchain", "haystack", "llamaindex"}
 SEAMS = {
     "_engine.stream": ["results"],
     "_engine.run": ["Job"],
-    "_crawl.policy": ["CrawlPolicy", "Rendered", "Scope"],
+    "_crawl.policy": ["DropInPolicy", "Rendered", "Scope", "error_in"],
     "_crawl.source": ["WebSource"],
     "_engine.session": ["Session"],
 }
 # Sources to put in a job and functions that run nothing, as their packages export them.
 HELPERS = {
     *("_sources", "_sources.arxiv", "_sources.files", "_sources.youtube"),
-    *("_html", "_net", "_net.compression", "_net.guard", "_parsers.as_is", "_text"),
+    *("_html", "_net", "_net.compression", "_net.environment", "_net.guard", "_parsers.as_is", "_text"),
 }
 
 

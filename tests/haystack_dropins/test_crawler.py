@@ -5,11 +5,13 @@ import ssl
 
 import pytest
 import trustme
+from error_site import serve_errors
 from haystack import Document
 from pdfs import pdf
 from programs import require
 
 from loadstone import UsageError
+from loadstone._crawl.soft_404 import PROBE_NAME
 from loadstone.haystack import Crawler
 from loadstone.haystack._crawler import default_name
 
@@ -28,6 +30,10 @@ def paths(documents):
     return [re.sub(r"^http://[^/]+", "", document.meta["url"]) for document in documents]
 
 
+def asked_for(site):
+    return [seen.path for seen in site.seen if PROBE_NAME not in seen.path]
+
+
 def test_the_documented_example(site, tmp_path):
     site.page("/overview/get-started", "/overview/use", "/blog")
     site.page("/overview/use")
@@ -39,7 +45,7 @@ def test_the_documented_example(site, tmp_path):
     assert type(documents[1]) is Document
     assert "This is about /overview/use." in documents[1].content
     assert len(list((tmp_path / "crawled_files").iterdir())) == 2
-    assert [seen.path for seen in site.seen] == paths(documents)
+    assert asked_for(site) == paths(documents)
     assert crawler.ledger.get(site.url("/blog")).reason == "excluded"
 
 
@@ -116,20 +122,59 @@ def test_errors_do_not_end_the_crawl(site, warnings):
     site.serve("/paper.pdf", pdf(["First page.", "Second page."]), type="application/pdf")
     crawler = static([site.url()])
     documents = crawler.crawl()
-    assert paths(documents) == ["/", "/gone", "/blank", "/paper.pdf"]
-    assert [document.content for document in documents[1:]] == [
-        "Nothing here",
-        "",
-        "First page.\n\nSecond page.",
-    ]
+    assert paths(documents) == ["/", "/blank", "/paper.pdf"]
+    assert [document.content for document in documents[1:]] == ["", "First page.\n\nSecond page."]
     assert [entry.reason for entry in crawler.ledger.failures()] == ["connection-dropped", "blocked"]
-    failures, doubts = warnings()
-    assert "2 of 6" in failures and "/gone: It is an error page (http-404)" in doubts
+    (warning,) = warnings()
+    assert "3 of 6" in warning and "/gone (http-404" in warning
 
 
-def test_an_error_in_plain_text_is_a_page_too(site, warnings):
+@pytest.mark.parametrize("render", ["never", "always"])
+def test_what_is_not_the_page_is_left_out_unless_asked_for(site, warnings, request, render):
+    if render == "always":
+        request.getfixturevalue("chromium")
+    reasons = serve_errors(site)
+    # A shell that never fills takes the browser seconds to give up on.
+    options = {"render": render, "filter_urls": ["^(?!.*/app)"] if render == "always" else None}
+    reasons["/app"] = "excluded" if render == "always" else "empty-shell"
+    crawler = Crawler([site.url()], **options)
+    assert paths(crawler.crawl()) == ["/", "/fine"]
+    assert {path: crawler.ledger.get(site.url(path)).reason for path in reasons} == reasons
+    assert len([warning for warning in warnings() if "not loaded" in warning]) == 1
+    everything = Crawler([site.url()], check_response_status=False, **options).crawl()
+    assert paths(everything) == ["/", *(path for path in reasons if reasons[path] != "excluded"), "/fine"]
+    assert not site.hits("/solved")
+
+
+def test_named_pages_are_checked_too(site, warnings):
+    serve_errors(site)
+    urls = [site.url(path) for path in ("/missing", "/fault", "/login", "/fine")]
+    assert paths(static(urls, 0).crawl()) == ["/fine"]
+    (warning,) = warnings()
+    assert "3 of 4" in warning
+
+
+def test_a_shell_that_stays_empty_in_the_browser_is_left_out(site, chromium, monkeypatch):
+    monkeypatch.setattr("loadstone._net.tab._QUIET_WITH_TIMER", 0.3)
+    site.serve("/", '<nav><a href="/a">Menu</a></nav><div id="root"></div><script>void 0</script>')
+    crawler = Crawler([site.url()], 0)
+    assert (crawler.crawl(), crawler.ledger[0].reason) == ([], "empty-shell")
+
+
+def test_it_is_saved_with_its_arguments(site, tmp_path):
+    given = {"output_dir": tmp_path, "webdriver_options": ["--user-agent=Mine"], "render": "never"}
+    saved = Crawler([site.url()], check_response_status=False, **given).to_dict()
+    restored = Crawler.from_dict(json.loads(json.dumps(saved)))
+    assert restored.to_dict() == saved
+    assert [document.content for document in restored.crawl()] == ["Nothing here"]
+    assert (site.seen[0].headers["User-Agent"], len(list(tmp_path.iterdir()))) == ("Mine", 1)
+
+
+def test_unchecked_an_error_in_plain_text_is_a_page_too(site, warnings):
     site.serve("/", "No such page", 404, type="text/plain")
-    assert [document.content for document in static([site.url()]).crawl()] == ["No such page"]
+    assert [document.content for document in static([site.url()], check_response_status=False).crawl()] == [
+        "No such page"
+    ]
     assert "error page (http-404)" in warnings()[0]
 
 
@@ -251,12 +296,13 @@ LAYOUT = (
 )
 
 
-def test_with_no_browser_static_pages_load_with_one_warning(site, tmp_path, warnings):
+def test_with_no_browser_static_pages_load_and_shells_do_not(site, tmp_path, warnings):
     site.serve("/", LAYOUT + '<a href="/next"></a>')
     site.serve("/next", '<div id="root"></div><script src="/app.js"></script>')
     crawler = Crawler([site.url()], browser=tmp_path / "absent")
-    assert [document.content for document in crawler.crawl()] == ["TitleOne\xa0twoInlineab12", ""]
-    (warning,) = warnings()
+    assert [document.content for document in crawler.crawl()] == ["TitleOne\xa0twoInlineab12"]
+    shell, warning = warnings()
+    assert "/next (empty-shell" in shell and "playwright install chromium" in shell
     assert "scripts were not run" in warning and "playwright install chromium" in warning
     assert (
         static([site.url()], 0, extract_hidden_text=False).crawl()[0].content == "Title\nOne two\na\nb\n1 2"
@@ -268,7 +314,7 @@ def test_text_and_links_come_from_one_snapshot_after_the_scripts(site, chromium)
     site.serve("/", f'<a id="old" href="/removed">Old</a><div id="app"></div>{script}')
     site.serve("/added", LAYOUT)
     documents = Crawler([site.url()]).crawl()
-    assert paths(documents) == [seen.path for seen in site.seen] == ["/", "/added"]
+    assert paths(documents) == asked_for(site) == ["/", "/added"]
     assert [document.content for document in documents] == ["Built", "TitleOne\xa0twoInlineab12"]
 
 
@@ -281,7 +327,8 @@ def test_visible_text_after_loading_wait_time(site, chromium):
 
 def test_webdriver_options_reach_the_browser(site, chromium, warnings):
     show = "<script>document.write(typeof gc, ' ', navigator.userAgent)</script>"
-    site.otherwise = lambda call: call.answer(f'<body>{show}<a href="/b"></a>')
+    for path in ("/", "/b"):
+        site.serve(path, f'<body>{show}<a href="/b"></a>')
     documented = ["--disable-gpu", "--no-sandbox", "--disable-dev-shm-usage", "--single-process"]
     flags = [*documented, "--remote-debugging-port=0", "js-flags=--expose-gc", "--user-agent=Mine"]
     documents = Crawler(webdriver_options=flags).crawl([site.url()])

@@ -12,6 +12,7 @@ import h2.events
 import httpx
 import pytest
 import trustme
+from error_site import serve_errors
 from haystack import Pipeline
 from haystack.components.converters import HTMLToDocument
 from haystack.components.fetchers import LinkContentFetcher as Original
@@ -131,6 +132,29 @@ def test_failures_give_no_stream_one_warning_and_ledger_lines(site, fetch, warni
     assert fetch(fetcher, site.url("/gone")) == []
 
 
+def test_an_error_page_with_a_200_is_a_failure_unless_asked_for(site, fetch, warnings):
+    serve_errors(site)
+    site.redirect("/private", "/login?next=/private", 302)
+    urls = [site.url(path) for path in ("/missing", "/fault", "/challenge", "/private", "/login", "/fine")]
+    fetcher = LinkContentFetcher()
+    assert [stream.meta["url"] for stream in fetch(fetcher, *urls)] == urls[-2:]
+    assert reasons(fetcher) == ["soft-404", "error-page", "blocked", "login-required", None, None]
+    assert len(warnings()) == 1
+    with pytest.raises(httpx.RequestError, match="soft-404"):
+        fetch(fetcher, urls[0])
+    saved = pipeline_of(LinkContentFetcher(check_response_status=False)).dumps()
+    unchecked = Pipeline.loads(saved, allowed_modules=["loadstone"]).get_component("fetcher")
+    assert len(fetch(unchecked, *urls)) == len(urls)
+
+
+@pytest.mark.parametrize("kind", [LinkContentFetcher, Original])
+def test_of_headers_that_differ_in_case_the_last_is_sent(site, fetch, kind):
+    site.page("/")
+    given = {"x-token": "old", "X-Token": "new"}
+    fetch(kind(request_headers=given, client_kwargs={"headers": {"X-TOKEN": "older"}}), site.url())
+    assert site.seen[0].headers.get_all("X-Token") == ["new"]
+
+
 def test_an_empty_shell_is_returned_with_a_warning(site, fetch, warnings):
     site.serve("/", '<div id="root"></div><script src="/app.js"></script>')
     assert len(fetch(LinkContentFetcher(), site.url())) == 1
@@ -239,10 +263,13 @@ def test_the_cap_on_size(site, fetch):
     site.serve("/fits", b"x" * 1000)
     site.serve("/long", b"x" * 1001)
     site.serve("/packed", gzip.compress(b"x" * 100_000), headers={"Content-Encoding": "gzip"})
-    site.serve("/twice", gzip.compress(gzip.compress(b"x")), headers={"Content-Encoding": "gzip, gzip"})
+    site.serve(
+        "/twice", gzip.compress(gzip.compress(b"x" * 100_000)), headers={"Content-Encoding": "gzip, gzip"}
+    )
+    site.serve("/unasked", b"x", headers={"Content-Encoding": "gzip, br"})
     fetcher = LinkContentFetcher(max_size="1KB")
     fetch(fetcher, *map(site.url, site.routes))
-    assert reasons(fetcher) == [None, "too-large", "too-large", "corrupt"]
+    assert reasons(fetcher) == [None, "too-large", "too-large", "too-large", "corrupt"]
 
 
 def test_the_caps_on_time(site, fetch):

@@ -9,6 +9,7 @@ import pytest
 import requests
 import trustme
 from bs4 import BeautifulSoup
+from error_site import serve_errors
 from langchain_core.document_loaders import BaseLoader
 from langchain_text_splitters import CharacterTextSplitter
 from pdfs import pdf
@@ -19,6 +20,7 @@ from loadstone import UsageError
 from loadstone.langchain import RecursiveUrlLoader
 
 SHELL = '<html><body><div id="root"></div><script>root.textContent = "Built" + " by a script"</script></body>'
+UNCHECKED = {"check_response_status": False}
 
 
 @pytest.fixture
@@ -63,7 +65,6 @@ def with_type(markup, url, response):
         {"max_depth": 1},
         {"max_depth": 3},
         {"max_depth": 3, "use_async": True},
-        {"check_response_status": True},
         {"extractor": soup_text},
         {"max_depth": 3, "extractor": lambda markup: "" if "about /a." in markup else markup},
         {"metadata_extractor": lambda markup, url: {"source": url, "size": len(markup)}},
@@ -76,15 +77,16 @@ def with_type(markup, url, response):
     ],
     ids=lambda arguments: "-".join(arguments),
 )
-def test_it_gives_the_originals_documents(manual, original, arguments):
-    theirs = original.RecursiveUrlLoader(manual.url(), **arguments).load()
-    loader = RecursiveUrlLoader(manual.url(), **arguments)
+@pytest.mark.parametrize("checks", [{}, UNCHECKED], ids=["checked", "unchecked"])
+def test_it_gives_the_originals_documents(manual, original, arguments, checks):
+    theirs = original.RecursiveUrlLoader(manual.url(), **arguments, check_response_status=not checks).load()
+    loader = RecursiveUrlLoader(manual.url(), **arguments, **checks)
     assert isinstance(loader, BaseLoader)
     assert by_source(loader.load()) == by_source(theirs)
 
 
 def test_exclude_dirs_are_plain_prefixes(manual, original):
-    arguments = {"exclude_dirs": [manual.url("/api")]}
+    arguments = {"exclude_dirs": [manual.url("/api")], **UNCHECKED}
     ours = RecursiveUrlLoader(manual.origin, **arguments).load()
     assert paths(manual, ours) == ["", "/a", "/b", "/gone"]
     assert not manual.hits("/api/")
@@ -93,7 +95,7 @@ def test_exclude_dirs_are_plain_prefixes(manual, original):
 
 @pytest.mark.parametrize("excluded", ["/api", ["/api"], ("api",)])
 def test_exclude_dirs_may_be_paths_or_one_string(manual, excluded):
-    assert crawl(manual, exclude_dirs=excluded) == ["/", "/a", "/b", "/gone"]
+    assert crawl(manual, exclude_dirs=excluded) == ["/", "/a", "/b"]
 
 
 def test_order_is_breadth_first_whatever_is_slow(site):
@@ -103,7 +105,7 @@ def test_order_is_breadth_first_whatever_is_slow(site):
     site.page("/b", "c")
     site.page("/c", "too-deep")
     site.page("/d")
-    loader = RecursiveUrlLoader(site.url(), max_depth=3)
+    loader = RecursiveUrlLoader(site.url(), max_depth=3, **UNCHECKED)
     assert paths(site, loader.load()) == ["/", "/a", "/b", "/d", "/c"]
     assert sorted(seen.path for seen in site.seen) == ["/", "/a", "/b", "/c", "/d"]
     entry = loader.ledger.get(site.url("/too-deep"))
@@ -130,7 +132,14 @@ def test_it_stays_below_the_root_and_says_how_to_leave(site, warned):
 
 def test_filters_combine(site, original):
     site.page("/3/", "genindex.html", "faq/index.html", "about.html", "/index.html", "lib/index.html")
-    site.otherwise = lambda call: call.answer("A page")
+    for path in (
+        "/3/genindex.html",
+        "/3/faq/index.html",
+        "/3/about.html",
+        "/index.html",
+        "/3/lib/index.html",
+    ):
+        site.page(path)
     arguments = {
         "prevent_outside": True,
         "base_url": site.origin,
@@ -165,13 +174,15 @@ def test_links_are_read_as_a_browser_reads_them(site):
     )
     site.serve("/r/deep/based", '<base href="/r/"><a href="k">k</a>')
     site.redirect("/r/out", "/elsewhere")
-    site.otherwise = lambda call: call.answer("A page")
+    for path in ("/r/bare", "/r/q", "/r/k", "/r/feed"):
+        site.page(path)
     assert crawl(site, "/r", max_depth=3) == ["/r", "/r/bare", "/r/q?a=1&b=2", "/r/deep/based", "/r/k"]
     assert not site.hits("/elsewhere")
 
 
 def test_a_link_regex_match_loses_its_html_escapes(site):
     site.serve("/", '<i data-to="q?a=1&amp;b=2&copy=3">')
+    site.page("/q")
     assert crawl(site, link_regex='data-to="(.*?)"') == ["/", "/q?a=1&b=2&copy=3"]
 
 
@@ -193,11 +204,38 @@ def test_encodings(site, text, codec, label, arguments, use_async):
     assert document.page_content == text
 
 
-def test_error_pages_and_shells_are_returned_with_one_warning(site, warned):
+def test_what_is_not_the_page_is_left_out_unless_asked_for(site, warned):
+    reasons = serve_errors(site)
+    loader = RecursiveUrlLoader(site.url())
+    assert paths(site, loader.load()) == ["/", "/fine"]
+    assert {path: loader.ledger.get(site.url(path)).reason for path in reasons} == reasons
+    (message,) = warned()
+    assert f"and {len(reasons) - 3} more" in message
+    assert crawl(site, **UNCHECKED) == ["/", *reasons, "/fine"]
+
+
+@pytest.mark.parametrize("path", ["/gone", "/missing", "/fault", "/challenge", "/members", "/login", "/app"])
+def test_a_root_that_is_not_the_page_gives_nothing(site, warned, path):
+    serve_errors(site)
+    assert crawl(site, path) == []
+    (message,) = warned()
+    assert site.url(path) in message
+
+
+def test_the_checks_cost_no_text_that_our_parsers_would_refuse(site, warned):
+    bodies = {"/deep": "<div>" * 600 + "Deep", "/cut.json": '{"a": [1,', "/map.xml": "<urlset></urlset>"}
+    site.page("/", *bodies)
+    for (path, body), type in zip(bodies.items(), ("text/html", "application/json", "text/xml"), strict=True):
+        site.serve(path, body, type=type)
+    assert [page.page_content for page in RecursiveUrlLoader(site.url()).load()[1:]] == [*bodies.values()]
+    assert warned() == []
+
+
+def test_unchecked_error_pages_and_shells_are_returned_with_one_warning(site, warned):
     site.page("/", "gone", "app", "broken")
     site.serve("/app", SHELL)
     site.serve("/broken", "Sorry", 500)
-    loader = RecursiveUrlLoader(site.url())
+    loader = RecursiveUrlLoader(site.url(), **UNCHECKED)
     assert paths(site, loader.load()) == ["/", "/gone", "/app", "/broken"]
     (message,) = warned()
     assert "404" in message and "empty shell" in message and "500" in message
@@ -208,7 +246,7 @@ def test_error_pages_and_shells_are_returned_with_one_warning(site, warned):
 @pytest.mark.parametrize("arguments", [{"raw": False}, {"extractor": soup_text}])
 def test_a_shell_that_gives_no_text_is_not_dropped_in_silence(site, warned, arguments):
     site.serve("/", SHELL)
-    assert RecursiveUrlLoader(site.url(), **arguments).load() == []
+    assert RecursiveUrlLoader(site.url(), **arguments, **UNCHECKED).load() == []
     (message,) = warned()
     assert site.url() in message and "empty shell" in message
 
@@ -308,7 +346,7 @@ def test_a_429_is_asked_for_again_only_with_retries(site, retries, text, monkeyp
     monkeypatch.setattr("loadstone._net.pace._FIRST_PAUSE", 0.01)
     site.serve("/", "Welcome")
     site.fail_first("/", 1, lambda call: call.answer("Slow down", 429, {"Retry-After": "0"}))
-    (document,) = RecursiveUrlLoader(site.url(), retries=retries).load()
+    (document,) = RecursiveUrlLoader(site.url(), retries=retries, **UNCHECKED).load()
     assert (document.page_content, len(site.seen)) == (text, retries + 1)
 
 
@@ -339,7 +377,7 @@ def test_every_way_to_load_works_in_a_running_loop(manual, use_async):
         return loader.load(), await loader.aload(), [document async for document in loader.alazy_load()]
 
     first, second, third = asyncio.run(all_ways())
-    assert first == second == third and len(first) == 6
+    assert first == second == third and len(first) == 5
 
 
 def test_alazy_load_is_lazy_and_may_be_awaited(site):
@@ -401,6 +439,32 @@ def test_proxies_are_chosen_by_scheme(site, new_site):
     assert document.page_content == f"Through the proxy: {site.url()}"
     (document,) = RecursiveUrlLoader(site.url(), proxies={"https": proxy.origin, "http": None}).load()
     assert document.page_content == "Direct"
+
+
+def test_proxies_can_turn_the_environments_proxy_off(site, new_site, original, monkeypatch):
+    proxy = new_site()
+    proxy.otherwise = lambda call: call.answer("By proxy")
+    site.serve("/", "Direct")
+    monkeypatch.setenv("http_proxy", proxy.origin)
+    for proxies, text in [
+        ({"https": None}, "By proxy"),
+        ({"http": None}, "Direct"),
+        ({"http": ""}, "Direct"),
+        ({"no_proxy": "a.test, 127.0.0.0/8"}, "Direct"),
+    ]:
+        for loader in (RecursiveUrlLoader, original.RecursiveUrlLoader):
+            assert loader(site.url(), proxies=proxies).load()[0].page_content == text
+
+
+def test_headers_and_netrc_are_sent_as_by_the_original(site, original, tmp_path, monkeypatch):
+    site.page("/")
+    (tmp_path / "netrc").write_text("machine 127.0.0.1 login me password pw")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    headers = {"user-agent": "old", "User-Agent": "new", "x-key": "old", "X-Key": b"new"}
+    for loader in (RecursiveUrlLoader, original.RecursiveUrlLoader):
+        loader(site.url(), headers=headers).load()
+        sent = [site.seen[-1].headers.get_all(name) for name in ("User-Agent", "X-Key", "Authorization")]
+        assert sent == [["new"], ["new"], ["Basic bWU6cHc="]]
 
 
 def test_certificates(new_site, tmp_path):
@@ -475,7 +539,7 @@ def test_what_cannot_be_honoured_is_refused(site, arguments, message):
 def test_javascripts_options(manual):
     options = {"extractor": soup_text, "maxDepth": 1, "excludeDirs": [manual.url("/api/")]}
     documents = RecursiveUrlLoader.from_js_options(manual.url(), options).load()
-    assert paths(manual, documents) == ["/", "/a", "/b", "/api-guide", "/gone"]
+    assert paths(manual, documents) == ["/", "/a", "/b", "/api-guide"]
     about = {"source": manual.url("/a"), "title": "A page", "description": "About A", "language": "en"}
     assert documents[1].metadata == about
     assert "/a1" in paths(manual, RecursiveUrlLoader.from_js_options(manual.url(), {}).load())
@@ -508,6 +572,6 @@ def test_max_concurrency_holds(site):
     site.page("/", *"abcd")
     site.otherwise = answer
     documents = RecursiveUrlLoader.from_js_options(
-        site.url(), {"callerOptions": {"maxConcurrency": 1}}
+        site.url(), {"callerOptions": {"maxConcurrency": 1}}, **UNCHECKED
     ).load()
     assert [document.page_content for document in documents[1:]] == ["True"] * 4

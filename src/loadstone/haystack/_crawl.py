@@ -1,4 +1,4 @@
-"""Haystack 1.x's rules for a crawl: every URL gives the whole body's text, whatever its status."""
+"""Haystack 1.x's rules for a crawl: every page gives its whole body's text."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ import turbohtml
 
 from loadstone import _urls
 from loadstone._content import Content
-from loadstone._crawl.policy import CrawlPolicy, Rendered, Scope
+from loadstone._crawl.policy import DropInPolicy, Rendered, Scope
 from loadstone._errors import Problem, Skipped
 from loadstone._html import parse_html
 from loadstone._model import Input, Part
@@ -18,14 +18,17 @@ _NOT_TEXT = "script, style, template, noscript"
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 
 
-class EveryPage(CrawlPolicy):
+class EveryPage(DropInPolicy):
     """It needs the `raw` option, so that a page's part is its HTML."""
 
     # One group for all start pages orders the documents by level, then by start page.
     group = "haystack"
-    probes = False
+    advice_on_shells = "To run it: pip install 'loadstone[browser]' && playwright install chromium"
 
-    def __init__(self, url: str, filters: Sequence[re.Pattern[str]], *, hidden_text: bool) -> None:
+    def __init__(
+        self, url: str, filters: Sequence[re.Pattern[str]], *, hidden_text: bool, checks: bool
+    ) -> None:
+        super().__init__(checks=checks)
         # The caller's spelling, less any login.
         self.as_given = re.sub(r"^([^/]*//)[^/?#]*@", r"\1", url)
         self._filters, self._hidden_text = filters, hidden_text
@@ -47,34 +50,20 @@ class EveryPage(CrawlPolicy):
         ]
 
     def response_problem(self, response: Response) -> Problem | None:
-        """An error that a browser shows as text is a page. One in any other form is a failure."""
-        is_page = response.media_type in _SHOWN and response.body and not response.is_challenge
+        """Unchecked, an error that a browser shows as text is a page. One in any other form is a failure."""
+        is_page = not self.checks and response.media_type in _SHOWN and response.body
         return None if is_page else super().response_problem(response)
-
-    def markup_problem(self, content: Content, asked: str) -> Problem | None:
-        wall = super().markup_problem(content, asked)
-        if wall and wall.reason == "login-required":
-            content.warnings.append(str(wall))
-        return wall if wall and wall.reason == "blocked" else None
-
-    def without_browser(self, problem: Problem, *, is_needed: bool) -> str:
-        return f"Its scripts were not run. {problem.detail}"
 
     def finish(self, content: Content, response: Response, rendered: Rendered | None) -> None:
         """Put the text in place of the HTML, and keep only the links of `<a>` elements."""
-        if error := response.problem():
-            content.warnings.insert(0, f"It is an error page ({error.reason}).")
-        if rendered and content.problem and content.problem.reason == "empty-shell":
-            content.warnings.append(str(content.problem))
-            content.problem = None
-        if content.problem or not content.web.signals:
+        super().finish(content, response, rendered)
+        if not content.web.signals:
             return
         tree = parse_html(next((part.text for part in content.parts), ""))
         hrefs = (str(href).strip() for href in tree.xpath_iter("//a/@href"))
         anchors = set(_urls.resolve_all(hrefs, tree.base_url(rendered.url if rendered else response.url)))
         content.web.links = [link for link in content.web.links if link in anchors]
         content.parts = [Part(self._text_of(tree.select_one("body"), rendered), verbatim=True)]
-        content.web.signals = None
 
     def _link_refusal(self, url: str, depth: int, origins: set[str], scope: Scope) -> Problem | None:
         if _urls.origin(url) not in origins:

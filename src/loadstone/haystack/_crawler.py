@@ -3,12 +3,13 @@
 # Annotations are not postponed here, as 1.x may evaluate them when it loads YAML.
 import contextlib
 import hashlib
+import inspect
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from loadstone._crawl.source import WebSource
 from loadstone._engine.run import Job
@@ -81,9 +82,11 @@ class Archive:
 class Crawler(KeepsLedger, Node):
     """Crawls sites in a browser, and gives each page's text as a `Document`.
 
+    Error pages, login forms and empty shells are left out, unless `check_response_status` is false.
     Other keywords are loadstone's options, such as `max_pages`, `header` or `ignore_robots=False`.
     """
 
+    __module__ = "loadstone.haystack"  # the name that it is saved under
     outgoing_edges = 1
 
     def __init__(
@@ -100,6 +103,8 @@ class Crawler(KeepsLedger, Node):
         crawler_naming_function: Callable[[str, str], str] | None = None,
         webdriver_options: list[str] | None = None,
         webdriver: object = None,
+        *,
+        check_response_status: bool = True,
         **options: Any,
     ) -> None:
         super().__init__()
@@ -119,7 +124,23 @@ class Crawler(KeepsLedger, Node):
         self.overwrite_existing_files = overwrite_existing_files
         self.file_path_meta_field_name = file_path_meta_field_name
         self.crawler_naming_function = crawler_naming_function
+        self.webdriver_options = webdriver_options
+        self.check_response_status = check_response_status
+        self._given_options = options
         self._options = _DEFAULTS.merge(_options_for(_listed(webdriver_options))).merge(options)
+
+    def to_dict(self) -> dict[str, Any]:
+        """In haystack-ai's form. 1.x saves a node's arguments by itself."""
+        from loadstone.haystack._saving import to_dict
+
+        named = inspect.signature(Crawler.__init__).parameters.keys() & vars(self).keys()
+        return to_dict(self, {name: getattr(self, name) for name in sorted(named)} | self._given_options)
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> Self:
+        from loadstone.haystack._saving import from_dict
+
+        return from_dict(cls, data)
 
     def crawl(
         self,
@@ -145,7 +166,10 @@ class Crawler(KeepsLedger, Node):
         )
         filters = _compiled(_listed(filter_urls or self.filter_urls))
         hidden_text = _either(extract_hidden_text, self.extract_hidden_text)
-        policies = [EveryPage(url, filters, hidden_text=hidden_text) for url in start_urls]
+        policies = [
+            EveryPage(url, filters, hidden_text=hidden_text, checks=self.check_response_status)
+            for url in start_urls
+        ]
         starts = [WebSource(url, options, policy) for url, policy in zip(start_urls, policies, strict=True)]
         as_given = {starts[n].name: policies[n].as_given for n in reversed(range(len(starts)))}
         archive = None

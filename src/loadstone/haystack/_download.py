@@ -101,7 +101,7 @@ class ThreadedTransport:
 Transport: TypeAlias = AsyncTransport | ThreadedTransport
 
 
-def _as_ours(response: httpx.Response) -> Response:
+def as_ours(response: httpx.Response) -> Response:
     return Response(str(response.url), response.status_code, response.headers.multi_items(), response.content)
 
 
@@ -191,13 +191,14 @@ class Downloader:
             raise httpx.ReadTimeout("The headers came too slowly.", request=request) from None
 
     async def _read(self, response: httpx.Response) -> bytes:
-        _check_encoding(response)
         if response.is_success:
             length = response.headers.get("content-length", "")
             self._check_caps(int(length) if length.isdecimal() else 0, 0)
         # httpx would take a packed body that breaks off for a whole one. A hook may have read it already.
-        coding = response.headers.get("content-encoding", "").strip().lower()
-        raw = response.is_success and coding in compression.CODINGS and not response.is_stream_consumed
+        coding = response.headers.get("content-encoding", "")
+        raw = compression.CODINGS.issuperset(compression.layers(coding)) and not response.is_stream_consumed
+        if not raw:
+            _check_encoding(response)
         chunks, size, started = [], 0, time.monotonic()
         async for chunk in self.transport.chunks(response, raw=raw):
             chunks.append(chunk)
@@ -208,11 +209,15 @@ class Downloader:
         return self._unpacked(b"".join(chunks), coding, response) if raw else b"".join(chunks)
 
     def _unpacked(self, body: bytes, coding: str, response: httpx.Response) -> bytes:
+        most = self.options.max_size + 1 if response.is_success else _MAX_ERROR_BODY
         try:
-            body = compression.decompress(body, coding, self.options.max_size + 1)
+            body = compression.decompress(body, coding, most)
         except Failed as problem:
+            if not response.is_success:  # the status says enough
+                return b""
             raise httpx.DecodingError(problem.detail, request=response.request) from problem
-        self._check_caps(len(body), 0)
+        if response.is_success:
+            self._check_caps(len(body), 0)
         return body
 
     def _check_caps(self, size: int, seconds: float) -> None:
@@ -256,14 +261,14 @@ def _may_pass(error: httpx.HTTPError) -> bool:
 
 
 def _wait_asked(error: httpx.HTTPError) -> float:
-    return _as_ours(error.response).retry_after if isinstance(error, httpx.HTTPStatusError) else 0.0
+    return as_ours(error.response).retry_after if isinstance(error, httpx.HTTPStatusError) else 0.0
 
 
 def problem_of(error: Exception) -> Problem:
     match error:
         case Problem():
             return error
-        case httpx.HTTPStatusError() if problem := _as_ours(error.response).problem():
+        case httpx.HTTPStatusError() if problem := as_ours(error.response).problem():
             return problem
         case httpx.TimeoutException():
             return Failed("timeout", "The site was silent for too long. Try later, or raise timeout.")

@@ -17,6 +17,7 @@ from haystack.dataclasses import ByteStream
 from haystack.version import __version__ as haystack_version
 
 from loadstone import Ledger, _urls
+from loadstone._crawl.policy import error_in
 from loadstone._engine.session import Session
 from loadstone._errors import Outcome, Problem, UsageError
 from loadstone._html import find_signals, parse_html
@@ -27,6 +28,7 @@ from loadstone.haystack._download import (
     Downloader,
     ThreadedTransport,
     Transport,
+    as_ours,
     origins_of,
     problem_of,
 )
@@ -34,7 +36,7 @@ from loadstone.haystack._framework import KeepsLedger, log
 
 _AGENT_PREFIX = "haystack/LinkContentFetcher/"
 _HEADERS = {"Accept-Encoding": "gzip, deflate", "Accept-Language": "en-US,en;q=0.9,it;q=0.8,es;q=0.7"}
-_OPTIONS = ("max_size", "min_speed", "max_wait", "connections", "public_only")
+_OPTIONS = ("max_size", "min_speed", "max_wait", "connections", "public_only", "check_response_status")
 
 Handler: TypeAlias = Callable[[httpx.Response], ByteStream]
 
@@ -47,6 +49,7 @@ _LARGEST_SHELL = 1_000_000
 class LinkContentFetcher(KeepsLedger):
     """Fetches URLs as `ByteStream`s, in their order.
 
+    An error page that comes with a 200 is a failure too, unless `check_response_status=False` is given.
     Other keywords are loadstone's `max_size`, `min_speed`, `max_wait`, `connections` and `public_only`.
     """
 
@@ -75,7 +78,9 @@ class LinkContentFetcher(KeepsLedger):
         self.client_kwargs = {"timeout": timeout, "follow_redirects": True, **(client_kwargs or {})}
         self.request_headers = request_headers or {}
         self.handlers = dict(_HANDLERS)
-        self._given_options, self._options = options, Options().merge(options)
+        self._given_options = dict(options)
+        self.check_response_status = options.pop("check_response_status", True)
+        self._options = Options().merge(options)
         self._client: httpx.Client | None = None
         self._async_client: httpx.AsyncClient | None = None
         self._loop: asyncio.AbstractEventLoop | None = None
@@ -145,8 +150,10 @@ class LinkContentFetcher(KeepsLedger):
 
     def _downloader(self, urls: Sequence[str], transport: Transport) -> Downloader:
         headers = httpx.Headers(_HEADERS)
-        headers.update(self.client_kwargs.get("headers"))
-        headers.update(self.request_headers)
+        for given in (self.client_kwargs.get("headers"), self.request_headers):
+            # One by one, so that the last of two spellings of a name replaces the first.
+            for name, value in httpx.Headers(given).raw:
+                headers.update([(name, value)])
         # A saved pipeline spells out the default agent, which must not outrank the caller's header.
         is_default = all(agent.startswith(_AGENT_PREFIX) for agent in self.user_agents)
         agents = [headers["user-agent"]] if is_default and "user-agent" in headers else self.user_agents
@@ -173,7 +180,12 @@ class LinkContentFetcher(KeepsLedger):
 
     async def _fetch(self, url: str, downloader: Downloader) -> ByteStream | Exception:
         try:
-            return _stream_of(await downloader.get(url), url, self.handlers)
+            response = await downloader.get(url)
+            if self.check_response_status:
+                asked = str((response.history or [response])[0].url)
+                if problem := await asyncio.to_thread(error_in, as_ours(response), asked):
+                    return problem
+            return _stream_of(response, url, self.handlers)
         except Exception as error:  # noqa: BLE001 - it becomes a ledger entry
             return error
 

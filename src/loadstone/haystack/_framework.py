@@ -6,7 +6,7 @@ import inspect
 import logging
 from typing import TYPE_CHECKING, Any
 
-from loadstone import Ledger
+from loadstone import Ledger, Outcome
 
 try:
     from haystack import Document, __version__  # type: ignore[attr-defined]
@@ -17,6 +17,8 @@ __all__ = ["IS_1X", "Document", "KeepsLedger", "Node", "document_from", "hash128
 
 log = logging.getLogger("loadstone")
 IS_1X = __version__.startswith("1.")
+_LOST = (Outcome.FAILED, Outcome.MISSING)
+_NAMED = 3
 
 if TYPE_CHECKING or not IS_1X:
 
@@ -64,10 +66,13 @@ class KeepsLedger:
         return Ledger.of(()) if self._ledger is None else self._ledger
 
     def _log_ledger(self) -> None:
-        """One line on what failed, and one on the pages that were returned in spite of a doubt."""
-        if failures := self.ledger.describe_failures():
-            log.warning("%s", failures)
-        if first := next(warned := self.ledger.warned(), None):
+        """One line on what was left out, and one on the pages that were returned in spite of a doubt."""
+        if lost := [entry for entry in self.ledger if entry.outcome in _LOST or entry.reason == "login-page"]:
+            named = "; ".join(f"{entry.input} ({entry.reason}: {entry.detail})" for entry in lost[:_NAMED])
+            rest = "; the ledger has the rest" if len(lost) > _NAMED else ""
+            log.warning("%d of %d inputs were not loaded: %s%s", len(lost), len(self.ledger), named, rest)
+        warned = (entry for entry in self.ledger.warned() if entry.outcome is Outcome.LOADED)
+        if first := next(warned, None):
             more = sum(1 for _ in warned)
             rest = f" The ledger has warnings for {more} more." if more else ""
             log.warning("%s: %s%s", first.input, " ".join(first.warnings), rest)

@@ -1,16 +1,15 @@
 """`LoadstoneSource`: the engine and its schema as a component."""
 
-import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
-from haystack import Document, component, default_from_dict, default_to_dict
-from haystack.utils import Secret, deserialize_callable, serialize_callable
+from haystack import Document, component
 
 from loadstone import AsyncRun, Run, _model, aload, load
 from loadstone._model import SourceName
 from loadstone._options import Options
 from loadstone.haystack._framework import KeepsLedger
+from loadstone.haystack._saving import from_dict, revealed, to_dict
 
 _RUN_SETTINGS = ("config", "strict", "fail_fast", "cluster")
 
@@ -40,20 +39,18 @@ class LoadstoneSource(KeepsLedger):
 
     def to_dict(self) -> dict[str, Any]:
         given = {"sources": self.sources, "raise_on_failure": self.raise_on_failure, **self.options}
-        return default_to_dict(self, **_mapped(given, _saved))
+        return to_dict(self, given)
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:
-        return default_from_dict(
-            cls, {**data, "init_parameters": _mapped(data["init_parameters"], _restored)}
-        )
+        return from_dict(cls, data)
 
     @component.output_types(documents=list[Document])
     def run(self, sources: list[Any] | None = None) -> dict[str, Any]:
         """Load these sources, or else the constructor's, or else those of loadstone.toml."""
         if sources == []:
             return self._nothing()
-        with load(*self._named(sources), **_mapped(self.options, _revealed)) as run:
+        with load(*self._named(sources), **revealed(self.options)) as run:
             documents = [_theirs(document) for document in run]
         return self._conclude(run, documents)
 
@@ -62,12 +59,12 @@ class LoadstoneSource(KeepsLedger):
         """`run`, without blocking the event loop."""
         if sources == []:
             return self._nothing()
-        async with aload(*self._named(sources), **_mapped(self.options, _revealed)) as run:
+        async with aload(*self._named(sources), **revealed(self.options)) as run:
             documents = [_theirs(document) async for document in run]
         return self._conclude(run, documents)
 
     def _named(self, sources: list[Any] | None) -> list[SourceName]:
-        return [_mapped(source, _revealed) for source in _listed(sources) or self.sources]
+        return [revealed(source) for source in _listed(sources) or self.sources]
 
     def _nothing(self) -> dict[str, Any]:
         """An earlier component that found no sources does not ask for the default ones."""
@@ -89,32 +86,3 @@ def _listed(sources: SourceName | list[SourceName] | None) -> list[SourceName]:
     if isinstance(sources, Iterable) and not isinstance(sources, str | Mapping):
         return list(sources)
     return [sources] if sources else []
-
-
-def _mapped(value: Any, convert: Callable[[Any], Any]) -> Any:
-    """Convert a value and everything within it."""
-    value = convert(value)
-    if isinstance(value, Mapping):
-        return {key: _mapped(inner, convert) for key, inner in value.items()}
-    return [_mapped(inner, convert) for inner in value] if isinstance(value, list | tuple) else value
-
-
-def _revealed(value: object) -> object:
-    return value.resolve_value() if isinstance(value, Secret) else value
-
-
-def _saved(value: object) -> object:
-    if isinstance(value, Secret):
-        return value.to_dict()
-    if callable(value):
-        return {"type": "function", "name": serialize_callable(value)}
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
-def _restored(value: object) -> object:
-    match value:
-        case {"type": "env_var"} if isinstance(value, dict):
-            return Secret.from_dict(value)
-        case {"type": "function", "name": str(name)}:
-            return deserialize_callable(name)
-    return value

@@ -204,9 +204,9 @@ class LedgerWriter:
         ]
 
     def log_failures(self) -> None:
-        log_once(
-            "Not loaded", [f"{entry.input} ({entry.reason}: {entry.detail})" for entry in self.failures()]
-        )
+        forms = [entry for entry in self.entries.values() if entry.reason == "login-page"]
+        lines = [f"{entry.input} ({entry.reason}: {entry.detail})" for entry in self.failures() + forms]
+        log_once("Not loaded", lines)
 
     def log_warnings(self) -> None:
         warned = [entry for entry in self.entries.values() if entry.warnings and entry.documents]

@@ -2,7 +2,6 @@
 
 import dataclasses
 import re
-import urllib.request
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -12,15 +11,16 @@ from turbohtml.detect import detect
 
 from loadstone import _urls
 from loadstone._content import Content
-from loadstone._crawl.policy import CrawlPolicy, Rendered, Scope
+from loadstone._crawl.policy import DropInPolicy, Rendered, Scope
 from loadstone._errors import Missing, Problem, Skipped, UsageError
 from loadstone._html import find_signals, parse_html, source_of
 from loadstone._model import Part
-from loadstone._net import Request, Response, blocked
+from loadstone._net import Request, Response, environment
 from loadstone._options import Options
 from loadstone._parsers.as_is import is_text
 
-SHELL = 'It is an empty shell that a script fills; pass render="auto" to run it in a browser.'
+_RENDER = 'Pass render="auto" to run it in a browser.'
+SHELL = f"It is an empty shell that a script fills. {_RENDER}"
 _HTML_TAG = re.compile(r"<html[\s>]", re.I)
 _PROXY_KEY = re.compile(r"(https?|all)(://[^/]+)?")
 _PROXY = re.compile(r"(https?://)?[^/\s]+/?")
@@ -35,7 +35,7 @@ class RawPage(NamedTuple):
 
 
 @dataclasses.dataclass
-class RawCrawl(CrawlPolicy):
+class RawCrawl(DropInPolicy):
     start: str
     options: Options
     prevent_outside: bool
@@ -52,9 +52,10 @@ class RawCrawl(CrawlPolicy):
     # The caller's function may ask for the bytes.
     keep_body: bool
 
-    probes = False
+    advice_on_shells = _RENDER
 
     def __post_init__(self) -> None:
+        super().__init__(checks=self.check_status)
         # Links that the original would follow, since it takes the whole host by default.
         self.left_out: set[str] = set()
         self._base = _absolute(self.base_url, self.start, "base_url") if self.base_url else None
@@ -66,14 +67,17 @@ class RawCrawl(CrawlPolicy):
         options = self.options
         self.trusted = _urls.with_upgrade(self._base or self.start)
         self.merges_redirects = not options.keep_duplicates
-        # Only duplicates, robots tags and rendering need the engine's own reading of a page.
-        self.parses = not (options.keep_duplicates and options.ignore_robots and options.render == "never")
+        # Duplicates, robots tags and rendering go by the engine's reading. The checks only consult it.
+        self._needs_reading = not (
+            options.keep_duplicates and options.ignore_robots and options.render == "never"
+        )
+        self.parses = self._needs_reading or self.checks
 
     def adjust(self, request: Request) -> None:
         # The other headers go only to the site that they were given for.
         pairs = [*request.headers.items(), *self.options.accept_headers]
         request.headers = dict(requests.structures.CaseInsensitiveDict(pairs))
-        if proxy := requests.utils.select_proxy(request.url, dict(self.proxies)):
+        if (proxy := self._proxy_for(request.url)) is not None:
             request.options = dataclasses.replace(request.options, proxy=proxy)
         if not self.options.retries:  # a 429 still pauses the host, but its page is not asked for again
             request.options = dataclasses.replace(request.options, max_wait=0)
@@ -92,38 +96,44 @@ class RawCrawl(CrawlPolicy):
         return Skipped("out-of-scope", f"It is not below {root}. Widen base_url to load it.")
 
     def response_problem(self, response: Response) -> Problem | None:
-        if self.check_status and response.status >= 400 and (problem := response.problem()):
+        if self.checks and (problem := response.problem()):
             # Only a failure stops a run.
             return problem.as_failure() if self.stop_at_missing and isinstance(problem, Missing) else problem
         if not is_text(response.body):
             return Skipped("not-a-document", "It is not text. LoadstoneLoader reads PDFs and other files.")
         return None
 
-    def markup_problem(self, content: Content, asked: str) -> Problem | None:
-        """A login form is a page like any other here, but a challenge is never run in a browser."""
-        is_challenge = content.web.signals and content.web.signals.challenge
-        return blocked() if is_challenge and self.options.render != "never" else None
-
     def may_render(self, response: Response) -> bool:
-        return response.ok and self.options.render != "never"
+        return response.ok and self.options.render != "never" and super().may_render(response)
+
+    def without_browser(self, problem: Problem, *, is_needed: bool) -> str:
+        if is_needed and self.checks:
+            raise problem
+        return super().without_browser(problem, is_needed=is_needed)
 
     def finish(self, content: Content, response: Response, rendered: Rendered | None) -> None:
-        if content.problem or content.web.is_sitemap:
+        if not self._needs_reading:  # what our parsers make of it must not cost the caller its raw text
+            content.problem, content.warnings, content.web.is_sitemap = None, [], False
+        if content.web.is_sitemap:
             return
         tree, html, encoding = self._decode(response)
         if rendered:
             tree, html = parse_html(rendered.html), rendered.html
         answer = dataclasses.replace(response, body=response.body if self.keep_body else b"")
         content.parts, content.attached = [Part(html, verbatim=True)], []
+        super().finish(content, response, rendered)
         content.value = RawPage(answer, encoding, _head(tree, html))
         if content.web.links or self.options.ignore_robots:  # else the page may have said nofollow
             content.web.links = self._links(tree, html, response.url)
-        if response.status >= 400:
-            content.warnings.append(
-                f"It is an error page, of HTTP status {response.status}; pass check_response_status=True."
-            )
-        elif self.options.render == "never" and find_signals(tree).shell:
+        if not self.checks and response.ok and self.options.render == "never" and find_signals(tree).shell:
             content.warnings.append(SHELL)
+
+    def _proxy_for(self, url: str) -> str | None:
+        """As in requests. "" is none at all, and None leaves the choice to the environment."""
+        proxy = requests.utils.select_proxy(url, {key: proxy or "" for key, proxy in self.proxies.items()})
+        return (
+            "" if proxy is None and environment.is_exempt(url, self.proxies.get("no_proxy") or "") else proxy
+        )
 
     def _refusal_by_rule(self, url: str, depth: int, scope: Scope) -> Problem | None:
         if url.startswith(self._excluded):
@@ -168,14 +178,10 @@ def _absolute(prefix: str, start: str, argument: str) -> str:
 
 def _check_proxies(proxies: Mapping[str, Any]) -> None:
     for key, proxy in proxies.items():
-        if not _PROXY_KEY.fullmatch(key) and not key.startswith("ftp"):
-            raise UsageError(
-                f"proxies has the key {key!r}; use http, https, all or scheme://host, and NO_PROXY"
-            )
-        if proxy and not _PROXY.fullmatch(proxy):
+        if not (_PROXY_KEY.fullmatch(key) or key.startswith(("ftp", "no_proxy"))):
+            raise UsageError(f"proxies has the key {key!r}; use http, https, all, scheme://host or no_proxy")
+        if proxy and key != "no_proxy" and not _PROXY.fullmatch(proxy):
             raise UsageError(f"proxies[{key!r}] must be an HTTP proxy's URL; SOCKS is not supported")
-        if not proxy and key.partition(":")[0] in urllib.request.getproxies():
-            raise UsageError(f"proxies[{key!r}] can't turn the environment's proxy off; set NO_PROXY")
 
 
 def _unescaped(href: str) -> str:

@@ -15,7 +15,7 @@ from loadstone._options import Options
 from loadstone._parsers.as_is import docx_text
 from loadstone._wording import printable
 from loadstone.langchain._base import NETWORK, FileLoader, ledger_name, with_keywords
-from loadstone.langchain._requests import as_raised
+from loadstone.langchain._requests import as_raised, with_netrc
 
 
 class LocatedLoader(FileLoader):
@@ -68,7 +68,7 @@ class Docx2txtLoader(LocatedLoader):
 def _download(url: str, options: Options) -> bytes:
     try:
         with Session.borrowed() as session:
-            response = session.download(url, options)
+            response = session.download(url, with_netrc(options, url))
     except Problem as problem:
         raise as_raised(url, problem) from problem
     if response.status != 200:

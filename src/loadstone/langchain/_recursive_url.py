@@ -12,6 +12,7 @@ from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Mappi
 from typing import Any, Self
 
 from langchain_core.documents import Document
+from requests.structures import CaseInsensitiveDict
 
 from loadstone import _model, _urls
 from loadstone._content import Result
@@ -24,7 +25,7 @@ from loadstone._text import shape
 from loadstone._wording import count_of
 from loadstone.langchain._base import NETWORK, LedgerWriter, RunLoader, as_tuple, log, log_once, with_keywords
 from loadstone.langchain._crawl import SHELL, RawCrawl, RawPage
-from loadstone.langchain._requests import PageResponse, as_raised
+from loadstone.langchain._requests import PageResponse, as_raised, with_netrc
 
 _AS_THE_ORIGINAL = Options(
     raw=True, render="never", ignore_robots=True, no_sitemaps=True, keep_duplicates=True, retries=0
@@ -53,6 +54,7 @@ _MOST_CONNECTIONS = 256
 class RecursiveUrlLoader(RunLoader):
     """Loads a page and those that it links to, concurrently and in breadth-first order.
 
+    Error pages, login forms and empty shells are left out, unless `check_response_status` is false.
     Further keywords are loadstone's options, such as `raw=False`, `retries=3` or `render="auto"`.
     """
 
@@ -69,8 +71,8 @@ class RecursiveUrlLoader(RunLoader):
         timeout: float | None = 10,
         prevent_outside: bool = True,
         link_regex: str | re.Pattern[str] | None = None,
-        headers: Mapping[str, str] | None = None,
-        check_response_status: bool = False,
+        headers: Mapping[str, str | bytes | None] | None = None,
+        check_response_status: bool = True,
         continue_on_failure: bool = True,
         *,
         base_url: str | None = None,
@@ -146,7 +148,11 @@ class RecursiveUrlLoader(RunLoader):
         return Job(sources, RunOptions(fail_fast=not self.continue_on_failure))
 
     def _options(self) -> Options:
-        headers = {name: value for name, value in (self.headers or {}).items() if value is not None}
+        headers = {
+            name: value.decode("latin-1") if isinstance(value, bytes) else value
+            for name, value in CaseInsensitiveDict(self.headers).items()
+            if value is not None
+        }
         timeout = max(self.timeout) if isinstance(self.timeout, tuple) else self.timeout
         options = _AS_THE_ORIGINAL.merge(
             {
@@ -161,7 +167,9 @@ class RecursiveUrlLoader(RunLoader):
         if not isinstance(self.ssl, bool | str | os.PathLike | None):
             raise UsageError("ssl must be True, False or the path of a file of certificates")
         # The engine hands over whole HTML, since that is what the caller's functions take.
-        return dataclasses.replace(options, raw=True, select=None, by="unit", chunk_size=None)
+        return dataclasses.replace(
+            with_netrc(options, self.url), raw=True, select=None, by="unit", chunk_size=None
+        )
 
     def _takes_response(self) -> bool:
         extractor = self.metadata_extractor

@@ -1,4 +1,4 @@
-"""Answers and errors in the forms of `requests`, which the original loaders expose."""
+"""Logins, answers and errors in the forms of `requests`, which the original loaders expose."""
 
 import re
 from contextlib import suppress
@@ -10,8 +10,10 @@ from typing import Any
 import requests
 import yarl
 
+from loadstone import _urls
 from loadstone._errors import Problem
 from loadstone._net import Response
+from loadstone._options import Options
 
 _ERRORS: dict[str, type[requests.RequestException]] = {
     "timeout": requests.ReadTimeout,
@@ -24,6 +26,12 @@ _ERRORS: dict[str, type[requests.RequestException]] = {
         ("dns-error", "connection-failed", "connection-dropped", "host-down"), requests.ConnectionError
     ),
 }
+
+
+def with_netrc(options: Options, url: str) -> Options:
+    """The login that .netrc holds for this URL's host, unless the caller gave one."""
+    login = None if options.auth else requests.utils.get_netrc_auth(_urls.resolve(url) or "")
+    return options.merge({"auth": login})
 
 
 def as_raised(url: str, problem: Problem) -> Exception:
