@@ -214,6 +214,13 @@ def test_the_file_is_that_of_haystack_1(site, tmp_path):
     )
 
 
+def test_a_token_in_a_start_url_is_sent_but_not_kept(site, tmp_path):
+    site.page("/?access_token=hunter2")
+    (document,) = static([site.url("/?access_token=hunter2")], output_dir=tmp_path).crawl()
+    assert document.meta == {"url": site.url()}
+    assert "hunter2" not in next(tmp_path.iterdir()).name
+
+
 def test_file_names():
     assert default_name("http://site.test/a", "") == "http___site.test_a_39a7c3"
     assert default_name('http://site.test/"\\', "").startswith("http___site.test____")

@@ -120,7 +120,7 @@ def test_failures_give_no_stream_one_warning_and_ledger_lines(site, fetch, warni
     site.serve("/broken", b"not gzip", headers={"Content-Encoding": "gzip"})
     fetcher = LinkContentFetcher(raise_on_failure=False)
     assert len(fetcher.ledger) == 0
-    login = site.url("/gone").replace("//", "//me:hunter2@")
+    login = site.url("/gone?access_token=hunter2").replace("//", "//me:hunter2@")
     paths = ("/", "/loop", "/drop", "/broken")
     assert len(fetch(fetcher, login, *map(site.url, paths), "no scheme", "http://127.0.0.1:port/")) == 1
     assert reasons(fetcher) == [
@@ -128,7 +128,7 @@ def test_failures_give_no_stream_one_warning_and_ledger_lines(site, fetch, warni
     ]
     (warning,) = warnings()
     assert "6 of 7" in warning and "hunter2" not in warning
-    assert len(site.hits("/gone")) == 1
+    assert len(site.hits("/gone?access_token=hunter2")) == 1
     assert fetch(fetcher, site.url("/gone")) == []
 
 

@@ -195,3 +195,9 @@ def test_a_damaged_file_is_named(write, loader_cls, name, content):
 def test_a_word_file_is_held_to_the_size_limit(guide):
     with pytest.raises(Failed, match="too-large"):
         Docx2txtLoader(guide, max_unpacked=1000).load()
+
+
+def test_the_ledger_knows_a_url_without_its_token(site):
+    site.serve("/a.pdf?access_token=hunter2", pdf(["Text"]))
+    loader = PyPDFLoader(site.url("/a.pdf?access_token=hunter2"))
+    assert loader.load() and [entry.input for entry in loader.ledger] == [site.url("/a.pdf")]

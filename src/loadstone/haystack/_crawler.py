@@ -171,7 +171,9 @@ class Crawler(KeepsLedger, Node):
             for url in start_urls
         ]
         starts = [WebSource(url, options, policy) for url, policy in zip(start_urls, policies, strict=True)]
-        as_given = {starts[n].name: policies[n].as_given for n in reversed(range(len(starts)))}
+        # A start page keeps the caller's first spelling, unless that holds a token.
+        spellings = reversed(list(zip(starts, policies, strict=True)))
+        as_given = {start.name: policy.as_given for start, policy in spellings if not start.tokens}
         archive = None
         if folder := output_dir or self.output_dir:
             archive = Archive(

@@ -23,6 +23,7 @@ from loadstone._errors import Outcome, Problem, UsageError
 from loadstone._html import find_signals, parse_html
 from loadstone._model import Entry
 from loadstone._options import Options, unknown_name
+from loadstone._tokens import key_of
 from loadstone.haystack._download import (
     AsyncTransport,
     Downloader,
@@ -168,7 +169,7 @@ class LinkContentFetcher(KeepsLedger):
             raise UsageError("urls is a list of URLs")
         downloader = self._downloader(urls, transport)
         fetched = await asyncio.gather(*(self._fetch(url, downloader) for url in urls))
-        latest = dict(zip((_urls.resolve(url) or url for url in urls), fetched, strict=True))
+        latest = dict(zip((key_of(_urls.resolve(url) or url) for url in urls), fetched, strict=True))
         self._ledger = Ledger.of(map(_entry_for, latest, latest.values()))
         match fetched:
             case [Problem() as refusal] if self.raise_on_failure:

@@ -13,6 +13,7 @@ from loadstone._engine.session import Session
 from loadstone._errors import Failed, Problem, UsageError
 from loadstone._options import Options
 from loadstone._parsers.as_is import docx_text
+from loadstone._tokens import key_of
 from loadstone._wording import printable
 from loadstone.langchain._base import NETWORK, FileLoader, ledger_name, with_keywords
 from loadstone.langchain._requests import as_raised, with_netrc
@@ -43,7 +44,7 @@ class LocatedLoader(FileLoader):
 
     @property
     def _input(self) -> str:
-        return self.web_path or ledger_name(self.file_path)
+        return key_of(self.web_path) if self.web_path else ledger_name(self.file_path)
 
     @property
     def _name(self) -> str:
