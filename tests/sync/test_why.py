@@ -1,7 +1,7 @@
 """`loadstone why`."""
 
 import pytest
-from sync.syncing import command, fill, notes, write
+from sync.syncing import command, fill, write
 
 
 def why(nights, name):
@@ -132,8 +132,9 @@ def test_a_paper_that_a_failed_query_may_have_listed(web, site, monkeypatch):
 
 
 def test_a_source_no_longer_named(files, folder, tmp_path):
-    files(folder, other := notes(tmp_path / "other", 2))
+    files(folder, other := write(tmp_path / "other", {"0.note": "Quay", "1.note": "Dock"}))
     files()
     assert "--prune" in why(files, other / "0.note")["what to do"]
     files(prune=True)
     assert "held back" in why(files, other / "0.note")["note"]
+    assert "note" not in why(files, folder / "0.note")

@@ -55,8 +55,8 @@ def _lines(db: sqlite3.Connection, name: str) -> list[tuple[str, str]]:
         lines += [("similar", other) for other in _similar(db, key if "://" in key else printable(name))]
     if stored:
         lines += _from_store(stored)
-    if held := runs[0].summary["held"]:
-        lines += [("note", f"The last sync was held back and changed nothing: {'; '.join(held)}.")]
+    if held := [each for each in runs[0].summary["held"] if not stored or f" {stored.root}, " in each]:
+        lines += [("note", f"The last sync held back a source: {'; '.join(held)}.")]
     elif stored and stored.stale_since:
         until = "a second sync finds it absent" if stored.doubt else "there is evidence that it is gone"
         lines += [("note", f"The last good version is kept until it loads again or {until}.")]
