@@ -10,11 +10,11 @@ is downloaded on the first run. Install what it needs from the repository's root
 
 import argparse
 import hashlib
+import os
 import sys
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from huggingface_hub import hf_hub_download
 from langchain_core.embeddings import Embeddings
 from langchain_core.vectorstores import InMemoryVectorStore
@@ -30,6 +30,10 @@ class MiniLM(Embeddings):
     """The mean of a text's token vectors, which is how this model was trained to be used."""
 
     def __init__(self):
+        # Unless this is set before its import, onnxruntime keeps a device id for telemetry.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+
         onnxruntime.disable_telemetry_events()
         self.model = onnxruntime.InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"))
         self.tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json")).compile()
