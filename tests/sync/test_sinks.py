@@ -1,6 +1,7 @@
 """Delivery into real stores."""
 
 import dataclasses
+import json
 import sqlite3
 from unittest.mock import Mock
 
@@ -8,63 +9,22 @@ import pytest
 from haystack.document_stores.in_memory import InMemoryDocumentStore
 from haystack.document_stores.types import DuplicatePolicy
 from haystack.errors import FilterError
-from langchain_core.embeddings import Embeddings
-from langchain_core.vectorstores import InMemoryVectorStore, VectorStore
-from sync.syncing import OPTIONS, Index, Nights, notes, write
+from sync.stores import STORES, VECTOR_STORES, Counted, Searched, expected_of, found_in, pgvector
+from sync.syncing import OPTIONS, Index, write
 
 import loadstone
 from loadstone import Part
 
 
-class Counting(Embeddings):
-    def __init__(self):
-        self.texts = []
-
-    def embed_documents(self, texts):
-        self.texts += texts
-        return [self.embed_query(text) for text in texts]
-
-    def embed_query(self, text):
-        return [1.0, float(len(text))]
-
-
-def in_memory(embeddings):
-    return InMemoryVectorStore(embeddings)
-
-
-def qdrant(embeddings):
-    from langchain_qdrant import QdrantVectorStore
-    from qdrant_client import QdrantClient, models
-
-    client = QdrantClient(":memory:")
-    client.create_collection("docs", models.VectorParams(size=2, distance=models.Distance.COSINE))
-    return QdrantVectorStore(client, "docs", embeddings, validate_collection_config=False)
-
-
-STORES = [in_memory, qdrant]
-
-
-def found_in(store):
-    """All that a search can find, less the keys that a store adds of its own."""
-    return sorted(
-        (document.page_content, sorted(item for item in document.metadata.items() if item[0][0] != "_"))
-        for document in store.similarity_search("anything", k=1000)
-    )
-
-
-def expected_of(nights):
-    return sorted((document.text, sorted(document.metadata.items())) for document in nights.corpus().values())
-
-
-@pytest.mark.parametrize("make", STORES)
-def test_a_vector_store_embeds_each_text_once(files, folder, make):
-    store = make(embeddings := Counting())
+@pytest.mark.parametrize("kind", VECTOR_STORES)
+def test_a_vector_store_embeds_each_text_once(files, folder, new_index, kind):
+    store = new_index(kind)
 
     def night(**options):
-        embeddings.texts.clear()
+        store.embeddings.texts.clear()
         files(to=store, **options)
         assert found_in(store) == expected_of(files)
-        return embeddings.texts
+        return store.embeddings.texts
 
     write(folder, {"rows.note": "One\nTwo"})
     assert len(night()) == 6
@@ -76,68 +36,61 @@ def test_a_vector_store_embeds_each_text_once(files, folder, make):
     assert night(parsers=without_rows) == []
 
 
-@pytest.mark.parametrize("make", STORES)
-def test_a_new_vector_store_gets_everything(files, folder, make):
-    files(to=make(Counting()))
-    (folder / "1.note").unlink()
-    files(to=(new := make(Counting())))
-    assert found_in(new) == expected_of(files)
+@pytest.mark.parametrize("kind", [*STORES, "searched"])
+def test_two_unnamed_stores_that_take_turns_are_both_right(files, folder, new_index, kind):
+    stores = new_index(kind), new_index(kind)
+    for edits in ({}, {"0.note": "Above\nNote 0", "1.note": "Edited"}, {"0.note": "Above"}):
+        write(folder, edits)
+        for store in stores:
+            files(to=store)
+            assert found_in(store) == expected_of(files)
 
 
-@pytest.mark.parametrize("make", STORES)
-def test_a_batch_that_arrived_unconfirmed_is_not_embedded_again(files, make, monkeypatch):
-    store = make(embeddings := Counting())
-    add = store.add_documents
-
-    def add_and_time_out(*arguments, **options):
-        add(*arguments, **options)
-        raise TimeoutError
-
-    with monkeypatch.context() as patch, pytest.raises(loadstone.SinkError):
-        patch.setattr(store, "add_documents", add_and_time_out)
-        files(to=store)
-    files(to=store)
-    assert (found_in(store), len(embeddings.texts)) == (expected_of(files), 4)
-
-
-def test_an_old_copy_of_a_vector_store_catches_up(tmp_path):
-    nights = Nights(tmp_path, folder := notes(tmp_path / "docs", 60))
-    nights(to=(store := in_memory(Counting())))
-    backup = dict(store.store)
-    write(folder, {"new.note": "New"})
-    nights(to=store)
-    store.store = backup
-    nights(to=store)
-    assert (found_in(store), len(store.embedding.texts)) == (expected_of(nights), 62)
-
-
-class Plain(VectorStore):
-    """It has no `get_by_ids`, and adds an id twice if it is given twice."""
-
-    def __init__(self):
-        self.rows = []
-
-    def add_documents(self, documents, **_):
-        self.rows += documents
-
-    def delete(self, ids=None):
-        self.rows = [row for row in self.rows if row.id not in ids]
-
-    def similarity_search(self, query, k=4):
-        return self.rows
-
-    from_texts = None
-
-
-def test_any_vector_store_will_do(files, folder):
-    files(to=(store := Plain()))
-    write(folder, {"0.note": "Above\nNote 0", "1.note": "Edited"})
+@pytest.mark.parametrize("kind", [*VECTOR_STORES, "searched"])
+def test_a_batch_that_arrived_unconfirmed_is_held_once(files, new_index, kind, monkeypatch):
+    store = new_index(kind)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("loadstone._store.corpus.Cursor.confirm", Mock(side_effect=KeyboardInterrupt))
+        files(to=store, changes=None)
     files(to=store)
     assert found_in(store) == expected_of(files)
+    assert len(store.embeddings.texts) == (8 if kind == "searched" else 4)
+
+
+def test_lancedb_keeps_every_write_and_metadata_of_any_shape(files, folder, new_index):
+    def read(file):
+        return [Part(line, json.loads(line)) for line in file.read().decode().splitlines()]
+
+    store, lines = new_index("lancedb"), [{"n": number} for number in range(150)]
+    for more in ({"a.b c": True, "x": 1}, {"x": 1.5}, {"n": "none", "a.b c": 2**60}, {"x": 3}):
+        lines.append(more)
+        write(
+            folder,
+            {f"{name}.note": "{}" for name in "0123"} | {"rows.note": "\n".join(map(json.dumps, lines))},
+        )
+        files(to=store, parsers={".note": read})
+        assert store.get_table().count_rows() == len(store.embeddings.texts) == len(lines) + 4
+    held = {text: dict(metadata) for text, metadata in found_in(store)}
+    assert [held[json.dumps(line)]["n"] for line in (lines[7], lines[-2])] == ["7", "none"]
+    assert held['{"x": 1.5}']["x"] == 1.5
+
+
+def test_two_collections_of_one_pgvector_table_are_each_right(files, folder, postgres):
+    url = postgres()
+    sinks = {name: pgvector(url, name) for name in ("staging", "production")}
+    files(to=sinks)
+    before = expected_of(files)
+    write(folder, {"0.note": "Above\nNote 0", "1.note": "Edited"})
+    files(to={"staging": sinks["staging"]})
+    assert (found_in(sinks["staging"]), found_in(sinks["production"])) == (expected_of(files), before)
+    for _ in range(2):
+        files(to=sinks)
+        assert found_in(sinks["staging"]) == found_in(sinks["production"]) == expected_of(files)
+    assert [len(store.embeddings.texts) for store in sinks.values()] == [6, 6]
 
 
 def test_a_deletion_that_is_refused_is_tried_again(files, folder, monkeypatch):
-    files(to=(store := Plain()))
+    files(to=(store := Searched()))
     (folder / "0.note").unlink()
     with monkeypatch.context() as patch, pytest.raises(loadstone.SinkError):
         patch.setattr(store, "delete", lambda ids: False)
@@ -147,10 +100,6 @@ def test_a_deletion_that_is_refused_is_tried_again(files, folder, monkeypatch):
 
 
 def test_a_new_sink_is_known_by_being_empty(files):
-    class Counted(Index):
-        def __len__(self):
-            return len(self.documents)
-
     class Unfiltered(InMemoryDocumentStore):
         def filter_documents(self, filters=None):
             raise FilterError("ids can't be filtered by")
@@ -160,34 +109,89 @@ def test_a_new_sink_is_known_by_being_empty(files):
         assert len(index) == store.count_documents() == 4
 
 
-def test_a_haystack_store_keeps_the_embeddings_of_what_moved(files, folder):
-    def held(store):
-        return {d.id: loadstone.Document(d.id, d.content, d.meta) for d in store.filter_documents()}
+class Remote:
+    """A Haystack store with only the four methods that all have."""
 
-    files(to=(store := InMemoryDocumentStore()))
-    embedded = [dataclasses.replace(d, embedding=[1.0]) for d in store.filter_documents()]
+    def __init__(self, returns_embeddings):
+        self.inner = InMemoryDocumentStore(return_embedding=returns_embeddings)
+        for name in ("count_documents", "write_documents", "delete_documents"):
+            setattr(self, name, getattr(self.inner, name))
+
+    def filter_documents(self, filters=None):
+        return self.inner.filter_documents(filters)
+
+
+class Updating(Remote):
+    def update_by_filter(self, filters, meta):
+        return self.inner.update_by_filter(filters, meta)
+
+
+class Switched(Remote):
+    def __init__(self, returns_embeddings):
+        super().__init__(returns_embeddings)
+        self.return_embedding = returns_embeddings
+
+    def filter_documents(self, filters=None):
+        self.inner.return_embedding = self.return_embedding
+        return super().filter_documents(filters)
+
+
+class Listed(Remote):
+    def filter_documents(self, filters=None):
+        if filters:
+            raise FilterError("ids can't be filtered by")
+        return super().filter_documents()
+
+
+def embed_all(store):
+    embedded = [dataclasses.replace(d, embedding=[1.0]) for d in store.storage.values()]
     store.write_documents(embedded, DuplicatePolicy.OVERWRITE)
+
+
+@pytest.mark.parametrize(
+    ("kind", "returned"),
+    [(None, True), (None, False), (Remote, True), (Listed, True), (Updating, False), (Switched, False)],
+)
+def test_a_haystack_store_keeps_the_embeddings_of_what_moved(files, folder, kind, returned):
+    store = kind(returned) if kind else InMemoryDocumentStore(return_embedding=returned)
+    inner = getattr(store, "inner", store)
+    files(to=store)
+    embed_all(inner)
     write(folder, {"0.note": "Above\nNote 0", "1.note": "Edited"})
-    files(to=store)
-    assert held(store) == files.corpus()
-    assert {d.content for d in store.filter_documents() if not d.embedding} == {"Above", "Edited"}
-    files(to=(new := InMemoryDocumentStore()))
-    assert held(new) == files.corpus()
+    for name in ("the same cursor", "a new one"):
+        files(to=store if name == "the same cursor" else {name: store})
+        assert found_in(inner) == expected_of(files)
+        assert {d.content for d in inner.storage.values() if not d.embedding} == {"Above", "Edited"}
+    assert getattr(store, "return_embedding", returned) == returned
 
 
-def test_a_haystack_store_is_searched_only_for_what_it_may_hold(files, folder):
-    store = InMemoryDocumentStore()
-    store.filter_documents = search = Mock(wraps=store.filter_documents)
+@pytest.mark.parametrize("kind", [Remote, Listed])
+def test_embeddings_that_cannot_be_kept_are_not_wiped(files, folder, kind):
+    files(to=(store := kind(False)))
+    embed_all(store.inner)
+    write(folder, {"0.note": "Above\nNote 0"})
+    with pytest.raises(loadstone.SinkError, match="would wipe them"):
+        files(to=store)
+    assert [d.content for d in store.inner.storage.values() if not d.embedding] == ["Above"]
+
+
+def test_a_haystack_store_with_no_embeddings_yet_takes_new_metadata(files, folder):
+    files(to=(store := Remote(True)))
+    write(folder, {"0.note": "Above\nNote 0"})
     files(to=store)
-    assert search.call_count == 0
-    embedded = [dataclasses.replace(d, embedding=[1.0]) for d in store.filter_documents()]
-    store.write_documents(embedded, DuplicatePolicy.OVERWRITE)
-    files(to={"a new cursor": store})
-    assert [document.embedding for document in store.filter_documents()] == [[1.0]] * 4
-    search.reset_mock()
-    write(folder, {"new.note": "\n".join(map(str, range(250)))})
-    files(to=store)
-    assert (search.call_count, store.count_documents()) == (1, 254)
+    assert found_in(store.inner) == expected_of(files)
+
+
+def test_unnamed_objects_in_two_places_have_a_cursor_each(files, folder):
+    first, second = Index(), Index()
+    first.url, second.url = "db://one/docs", "db://two/docs"
+    for night, edits in enumerate([{}, {"0.note": "Edited"}, {}]):
+        write(folder, edits)
+        first.url = f"db://user:password{night}@one/docs"
+        for index in (first, second):
+            files(to=index)
+            assert index.documents == files.corpus()
+    assert first.calls == second.calls == [("upsert", 4), ("upsert", 1), ("delete", 1)]
 
 
 def test_batches_go_new_before_old(files, folder):
@@ -220,7 +224,7 @@ def test_a_sink_that_fails_halfway_catches_up_and_holds_no_other_back(files, fol
     # Some of what arrived unconfirmed is gone by the next run.
     write(folder, {"rows.note": "\n".join(map(str, range(120)))})
     flaky.room, sound.calls = 1000, []
-    files(to=[flaky, sound])
+    files(to=[flaky, sound], allow_mass_change=True)
     assert flaky.documents == sound.documents == files.corpus()
     assert flaky.calls[:2] == [("upsert", 100), ("upsert", 24)]
     assert {op for op, _ in sound.calls} == {"delete"}

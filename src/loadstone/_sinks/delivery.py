@@ -1,19 +1,21 @@
 """Brings each sink up to the corpus: at least once, in batches, from a cursor of its own."""
 
-import contextlib
 import re
 import sqlite3
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from pathlib import PurePath
 
 from loadstone._errors import SinkError, UsageError
+from loadstone._hashes import hash_of
+from loadstone._sinks.checked import CheckedDelivery
 from loadstone._sinks.haystack import HaystackSink
-from loadstone._sinks.langchain import LangChainSink
-from loadstone._sinks.sink import Sink
+from loadstone._sinks.langchain_stores import langchain_sink
+from loadstone._sinks.sink import Sink, blaming
+from loadstone._sinks.unchecked import UncheckedDelivery
 from loadstone._store.corpus import Cursor
 
-_SAMPLE = 10
 _NAME_ATTRIBUTES = (
     "name",
     "collection_name",
@@ -23,45 +25,27 @@ _NAME_ATTRIBUTES = (
     "index",
     "_index",
 )
+_LOCATION = re.compile(
+    r"(\b|_)(path|file|dir|directory|folder|ur[il]|host|namespace|database|collection|table)$"
+)
 # A store that is given no name may make one up each time, and would leave a cursor behind on every run.
 _MADE_UP = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def deliver(db: sqlite3.Connection, sinks: Mapping[str, Sink]) -> None:
     """One sink's failure does not keep the changes from the others."""
-    errors = []
+    errors = {}
     for name, sink in sinks.items():
         try:
-            _catch_up(sink, Cursor(db, name))
+            with blaming():
+                delivery = CheckedDelivery if sink.can_read() else UncheckedDelivery
+            delivery(sink, Cursor(db, name)).run()
         except SinkError as error:
-            errors.append(error)
+            errors[name] = error
     if errors:
-        failed = "; ".join(map(str, errors))
+        failed = "; ".join(f"{name}: {error}" for name, error in errors.items())
         message = f"The store is up to date, but delivery failed ({failed}). The next sync sends the rest."
-        raise SinkError(message) from errors[0].__cause__
-
-
-def _catch_up(sink: Sink, cursor: Cursor) -> None:
-    unconfirmed, sample = cursor.unconfirmed(), cursor.sample(_SAMPLE)
-    with _blaming(cursor.sink):
-        sink.prepare(unconfirmed)
-        is_behind = sample and sink.lacks(sample)
-    if is_behind:
-        cursor.doubt()
-    for batch in cursor.pending(sink.batch_size):
-        cursor.begin(batch)
-        with _blaming(cursor.sink):
-            sink.send(batch)
-        cursor.confirm(batch)
-
-
-@contextlib.contextmanager
-def _blaming(name: str) -> Iterator[None]:
-    """Whatever a sink raises is its own fault, even an error of SQLite's or of a disk."""
-    try:
-        yield
-    except Exception as error:
-        raise SinkError(f"{name}: {type(error).__name__}: {error}") from error
+        raise SinkError(message) from next(iter(errors.values())).__cause__
 
 
 def sinks_from(to: object) -> dict[str, Sink]:
@@ -76,7 +60,8 @@ def sinks_from(to: object) -> dict[str, Sink]:
     for target in to:
         name = _name_of(target)
         seen[name] += 1
-        sinks[name if seen[name] == 1 else f"{name} #{seen[name]}"] = _adapted(target)
+        sink = sinks[name if seen[name] == 1 else f"{name} #{seen[name]}"] = _adapted(target)
+        sink.location = _location_of(target)
     return sinks
 
 
@@ -86,10 +71,20 @@ def _name_of(target: object) -> str:
     return f"{type(target).__name__}({label})"
 
 
+def _location_of(target: object) -> str:
+    """Less the login and the query of a URL, which may change."""
+    settings = sorted(
+        (name, re.sub(r"(?<=//)[^/]*@|\?.*", "", str(value)))
+        for name, value in getattr(target, "__dict__", {}).items()
+        if _LOCATION.search(name) and isinstance(value, str | PurePath) and not _MADE_UP.fullmatch(str(value))
+    )
+    return hash_of(settings)[:8] if settings else ""
+
+
 def _adapted(target: object) -> Sink:
     langchain = sys.modules.get("langchain_core.vectorstores.base")
     if langchain and isinstance(target, langchain.VectorStore):
-        return LangChainSink(target)
+        return langchain_sink(target)
     if hasattr(target, "write_documents") and hasattr(target, "delete_documents"):
         return HaystackSink(target)
     if hasattr(target, "upsert") and hasattr(target, "delete"):

@@ -1,92 +1,81 @@
-"""A LangChain `VectorStore` as a sink. An id hashes its text, so what a store holds is not embedded again."""
+"""A LangChain `VectorStore` as a sink, through the methods that all of them have."""
 
-from collections.abc import Callable
+import contextlib
 from typing import Any
 
 from loadstone._errors import SinkError
+from loadstone._hashes import hash_of
 from loadstone._model import Document
 from loadstone._sinks.sink import Sink
 
 
 class LangChainSink(Sink):
-    def lacks(self, ids: list[str]) -> bool:
-        held = self._held(ids)
-        return held is not None and len(held) < len(ids)
+    is_searchable = True
+    _unconfirmed: frozenset[str] | set[str] = frozenset()
+
+    def prepare(self, unconfirmed: set[str]) -> None:
+        self._unconfirmed = unconfirmed
 
     def upsert(self, documents: list[Document]) -> None:
-        self._write(documents, self._held([document.id for document in documents]) or set())
+        if perhaps_held := [document.id for document in documents if document.id in self._unconfirmed]:
+            with contextlib.suppress(LookupError, ValueError):  # how stores refuse an id that they don't have
+                self.delete(perhaps_held)
+        self.target.add_documents(theirs(documents), ids=[document.id for document in documents])
 
     def update(self, documents: list[Document]) -> None:
-        ids = [document.id for document in documents]
-        if (held := self._held(ids)) is None:
-            self._remove(ids)
-        self._write(documents, held or set())
+        """Stores differ on an id that they already have: some replace it, and some refuse or add it twice."""
+        self.delete([document.id for document in documents])
+        self.upsert(documents)
 
     def delete(self, ids: list[str]) -> None:
-        """Some stores refuse an id that they don't have."""
-        held = self._held(ids)
-        if present := [id for id in ids if held is None or id in held]:
-            self._remove(present)
-
-    def _write(self, documents: list[Document], held: set[str]) -> None:
-        from langchain_core.documents import Document as Theirs
-
-        old = [document for document in documents if document.id in held]
-        kinds = (kind.__name__ for kind in type(self.target).__mro__)
-        relabel = next(filter(None, map(_RELABELLERS.get, kinds)), None)
-        if old and relabel:
-            relabel(self.target, old)
-            documents = [document for document in documents if document.id not in held]
-        elif old:
-            # Stores differ on an id that they already have: some replace it, and some refuse or add it twice.
-            self._remove([document.id for document in old])
-        if documents:
-            theirs = [Theirs(d.text, metadata=d.metadata, id=d.id) for d in documents]
-            self.target.add_documents(theirs, ids=[document.id for document in documents])
-
-    def _remove(self, ids: list[str]) -> None:
         if self.target.delete(ids) is False:
-            raise SinkError("the store's delete() returned False")
+            raise SinkError("its delete() returned False")
 
-    def _held(self, ids: list[str]) -> set[str] | None:
-        """None if the store can't tell."""
+    def can_read(self) -> bool:
         try:
-            found = self.target.get_by_ids(ids)
+            self.read([hash_of()])
         except NotImplementedError:
+            return False
+        return True
+
+    def read(self, ids: list[str]) -> list[Document]:
+        found = [ours(document.id, document) for document in self.target.get_by_ids(ids) if document]
+        if {document.id for document in found} <= set(ids):
+            return found
+        # It gives back ids of its own making, or none.
+        return [ours(id, document) for id in ids for document in self.target.get_by_ids([id]) if document]
+
+    def count(self) -> int | None:
+        return None
+
+    def search(self, text: str, limit: int, notes: dict[str, Any]) -> list[Document] | None:
+        try:
+            return [ours(hit.id, hit) for hit in self._search(text, limit, notes)]
+        except Exception:  # noqa: BLE001 - it needs other arguments, or has no table yet
+            notes.pop("query", None)
             return None
-        # Qdrant has the id in the metadata, and stores that keep UUIDs give ours back with hyphens.
-        return {str(document.id or document.metadata.get("_id")).replace("-", "") for document in found}
+
+    def _search(self, text: str, limit: int, notes: dict[str, Any]) -> Any:
+        """By last night's vector if it can, so that a quiet night embeds nothing."""
+        if self.target.embeddings:
+            if notes.get("query", [None])[0] != hash_of(text):
+                notes["query"] = hash_of(text), list(map(float, self.target.embeddings.embed_query(text)))
+            with contextlib.suppress(NotImplementedError):
+                return self.target.similarity_search_by_vector(notes["query"][1], k=limit)
+        return self.target.similarity_search(text, k=limit)
 
 
-def _relabel_in_memory(store: Any, documents: list[Document]) -> None:
-    for document in documents:
-        store.store[document.id]["metadata"] = document.metadata
-
-
-def _relabel_chroma(store: Any, documents: list[Document]) -> None:
-    """Chroma merges metadata, and drops a key that is given as None."""
-    ids = [document.id for document in documents]
-    cleared = {found.id: dict.fromkeys(found.metadata) for found in store.get_by_ids(ids)}
-    store._collection.update(ids=ids, metadatas=[cleared[d.id] | d.metadata for d in documents])
-
-
-def _relabel_qdrant(store: Any, documents: list[Document]) -> None:
-    for document in documents:
-        payload = {store.metadata_payload_key: document.metadata}
-        store.client.set_payload(store.collection_name, payload, [document.id])
-
-
-def _relabel_faiss(store: Any, documents: list[Document]) -> None:
+def theirs(documents: list[Document]) -> list[Any]:
     from langchain_core.documents import Document as Theirs
 
-    store.docstore.delete([document.id for document in documents])
-    store.docstore.add({d.id: Theirs(d.text, metadata=d.metadata, id=d.id) for d in documents})
+    return [Theirs(document.text, metadata=dict(document.metadata), id=document.id) for document in documents]
 
 
-# LangChain has no common way to change metadata without embedding. These classes have their own.
-_RELABELLERS: dict[str, Callable[[Any, list[Document]], None]] = {
-    "InMemoryVectorStore": _relabel_in_memory,
-    "Chroma": _relabel_chroma,
-    "QdrantVectorStore": _relabel_qdrant,
-    "FAISS": _relabel_faiss,
-}
+def ours(id: object, document: Any) -> Document:
+    """Qdrant has the id in the metadata."""
+    return Document(plain_id(id or document.metadata.get("_id")), document.page_content, document.metadata)
+
+
+def plain_id(id: object) -> str:
+    """Stores that keep UUIDs give ours back with hyphens."""
+    return str(id).replace("-", "").lower()

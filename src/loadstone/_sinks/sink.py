@@ -1,30 +1,37 @@
 """Where changes go. Any object with `upsert` and `delete` will do; other kinds of sink adapt to this."""
 
-from collections.abc import Sized
+import contextlib
+import time
+from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any
 
+from loadstone._errors import SinkError
+from loadstone._hashes import hash_of
 from loadstone._model import Document
 from loadstone._store.corpus import Batch
 
+# Some stores show a change only after a while. These seconds pass before one is blamed.
+_PAUSES = (0.1, 0.2, 0.4, 0.8, 1.5, 3, 3, 3)
+
 
 class Sink:
-    """An object with `upsert(documents)` and `delete(ids)`, and perhaps `update_metadata(documents)`."""
+    """An object with `upsert(documents)` and `delete(ids)`, and perhaps the optional methods used below."""
 
     batch_size = 100
+    # Whether it has a `search` to be asked by, if it can't be read.
+    is_searchable = False
+    # For one that was given no name: a hash of its settings that say where it is.
+    location = ""
 
     def __init__(self, target: Any) -> None:
         self.target = target
 
     def prepare(self, unconfirmed: set[str]) -> None:
-        """Called before any batch, with the ids whose last delivery was cut off."""
-
-    def lacks(self, ids: list[str]) -> bool:
-        """Whether it is known to lack one of these, as a new or emptied index would."""
-        return isinstance(self.target, Sized) and not len(self.target)
+        """For one that can't be read: called before any batch, with the ids that it may or may not hold."""
 
     def send(self, batch: Batch) -> None:
         if batch.op == "delete":
-            self.delete([document.id for document in batch.documents])
+            self.delete(batch.ids)
         else:
             (self.update if batch.op == "update" else self.upsert)(batch.documents)
 
@@ -32,7 +39,56 @@ class Sink:
         self.target.upsert(documents)
 
     def update(self, documents: list[Document]) -> None:
+        """Give other metadata to documents that it holds."""
         getattr(self.target, "update_metadata", self.upsert)(documents)
 
     def delete(self, ids: list[str]) -> None:
         self.target.delete(ids)
+
+    def can_read(self) -> bool:
+        return hasattr(self.target, "read_back")
+
+    def read(self, ids: list[str]) -> list[Document]:
+        """Those of these documents that it holds."""
+        return list(self.target.read_back(ids))
+
+    def count(self) -> int | None:
+        """Of all that it holds, from whoever. None if it can't tell."""
+        return len(self.target) if isinstance(self.target, Sized) else None
+
+    def documents(self) -> Iterable[Document]:
+        """All that it holds, if it can list them."""
+        return ()
+
+    def taken(self, ids: list[str]) -> set[str]:
+        """Those of these ids, none of which it holds, that a neighbouring collection keeps it from using."""
+        return set()
+
+    def alias(self, id: str, source: object) -> str:
+        """The id for a document whose own is taken."""
+        return hash_of(id, source)
+
+    def search(self, text: str, limit: int, notes: dict[str, Any]) -> list[Document] | None:
+        """The documents that are most like this text. `notes` last from run to run."""
+        return None
+
+
+@contextlib.contextmanager
+def blaming() -> Iterator[None]:
+    """Whatever a sink raises is its own fault, even an error of SQLite's or of a disk."""
+    try:
+        yield
+    except SinkError:
+        raise
+    except Exception as error:
+        raise SinkError(f"{type(error).__name__}: {error}") from error
+
+
+def insist(fault: Callable[[], str | None]) -> None:
+    """Raise what `fault` says, if it still says so once a slow store has had its time."""
+    for pause in _PAUSES:
+        if not fault():
+            return
+        time.sleep(pause)
+    if message := fault():
+        raise SinkError(message)

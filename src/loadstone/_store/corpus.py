@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -14,12 +14,24 @@ def documents(db: sqlite3.Connection) -> Iterator[Document]:
         yield Document(id, text, json.loads(metadata))
 
 
+def current_text(db: sqlite3.Connection, key: str) -> tuple[str, str] | None:
+    """An input's identity and its documents' text, if it has documents that are not stale."""
+    query = """SELECT coalesce(json_extract(data, '$.identity'), input), text FROM known
+        JOIN documents USING (input) WHERE input = ? AND stale_since IS NULL ORDER BY place"""
+    rows = db.execute(query, (key,)).fetchall()
+    return (rows[0][0], "\n".join(text for _, text in rows)) if rows else None
+
+
 @dataclass
 class Batch:
     # "update" is for documents that the sink has, with other metadata.
     op: Literal["upsert", "update", "delete"]
     documents: list[Document] = field(default_factory=list)
     versions: list[str] = field(default_factory=list)
+
+    @property
+    def ids(self) -> list[str]:
+        return [document.id for document in self.documents]
 
 
 @dataclass
@@ -31,7 +43,26 @@ class Cursor:
 
     def pending(self, size: int) -> Iterator[Batch]:
         """New before old, so that a search never finds a page absent while it is being replaced."""
-        self._list_pending()
+        yield from self.writes(size)
+        yield from self.deletions(size)
+
+    def writes(self, size: int) -> Iterator[Batch]:
+        query = """SELECT iif(delivered.version IS NULL, 'upsert', 'update'), documents.id
+            FROM documents LEFT JOIN delivered ON delivered.sink = :sink AND delivered.id = documents.id
+            WHERE delivered.version IS NOT documents.version ORDER BY 1 DESC, input, place"""
+        return self.batches(query, size)
+
+    def deletions(self, size: int) -> Iterator[Batch]:
+        query = (
+            "SELECT 'delete', id FROM delivered WHERE sink = :sink AND id NOT IN (SELECT id FROM documents)"
+        )
+        return self.batches(query, size)
+
+    def batches(self, listing: str, size: int, **values: object) -> Iterator[Batch]:
+        """Of a query for operations and ids. It is run first, so the caller may change what it reads."""
+        self.db.execute("CREATE TEMP TABLE IF NOT EXISTS pending (op TEXT, id TEXT)")
+        self.db.execute("DELETE FROM pending")
+        self.db.execute(f"INSERT INTO pending {listing}", {"sink": self.sink, **values})
         query = """SELECT op, id, text, metadata, version FROM pending LEFT JOIN documents USING (id)
             WHERE pending.rowid > ? ORDER BY pending.rowid LIMIT ?"""
         done = 0
@@ -43,29 +74,13 @@ class Cursor:
             done += len(batch.documents)
             yield batch
 
-    def _list_pending(self) -> None:
-        self.db.execute("CREATE TEMP TABLE IF NOT EXISTS pending (op TEXT, id TEXT)")
-        self.db.execute("DELETE FROM pending")
-        self.db.execute(
-            """INSERT INTO pending SELECT iif(delivered.version IS NULL, 'upsert', 'update'), documents.id
-            FROM documents LEFT JOIN delivered ON delivered.sink = ? AND delivered.id = documents.id
-            WHERE delivered.version IS NOT documents.version ORDER BY 1 DESC, input, place""",
-            (self.sink,),
-        )
-        self.db.execute(
-            """INSERT INTO pending SELECT 'delete', id FROM delivered
-            WHERE sink = ? AND id NOT IN (SELECT id FROM documents)""",
-            (self.sink,),
-        )
-
     def begin(self, batch: Batch) -> None:
         """Note that the sink may get these. If we die now, the next run sends or deletes them again."""
-        rows = ((self.sink, document.id) for document in batch.documents)
-        self.db.executemany("INSERT OR REPLACE INTO delivered VALUES (?, ?, NULL)", rows)
+        self.doubt(batch.ids)
         self.db.commit()
 
     def confirm(self, batch: Batch) -> None:
-        ids = [document.id for document in batch.documents]
+        ids = batch.ids
         if batch.op == "delete":
             self.db.executemany(
                 "DELETE FROM delivered WHERE sink = ? AND id = ?", ((self.sink, id) for id in ids)
@@ -80,19 +95,42 @@ class Cursor:
         query = "SELECT id FROM delivered WHERE sink = ? AND version IS NULL"
         return {id for (id,) in self.db.execute(query, (self.sink,))}
 
-    def sample(self, size: int) -> list[str]:
-        """Some ids that the sink has confirmed: the newest, which an old copy of it would lack, and any."""
-        confirmed = "sink = :sink AND delivered.version IS NOT NULL"
-        query = f"""
-            SELECT * FROM (SELECT id FROM delivered WHERE {confirmed} LIMIT :size)
-            UNION SELECT * FROM (
-                SELECT id FROM documents CROSS JOIN delivered USING (id) WHERE {confirmed}
-                ORDER BY documents.rowid DESC LIMIT :size)"""
-        return [id for (id,) in self.db.execute(query, {"sink": self.sink, "size": size})]
+    def count(self) -> int:
+        """How many documents the sink has confirmed."""
+        query = "SELECT count(version) FROM delivered WHERE sink = ?"
+        return int(self.db.execute(query, (self.sink,)).fetchone()[0])
 
-    def doubt(self) -> None:
-        """Have everything delivered again."""
+    def ends(self) -> dict[str, Document]:
+        """Of what the sink has confirmed, the newest document, which an old copy lacks, and the oldest."""
+        query = """SELECT id, text FROM documents CROSS JOIN delivered USING (id, version)
+            WHERE sink = ? ORDER BY documents.rowid {} LIMIT 1"""
+        return {
+            end: Document(id, text, {})
+            for end, order in (("newest", "DESC"), ("oldest", "ASC"))
+            for id, text in self.db.execute(query.format(order), (self.sink,)).fetchall()
+        }
+
+    def doubt(self, ids: Iterable[str]) -> None:
+        """Have these written again or, if the corpus lacks them, deleted."""
+        self.db.executemany(
+            "INSERT OR REPLACE INTO delivered VALUES (?, ?, NULL)", ((self.sink, id) for id in ids)
+        )
+
+    def doubt_all(self) -> None:
         self.db.execute("UPDATE delivered SET version = NULL WHERE sink = ?", (self.sink,))
+
+    def knows(self, id: str) -> bool:
+        query = "SELECT 1 FROM delivered WHERE sink = ? AND id = ?"
+        return bool(self.db.execute(query, (self.sink, id)).fetchone())
+
+    def branch(self, sink: str) -> "Cursor":
+        """Another sink's cursor. If it is new, that sink may hold anything that this one does."""
+        if not self.db.execute("SELECT 1 FROM sinks WHERE sink = ?", (sink,)).fetchone():
+            self.db.execute("INSERT INTO sinks VALUES (?, '{}')", (sink,))
+            self.db.execute(
+                "INSERT INTO delivered SELECT ?, id, NULL FROM delivered WHERE sink = ?", (sink, self.sink)
+            )
+        return Cursor(self.db, sink)
 
     def assume_caught_up(self) -> None:
         """Start a new cursor at the corpus as it stands."""

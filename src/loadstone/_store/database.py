@@ -66,7 +66,7 @@ MIGRATIONS = (
     CREATE TABLE sinks (sink TEXT PRIMARY KEY, notes TEXT NOT NULL);
     -- The sources that delivered documents have named, which tell them from another store's.
     CREATE TABLE cited (source TEXT PRIMARY KEY NOT NULL);
-    INSERT OR IGNORE INTO cited SELECT input FROM known;
+    INSERT OR IGNORE INTO cited SELECT json_extract(metadata, '$.source') FROM documents;
     """,
 )
 
