@@ -136,6 +136,9 @@ def test_a_page_whose_content_is_destroyed_is_not_taken_for_blank(monkeypatch):
     _, [warning] = read(destroy_last_page(pdf([TWO_LINES, TWO_LINES])))
     assert "damaged" in warning and "page 2" in warning
     assert failure(destroy_last_page(pdf([TWO_LINES]))).reason == "corrupt"
+    whole = pdf([TWO_LINES, TWO_LINES])
+    start, end = whole.rindex(b" 0 obj", 0, whole.rindex(b"/Filter")), whole.rindex(b"endstream")
+    assert "and page 2 could" in read(whole[:start] + bytes(end - start) + whole[end:])[1][0]
     locked = destroy_last_page(pdf([TWO_LINES, Page(), TWO_LINES], password="open"))
     assert "and page 3 could" in read(locked, password="open")[1][0]
 
@@ -150,6 +153,7 @@ def test_a_page_whose_content_is_destroyed_is_not_taken_for_blank(monkeypatch):
         ("/FlateDecode", bytes(60), True),
         ("/FlateDecode", zlib.compress(b"BT /F 9 Tf (The tide turns at noon.) Tj ET")[:9], True),
         ("[/ASCII85Decode /FlateDecode]", b"abcdefghij~>", True),
+        ("/Unheard", b"q Q", True),
         ("[]", bytes(range(128, 200)), True),
     ],
 )

@@ -1,11 +1,13 @@
 """A PDF as PDFium reads it: the source of every word outside tables, and of all metadata."""
 
 import ctypes
+import io
 import logging
 import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from functools import cached_property
 from typing import Any
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
@@ -13,7 +15,8 @@ import pypdfium2.raw as raw  # type: ignore[import-untyped]
 
 from loadstone._errors import Failed
 from loadstone._model import Metadata
-from loadstone._parsers.pdf import damage, lines
+from loadstone._parsers.pdf import lines
+from loadstone._parsers.pdf.damage import SavedPdf
 from loadstone._parsers.pdf.model import Bookmark, Line, Page
 from loadstone._text.dates import iso_date
 
@@ -74,10 +77,20 @@ class Pdf:
 
     def destroyed(self, numbers: list[int]) -> list[int]:
         """Those of some pages without text that are not truly blank."""
-        try:
-            return damage.destroyed(self._document, numbers)
-        except pdfium.PdfiumError:  # one of them cannot even be copied
-            return numbers if len(numbers) == 1 else [n for n in numbers if self.destroyed([n])]
+        with suppress(pdfium.PdfiumError):
+            if len(pages := self._saved.pages) == len(self._document):
+                return [number for number in numbers if self._saved.is_destroyed(pages[number - 1])]
+        return numbers  # the file cannot be saved, or its tree of pages is damaged
+
+    @cached_property
+    def _saved(self) -> SavedPdf:
+        return SavedPdf(self._copy())
+
+    def _copy(self) -> bytes:
+        """The file as PDFium saves it, unpacked and unlocked."""
+        with io.BytesIO() as buffer:
+            self._document.save(buffer, flags=raw.FPDF_NO_INCREMENTAL | raw.FPDF_REMOVE_SECURITY)
+            return buffer.getvalue()
 
     def without_gaps(self, page: Page, among: list[Line]) -> list[Line]:
         """Those of a page's lines in which no two words stand as far apart as a table's cells do."""

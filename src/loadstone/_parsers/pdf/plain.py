@@ -107,10 +107,8 @@ class PlainPdf(Pdf):
         return "damaged" if is_damaged else None
 
     def info(self) -> Iterator[tuple[str, str]]:
-        """PDFium can't list the keys, so they are read from a copy that it saves, unpacked and unlocked."""
-        with io.BytesIO() as buffer:
-            self._document.save(buffer, flags=raw.FPDF_NO_INCREMENTAL | raw.FPDF_REMOVE_SECURITY)
-            copy = buffer.getvalue()
+        """PDFium can't list the keys, so they are read from a copy that it saves."""
+        copy = self._copy()
         if not (reference := re.search(rb"/Info (\d+) ", copy[copy.rfind(b"trailer") :])):
             return
         start = copy.rfind(b"\n%s 0 obj\r\n" % reference[1])
