@@ -80,8 +80,11 @@ def binary_workbook(cells, *, before=(), hidden_rows=(), after=()):
     def sheet(cells, before=(), after=()):
         body = []
         for (row, column), text in sorted(cells.items()):
-            body.append((0, struct.pack("<I7xB5x", row, 0x10 * (row in hidden_rows))))
-            body.append((6, struct.pack("<I4x", column) + string(text)))
+            if row and (row, column - 1) in cells:  # a short cell, which follows the last
+                body.append((17, bytes(4) + string(text)))
+            else:
+                body.append((0, struct.pack("<I7xB5x", row, 0x10 * (row in hidden_rows))))
+                body.append((6, struct.pack("<I4x", column) + string(text)))
         size = struct.pack("<4I", 0, max(cells)[0], 0, max(column for _, column in cells))
         return records((129, b""), (148, size), *before, (145, b""), *body, (146, b""), *after, (130, b""))
 

@@ -152,6 +152,13 @@ def test_hidden_sheets_columns_and_rows_go_but_filtered_and_folded_rows_stay(nam
     assert named == "sheet 'Workings'; column B of sheet 'Prices'; row 3 of sheet 'Prices'"
 
 
+def test_a_workbooks_parts_are_found_in_any_case():
+    parts = {
+        name.replace("workbook", "Workbook"): xml for name, xml in members(converted("book.xlsx")).items()
+    }
+    assert shown("a.xlsx", package(parts))[0][0] == "item: bolt\nprice: 5"
+
+
 def test_xlsb():
     rows = [["item", "secret", "price"], ["secret", "secret", "6"], ["nut", "secret", "7"]]
     cells = {(row, column): text for row, texts in enumerate(rows) for column, text in enumerate(texts)}

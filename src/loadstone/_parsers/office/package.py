@@ -51,6 +51,11 @@ def open_package(data: bytes) -> ZipFile | None:
     return ZipFile(io.BytesIO(data)) if data.startswith(ZIP) else None
 
 
+def spelled(package: ZipFile, name: str) -> str:
+    """A part's name as the package has it, in whichever case; or "" if it has no such part."""
+    return next((each for each in package.namelist() if each.lower() == name), "")
+
+
 def read_xml(package: ZipFile, name: str) -> Element:
     return fromstring(package.read(name))
 

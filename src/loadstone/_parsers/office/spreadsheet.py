@@ -16,7 +16,7 @@ from loadstone._model import Part
 from loadstone._parsers.detect import COMPOUND, encrypted
 from loadstone._parsers.file import File
 from loadstone._parsers.office.hidden import named, report_hidden
-from loadstone._parsers.office.package import open_package, read_xml, refuse_locked
+from loadstone._parsers.office.package import open_package, read_xml, refuse_locked, spelled
 from loadstone._parsers.office.sheets import ods, xls, xlsb, xlsx
 from loadstone._parsers.office.sheets.layout import Layout, Values, column_index, column_letters, put
 from loadstone._parsers.tables.header import Range, Row, fill_merged, find_tables, trimmed
@@ -75,7 +75,7 @@ def _prepared(data: bytes) -> tuple[bytes, list[Layout]]:
     """By what the file holds, as calamine goes by that too."""
     if package := open_package(data):
         for part, prepare in {xlsx.WORKBOOK: xlsx.prepare, xlsb.WORKBOOK: xlsb.prepare}.items():
-            if part in package.namelist():
+            if spelled(package, part):
                 return prepare(data, package)
         if ods.CONTENT in package.namelist():
             return ods.prepare(data, package)

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from zipfile import ZipFile
 
 from loadstone._parsers.office.editing import with_parts
-from loadstone._parsers.office.package import related
+from loadstone._parsers.office.package import related, spelled
 from loadstone._parsers.office.sheets.layout import Layout, is_sparse
 
 WORKBOOK = "xl/workbook.bin"
 
 _ROW, _COLUMNS, _SHEET, _FILTER = 0, 60, 156, 161
-_CELLS = range(2, 12)
+_BLANK, _CELLS = 1, frozenset({*range(2, 12), 62})
+# As the first seven kinds of cell, but in the column after the last. SheetJS writes these.
+_SHORT_CELLS = range(12, 19)
 _NUMBER = struct.Struct("<I")
 _NO_PART = 0xFFFFFFFF
 _OUTLINE_LEVEL, _NO_HEIGHT = 0x07, 0x10
@@ -32,7 +34,7 @@ def prepare(data: bytes, package: ZipFile) -> tuple[bytes, list[Layout]]:
 
 def _members(package: ZipFile) -> Iterator[str]:
     targets = related(package, WORKBOOK)
-    for kind, _, body in _records(package.read(WORKBOOK)):
+    for kind, body in _records(package.read(spelled(package, WORKBOOK))):
         if kind == _SHEET and (length := _NUMBER.unpack_from(body, 8)[0]) != _NO_PART:
             yield targets.get(body[12 : 12 + 2 * length].decode("utf-16-le"), "")
 
@@ -40,7 +42,7 @@ def _members(package: ZipFile) -> Iterator[str]:
 def _survey(part: bytes, layout: Layout) -> bool:
     """Note what is hidden, and say whether the cells need packing."""
     row = height = width = cells = 0
-    for kind, _, body in _records(part):
+    for kind, body in _with_columns(part):
         if kind in _CELLS:
             height, width = max(height, row + 1), max(width, _NUMBER.unpack_from(body)[0] + 1)
             cells += 1
@@ -59,26 +61,46 @@ def _survey(part: bytes, layout: Layout) -> bool:
 
 def _packed(sheet: bytes, layout: Layout) -> Iterator[bytes]:
     row = 0
-    for kind, header, body in _records(sheet):
+    for kind, body in _with_columns(sheet):
         if kind == _ROW:
             (row,) = _NUMBER.unpack_from(body)
         elif kind in _CELLS:
             packed_row, column = layout.pack(row, _NUMBER.unpack_from(body)[0])
             if column == 0:
-                yield struct.pack("<BBI13x", _ROW, 17, packed_row)
-            yield header + _NUMBER.pack(column) + body[4:]
+                yield _record(_ROW, struct.pack("<I13x", packed_row))
+            yield _record(kind, _NUMBER.pack(column) + body[4:])
         else:
-            yield header + body
+            yield _record(kind, body)
 
 
-def _records(part: bytes) -> Iterator[tuple[int, bytes, bytes]]:
-    """Each one's kind, header and body."""
+def _with_columns(part: bytes) -> Iterator[tuple[int, bytes]]:
+    """The records, with each short cell as a whole one."""
+    column = -1
+    for kind, body in _records(part):
+        if kind in _SHORT_CELLS:
+            kind, body = kind - _SHORT_CELLS.start + _BLANK, _NUMBER.pack(column + 1) + body
+        if kind in _CELLS or kind in (_BLANK, _ROW):
+            column = -1 if kind == _ROW else _NUMBER.unpack_from(body)[0]
+        yield kind, body
+
+
+def _records(part: bytes) -> Iterator[tuple[int, bytes]]:
     at = 0
     while at + 1 < len(part):
-        kind, after_kind = _varying(part, at)
-        size, start = _varying(part, after_kind)
-        yield kind, part[at:start], part[start : start + size]
-        at = start + size
+        kind, at = _varying(part, at)
+        size, at = _varying(part, at)
+        yield kind, part[at : at + size]
+        at += size
+
+
+def _record(kind: int, body: bytes) -> bytes:
+    header = bytearray()
+    for number in (kind, len(body)):
+        while number > 0x7F:
+            header.append(number & 0x7F | 0x80)
+            number >>= 7
+        header.append(number)
+    return bytes(header) + body
 
 
 def _varying(part: bytes, at: int) -> tuple[int, int]:

@@ -4,7 +4,7 @@ import re
 from zipfile import ZipFile
 
 from loadstone._parsers.office.editing import with_parts
-from loadstone._parsers.office.package import read_xml, related
+from loadstone._parsers.office.package import read_xml, related, spelled
 from loadstone._parsers.office.sheets.layout import Layout, column_index, column_letters, is_sparse
 
 WORKBOOK = "xl/workbook.xml"
@@ -25,7 +25,7 @@ def members(package: ZipFile) -> dict[str, str]:
     targets = related(package, WORKBOOK)
     return {
         sheet.get("name", ""): targets.get(value, "")
-        for sheet in read_xml(package, WORKBOOK).iterfind("{*}sheets/{*}sheet")
+        for sheet in read_xml(package, spelled(package, WORKBOOK)).iterfind("{*}sheets/{*}sheet")
         for name, value in sheet.items()
         if name.endswith("}id")
     }
