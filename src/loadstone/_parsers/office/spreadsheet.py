@@ -18,7 +18,7 @@ from loadstone._parsers.file import File
 from loadstone._parsers.office.hidden import named, report_hidden
 from loadstone._parsers.office.package import open_package, read_xml, refuse_locked, spelled
 from loadstone._parsers.office.sheets import ods, xls, xlsb, xlsx
-from loadstone._parsers.office.sheets.layout import Layout, Values, column_index, column_letters, put
+from loadstone._parsers.office.sheets.layout import SheetLayout, Values, column_index, column_letters, put
 from loadstone._parsers.tables.header import Range, Row, fill_merged, find_tables, trimmed
 from loadstone._parsers.tables.rows import Tables
 
@@ -54,7 +54,7 @@ def parse(file: File) -> Iterator[Part]:
         if about.visible != SheetVisibleEnum.Visible and not file.options.hidden_text:
             hidden_sheets += [repr(about.name)] if sheet.start else []
             continue
-        layout = layouts[index] if index < len(layouts) else Layout()
+        layout = layouts[index] if index < len(layouts) else SheetLayout()
         grid = layout.unpacked(sheet.to_python(skip_empty_area=False))
         formats.apply(about.name, grid)
         for cells in grid.values():
@@ -71,7 +71,7 @@ def parse(file: File) -> Iterator[Part]:
     tables.finish()
 
 
-def _prepared(data: bytes) -> tuple[bytes, list[Layout]]:
+def _prepared(data: bytes) -> tuple[bytes, list[SheetLayout]]:
     """By what the file holds, as calamine goes by that too."""
     if package := open_package(data):
         for part, prepare in {xlsx.WORKBOOK: xlsx.prepare, xlsb.WORKBOOK: xlsb.prepare}.items():
@@ -82,7 +82,7 @@ def _prepared(data: bytes) -> tuple[bytes, list[Layout]]:
     return xls.prepare(data) if data.startswith(COMPOUND) else (data, [])
 
 
-def _remove_hidden(grid: Values, layout: Layout, merged: Iterable[Range], place: str) -> list[str]:
+def _remove_hidden(grid: Values, layout: SheetLayout, merged: Iterable[Range], place: str) -> list[str]:
     """Take out the rows and columns that are hidden, and name those that had text."""
     rows, columns = layout.rows_hidden_by_hand(max(grid, default=0) + 1), layout.hidden_columns
     for (top, left), (bottom, right) in merged:
@@ -101,7 +101,7 @@ def _remove_hidden(grid: Values, layout: Layout, merged: Iterable[Range], place:
     return named("column", map(column_letters, sorted(lost_columns)), place) + named("row", lost_rows, place)
 
 
-def _in_order(grid: Values, layout: Layout, file: File) -> list[Row]:
+def _in_order(grid: Values, layout: SheetLayout, file: File) -> list[Row]:
     """The rows, in their true places as far as --header-row counts. Below that a hidden one is no gap."""
     counted = min(file.options.header_row or 0, max(grid, default=0) + 1)
     hidden = layout.rows_hidden_by_hand(max(grid, default=0) + 1)

@@ -22,7 +22,7 @@ def is_sparse(height: int, width: int, cells: int) -> bool:
 
 
 @dataclass
-class Layout:
+class SheetLayout:
     hidden_columns: set[int] = field(default_factory=set)
     # Not those in an outline's group, which are only folded.
     hidden_rows: list[range] = field(default_factory=list)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from zipfile import ZipFile
 
 from loadstone._parsers.office.editing import with_parts
-from loadstone._parsers.office.sheets.layout import Layout, is_sparse
+from loadstone._parsers.office.sheets.layout import SheetLayout, is_sparse
 
 CONTENT = "content.xml"
 
@@ -19,11 +19,11 @@ _COLLAPSED = re.compile(rb"""table:visibility=["']collapse""")
 _VALUE = b"office:"
 
 
-def prepare(data: bytes, package: ZipFile) -> tuple[bytes, list[Layout]]:
+def prepare(data: bytes, package: ZipFile) -> tuple[bytes, list[SheetLayout]]:
     content = package.read(CONTENT)
     layouts, pieces, done = [], [], 0
     for tag in _SHEET.finditer(content):
-        layouts.append(layout := Layout())
+        layouts.append(layout := SheetLayout())
         end = tag.end() if tag[0].endswith(b"/>") else content.find(b"</table:table>", tag.end())
         rows = list(_rows(content, tag.end(), end, layout))
         if _needs_packing(content, rows):
@@ -32,7 +32,7 @@ def prepare(data: bytes, package: ZipFile) -> tuple[bytes, list[Layout]]:
     return with_parts(data, {CONTENT: b"".join([*pieces, content[done:]])} if pieces else {}), layouts
 
 
-def _rows(content: bytes, at: int, end: int, layout: Layout) -> Iterator[tuple[range, slice]]:
+def _rows(content: bytes, at: int, end: int, layout: SheetLayout) -> Iterator[tuple[range, slice]]:
     """Note what is hidden, and yield the rows that have values, each with the place of its cells."""
     row = column = groups = 0
     while tag := _LINE.search(content, at, end):
@@ -64,7 +64,7 @@ def _needs_packing(content: bytes, rows: list[tuple[range, slice]]) -> bool:
     return bool(rows) and is_sparse(rows[-1][0].stop, width, cells)
 
 
-def _packed(content: bytes, rows: list[tuple[range, slice]], layout: Layout) -> Iterator[bytes]:
+def _packed(content: bytes, rows: list[tuple[range, slice]], layout: SheetLayout) -> Iterator[bytes]:
     yield b"<table:table-row>"
     for repeats, place in rows:
         column = 0

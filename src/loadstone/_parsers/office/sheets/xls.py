@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterator
 
 from loadstone._parsers.office.editing import read_stream, with_stream
-from loadstone._parsers.office.sheets.layout import Layout, is_sparse
+from loadstone._parsers.office.sheets.layout import SheetLayout, is_sparse
 
 _END, _LOCK, _COLUMNS, _SHEET, _DIMENSIONS, _ROW = 0x0A, 0x2F, 0x7D, 0x85, 0x200, 0x208
 _FILTERS = (0x9B, 0x9D)
@@ -14,7 +14,7 @@ _PAIR = struct.Struct("<HH")
 _OUTLINE_LEVEL, _NO_HEIGHT = 0x07, 0x20
 
 
-def prepare(data: bytes) -> tuple[bytes, list[Layout]]:
+def prepare(data: bytes) -> tuple[bytes, list[SheetLayout]]:
     name = "Workbook"
     stream = read_stream(data, name) or read_stream(data, name := "Book")
     records = list(_records(stream, 0))
@@ -22,12 +22,12 @@ def prepare(data: bytes) -> tuple[bytes, list[Layout]]:
         return data, []
     layouts, changed = [], bytearray(stream)
     for start in (struct.unpack_from("<I", stream, at)[0] for kind, at, _ in records if kind == _SHEET):
-        layouts.append(layout := Layout())
+        layouts.append(layout := SheetLayout())
         _prepare_sheet(stream, start, layout, changed)
     return data if changed == stream else with_stream(data, name, bytes(changed)), layouts
 
 
-def _prepare_sheet(stream: bytes, start: int, layout: Layout, changed: bytearray) -> None:
+def _prepare_sheet(stream: bytes, start: int, layout: SheetLayout, changed: bytearray) -> None:
     height = width = cells = 0
     for kind, at, size in _records(stream, start):
         if kind in _CELLS:

@@ -6,7 +6,7 @@ from zipfile import ZipFile
 
 from loadstone._parsers.office.editing import with_parts
 from loadstone._parsers.office.package import related, spelled
-from loadstone._parsers.office.sheets.layout import Layout, is_sparse
+from loadstone._parsers.office.sheets.layout import SheetLayout, is_sparse
 
 WORKBOOK = "xl/workbook.bin"
 
@@ -19,11 +19,11 @@ _NO_PART = 0xFFFFFFFF
 _OUTLINE_LEVEL, _NO_HEIGHT = 0x07, 0x10
 
 
-def prepare(data: bytes, package: ZipFile) -> tuple[bytes, list[Layout]]:
+def prepare(data: bytes, package: ZipFile) -> tuple[bytes, list[SheetLayout]]:
     layouts, packed = [], {}
     for name in _members(package):
         sheet = package.read(name) if name else b""
-        layouts.append(layout := Layout())
+        layouts.append(layout := SheetLayout())
         if _survey(sheet, layout):
             packed[name] = b"".join(_packed(sheet, layout))
         for part in related(package, name).values() if layout.hidden_rows else ():
@@ -39,7 +39,7 @@ def _members(package: ZipFile) -> Iterator[str]:
             yield targets.get(body[12 : 12 + 2 * length].decode("utf-16-le"), "")
 
 
-def _survey(part: bytes, layout: Layout) -> bool:
+def _survey(part: bytes, layout: SheetLayout) -> bool:
     """Note what is hidden, and say whether the cells need packing."""
     row = height = width = cells = 0
     for kind, body in _with_columns(part):
@@ -59,7 +59,7 @@ def _survey(part: bytes, layout: Layout) -> bool:
     return is_sparse(height, width, cells)
 
 
-def _packed(sheet: bytes, layout: Layout) -> Iterator[bytes]:
+def _packed(sheet: bytes, layout: SheetLayout) -> Iterator[bytes]:
     row = 0
     for kind, body in _with_columns(sheet):
         if kind == _ROW:

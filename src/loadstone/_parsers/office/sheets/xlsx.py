@@ -5,7 +5,7 @@ from zipfile import ZipFile
 
 from loadstone._parsers.office.editing import with_parts
 from loadstone._parsers.office.package import read_xml, related, spelled
-from loadstone._parsers.office.sheets.layout import Layout, column_index, column_letters, is_sparse
+from loadstone._parsers.office.sheets.layout import SheetLayout, column_index, column_letters, is_sparse
 
 WORKBOOK = "xl/workbook.xml"
 
@@ -31,11 +31,11 @@ def members(package: ZipFile) -> dict[str, str]:
     }
 
 
-def prepare(data: bytes, package: ZipFile) -> tuple[bytes, list[Layout]]:
+def prepare(data: bytes, package: ZipFile) -> tuple[bytes, list[SheetLayout]]:
     layouts, packed = [], {}
     for name in members(package).values():
         markup = package.read(name) if name else b""
-        layouts.append(layout := Layout())
+        layouts.append(layout := SheetLayout())
         _find_hidden(markup, layout)
         if layout.hidden_rows:
             tables = (package.read(part) for part in related(package, name).values() if "/tables/" in part)
@@ -46,7 +46,7 @@ def prepare(data: bytes, package: ZipFile) -> tuple[bytes, list[Layout]]:
     return with_parts(data, packed), layouts
 
 
-def _find_hidden(markup: bytes, layout: Layout) -> None:
+def _find_hidden(markup: bytes, layout: SheetLayout) -> None:
     start = max(markup.find(b"sheetData"), 0)
     for tag in _COLUMN.finditer(markup, 0, start):
         column = dict(_ATTRIBUTE.findall(tag[1]))
@@ -66,7 +66,7 @@ def _filters(markup: bytes) -> list[int]:
     return rows or ([0] if _FILTERED.search(markup) else [])
 
 
-def _packed(markup: bytes, layout: Layout) -> bytes:
+def _packed(markup: bytes, layout: SheetLayout) -> bytes:
     row = column = -1
 
     def moved(tag: re.Match[bytes]) -> bytes:
