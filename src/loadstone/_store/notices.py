@@ -84,9 +84,11 @@ class Notices:
                 if self._shows_a_notice(key):
                     execute("INSERT INTO doubted VALUES (?, ?, 1)", (key, _SAME_AS_OTHERS))
         for key, source, reason in execute(_LONE):
-            if self.is_replaced(key) and not has_lasted(self._db, key, "collapsed", grace_of(source)):
-                what = "says noindex" if reason == "noindex" else "is another page's"
-                detail = f"Its text was replaced by one that {what}. {ADVICE}"
+            # A rewritten page of some length is believed, and so is its noindex.
+            is_doubted = self.is_replaced(key) and (reason != "noindex" or self._new(key).size < SMALL)
+            if is_doubted and not has_lasted(self._db, key, "collapsed", grace_of(source)):
+                what = "a few words that say noindex" if reason == "noindex" else "another page's"
+                detail = f"Its text was replaced by {what}. {ADVICE}"
                 execute("INSERT OR IGNORE INTO doubted VALUES (?, ?, 0)", (key, detail))
         self._fail_the_doubted()
 
