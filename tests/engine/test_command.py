@@ -126,7 +126,7 @@ def test_a_job_may_keep_all_its_files_in_the_folder_that_it_loads(here, tmp_path
         str(write_files(tmp_path, {"a.txt": "One", "loadstone.toml": config}) / "loadstone.toml"),
     )
     assert (done.returncode, done.stderr) == (0, "")
-    assert [line.get("reason") for line in records(done.stdout)] == [None, "hidden", "own-output"]
+    assert [line.get("reason") for line in records(done.stdout)] == [None, "secret", "own-output"]
     assert [change["text"] for change in records((tmp_path / "s/changes").read_text())] == ["One"]
     (tmp_path / "loadstone.toml").rename("job.toml")
     assert [record["text"] for record in records(here("export", "--config", "job.toml").stdout)] == ["One"]

@@ -95,7 +95,7 @@ def test_a_callers_source_leaks_no_key():
             return given[input.key]
 
     given = {
-        "a/prod.env": b"A=1",
+        "a/prod.env": "A=1",
         "key": pem(),
         "note": f"Use {pem()}",
         "part": [loadstone.Part(f"Use {pem()}")],
@@ -103,6 +103,16 @@ def test_a_callers_source_leaks_no_key():
     result = run(Vault())
     assert list(result.fates.values()) == ["skipped: secret", "skipped: secret", "loaded", "loaded"]
     assert [document.text.strip() for document in result.documents] == ["Use (private key masked)"] * 2
+    assert result.entry("part").warnings == result.entry("note").warnings != []
+    assert run(Vault(), include="prod.env").text == "A=1"
+
+
+def test_a_file_known_by_its_content_loads_only_while_it_is_named(tmp_path):
+    folder = write_files(tmp_path / "in", {"a.txt": "A note.", "b.txt": ENV})
+    assert "made-up-word" in run(folder / "b.txt").text
+    for include, count in [((), 1), (["*", "b.txt"], 2), ((), 1)]:
+        loadstone.sync(folder, store=tmp_path / "store", include=include, allow_mass_change=True)
+        assert len(list(loadstone.export(store=tmp_path / "store"))) == count
 
 
 @pytest.mark.parametrize(("data", "name"), [(b"A=1", "deploy/prod.env"), (pem().encode(), "")])

@@ -130,6 +130,7 @@ def test_failures_give_no_stream_one_warning_and_ledger_lines(site, fetch, warni
     assert "6 of 7" in warning and "hunter2" not in warning
     assert len(site.hits("/gone?access_token=hunter2")) == 1
     assert fetch(fetcher, site.url("/gone")) == []
+    assert fetch(fetcher, login.replace("gone", ""))[0].meta["url"] == site.url()
 
 
 def test_an_error_page_with_a_200_is_a_failure_unless_asked_for(site, fetch, warnings):

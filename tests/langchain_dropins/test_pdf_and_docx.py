@@ -197,7 +197,8 @@ def test_a_word_file_is_held_to_the_size_limit(guide):
         Docx2txtLoader(guide, max_unpacked=1000).load()
 
 
-def test_the_ledger_knows_a_url_without_its_token(site):
+def test_a_url_is_known_without_its_token(site):
     site.serve("/a.pdf?access_token=hunter2", pdf(["Text"]))
     loader = PyPDFLoader(site.url("/a.pdf?access_token=hunter2"))
-    assert loader.load() and [entry.input for entry in loader.ledger] == [site.url("/a.pdf")]
+    names = [loader.load()[0].metadata["source"], *(entry.input for entry in loader.ledger)]
+    assert names == [site.url("/a.pdf")] * 2

@@ -43,7 +43,7 @@ def test_every_argument_of_the_original_has_its_place(original, name):
     for theirs, ours in zip(
         arguments(original), arguments(langchain)[: len(arguments(original))], strict=True
     ):
-        own_default = theirs[0] in ("loader_cls", "transcript_format")
+        own_default = theirs[0] in ("loader_cls", "transcript_format", "check_response_status")
         assert theirs[: 3 - own_default] == ours[: 3 - own_default]
 
 

@@ -85,7 +85,9 @@ def test_pages_that_turn_into_one_text_wait_for_a_person(web, site, pages, form)
     for path in (under := [*pages[1:4], "/new"]):
         site.serve(path, TOGETHER[form](path))
     for _ in range(3):
-        assert {entry.input for entry in web().ledger.failures()} | {site.url("/new")} == set(map(site.url, under))
+        assert {entry.input for entry in web().ledger.failures()} | {site.url("/new")} == set(
+            map(site.url, under)
+        )
         assert (web.text(), web.result.held) == (before, [])
     assert web(allow_mass_change=True).removed == 3
 

@@ -152,6 +152,7 @@ SPELLINGS = {
     "comment": lambda url: f"<urlset><!-- <loc>{url}2</loc> --><loc></loc><loc>{url}</loc></urlset>",
     "warning first": lambda url: f"<b>Warning</b>: deprecated<br>{urlset(url)}",
     "packed twice": lambda url: gzip.compress(gzip.compress(urlset(url).encode())),
+    "with a comment after it": lambda url: gzip.compress(urlset(url).encode()) + b"<!-- cached -->",
     "two members": lambda url: gzip.compress(b"<urlset>") + gzip.compress(f"<loc>{url}</loc>".encode()),
     "list": lambda url: f"# Pages, but not {url}2\n{url}\n",
 }

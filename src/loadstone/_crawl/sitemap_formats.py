@@ -1,13 +1,11 @@
 """Lists of URLs that a site publishes: sitemaps, their indexes, feeds and llms.txt."""
 
-import gzip
-import io
 import re
-import zlib
 from dataclasses import dataclass
 
 from loadstone import _urls
 from loadstone._errors import Failed
+from loadstone._net.compression import decompress
 
 # The protocol's own limit on an unpacked sitemap.
 _MAX_BYTES = 52_428_800
@@ -31,14 +29,14 @@ class Sitemap:
 
 
 def is_sitemap(data: bytes) -> bool:
-    return _ROOT.match(_decode(_unpack(data, 4096))) is not None
+    return _ROOT.match(_decode(_unpack(data)[:4096])) is not None
 
 
 def parse_sitemap(data: bytes, url: str) -> Sitemap | None:
     """The URLs in a sitemap of any allowed form; None if this is something else, such as a catch-all page."""
     import turbohtml
 
-    data = _unpack(data, _MAX_BYTES + 1)
+    data = _unpack(data)
     if len(data) > _MAX_BYTES:
         raise Failed("too-large", "The sitemap unpacks to more than the protocol's 50 MB. Split it.")
     # No XML parser: so many real sitemaps have a bare "&", and entities must not be expanded.
@@ -73,14 +71,11 @@ def _decode(data: bytes) -> str:
     return data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")
 
 
-def _unpack(data: bytes, most: int) -> bytes:
+def _unpack(data: bytes) -> bytes:
     """A ".gz" may arrive packed or not, under any type, or packed once more: only the bytes tell."""
     try:
-        stream: io.BufferedIOBase = io.BytesIO(data)
-        if data.startswith(_GZIP):
-            stream = packed = gzip.GzipFile(fileobj=stream)
-            if packed.peek(2).startswith(_GZIP):
-                stream = gzip.GzipFile(fileobj=packed, mode="rb")
-        return stream.read(most)
-    except (OSError, EOFError, zlib.error) as error:
-        raise Failed("corrupt", f"The gzip data is damaged ({error}). Publish the file again.") from error
+        for _ in range(2):
+            data = decompress(data, "gzip", _MAX_BYTES + 1) if data.startswith(_GZIP) else data
+    except Failed as error:
+        raise Failed("corrupt", "The gzip data is damaged. Publish the file again.") from error
+    return data

@@ -63,6 +63,7 @@ def _validators(item: Input) -> dict[str, str]:
 async def _fetch(source: Source, item: Input, previous: Content | None) -> Content:
     fetched = _routed(await source.fetch(item), item, source.options)
     if isinstance(fetched, File):
+        fetched.is_named = "named" in item.data
         content = await source.context.executor.parse(fetched, previous)
     else:
         content = previous if previous and previous.content_hash == fetched.content_hash else fetched

@@ -15,8 +15,11 @@ from loadstone._content import Content
 from loadstone._errors import REASONS, Evidence, Failed, Missing, Outcome, Problem, UsageError
 from loadstone._model import Input, Part, encodable, flat_metadata
 from loadstone._options import Options
+from loadstone._parsers.credentials import secret_by_name
 from loadstone._parsers.file import File
+from loadstone._parsers.masking import Masker
 from loadstone._parsers.run import conformed
+from loadstone._sources.files.walker import as_named
 from loadstone._sources.protocol import Fetched, Source, unlisted
 from loadstone._threads import Threads
 from loadstone._tokens import key_of
@@ -112,7 +115,12 @@ class OutsideSource(Source):
         path = self.path_of(key)
         problem = self.patterns.excludes(path) or self.patterns.leaves_out(path)
         metadata = flat_metadata(given.metadata or {})
-        return _Listed(key, given.version, metadata, problem=problem, original=given)
+        item = _Listed(key, given.version, metadata, problem=problem, original=given)
+        if self.patterns.names(path):
+            return as_named(item)
+        if not key.startswith(("http:", "https:")):  # a page may be called after the file that it explains
+            item.problem = problem or secret_by_name(os.path.basename(key))
+        return item
 
     def _taken(self, fetched: Any) -> Fetched:
         """All of what `fetch` gave, since the next call may reuse its file or its cursor."""
@@ -123,7 +131,9 @@ class OutsideSource(Source):
         if isinstance(fetched, str):
             return fetched
         is_many = isinstance(fetched, Iterable) and not isinstance(fetched, Mapping)
-        return Content.of(_parts(fetched if is_many else [fetched]))
+        content = Content.of(_parts(fetched if is_many else [fetched], masker := Masker()))
+        content.warnings = masker.warnings()
+        return content
 
     async def _resolved(self, result: Any) -> Any:
         return await self._await(result) if inspect.isawaitable(result) else result
@@ -182,11 +192,11 @@ def _is_async(method: Any) -> bool:
     return any(inspect.iscoroutinefunction(form) or inspect.isasyncgenfunction(form) for form in forms)
 
 
-def _parts(values: Iterable[object]) -> Iterator[Part]:
+def _parts(values: Iterable[object], masker: Masker) -> Iterator[Part]:
     for value in values:
         if not isinstance(value, Part):
             raise TypeError(f"it must give a str, bytes, a path or Parts, not {type(value).__name__}")
-        yield from conformed([value], "text" if value.verbatim else "markdown")
+        yield from conformed([value], "text" if value.verbatim else "markdown", masker)
 
 
 @contextlib.contextmanager

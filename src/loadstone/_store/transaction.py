@@ -55,7 +55,8 @@ class Tally:
     added: int = 0
     updated: int = 0
     removed: int = 0
-    # For each source that was left as it was, why.
+    # The sources that were left as they were, and for each a sentence on why.
+    held_roots: list[str] = field(default_factory=list)
     held: list[str] = field(default_factory=list)
 
 
@@ -101,7 +102,7 @@ class SyncTransaction:
             SELECT count(*) - count(old.id), count(*) FILTER (WHERE old.version != staged.version)
             FROM staged LEFT JOIN documents AS old USING (id)""").fetchone()
         (removed,) = self._db.execute("SELECT count(*) FROM outdated").fetchone()
-        return Tally(added, updated, removed, list(held.values()))
+        return Tally(added, updated, removed, list(held), list(held.values()))
 
     def apply(self, now: str) -> None:
         self._replace_documents()

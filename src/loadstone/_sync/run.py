@@ -144,9 +144,8 @@ class Sync:
         self.record = history.PastRun(started, history.now(), summary)
         if self.is_whole:
             history.record(self._db, self.record)
-        return SyncResult(
-            self.ledger, **vars(tally), advice=self._job.notes.advice, _strict=self._options.strict
-        )
+        counts, advice = (tally.added, tally.updated, tally.removed), self._job.notes.advice
+        return SyncResult(self.ledger, *counts, tally.held, advice, _strict=self._options.strict)
 
     def _recognise_sources(self) -> None:
         stored, names = history.samples(self._db), {source.name for source in self._job.sources}

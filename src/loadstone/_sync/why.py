@@ -19,6 +19,7 @@ from loadstone._sources.patterns import Patterns, name_rule
 from loadstone._sources.protocol import Source
 from loadstone._sources.registry import built_in_source
 from loadstone._store import history
+from loadstone._store.evidence import Fate
 from loadstone._store.ledger import Ledger
 from loadstone._wording import one_line, printable
 
@@ -30,6 +31,11 @@ _LISTED_BY = {
     "youtube": ("playlist", "Name it as a source."),
     "arxiv": ("query", "Name it as a source, or raise --max-results."),
 }
+_KEPT_UNTIL: dict[str, str] = {
+    Fate.ABSENT: "a sync finds it still absent after --grace",
+    Fate.COLLAPSED: "a sync finds it still so after --grace",
+    Fate.REFUSED: "it has been refused for 30 days",
+}
 
 
 def explain(db: sqlite3.Connection, name: str) -> str:
@@ -38,7 +44,9 @@ def explain(db: sqlite3.Connection, name: str) -> str:
 
 def _lines(db: sqlite3.Connection, name: str) -> list[tuple[str, str]]:
     ledger, key = Ledger(db, "ledger"), printable(name)
-    is_as_stored = ledger.get(key) or history.stored(db, key) or key in dict(history.sources(db))
+    if line := ledger.get(key):
+        key = line.input  # without any token
+    is_as_stored = line or history.stored(db, key) or key in dict(history.sources(db))
     wanted = None if is_as_stored else _as_source(name)
     key = wanted.name if wanted else key
     entry, stored, runs = ledger.get(key), history.stored(db, key), history.runs(db)
@@ -55,10 +63,13 @@ def _lines(db: sqlite3.Connection, name: str) -> list[tuple[str, str]]:
         lines += [("similar", other) for other in _similar(db, key if "://" in key else printable(name))]
     if stored:
         lines += _from_store(stored)
-    if held := [each for each in runs[0].summary["held"] if not stored or f" {stored.root}, " in each]:
-        lines += [("note", f"The last sync held back a source: {'; '.join(held)}.")]
+    held = dict(zip(runs[0].summary.get("held_roots", ()), runs[0].summary["held"], strict=False))
+    if stored and stored.root in held:
+        lines += [("note", f"The last sync held back its source: {held[stored.root]}.")]
+    elif held and not stored:
+        lines += [("note", f"The last sync held back a source: {'; '.join(held.values())}.")]
     elif stored and stored.stale_since:
-        until = "a second sync finds it absent" if stored.doubt else "there is evidence that it is gone"
+        until = _KEPT_UNTIL.get(stored.doubt or "", "there is evidence that it is gone")
         lines += [("note", f"The last good version is kept until it loads again or {until}.")]
     elif history.was_removed(db, key):
         lines += [("note", "The last sync removed its documents.")]

@@ -225,7 +225,8 @@ _HANDLERS: dict[str, Handler] = {
 def _stream_of(response: httpx.Response, url: str, handlers: Mapping[str, Handler]) -> ByteStream:
     media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
     stream = _handler_for(media_type, handlers)(response)
-    meta = {**stream.meta, "content_type": media_type, "url": url}
+    without_login = (_urls.resolve(url) if "@" in url else None) or url
+    meta = {**stream.meta, "content_type": media_type, "url": key_of(without_login)}
     return dataclasses.replace(stream, meta=meta, mime_type=media_type)
 
 

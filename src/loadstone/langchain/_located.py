@@ -40,11 +40,11 @@ class LocatedLoader(FileLoader):
 
     @property
     def source(self) -> str:
-        return self.web_path or self.file_path
+        return key_of(self.web_path) if self.web_path else self.file_path
 
     @property
     def _input(self) -> str:
-        return key_of(self.web_path) if self.web_path else ledger_name(self.file_path)
+        return self.source if self.web_path else ledger_name(self.file_path)
 
     @property
     def _name(self) -> str:
@@ -63,7 +63,7 @@ class Docx2txtLoader(LocatedLoader):
             text = docx_text(File(self._name, self._content, self._options))
         except Failed as problem:
             raise Failed(problem.reason, f"{self.source}: {problem.detail}") from problem.__cause__
-        yield Document(text, metadata={"source": self.original_file_path})
+        yield Document(text, metadata={"source": self.source if self.web_path else self.original_file_path})
 
 
 def _download(url: str, options: Options) -> bytes:
