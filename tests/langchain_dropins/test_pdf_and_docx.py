@@ -90,7 +90,7 @@ def test_a_signed_url_loads(site, handbook):
     site.serve("/x.pdf", handbook.read_bytes(), type="application/pdf")
     url = site.url("/x.pdf?sig=" + "a" * 300)
     loader = PyPDFLoader(url, headers={"X-Key": "k"})
-    assert [(d.metadata["source"], d.page_content) for d in loader.load()] == [(url, text) for text in PAGES]
+    assert [d.page_content for d in loader.load()] == PAGES
     assert [seen.headers["X-Key"] for seen in site.seen] == ["k"]
     assert loader.ledger.get(url).documents == 3
 

@@ -98,7 +98,7 @@ def _resolve_pointers(page: PageSignals, tree: Document, base: str) -> None:
 
 
 def _links(tree: Document, base: str, rendered: bool) -> list[str]:
-    hrefs = [str(href).strip() for href in tree.xpath_iter("//a/@href")]
+    hrefs = list(dict.fromkeys(str(href).strip() for href in tree.xpath_iter("//a/@href")))
     hrefs += [href.strip() for link in tree.select(_OTHER_LINKS) for href in map(link.attr, _TARGETS) if href]
     links = _urls.resolve_all(hrefs, base)
     if rendered:
