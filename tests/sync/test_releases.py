@@ -3,6 +3,7 @@
 import contextlib
 import json
 import sqlite3
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,22 @@ def corpus(request, site, tmp_path, monkeypatch):
 def execute(statement, *values):
     with contextlib.closing(sqlite3.connect("store/loadstone.sqlite", isolation_level=None)) as db:
         return db.execute(statement, values).fetchall()
+
+
+def test_a_404_of_the_first_format_counts_from_its_last_run(site, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    released.set_up(site)
+    released.restore(1)
+    execute("UPDATE known SET strikes = 1, stale_since = '2020-01-01' WHERE input LIKE '%/p2-child'")
+    execute("UPDATE runs SET finished = ?", (datetime.now(UTC) - timedelta(hours=2)).isoformat())
+    site.serve(f"{ORIGIN}/p2-child", status=404)
+    assert [released.sync(site, grace=grace).removed for grace in ("3h", "1h")] == [0, 1]
+
+
+def test_a_collapse_is_seen_on_the_first_night(corpus, site):
+    site.serve(f"{ORIGIN}/p2-child", html("<p>Kurze Pause.</p>"))
+    assert released.sync(site).ledger.get(f"{ORIGIN}/p2-child").reason == "collapsed"
+    assert by_id(loadstone.export("store")) == corpus
 
 
 def test_the_same_sources_change_nothing(corpus, site):

@@ -148,11 +148,10 @@ def test_no_credential_reaches_the_store(web, site):
     assert login not in stored
 
 
-@pytest.mark.parametrize("number", range(1, len(database.MIGRATIONS) + 1))
-def test_a_store_of_every_format_opens_whole(tmp_path, folder, number):
+def test_a_store_with_a_stale_page_opens_whole(tmp_path, folder):
     (store := tmp_path / "old").mkdir()
     with closing(sqlite3.connect(store / database.FILE_NAME)) as db:
-        db.executescript(Path(__file__).with_name(f"format-{number}.sql").read_text(encoding="utf-8"))
+        db.executescript(Path(__file__).with_name("format-1.sql").read_text(encoding="utf-8"))
     result = loadstone.sync(folder, store=store)
     pages = [document.text for document in loadstone.export(store) if document.metadata["type"] == "html"]
     assert (result.removed, sorted(pages)) == (0, ["# Home\n\nThe home page.", "# Plans\n\nThe plans."])

@@ -1,12 +1,12 @@
 """Documents in an index that its cursor doesn't know of, as when the store is new or a restored backup."""
 
-import hashlib
 import os
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
+from loadstone._hashes import document_id, text_digest
 from loadstone._model import Document
 from loadstone._sinks.sink import Sink
 from loadstone._store import corpus, history
@@ -65,7 +65,5 @@ def _ids_of(strays: list[Document], source: str, identity: str) -> Iterator[str]
     parts = PurePath(source).parts if os.path.isabs(source) else ()
     for name in {identity, source, *("/".join(parts[start:]) for start in range(1, len(parts)))}:
         for text, count in Counter(stray.text for stray in strays).items():
-            digest = hashlib.blake2b(f"{name}\0{text}".encode(errors="replace"), digest_size=16).digest()
-            yield digest.hex()
-            for number in range(2, count + 2):
-                yield hashlib.blake2b(b"%s\0%d" % (digest, number), digest_size=16).hexdigest()
+            digest = text_digest(name, text)
+            yield from (document_id(digest, occurrence) for occurrence in range(1, count + 2))

@@ -56,8 +56,9 @@ MIGRATIONS = (
     -- if it lasts, first seen at `doubted_at`.
     ALTER TABLE known ADD COLUMN extent TEXT;
     ALTER TABLE known ADD COLUMN doubt TEXT;
-    ALTER TABLE known ADD COLUMN doubted_at REAL;
-    UPDATE known SET doubt = 'absent', doubted_at = strftime('%s', stale_since) WHERE strikes;
+    ALTER TABLE known RENAME COLUMN strikes TO doubted_at;
+    UPDATE known SET doubt = 'absent', doubted_at = (SELECT strftime('%s', max(finished)) FROM runs)
+    WHERE doubted_at;
     -- How each document looked in a sink when it was read back. A null version marks a deletion.
     CREATE TABLE receipts (
         sink TEXT NOT NULL, id TEXT NOT NULL, version TEXT, seen TEXT, alias TEXT,
