@@ -1,4 +1,4 @@
-"""A sink is right, or the sync fails: backups, shared indexes, and stores that don't keep what they get."""
+"""A sink is right, or the sync fails: backups, and stores that don't keep what they get."""
 
 import contextlib
 import random
@@ -9,17 +9,16 @@ from unittest.mock import Mock
 import pytest
 from langchain_core.documents import Document as Theirs
 from sync.stores import STORES, Counted, Readable, Searched, expected_of, found_in
-from sync.syncing import Index, Nights, write
+from sync.syncing import Index, Nights, by_id, write
 
 import loadstone
-from loadstone import Input
 
 MANY = {"many.note": "\n".join(f"Row {number}" for number in range(250))}
 
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr("loadstone._sinks.sink._PAUSES", (0, 0, 0))
+    monkeypatch.setattr("loadstone._sinks.trusted._PAUSES", (0, 0, 0))
 
 
 @pytest.fixture
@@ -59,6 +58,7 @@ HISTORIES = {
         *((kind, history) for kind in ("memory", "readable", "read_back") for history in HISTORIES),
         *((kind, "edits") for kind in (*STORES[1:], "searched", "counted")),
         *((kind, "a deletion") for kind in ("searched", "counted")),
+        ("searched", "metadata"),
     ],
 )
 def test_a_restored_index_catches_up(files, folder, tmp_path, new_index, no_luck, kind, history):
@@ -116,7 +116,7 @@ def test_a_quiet_night_sends_an_own_object_nothing(files, folder):
 
 
 def test_old_deletions_are_forgotten(files, folder, monkeypatch):
-    monkeypatch.setattr("loadstone._store.receipts._DELETIONS_KEPT", 5)
+    monkeypatch.setattr("loadstone._store.receipts.DELETIONS_KEPT", 5)
     index, sizes = Readable(), []
     for night in range(16):
         (folder / f"night{night - 1}.note").unlink(missing_ok=True)
@@ -124,115 +124,6 @@ def test_old_deletions_are_forgotten(files, folder, monkeypatch):
         files(to=index, allow_mass_change=True)
         sizes.append((rows_in(files, "receipts"), rows_in(files, "cited")))
     assert sizes[-1] == sizes[-4] == (15, 15)
-
-
-@pytest.mark.parametrize(
-    ("kind", "store"),
-    [*((kind, "restored") for kind in (*STORES, "readable")), ("memory", "new"), ("readable", "new")],
-)
-def test_an_index_that_is_ahead_of_its_store_loses_outdated_text(
-    files, folder, tmp_path, new_index, kind, store
-):
-    files(to=(index := new_index(kind)))
-    shutil.copytree(files.store, tmp_path / "backup")
-    write(
-        folder,
-        {"0.note": "Refunds take thirty days", "brief.note": "Gone soon\nGone soon", "new.note": "New"},
-    )
-    files(to=index)
-    write(folder, {"0.note": "Refunds take five days"})
-    (folder / "brief.note").unlink()
-    shutil.rmtree(files.store)
-    if store == "restored":
-        (tmp_path / "backup").rename(files.store)
-    files(to=index)
-    assert found_in(index) == expected_of(files)
-
-
-def test_what_others_made_of_the_same_inputs_stays(files, folder, tmp_path, new_index):
-    write(folder, {"0.note": "The desk opens\nat nine on weekdays"})
-    whole = Nights(tmp_path / "whole", folder)
-    index, as_one = (
-        new_index("memory"),
-        {".note": lambda file: [loadstone.Part(file.read().decode(), {"row": 1})]},
-    )
-    index.add_texts(["A summary"], [{"source": str(folder / "0.note")}], ids=["0" * 32])
-    for _ in range(2):
-        whole(to=index, parsers=as_one)
-        files(to=index)
-    assert set(index.store) == {"0" * 32, *whole.corpus(), *files.corpus()}
-
-
-@pytest.fixture
-def project(tmp_path, monkeypatch):
-    """Syncs the folder `docs` of a project, whose ids are those of any other project's `docs`."""
-
-    def night(name, index, files=None):
-        write(tmp_path / name / "docs", files or {})
-        monkeypatch.chdir(tmp_path / name)
-        (nights := Nights(tmp_path / name, "docs"))(to=index)
-        return nights
-
-    return night
-
-
-@pytest.mark.parametrize("kind", [*STORES, "readable"])
-def test_two_projects_with_equal_ids_keep_their_own(project, new_index, kind):
-    index, terms = new_index(kind), {"terms.note": "Pay soon\nOr else"}
-    both = [project(name, index, terms) for name in ("north", "south")]
-    assert set(both[0].corpus()) == set(both[1].corpus())
-    for name, text in [
-        ("north", "Or else\nPay now"),
-        ("south", "Or else\nPay soon"),
-        ("south", "Pay soon\nDo"),
-    ]:
-        assert found_in(index) == expected_of(*both)
-        project(name, index, {"terms.note": text})
-    project("north", index)
-    assert found_in(index) == expected_of(*both)
-
-
-def test_two_projects_that_load_one_input_end_with_their_own(tmp_path, new_index, caplog):
-    class Desk:
-        name = "desk"
-
-        def __init__(self, team):
-            self.team = team
-
-        def inputs(self):
-            return [Input("terms", metadata={"team": self.team}), Input(self.team)]
-
-        def fetch(self, input):
-            return f"About {input.key}"
-
-    index, both = new_index("memory"), [Nights(tmp_path / team, Desk(team)) for team in ("north", "south")]
-    for nights in both * 3:
-        nights(to=index)
-    assert found_in(index) == expected_of(*both)
-    assert "1 document with another store's metadata" in caplog.text
-
-
-def test_what_one_project_drops_comes_back_for_the_other_for_good(files, folder, tmp_path, new_index, caplog):
-    index, other = new_index("memory"), Nights(tmp_path / "other", folder)
-    files(to=index)
-    other(to=index)
-    for _ in range(3):
-        files(to=index, exclude=["0.note"])
-        other(to=index)
-    assert "1 document missing" in caplog.text
-    files(to=index, exclude=["0.note"])
-    assert found_in(index) == expected_of(other)
-
-
-@pytest.mark.parametrize("store", ["moved", "copied", "new"])
-def test_a_project_in_a_new_place_takes_over_its_index(project, tmp_path, new_index, store):
-    project("old", index := new_index("memory"), {"terms.note": "Pay soon\nOr else"})
-    (shutil.copytree if store == "copied" else shutil.move)(tmp_path / "old", tmp_path / "new")
-    if store == "new":
-        shutil.rmtree(tmp_path / "new/store")
-    nights = project("new", index)
-    assert (found_in(index), set(index.store)) == (expected_of(nights), set(nights.corpus()))
-    assert len(index.embeddings.texts) == 2
 
 
 def test_an_index_that_a_release_without_receipts_left_short_is_mended(files, folder, new_index):
@@ -247,37 +138,128 @@ def test_an_index_that_a_release_without_receipts_left_short_is_mended(files, fo
 
 
 @pytest.mark.parametrize("kind", [Readable, Searched, Counted])
-def test_a_store_that_keeps_nothing_fails_every_night(files, folder, kind):
+def test_a_store_that_keeps_nothing_fails_every_night_and_is_waited_for_once(
+    files, folder, kind, monkeypatch
+):
     write(folder, MANY)
     index = kind()
     index.add_documents = index.upsert = writing = Mock()
+    monkeypatch.setattr("loadstone._sinks.trusted.time", clock := Mock())
+    for _ in range(3):
+        with pytest.raises(loadstone.SinkError, match="keeps each write"):
+            files(to=index)
+    assert (writing.call_count, clock.sleep.call_count) == (9 if kind is Counted else 3, 3)
+
+
+@pytest.mark.parametrize("kind", [Readable, Searched, Counted])
+def test_a_store_that_keeps_only_its_last_write_fails(files, folder, kind):
+    index = kind()
+    index.add_documents = lambda documents, **_: setattr(index, "rows", documents)
+    index.upsert = lambda documents: setattr(index, "documents", by_id(documents))
+    write(folder, MANY)
     for _ in range(2):
         with pytest.raises(loadstone.SinkError, match="keeps each write"):
             files(to=index)
-    assert writing.call_count == (2 if kind is Readable else 6)
 
 
-@pytest.mark.parametrize("kind", [Readable, Searched])
-@pytest.mark.parametrize("is_small_at_first", [False, True])
-def test_a_store_that_keeps_only_its_last_write_fails(files, folder, kind, is_small_at_first):
-    index = kind()
+@pytest.mark.parametrize("kind", [Readable, Counted])
+def test_a_write_that_replaces_last_nights_fails(files, folder, kind):
+    files(to=(index := kind()))
     index.add_documents = lambda documents, **_: setattr(index, "rows", documents)
-    if is_small_at_first:
-        files(to=index)
-    write(folder, {"new.note": "New"} if is_small_at_first else MANY)
-    with pytest.raises(loadstone.SinkError, match="write"):
+    index.upsert = lambda documents: setattr(index, "documents", by_id(documents))
+    write(folder, {"new.note": "New"})
+    with pytest.raises(loadstone.SinkError, match="keeps each write"):
         files(to=index)
 
 
-def test_a_deletion_that_does_nothing_fails_until_it_does(files, folder, monkeypatch):
-    files(to=(index := Readable()))
+@pytest.mark.parametrize(
+    ("edits", "kept"), [({}, lambda rows: rows[:1] + rows[2:]), (MANY, lambda rows: rows[-150:])]
+)
+def test_a_searched_store_that_loses_some_writes_fails(files, folder, edits, kept):
+    index = Searched()
+    index.add_documents = lambda documents, **_: setattr(index, "rows", kept(index.rows + documents))
+    write(folder, edits)
+    for _ in range(2):
+        with pytest.raises(loadstone.SinkError, match="does not find"):
+            files(to=index)
+
+
+def test_a_search_that_raises_fails(files):
+    index = Searched()
+    index.similarity_search_by_vector = Mock(side_effect=RuntimeError("no such table"))
+    with pytest.raises(loadstone.SinkError, match="no such table"):
+        files(to=index)
+
+
+def test_a_store_with_no_search_is_fed_with_one_warning(files, folder, caplog):
+    index = Searched()
+    index.similarity_search_by_vector = Mock(side_effect=NotImplementedError)
+    files(to=index)
+    write(folder, {"0.note": "Edited"})
+    files(to=index)
+    assert {row.id for row in index.rows} == set(files.corpus())
+    assert caplog.text.count("nothing is checked") == 1
+
+
+@pytest.mark.parametrize("kind", [Readable, Searched, Counted])
+def test_a_deletion_that_does_nothing_fails_until_it_does(files, folder, monkeypatch, kind):
+    files(to=(index := kind()))
     (folder / "0.note").unlink()
     for _ in range(2):
-        with monkeypatch.context() as patch, pytest.raises(loadstone.SinkError, match="still holds"):
+        with monkeypatch.context() as patch, pytest.raises(loadstone.SinkError, match="takes effect"):
             patch.setattr(index, "delete", Mock())
             files(to=index)
     files(to=index)
     assert found_in(index) == expected_of(files)
+
+
+def test_a_store_that_ignores_ids_fails_at_its_first_deletion(files, folder):
+    index = Searched()
+    index.add_documents = lambda documents, **_: index.rows.extend(
+        Theirs(document.page_content, metadata=document.metadata) for document in documents
+    )
+    files(to=index)
+    write(folder, {"0.note": "Edited"})
+    with pytest.raises(loadstone.SinkError, match="still finds"):
+        files(to=index)
+
+
+@pytest.mark.parametrize("refusal", [lambda: False, Mock(side_effect=RuntimeError("404"))])
+def test_a_store_that_refuses_absent_ids_ends_right(files, folder, refusal):
+    class Strict(Searched):
+        def delete(self, ids=None):
+            return super().delete(ids) if set(ids) <= {row.id for row in self.rows} else refusal()
+
+    files(to=(index := Strict()))
+    for name in "012":
+        backup = list(index.rows)
+        write(folder, {f"{name}.note": f"Edited {name}"})
+        files(to=index)
+    index.rows = backup
+    files(to=index)
+    assert found_in(index) == expected_of(files)
+
+
+def test_an_own_object_may_skip_documents(files, folder, caplog, monkeypatch):
+    class Choosy(Counted):
+        def upsert(self, documents):
+            super().upsert([document for document in documents if document.text != "Note 0"])
+
+    monkeypatch.setattr("loadstone._sinks.trusted.time", clock := Mock())
+    files(to=(index := Choosy()))
+    files(to=index)
+    (folder / "0.note").unlink()
+    files(to=index)
+    assert (index.calls, clock.sleep.call_count) == ([("upsert", 3), ("delete", 1)], 0)
+    assert caplog.text.count("counts 1 document fewer") == 1
+
+
+def test_an_insert_by_someone_else_does_not_have_all_read(files, folder, new_index, no_luck):
+    files(to=(index := new_index("memory")))
+    index.add_texts(["Mine"])
+    index.get_by_ids = asking = Mock(wraps=index.get_by_ids)
+    files(to=index)
+    assert len({id for call in asking.call_args_list for id in call.args[0]} & set(files.corpus())) == 1
 
 
 def test_metadata_that_is_not_replaced_fails(files, folder, new_index):
@@ -289,11 +271,67 @@ def test_metadata_that_is_not_replaced_fails(files, folder, new_index):
             files(to=index)
 
 
-def test_text_that_is_cut_off_fails(files):
-    index = Readable()
-    index.add_documents = lambda documents, **_: index.rows.extend(Theirs("Note", id=d.id) for d in documents)
-    with pytest.raises(loadstone.SinkError, match="cut off"):
+class Altering(Readable):
+    def __init__(self, alter):
+        super().__init__()
+        self.alter = alter
+
+    def add_documents(self, documents, **_):
+        self.rows += [Theirs(self.alter(d.page_content), id=d.id, metadata=d.metadata) for d in documents]
+
+
+@pytest.mark.parametrize("alter", [lambda text: text[:4], lambda text: "", lambda text: text[:4] + "..."])
+def test_text_that_is_altered_fails_until_it_is_kept_whole(files, alter):
+    with pytest.raises(loadstone.SinkError, match="cut off or changed"):
+        files(to=(index := Altering(alter)))
+    index.alter = str
+    files(to=index)
+    assert found_in(index) == expected_of(files)
+
+
+def test_a_store_may_change_white_space(files):
+    files(to=(index := Altering(lambda text: text.replace(" ", "\n ") + "\n")))
+    assert len(index.rows) == 4
+
+
+@pytest.mark.parametrize("damage", ["text", "source"])
+def test_what_is_altered_later_is_put_right_under_its_own_id(files, new_index, damage):
+    files(to=(index := new_index("memory")))
+    for _ in range(3):
+        for row in index.store.values():
+            row |= {"text": "Note"} if damage == "text" else {"metadata": {"row": 1}}
         files(to=index)
+        assert (found_in(index), set(index.store)) == (expected_of(files), set(files.corpus()))
+
+
+def test_a_store_that_keeps_no_metadata_is_warned_of_once(files, caplog):
+    index = Readable()
+    index.add_documents = lambda documents, **_: index.rows.extend(
+        Theirs(d.page_content, id=d.id) for d in documents
+    )
+    for _ in range(2):
+        files(to=index)
+    assert caplog.text.count("keeps no `source`") == 1
+
+
+def test_a_searched_store_that_was_too_slow_once_is_waited_for_again(files, folder, monkeypatch):
+    class Slow(Searched):
+        def __init__(self):
+            super().__init__()
+            self.waiting = []
+
+        def add_documents(self, documents, **_):
+            self.waiting += documents
+
+        def catch_up(self, _=None):
+            self.rows, self.waiting = self.rows + self.waiting, []
+
+    with pytest.raises(loadstone.SinkError):
+        files(to=(index := Slow()))
+    index.catch_up()
+    monkeypatch.setattr("loadstone._sinks.trusted.time", Mock(sleep=index.catch_up))
+    files(to=index)
+    assert found_in(index) == expected_of(files)
 
 
 def test_a_store_that_is_slow_to_show_changes_is_waited_for(files, folder, monkeypatch):
@@ -305,7 +343,7 @@ def test_a_store_that_is_slow_to_show_changes_is_waited_for(files, folder, monke
 
     index = Slow()
     monkeypatch.setattr(
-        "loadstone._sinks.sink.time", Mock(sleep=lambda _: setattr(index, "shown", [*index.rows]))
+        "loadstone._sinks.trusted.time", Mock(sleep=lambda _: setattr(index, "shown", [*index.rows]))
     )
     files(to=index)
     write(folder, {"0.note": "Above\nNote 0", "1.note": "Edited"})
@@ -334,3 +372,15 @@ def test_a_store_that_rewrites_ids_and_metadata_is_left_in_peace(files, folder, 
         files(to=index)
     assert {row.id for row in index.rows} == set(files.corpus())
     assert (index.embeddings.texts[4:], caplog.text) == (["Above", "Edited", "Note 0"], "")
+
+
+def test_a_searched_store_that_rewrites_metadata_is_left_in_peace(files):
+    class Rewriting(Searched):
+        def add_documents(self, documents, **_):
+            for document in documents:
+                document.metadata["row"] = "#1"
+            super().add_documents(documents)
+
+    files(to=(index := Rewriting()))
+    files(to=index)
+    assert len(index.embeddings.texts) == 4

@@ -36,14 +36,19 @@ def test_a_vector_store_embeds_each_text_once(files, folder, new_index, kind):
     assert night(parsers=without_rows) == []
 
 
-@pytest.mark.parametrize("kind", [*STORES, "searched"])
+@pytest.mark.parametrize("kind", [*STORES, "searched", "listed"])
 def test_two_unnamed_stores_that_take_turns_are_both_right(files, folder, new_index, kind):
-    stores = new_index(kind), new_index(kind)
-    for edits in ({}, {"0.note": "Above\nNote 0", "1.note": "Edited"}, {"0.note": "Above"}):
+    stores = [Listed(True) if kind == "listed" else new_index(kind) for _ in range(2)]
+    for edits in (
+        {},
+        {"0.note": "Above\nNote 0", "1.note": "Edited"},
+        {"0.note": "Note 0\nAbove"},
+        {"0.note": "Above"},
+    ):
         write(folder, edits)
         for store in stores:
             files(to=store)
-            assert found_in(store) == expected_of(files)
+            assert found_in(getattr(store, "inner", store)) == expected_of(files)
 
 
 @pytest.mark.parametrize("kind", [*VECTOR_STORES, "searched"])
@@ -175,23 +180,37 @@ def test_embeddings_that_cannot_be_kept_are_not_wiped(files, folder, kind):
     assert [d.content for d in store.inner.storage.values() if not d.embedding] == ["Above"]
 
 
-def test_a_haystack_store_with_no_embeddings_yet_takes_new_metadata(files, folder):
-    files(to=(store := Remote(True)))
-    write(folder, {"0.note": "Above\nNote 0"})
-    files(to=store)
+@pytest.mark.parametrize("kind", [Remote, Listed])
+@pytest.mark.parametrize("are_others_embedded", [False, True])
+def test_haystack_documents_that_are_not_embedded_yet_take_new_metadata(
+    files, folder, kind, are_others_embedded
+):
+    def write_documents(documents, policy):
+        offered.extend(document.content for document in documents)
+        if any(document.embedding for document in documents):
+            raise ValueError("another dimension")
+        store.inner.write_documents(documents, policy)
+
+    files(to=(store := kind(True)))
+    if are_others_embedded:
+        embed_all(store.inner)
+    store.write_documents, offered = write_documents, []
+    for text in ("New", "Above\nNew"):
+        write(folder, {"new.note": text})
+        files(to=store)
     assert found_in(store.inner) == expected_of(files)
+    if are_others_embedded or kind is Remote:
+        assert offered == ["New", "Above", "New"]
 
 
-def test_unnamed_objects_in_two_places_have_a_cursor_each(files, folder):
-    first, second = Index(), Index()
-    first.url, second.url = "db://one/docs", "db://two/docs"
-    for night, edits in enumerate([{}, {"0.note": "Edited"}, {}]):
-        write(folder, edits)
-        first.url = f"db://user:password{night}@one/docs"
-        for index in (first, second):
-            files(to=index)
-            assert index.documents == files.corpus()
-    assert first.calls == second.calls == [("upsert", 4), ("upsert", 1), ("delete", 1)]
+def test_an_own_object_keeps_its_cursor_whatever_its_settings(files, folder):
+    index = Index()
+    for night in range(3):
+        index.path = f"releases/{night}/index.db"
+        write(folder, {"0.note": f"Night {night}"})
+        files(to=index)
+    assert index.documents == files.corpus()
+    assert index.calls == [("upsert", 4), *[("upsert", 1), ("delete", 1)] * 2]
 
 
 def test_batches_go_new_before_old(files, folder):

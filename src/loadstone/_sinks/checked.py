@@ -1,182 +1,170 @@
-"""Delivery to a sink that can be read: nothing is confirmed until it has been read back."""
+"""Delivery to a sink that can be read by id: nothing is confirmed until it has been read back."""
 
-import dataclasses
-import logging
-from collections.abc import Callable, Iterable, Iterator
+import os
+from collections.abc import Callable, Iterator
 
 from loadstone._errors import SinkError
 from loadstone._model import Document
-from loadstone._sinks.reader import Holding, SinkReader
-from loadstone._sinks.sink import Sink, blaming, insist
-from loadstone._sinks.strays import outdated_strays
-from loadstone._store.corpus import Batch, Cursor
-from loadstone._store.receipts import Receipts
+from loadstone._sinks.reader import Holding, differs, look_up, read, words
+from loadstone._sinks.sink import blaming
+from loadstone._sinks.trusted import KEEP_WRITES, Delivery
+from loadstone._store import history
+from loadstone._store.corpus import Batch
 from loadstone._wording import count_of
 
 # An index with so many more documents than this store has is mostly others', and not worth listing.
 _MAX_SURPLUS = 20_000
-_SEARCHES = _HITS = 100
-_log = logging.getLogger("loadstone")
 
 
-class CheckedDelivery:
-    def __init__(self, sink: Sink, cursor: Cursor) -> None:
-        self._sink, self._cursor, self._receipts = sink, cursor, Receipts(cursor)
-        self._notes = self._receipts.notes
-        self._reader = SinkReader(sink, self._receipts)
-        self._taken_over = 0
-        # It has changes that this store never sent, as when the store is new or a restored backup.
-        self._is_ahead = False
-        self._new_texts: list[str] = []
+class CheckedDelivery(Delivery):
+    # Whether it showed changes that this store did not send, or lacked some that it did.
+    _is_out_of_step = False
 
     def run(self) -> None:
-        known_surplus = self._notes.get("surplus")
-        if self._surplus() != known_surplus or not self._sample_is_right():
-            self._audit(warn=True)
-        wrote = self._deliver(self._cursor.writes, self._write)
-        deleted = self._deliver(self._cursor.deletions, self._delete)
-        if (surplus := self._surplus()) is None:
-            self._sweep(self._neighbours() if self._is_ahead else ())
-        elif 0 < surplus <= max(_MAX_SURPLUS, self._cursor.count()) and (deleted or surplus != known_surplus):
-            self._sweep(self._listed())
-        if (wrote or deleted) and not self._sample_is_right() and (lost := self._audit(warn=False)):
-            self._receipts.close()
-            raise SinkError(
-                f"taking the changes undid {count_of(lost, 'earlier one')}. See that a write does not "
-                "replace what it holds, and that a deletion removes only the ids that it names"
-            )
-        if self._taken_over:
-            self._warn(
-                f"held {count_of(self._taken_over, 'document')} with another store's metadata, now replaced"
-            )
-        self._notes["surplus"] = self._surplus()
-        self._receipts.move_sample()
-        self._receipts.close()
+        self.sink.own_ids = self.receipts.ids
+        is_new = "surplus" not in self.notes
+        if is_new or self._surplus() < self.notes["surplus"] or not self._sample_stands():
+            wrong, right = self._audit()
+            self._is_out_of_step = is_new or wrong > 0
+            if wrong and right:  # a new, empty index is no surprise
+                self.warn(
+                    f"was wrong about {count_of(wrong, 'document')}, which it is sent again. Unless it was "
+                    "restored, give each index its own name in to={...}, and each project its own collection"
+                )
+        wrote = self._deliver(self.cursor.writes, self._write)
+        deleted = self._deliver(self.cursor.deletions, self._delete)
+        if (wrote or deleted) and not self._sample_stands() and (undone := self._audit()[0]):
+            raise SinkError(f"taking the changes undid {count_of(undone, 'earlier one')}. {KEEP_WRITES}")
+        self.notes["surplus"] = surplus = self._surplus()
+        if self._is_out_of_step and 0 < surplus <= max(_MAX_SURPLUS, self.cursor.count()):
+            self._report_strays()
+        self.receipts.move_sample()
 
     def _deliver(self, pending: Callable[[int], Iterator[Batch]], send: Callable[[Batch], None]) -> bool:
         """All is sent before it is read back, as a later batch may undo an earlier one."""
         sent = 0
-        for sent, batch in enumerate(pending(self._sink.batch_size), 1):
+        for sent, batch in enumerate(pending(self.sink.batch_size), 1):
             send(batch)
             if sent == 1 and batch.op == "upsert":  # don't embed a corpus for a store that keeps nothing
                 self._read_back(batch, enough=any)
-        for batch in pending(self._sink.batch_size) if sent else ():
+        for batch in pending(self.sink.batch_size) if sent else ():
             items = self._read_back(batch, enough=all)
             for item in items:
-                if item.copies:
-                    item.receipt.seen = self._reader.hash(item.copies[0])
-            self._receipts.confirm(batch, [item.receipt for item in items])
+                if item.copy:
+                    item.receipt.seen = item.hash(item.copy)
+                    if not item.copy.metadata.get("source"):
+                        self.warn("keeps no `source`, so hits can't be cited. Add that field", once="uncited")
+            self.receipts.confirm(batch, [item.receipt for item in items])
         return bool(sent)
 
     def _write(self, batch: Batch) -> None:
-        self._receipts.cite(batch.documents)
-        items = self._reader.look_up(batch)
-        if displaced := self._displaced(items):
-            for item in displaced:
-                item.receipt.alias = self._sink.alias(item.receipt.id, item.document.metadata["source"])
-            self._receipts.save(item.receipt for item in displaced)
-            items = self._reader.look_up(batch)  # an earlier store may have used these aliases
-        self._receipts.keep_notes()
-        self._cursor.begin(batch)
-        new, old = [], []
+        self.receipts.cite(batch.documents)
+        items = look_up(self.sink, self.receipts, batch)
+        self._choose_aliases([item for item in items if not item.copy and not item.receipt.alias])
+        new, damaged, outdated = [], [], []
         for item in items:
-            if not item.copies:
-                new.append(dataclasses.replace(item.document, id=item.receipt.alias or item.receipt.id))
-            elif batch.op == "update" or self._reader.hash(item.copies[0]) != self._reader.hash(
-                item.document
-            ):
-                old.append(dataclasses.replace(item.document, id=item.copies[0].id))
-                self._taken_over += not item.receipt.last and batch.op != "update" and item.differs
-        self._is_ahead |= any(item.copies and not item.receipt.last for item in items)
-        self._new_texts += [document.text for document in new[: _SEARCHES - len(self._new_texts)]]
+            document, copy, receipt = item.document, item.copy, item.receipt
+            if copy and not receipt.keys:
+                self._take_over(item, copy, was_sent=batch.op == "update")
+            receipt.keys = sorted({*receipt.keys, *document.metadata})
+            if not copy:
+                new.append(Document(receipt.alias or receipt.id, document.text, document.metadata))
+                continue
+            added = {k: v for k, v in copy.metadata.items() if k not in receipt.keys and v is not None}
+            mended = Document(copy.id, document.text, document.metadata | added)
+            if words(copy) != words(document):
+                damaged.append(mended)
+            elif batch.op == "update" or item.hash(copy) != item.hash(document):
+                outdated.append(mended)
+        self.receipts.save(item.receipt for item in items)
+        self.cursor.begin(batch)
+        self.delete_if_held([document.id for document in damaged])
         with blaming():
-            if new:
-                self._sink.upsert(new)
-            if old:
-                self._sink.update(old)
+            if new or damaged:
+                self.sink.upsert(new + damaged)
+            if outdated:
+                self.sink.update(outdated)
 
-    def _displaced(self, items: list[Holding]) -> list[Holding]:
-        """Those that need an alias and have none."""
-        absent = [item for item in items if not item.copies and not item.receipt.alias]
+    def _take_over(self, item: Holding, copy: Document, *, was_sent: bool) -> None:
+        """A copy that there is no receipt for."""
+        self._is_out_of_step = True
+        if was_sent:  # by 0.1.0, whose updates replaced every key
+            item.receipt.keys = list(copy.metadata)
+        elif differs(copy, item.document, item.document.metadata):
+            self.warn(
+                "held some of this store's documents with other metadata, now replaced. If another store "
+                "loads the same inputs, give each its own collection",
+                once="replaced",
+            )
+
+    def _choose_aliases(self, absent: list[Holding]) -> None:
+        """For those whose id is taken, or that an earlier store wrote under the alias."""
+        aliases = {self.sink.alias(i.receipt.id, i.document.metadata["source"]): i for i in absent}
+        held = read(self.sink, list(aliases))
         with blaming():
-            taken = self._sink.taken([item.receipt.id for item in absent]) if absent else ()
-        return [i for i in absent if i.needs_alias or i.receipt.id in taken]
+            taken = self.sink.taken([item.receipt.id for item in absent])
+        for alias, item in aliases.items():
+            if alias in held or item.rival or item.receipt.id in taken:
+                item.receipt.alias, item.copy = alias, held.get(alias)
+            if item.rival:
+                self.warn(
+                    f"holds documents with this store's ids and another source, such as "
+                    f"{item.rival.metadata['source']}. Both are kept. If the project has moved, delete those",
+                    once="shared",
+                )
 
     def _delete(self, batch: Batch) -> None:
         """Only what it holds, as some stores refuse other ids and some delete them from a neighbour."""
-        ids = [copy.id for item in self._reader.look_up(batch) for copy in item.copies]
-        self._is_ahead |= len(ids) < len(batch.documents)
-        self._cursor.begin(batch)
+        ids = [item.copy.id for item in look_up(self.sink, self.receipts, batch) if item.copy]
+        self._is_out_of_step |= len(ids) < len(batch.documents)
+        self.cursor.begin(batch)
         if ids:
             with blaming():
-                self._sink.delete(ids)
+                self.sink.delete(ids)
 
     def _read_back(self, batch: Batch, enough: Callable[[Iterator[bool]], bool]) -> list[Holding]:
         items: list[Holding] = []
 
         def fault() -> str | None:
-            items[:] = self._reader.look_up(batch, is_written=batch.op != "delete")
-            faults = [self._reader.fault(batch, item) for item in items]
+            items[:] = look_up(self.sink, self.receipts, batch, is_written=batch.op != "delete")
+            faults = [item.fault() for item in items]
             return None if enough(not fault for fault in faults) else next(filter(None, faults))
 
-        insist(fault)
+        self.insist(fault)
         return items
 
-    def _sample_is_right(self) -> bool:
-        batches = self._receipts.sample(self._sink.batch_size)
-        return all(
-            self._reader.is_right(batch, item) for batch in batches for item in self._reader.look_up(batch)
-        )
+    def _held(self, batches: Iterator[Batch]) -> Iterator[Holding]:
+        return (item for batch in batches for item in look_up(self.sink, self.receipts, batch))
 
-    def _audit(self, *, warn: bool) -> int:
-        """Read all that it has confirmed, and have what is wrong sent again. Returns how much that is."""
-        lost, returned, newest = [], 0, -1
-        for batch in self._receipts.settled(self._sink.batch_size):
-            for item in self._reader.look_up(batch):
-                if self._reader.is_right(batch, item):
-                    newest = max(newest, item.receipt.first if item.copies else -1)
-                else:
-                    self._cursor.doubt([item.receipt.id])
-                    returned += batch.op == "delete"
-                    lost += [item.receipt] if batch.op != "delete" else []
-        # An old copy of the index lacks only changes that are later than all its documents.
-        undone = [receipt for receipt in lost if 0 < receipt.last <= newest]
-        self._receipts.save(dataclasses.replace(receipt, losses=receipt.losses + 1) for receipt in undone)
-        if warn and (returned or (lost and newest >= 0)):  # a new, empty index is no surprise
-            self._is_ahead |= bool(undone)
-            self._warn(
-                f"had {count_of(len(lost), 'document')} missing or altered and {returned:,} that had been "
-                "deleted, and is sent those changes again"
-            )
-        return len(lost) + returned
+    def _sample_stands(self) -> bool:
+        return all(item.stands() for item in self._held(self.receipts.sample(self.sink.batch_size)))
 
-    def _listed(self) -> Iterator[Document]:
+    def _audit(self) -> tuple[int, int]:
+        """Have all that no longer stands sent again. Returns how many are wrong, and how many are there."""
+        wrong = there = 0
+        for item in self._held(self.receipts.settled(self.sink.batch_size)):
+            there += bool(item.copy)
+            if not item.stands():
+                self.cursor.doubt([item.receipt.id])
+                wrong += bool(item.receipt.last or not item.copy)  # 0.1.0's copies only lack a receipt
+        return wrong, there
+
+    def _report_strays(self) -> None:
+        """They may be outdated, or another store's. Nothing tells which, so they stay."""
+        roots = [root.rstrip("/") for root, _ in history.sources(self.cursor.db)]
+        below, own = tuple(root + end for root in roots for end in ("/", os.sep)), self.receipts.ids()
         with blaming():
-            yield from self._sink.documents()
-
-    def _neighbours(self) -> Iterator[Document]:
-        """Where there is no listing: a text's earlier versions are likely to be near it."""
-        hits = (hit for text in self._new_texts for hit in self._sink.search(text, _HITS, {}) or ())
-        return iter({hit.id: hit for hit in hits}.values())
-
-    def _sweep(self, held: Iterable[Document]) -> None:
-        if strays := list(outdated_strays(self._sink, self._cursor, held)):
-            self._receipts.cite(strays)
-            self._cursor.doubt(stray.id for stray in strays)
-            self._deliver(self._cursor.deletions, self._delete)
-            self._warn(
-                f"held {count_of(len(strays), 'outdated document')} from an earlier store, now deleted"
+            others = [(d.id, str(d.metadata.get("source"))) for d in self.sink.documents() if d.id not in own]
+        strays = [(id, at) for id, at in others if at.startswith(below) or self.receipts.is_cited(at)]
+        if len(strays) > self.notes.get("strays", 0):
+            self.warn(
+                f"holds {count_of(len(strays), 'document')} of this store's sources that it did not send, "
+                f"such as {' of '.join(strays[0])}. If no other store feeds it, they are outdated: delete "
+                "them, or empty the index and sync again"
             )
+        self.notes["strays"] = len(strays)
 
-    def _surplus(self) -> int | None:
+    def _surplus(self) -> int:
         with blaming():
-            count = self._sink.count()
-        return None if count is None else count - self._cursor.count()
-
-    def _warn(self, finding: str) -> None:
-        _log.warning(
-            "%s %s. That is expected after a restore or with a new store. Otherwise, give each index a name "
-            "of its own in to={...}, and each project its own collection.",
-            self._cursor.sink,
-            finding,
-        )
+            count = self.sink.count()
+        return 0 if count is None else count - self.cursor.count()

@@ -5,15 +5,16 @@ import sqlite3
 import sys
 from collections import Counter
 from collections.abc import Mapping
-from pathlib import PurePath
 
 from loadstone._errors import SinkError, UsageError
-from loadstone._hashes import hash_of
 from loadstone._sinks.checked import CheckedDelivery
+from loadstone._sinks.counted import CountedDelivery
 from loadstone._sinks.haystack import HaystackSink
+from loadstone._sinks.langchain import LangChainSink
 from loadstone._sinks.langchain_stores import langchain_sink
+from loadstone._sinks.searched import SearchedDelivery
 from loadstone._sinks.sink import Sink, blaming
-from loadstone._sinks.unchecked import UncheckedDelivery
+from loadstone._sinks.trusted import Delivery
 from loadstone._store.corpus import Cursor
 
 _NAME_ATTRIBUTES = (
@@ -25,9 +26,6 @@ _NAME_ATTRIBUTES = (
     "index",
     "_index",
 )
-_LOCATION = re.compile(
-    r"(\b|_)(path|file|dir|directory|folder|ur[il]|host|namespace|database|collection|table)$"
-)
 # A store that is given no name may make one up each time, and would leave a cursor behind on every run.
 _MADE_UP = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -37,15 +35,34 @@ def deliver(db: sqlite3.Connection, sinks: Mapping[str, Sink]) -> None:
     errors = {}
     for name, sink in sinks.items():
         try:
-            with blaming():
-                delivery = CheckedDelivery if sink.can_read() else UncheckedDelivery
-            delivery(sink, Cursor(db, name)).run()
+            _deliver(sink, Cursor(db, name))
         except SinkError as error:
             errors[name] = error
     if errors:
         failed = "; ".join(f"{name}: {error}" for name, error in errors.items())
         message = f"The store is up to date, but delivery failed ({failed}). The next sync sends the rest."
         raise SinkError(message) from next(iter(errors.values())).__cause__
+
+
+def _deliver(sink: Sink, cursor: Cursor) -> None:
+    with blaming():
+        kind = _kind_of(sink)
+    delivery = kind(sink, cursor)
+    try:
+        delivery.run()
+    except SinkError as error:
+        delivery.receipts.close(fault=str(error))
+        raise
+    delivery.receipts.close()
+
+
+def _kind_of(sink: Sink) -> type[Delivery]:
+    """By the most that it can be asked."""
+    if sink.can_read():
+        return CheckedDelivery
+    if isinstance(sink, LangChainSink):
+        return SearchedDelivery
+    return Delivery if sink.count() is None else CountedDelivery
 
 
 def sinks_from(to: object) -> dict[str, Sink]:
@@ -60,8 +77,7 @@ def sinks_from(to: object) -> dict[str, Sink]:
     for target in to:
         name = _name_of(target)
         seen[name] += 1
-        sink = sinks[name if seen[name] == 1 else f"{name} #{seen[name]}"] = _adapted(target)
-        sink.location = _location_of(target)
+        sinks[name if seen[name] == 1 else f"{name} #{seen[name]}"] = _adapted(target)
     return sinks
 
 
@@ -69,16 +85,6 @@ def _name_of(target: object) -> str:
     labels = (getattr(target, attribute, None) for attribute in _NAME_ATTRIBUTES)
     label = next((label for label in labels if isinstance(label, str) and not _MADE_UP.fullmatch(label)), "")
     return f"{type(target).__name__}({label})"
-
-
-def _location_of(target: object) -> str:
-    """Less the login and the query of a URL, which may change."""
-    settings = sorted(
-        (name, re.sub(r"(?<=//)[^/]*@|\?.*", "", str(value)))
-        for name, value in getattr(target, "__dict__", {}).items()
-        if _LOCATION.search(name) and isinstance(value, str | PurePath) and not _MADE_UP.fullmatch(str(value))
-    )
-    return hash_of(settings)[:8] if settings else ""
 
 
 def _adapted(target: object) -> Sink:

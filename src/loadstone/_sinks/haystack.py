@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import logging
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,7 @@ from loadstone._model import Document
 from loadstone._sinks.sink import Sink
 
 _NO_ID = hash_of()
+_log = logging.getLogger("loadstone")
 
 
 class HaystackSink(Sink):
@@ -20,26 +22,18 @@ class HaystackSink(Sink):
     def upsert(self, documents: list[Document]) -> None:
         from haystack import Document as Theirs
 
-        held = {} if self._can_filter else self._listing
-        if old := [document for document in documents if document.id in held]:
-            self.update(old)
-        self._write(
-            [Theirs(id=d.id, content=d.text, meta=dict(d.metadata)) for d in documents if d.id not in held]
-        )
+        self._write([Theirs(id=d.id, content=d.text, meta=dict(d.metadata)) for d in documents])
 
     def update(self, documents: list[Document]) -> None:
         """Writing a document back as it was read would wipe an embedding that the store did not return."""
         with self._returning_embeddings() as is_whole:
             held = self._held([document.id for document in documents])
-        unsure = [d for d in documents if d.id not in held or (not is_whole and held[d.id].embedding is None)]
+        unsure = [d for d in documents if not is_whole and held[d.id].embedding is None]
         if unsure and self._can_filter and hasattr(self.target, "update_by_filter"):
             for document in unsure:  # it merges, so a key that has gone can only be blanked
-                meta = (
-                    dict.fromkeys(held.pop(document.id).meta if document.id in held else ())
-                    | document.metadata
-                )
+                meta = dict.fromkeys(held.pop(document.id).meta) | document.metadata
                 self.target.update_by_filter({"field": "id", "operator": "==", "value": document.id}, meta)
-        elif len(held) < len(documents) or (len(unsure) == len(documents) and not self._returns_embeddings()):
+        elif len(unsure) == len(documents) and self._hides_embeddings:
             raise SinkError(
                 "it does not return embeddings and can't update by id, so new metadata would wipe them. "
                 "Set it to return embeddings, or empty it to have all sent anew"
@@ -54,11 +48,13 @@ class HaystackSink(Sink):
     def can_read(self) -> bool:
         from haystack.errors import FilterError
 
-        try:
-            self._held([_NO_ID])
-        except FilterError:
-            self._can_filter = False
-        return self._can_filter
+        for can_filter in (True, False):
+            self._can_filter = can_filter
+            with contextlib.suppress(FilterError):
+                self._held([_NO_ID])
+                return True
+            self.batch_size = 5000  # each read is now a listing
+        return False
 
     def read(self, ids: list[str]) -> list[Document]:
         return list(map(_ours, self._held(ids).values()))
@@ -81,22 +77,13 @@ class HaystackSink(Sink):
 
         if isinstance(self.target, InMemoryDocumentStore):  # its filters compare each document with each id
             return {id: self.target.storage[id] for id in ids if id in self.target.storage}
+        found, wanted = self.target.filter_documents, set(ids)
         if not self._can_filter:
-            return {id: self._listing[id] for id in ids if id in self._listing}
-        found = self.target.filter_documents
+            return {d.id: d for d in found() if d.id in wanted}
         try:
             return {d.id: d for d in found({"field": "id", "operator": "in", "value": ids})}
         except FilterError:  # Chroma's takes one id at a time
             return {d.id: d for id in ids for d in found({"field": "id", "operator": "==", "value": id})}
-
-    @functools.cached_property
-    def _listing(self) -> dict[str, Any]:
-        """For a store that can't filter by id. A run sends a document once, so one listing lasts it."""
-        from haystack.errors import FilterError
-
-        with contextlib.suppress(FilterError), self._returning_embeddings():
-            return {document.id: document for document in self.target.filter_documents()}
-        return {}
 
     @contextlib.contextmanager
     def _returning_embeddings(self) -> Iterator[bool]:
@@ -109,18 +96,30 @@ class HaystackSink(Sink):
         finally:
             vars(self.target).update(before)
 
-    def _returns_embeddings(self) -> bool:
-        """Only a trial tells a store that has none yet from one that keeps them to itself."""
+    @functools.cached_property
+    def _hides_embeddings(self) -> bool:
+        """Tells a store that keeps them to itself from one that has none yet."""
         from haystack import Document as Theirs
 
-        if not self._can_filter:
-            return any(document.embedding is not None for document in self._listing.values())
-        try:
+        found = self.target.filter_documents
+        if any(document.embedding is not None for document in found()):
+            return False
+        with contextlib.suppress(Exception):  # few stores filter by it, and some ignore such a filter
+            having, lacking = (
+                found({"field": "embedding", "operator": op, "value": None}) for op in ("!=", "==")
+            )
+            if len(having) + len(lacking) == self.count():
+                return bool(having)
+        try:  # nothing but a trial is left
             self._write([Theirs(id=_NO_ID, content="", embedding=[1.0])])
-        except Exception:  # noqa: BLE001 - it wants vectors of another length, so it may well hold some
+        except Exception:  # noqa: BLE001 - it wants vectors of another length
+            _log.warning(
+                "A Haystack store shows no embeddings, so documents with new metadata are written without "
+                "one. If it only hides them, embed those documents again."
+            )
             return False
         try:
-            return any(found.embedding is not None for found in self._held([_NO_ID]).values())
+            return all(document.embedding is None for document in self._held([_NO_ID]).values())
         finally:
             self.delete([_NO_ID])
 

@@ -9,6 +9,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from loadstone._errors import SinkError
 from loadstone._model import Document
 from loadstone._sinks.langchain import LangChainSink
 
@@ -24,8 +25,7 @@ class LanceDBSink(LangChainSink):
         store = self.target
         rows = self._rows([d.id for d in documents], store._id_key, store._vector_key)
         vectors = {row[store._id_key]: row[store._vector_key] for row in rows}
-        self.delete(list(vectors))
-        self._write(documents, [vectors[document.id] for document in documents])
+        self._write(documents, [vectors[document.id] for document in documents], replace=True)
 
     def read(self, ids: list[str]) -> list[Document]:
         return list(self._documents(ids))
@@ -49,7 +49,7 @@ class LanceDBSink(LangChainSink):
             for batch in query.to_batches():
                 yield from batch.to_pylist()
 
-    def _write(self, documents: list[Document], vectors: list[list[float]]) -> None:
+    def _write(self, documents: list[Document], vectors: list[list[float]], *, replace: bool = False) -> None:
         import pyarrow as pa
 
         store, table = self.target, self.target.get_table()
@@ -72,6 +72,8 @@ class LanceDBSink(LangChainSink):
             table = store._connection.create_table(store._table_name, schema=schema)
         elif types != old:
             table = self._altered(table, old, types)
+        if replace:
+            self.delete([document.id for document in documents])
         table.add(pa.Table.from_pylist(rows, table.schema), mode="append")
 
     def _altered(self, table: Any, old: dict[str, Any], types: dict[str, Any]) -> Any:
@@ -82,6 +84,13 @@ class LanceDBSink(LangChainSink):
             with contextlib.suppress(ValueError, RuntimeError, OSError):  # not in Lance's older file formats
                 table.add_columns(pa.field("metadata", added))
                 return table
+        own, changed = self.own_ids(), [key for key in old if old[key] != types[key]]
+        for held in self.documents():
+            if held.id not in own and (keys := [k for k in changed if held.metadata.get(k) is not None]):
+                raise SinkError(
+                    f"the metadata key {keys[0]!r} needs the type {types[keys[0]]}, and rows that this store "
+                    f"did not send have it as {old[keys[0]]}. Sync to a table of its own"
+                )
         place = table.schema.get_field_index("metadata")
         rows = table.to_arrow().cast(table.schema.set(place, pa.field("metadata", pa.struct(types))))
         return self.target._connection.create_table(self.target._table_name, rows, mode="overwrite")

@@ -1,6 +1,5 @@
 """A LangChain `VectorStore` as a sink, through the methods that all of them have."""
 
-import contextlib
 from typing import Any
 
 from loadstone._errors import SinkError
@@ -10,16 +9,7 @@ from loadstone._sinks.sink import Sink
 
 
 class LangChainSink(Sink):
-    is_searchable = True
-    _unconfirmed: frozenset[str] | set[str] = frozenset()
-
-    def prepare(self, unconfirmed: set[str]) -> None:
-        self._unconfirmed = unconfirmed
-
     def upsert(self, documents: list[Document]) -> None:
-        if perhaps_held := [document.id for document in documents if document.id in self._unconfirmed]:
-            with contextlib.suppress(LookupError, ValueError):  # how stores refuse an id that they don't have
-                self.delete(perhaps_held)
         self.target.add_documents(theirs(documents), ids=[document.id for document in documents])
 
     def update(self, documents: list[Document]) -> None:
@@ -48,21 +38,18 @@ class LangChainSink(Sink):
     def count(self) -> int | None:
         return None
 
-    def search(self, text: str, limit: int, notes: dict[str, Any]) -> list[Document] | None:
-        try:
-            return [ours(hit.id, hit) for hit in self._search(text, limit, notes)]
-        except Exception:  # noqa: BLE001 - it needs other arguments, or has no table yet
-            notes.pop("query", None)
-            return None
-
-    def _search(self, text: str, limit: int, notes: dict[str, Any]) -> Any:
+    def search(self, text: str, limit: int, memo: dict[str, Any]) -> list[Document]:
         """By last night's vector if it can, so that a quiet night embeds nothing."""
-        if self.target.embeddings:
-            if notes.get("query", [None])[0] != hash_of(text):
-                notes["query"] = hash_of(text), list(map(float, self.target.embeddings.embed_query(text)))
-            with contextlib.suppress(NotImplementedError):
-                return self.target.similarity_search_by_vector(notes["query"][1], k=limit)
-        return self.target.similarity_search(text, k=limit)
+        store = self.target
+        if store.embeddings:
+            if memo.get("text") != hash_of(text):
+                memo.update(vector=list(map(float, store.embeddings.embed_query(text))), text=hash_of(text))
+            try:
+                hits = store.similarity_search_by_vector(memo["vector"], k=limit)
+                return [ours(hit.id, hit) for hit in hits]
+            except Exception:  # noqa: BLE001 - it has no such search, or has another model by now
+                memo.clear()
+        return [ours(hit.id, hit) for hit in store.similarity_search(text, k=limit)]
 
 
 def theirs(documents: list[Document]) -> list[Any]:

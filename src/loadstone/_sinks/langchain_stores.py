@@ -65,6 +65,13 @@ class _Qdrant(LangChainSink):
             payload = {store.metadata_payload_key: document.metadata}
             store.client.set_payload(store.collection_name, payload, [document.id])
 
+    def read(self, ids: list[str]) -> list[Document]:
+        """Less the keys that it adds on the way out, which an update would then store."""
+        for document in (found := super().read(ids)):
+            for key in ("_id", "_collection_name"):
+                document.metadata.pop(key, None)
+        return found
+
     def count(self) -> int:
         return int(self.target.client.count(self.target.collection_name).count)
 

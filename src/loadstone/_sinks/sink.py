@@ -1,7 +1,6 @@
 """Where changes go. Any object with `upsert` and `delete` will do; other kinds of sink adapt to this."""
 
 import contextlib
-import time
 from collections.abc import Callable, Iterable, Iterator, Sized
 from typing import Any
 
@@ -10,24 +9,19 @@ from loadstone._hashes import hash_of
 from loadstone._model import Document
 from loadstone._store.corpus import Batch
 
-# Some stores show a change only after a while. These seconds pass before one is blamed.
-_PAUSES = (0.1, 0.2, 0.4, 0.8, 1.5, 3, 3, 3)
-
 
 class Sink:
     """An object with `upsert(documents)` and `delete(ids)`, and perhaps the optional methods used below."""
 
     batch_size = 100
-    # Whether it has a `search` to be asked by, if it can't be read.
-    is_searchable = False
-    # For one that was given no name: a hash of its settings that say where it is.
-    location = ""
 
     def __init__(self, target: Any) -> None:
         self.target = target
+        # For one that can be read: gives the ids of this store's documents.
+        self.own_ids: Callable[[], set[str]] = set
 
     def prepare(self, unconfirmed: set[str]) -> None:
-        """For one that can't be read: called before any batch, with the ids that it may or may not hold."""
+        """For a trusted one: called before any batch, with the ids that it may or may not hold."""
 
     def send(self, batch: Batch) -> None:
         if batch.op == "delete":
@@ -68,10 +62,6 @@ class Sink:
         """The id for a document whose own is taken."""
         return hash_of(id, source)
 
-    def search(self, text: str, limit: int, notes: dict[str, Any]) -> list[Document] | None:
-        """The documents that are most like this text. `notes` last from run to run."""
-        return None
-
 
 @contextlib.contextmanager
 def blaming() -> Iterator[None]:
@@ -82,13 +72,3 @@ def blaming() -> Iterator[None]:
         raise
     except Exception as error:
         raise SinkError(f"{type(error).__name__}: {error}") from error
-
-
-def insist(fault: Callable[[], str | None]) -> None:
-    """Raise what `fault` says, if it still says so once a slow store has had its time."""
-    for pause in _PAUSES:
-        if not fault():
-            return
-        time.sleep(pause)
-    if message := fault():
-        raise SinkError(message)

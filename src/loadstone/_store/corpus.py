@@ -14,14 +14,6 @@ def documents(db: sqlite3.Connection) -> Iterator[Document]:
         yield Document(id, text, json.loads(metadata))
 
 
-def current_text(db: sqlite3.Connection, key: str) -> tuple[str, str] | None:
-    """An input's identity and its documents' text, if it has documents that are not stale."""
-    query = """SELECT coalesce(json_extract(data, '$.identity'), input), text FROM known
-        JOIN documents USING (input) WHERE input = ? AND stale_since IS NULL ORDER BY place"""
-    rows = db.execute(query, (key,)).fetchall()
-    return (rows[0][0], "\n".join(text for _, text in rows)) if rows else None
-
-
 @dataclass
 class Batch:
     # "update" is for documents that the sink has, with other metadata.
@@ -100,16 +92,6 @@ class Cursor:
         query = "SELECT count(version) FROM delivered WHERE sink = ?"
         return int(self.db.execute(query, (self.sink,)).fetchone()[0])
 
-    def ends(self) -> dict[str, Document]:
-        """Of what the sink has confirmed, the newest document, which an old copy lacks, and the oldest."""
-        query = """SELECT id, text FROM documents CROSS JOIN delivered USING (id, version)
-            WHERE sink = ? ORDER BY documents.rowid {} LIMIT 1"""
-        return {
-            end: Document(id, text, {})
-            for end, order in (("newest", "DESC"), ("oldest", "ASC"))
-            for id, text in self.db.execute(query.format(order), (self.sink,)).fetchall()
-        }
-
     def doubt(self, ids: Iterable[str]) -> None:
         """Have these written again or, if the corpus lacks them, deleted."""
         self.db.executemany(
@@ -118,19 +100,6 @@ class Cursor:
 
     def doubt_all(self) -> None:
         self.db.execute("UPDATE delivered SET version = NULL WHERE sink = ?", (self.sink,))
-
-    def knows(self, id: str) -> bool:
-        query = "SELECT 1 FROM delivered WHERE sink = ? AND id = ?"
-        return bool(self.db.execute(query, (self.sink, id)).fetchone())
-
-    def branch(self, sink: str) -> "Cursor":
-        """Another sink's cursor. If it is new, that sink may hold anything that this one does."""
-        if not self.db.execute("SELECT 1 FROM sinks WHERE sink = ?", (sink,)).fetchone():
-            self.db.execute("INSERT INTO sinks VALUES (?, '{}')", (sink,))
-            self.db.execute(
-                "INSERT INTO delivered SELECT ?, id, NULL FROM delivered WHERE sink = ?", (sink, self.sink)
-            )
-        return Cursor(self.db, sink)
 
     def assume_caught_up(self) -> None:
         """Start a new cursor at the corpus as it stands."""

@@ -62,7 +62,7 @@ MIGRATIONS = (
     -- How each document looked in a sink when it was read back. A null version marks a deletion.
     CREATE TABLE receipts (
         sink TEXT NOT NULL, id TEXT NOT NULL, version TEXT, seen TEXT, alias TEXT,
-        first INTEGER NOT NULL, last INTEGER NOT NULL, losses INTEGER NOT NULL, PRIMARY KEY (sink, id)
+        first INTEGER NOT NULL, last INTEGER NOT NULL, keys TEXT NOT NULL, PRIMARY KEY (sink, id)
     ) WITHOUT ROWID;
     CREATE TABLE sinks (sink TEXT PRIMARY KEY, notes TEXT NOT NULL);
     -- The sources that delivered documents have named, which tell them from another store's.

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from loadstone._model import Document
@@ -10,7 +10,7 @@ from loadstone._store.corpus import Batch, Cursor
 
 # A deletion is remembered while it is among the latest so many, or twice the corpus if that is more,
 # and in any case for so many deliveries that changed something.
-_DELETIONS_KEPT = 500
+DELETIONS_KEPT = 500
 _DELIVERIES_KEPT = 7
 # What a quiet night asks for: one id of each of the latest changes, and the next few of all ids.
 _CHANGES_SAMPLED = 60
@@ -30,7 +30,7 @@ class Receipt:
     """One document in one sink."""
 
     id: str
-    # The version that was confirmed, or None once it is deleted; and a hash of its metadata as read back.
+    # The version that was confirmed, or None once it is deleted; and a hash of how it looked in the sink.
     version: str | None = None
     seen: str | None = None
     # Its id in the sink, where its own was taken.
@@ -38,8 +38,8 @@ class Receipt:
     # The numbers of the deliveries that first wrote it and that last changed it.
     first: int = 0
     last: int = 0
-    # How often something else has removed or changed it.
-    losses: int = 0
+    # The metadata keys that it has ever been sent with.
+    keys: list[str] = field(default_factory=list)
 
 
 class Receipts:
@@ -52,17 +52,16 @@ class Receipts:
 
     def of(self, ids: list[str]) -> list[Receipt]:
         query = "SELECT * FROM receipts WHERE sink = ? AND id IN (SELECT value FROM json_each(?))"
-        rows = {row[1]: row[1:] for row in self._db.execute(query, (self._sink, json.dumps(ids)))}
-        return [Receipt(*rows.get(id, [id])) for id in ids]
+        rows = self._db.execute(query, (self._sink, json.dumps(ids)))
+        found = {row[1]: replace(Receipt(*row[1:-1]), keys=json.loads(row[-1])) for row in rows}
+        return [found.get(id) or Receipt(id) for id in ids]
 
     def save(self, receipts: Iterable[Receipt]) -> None:
-        rows = ((self._sink, *astuple(receipt)) for receipt in receipts)
+        rows = ((self._sink, *(vars(each) | {"keys": json.dumps(each.keys)}).values()) for each in receipts)
         self._db.executemany("INSERT OR REPLACE INTO receipts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
-    def keep_notes(self) -> None:
-        self._db.execute("INSERT OR REPLACE INTO sinks VALUES (?, ?)", (self._sink, json.dumps(self.notes)))
-
-    def confirm(self, batch: Batch, receipts: list[Receipt]) -> None:
+    def confirm(self, batch: Batch, receipts: list[Receipt] | None = None) -> None:
+        receipts = receipts or self.of(batch.ids)
         for receipt, version in zip(receipts, batch.versions, strict=True):
             # What is only put back keeps its place in the order of changes.
             if receipt.version != version or not receipt.last:
@@ -70,7 +69,7 @@ class Receipts:
                 receipt.first = receipt.first or self._delivery
                 self.notes["deliveries"] = self._delivery
         self.save(receipts)
-        self.keep_notes()
+        self._keep_notes()
         self._cursor.confirm(batch)
 
     def settled(self, size: int) -> Iterator[Batch]:
@@ -89,13 +88,33 @@ class Receipts:
 
     def move_sample(self) -> None:
         """So that the samples come round to every id."""
-        query = "SELECT id FROM delivered WHERE sink = ? AND id > ? ORDER BY id LIMIT 2 OFFSET ?"
-        rows = self._db.execute(query, (self._sink, self.notes.get("after", ""), _IDS_SAMPLED - 1)).fetchall()
+        query = f"""SELECT id FROM ({_WRITTEN} UNION ALL {_DELETED}) WHERE id > :after
+            ORDER BY id LIMIT 2 OFFSET {_IDS_SAMPLED - 1}"""
+        rows = self._db.execute(query, {"sink": self._sink, "after": self.notes.get("after", "")}).fetchall()
         self.notes["after"] = rows[0][0] if len(rows) == 2 else ""
 
-    def deleted(self, size: int, *, latest_only: bool) -> Iterator[Batch]:
-        limit = _DELETIONS_KEPT if latest_only else -1
-        return self._cursor.batches(f"{_DELETED} ORDER BY last DESC LIMIT {limit}", size)
+    def ends(self) -> dict[str, Document]:
+        """Of what the sink has confirmed, the newest change, which an old copy lacks, and the oldest."""
+        query = """SELECT id, text, metadata FROM delivered JOIN documents USING (id, version)
+            LEFT JOIN receipts USING (sink, id) WHERE sink = ? ORDER BY last {0}, first {0}, id {0} LIMIT 1"""
+        return {
+            end: Document(id, text, json.loads(metadata))
+            for end, order in (("newest", "DESC"), ("oldest", "ASC"))
+            for id, text, metadata in self._db.execute(query.format(order), (self._sink,)).fetchall()
+        }
+
+    def deleted(self, size: int, latest: int = -1) -> Iterator[Batch]:
+        return self._cursor.batches(f"{_DELETED} ORDER BY last DESC LIMIT {latest}", size)
+
+    def ids(self) -> set[str]:
+        """All under which the sink may hold this store's documents."""
+        query = """SELECT id FROM documents UNION SELECT id FROM delivered WHERE sink = :sink
+            UNION SELECT alias FROM receipts WHERE sink = :sink AND alias IS NOT NULL"""
+        return {id for (id,) in self._db.execute(query, {"sink": self._sink})}
+
+    def seen_of_corpus(self) -> set[str | None]:
+        query = "SELECT seen FROM receipts JOIN documents USING (id) WHERE sink = ?"
+        return {seen for (seen,) in self._db.execute(query, (self._sink,))}
 
     def cite(self, documents: list[Document]) -> None:
         sources = {str(document.metadata["source"]) for document in documents}
@@ -104,10 +123,10 @@ class Receipts:
     def is_cited(self, source: str) -> bool:
         return bool(self._db.execute("SELECT 1 FROM cited WHERE source = ?", (source,)).fetchone())
 
-    def close(self) -> None:
+    def close(self, fault: str | None = None) -> None:
         """Keep the notes. After a change, forget enough for the store's size to follow the corpus."""
         if self.notes.get("deliveries") == self._delivery:
-            kept = max(_DELETIONS_KEPT, 2 * self._cursor.count())
+            kept = max(DELETIONS_KEPT, 2 * self._cursor.count())
             self._db.execute(
                 f"""DELETE FROM receipts WHERE sink = :sink AND last <= :old AND id IN (
                     SELECT id FROM ({_DELETED} ORDER BY last DESC LIMIT -1 OFFSET :kept))""",
@@ -119,5 +138,9 @@ class Receipts:
                     ORDER BY rowid DESC LIMIT -1 OFFSET ?)""",
                 (kept,),
             )
-        self.keep_notes()
+        self.notes["fault"] = fault
+        self._keep_notes()
         self._db.commit()
+
+    def _keep_notes(self) -> None:
+        self._db.execute("INSERT OR REPLACE INTO sinks VALUES (?, ?)", (self._sink, json.dumps(self.notes)))
