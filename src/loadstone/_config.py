@@ -65,7 +65,7 @@ def store_in(file: Path) -> str | None:
 
 
 def config_of(store: str | os.PathLike[str] | None) -> Path | None:
-    """The file that holds a store's settings: the one here, or else the one that it was last synced with."""
+    """The file that names a store, or that it was last synced with, or the one here if it names none."""
     here = Path(DEFAULT_FILE)
     if not store:
         return here if here.is_file() else None
@@ -73,7 +73,9 @@ def config_of(store: str | os.PathLike[str] | None) -> Path | None:
         if (named := store_in(file)) and os.path.realpath(named) == os.path.realpath(store):
             return file
     last = history.last_config(Path(store))
-    return last if last and last.is_file() else None
+    if last and last.is_file():
+        return last
+    return here if here.is_file() and not store_in(here) else None
 
 
 def _table(file: Path) -> dict[str, Any]:

@@ -50,6 +50,7 @@ _TABLE = {
     Reason(Outcome.DUPLICATE, Evidence.EXCLUDED): "redirect same-text canonical tracking same-version",
     Reason(Outcome.SKIPPED, Evidence.EXCLUDED): """
         excluded hidden ignored installed secret own-output robots noindex""",
+    Reason(Outcome.SKIPPED, Evidence.EXCLUDED, "empty"): "no-records",
     Reason(Outcome.SKIPPED, Evidence.SUSPECTED, "empty"): "empty",
     Reason(Outcome.SKIPPED, Evidence.UNLISTED, "cut off"): "limit trap",
     Reason(Outcome.SKIPPED, Evidence.UNLISTED): """
@@ -59,8 +60,8 @@ _TABLE = {
     Reason(Outcome.MISSING, Evidence.ABSENT): "deleted",
     Reason(Outcome.MISSING, Evidence.ABSENT, "missing"): "http-410 broken-link",
     Reason(Outcome.MISSING, Evidence.SUSPECTED, "missing"): "http-404 soft-404 empty-folder unavailable",
-    # A source that has nothing else fails with it.
-    Reason(Outcome.FAILED, Evidence.EXCLUDED): "noindex",
+    # A source that has nothing else fails with these.
+    Reason(Outcome.FAILED, Evidence.EXCLUDED): "noindex no-records",
     Reason(Outcome.FAILED, Evidence.DOUBTED): "collapsed",
     Reason(Outcome.FAILED, Evidence.REFUSED): "http-401 http-403 login-required private",
     Reason(Outcome.FAILED, Evidence.NONE): """

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from loadstone import _urls
 from loadstone._config import Config, config_of, read_config
 from loadstone._engine.run import Job
 from loadstone._errors import Skipped, UsageError
@@ -44,12 +45,26 @@ def plan(
 def _for_named(
     source: SourceName, config: Config, listed: Mapping[str, Mapping[str, Any]], given: Mapping[str, Any]
 ) -> Options:
-    """A named source gets the options of the listed one that it is, or lies in."""
+    """A named source gets the options of the listed one that it is, or that it overlaps."""
     place = _place_of(split(source)[0], Path()) if listed else ""
-    around = max((each for each in listed if each and place.startswith(each)), key=len, default=None)
+    near = [each for each in listed if each and place and _overlap(each, place)]
+    nearest = max(near, key=lambda each: (place.startswith(each), len(each)), default=None)
     # The file's credentials are for the sites that it lists.
-    defaults = {k: v for k, v in config.defaults.items() if around or option_name(k) not in _CREDENTIALS}
-    return Options().merge(defaults).merge(given).merge(listed[around] if around else {})
+    defaults = {k: v for k, v in config.defaults.items() if nearest or option_name(k) not in _CREDENTIALS}
+    for other in near if os.path.isabs(place) and place not in listed else ():
+        if (options := Options().merge(defaults).merge(listed[other])).include or options.exclude:
+            raise UsageError(
+                f"{place[:-1]} overlaps {other[:-1]}, whose patterns in {config.file} would not fit it. "
+                "Name that source, or list this one in the file."
+            )
+    return Options().merge(defaults).merge(given).merge(listed[nearest] if nearest else {})
+
+
+def _overlap(first: str, second: str) -> bool:
+    """One lies in the other, or both are of one site."""
+    if _urls.resolve(first) and _urls.resolve(second):
+        return _urls.origin(first) == _urls.origin(second)
+    return first.startswith(second) or second.startswith(first)
 
 
 def _place_of(name: object, base: Path) -> str:

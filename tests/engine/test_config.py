@@ -62,6 +62,18 @@ def test_naming_a_source_keeps_the_stores_settings_and_its_other_sources(
         assert texts(loadstone.export(project / "state")) == ["Edited", "More"]
 
 
+@pytest.mark.parametrize("source", ["docs/private", "docs/drafts/next.md", "."])
+def test_a_folder_that_would_escape_a_listed_ones_patterns_is_refused(project, source):
+    write_files(project, {"loadstone.toml": CONFIG})
+    with pytest.raises(loadstone.UsageError, match="overlaps"):
+        loadstone.sync(source)
+
+
+def test_a_file_that_names_no_store_serves_any(project):
+    write_files(project, {"loadstone.toml": CONFIG.replace('store = "state"', "")})
+    assert loadstone.sync("docs", store="other").added == 1
+
+
 def test_another_store_has_settings_of_its_own(project):
     write_files(project, {"loadstone.toml": CONFIG})
     assert loadstone.sync("docs", store="other").added == 3

@@ -28,6 +28,13 @@ def test_a_run_that_loads_nothing_leaves_the_old_file(output):
     assert sorted(path.name for path in output.parent.iterdir()) == ["docs", "out.jsonl"]
 
 
+def test_a_run_that_fails_fast_leaves_the_old_file(output):
+    write_files(output.parent, {"docs/b.pdf": "%PDF-1.4 torn", "docs/c.md": "Never reached"})
+    assert command("load", "docs", "--fail-fast", "-o", output).returncode == 1
+    assert output.read_text() == OLD
+    assert "Tonight" in output.with_suffix(".jsonl.partial").read_text()
+
+
 def test_the_new_file_keeps_the_old_ones_mode_and_links(output):
     output.chmod(0o600)
     (output.parent / "link").symlink_to(output)

@@ -157,6 +157,15 @@ def test_a_renamed_folder_loses_nothing_and_is_not_held(tmp_path):
     assert (nights().held, nights.corpus()) == ([], nights.fresh())
 
 
+def test_pages_that_move_with_an_edit_are_not_held(web, site):
+    paths = fill(site, 12)
+    web()
+    for path in paths:
+        site.redirect(path, f"/new{path}")
+        site.serve(f"/new{path}", html(prose(path) + "<p>Reviewed this spring.</p>"))
+    assert (web().held, web.result.removed) == ([], 12)
+
+
 def test_only_the_source_in_trouble_is_held(tmp_path, site, folder):
     nights, paths = Nights(tmp_path, site.url(), folder), fill(site, 5)
     nights()

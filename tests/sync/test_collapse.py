@@ -26,8 +26,13 @@ TOGETHER = {
     "long, marked noindex": lambda path: html(prose("parked", 4), head=NOINDEX),
     "long, with an id": lambda path: html(f"{prose('parked', 4)}<p>{uuid.uuid4()} for {path}</p>"),
     "a long offer after a teaser": lambda path: html(prose(path, 1) + prose("offer", 3)),
+    "an offer after a teaser": lambda path: html(prose(path, 1) + prose("offer", 1)),
+    "a brief offer after a teaser": lambda path: html(
+        f"{prose(path, 1)}<p>Subscribe today to read on, here and on any device.</p>"
+    ),
 }
 ROWS = "id,name,price\n" + "".join(f"{n},item {n},{3 * n}.50\n" for n in range(200))
+RECORDS = "".join(f'{{"id": {n}, "name": "item {n}"}}\n' for n in range(200))
 TEXT = "".join(f"Rule {n} says that the valve is checked on day {n}.\n" for n in range(40))
 
 
@@ -81,7 +86,8 @@ def test_an_edit_behind_a_collapsed_page_arrives(web, site, pages):
 @pytest.mark.parametrize("form", TOGETHER)
 def test_pages_that_turn_into_one_text_wait_for_a_person(web, site, pages, form):
     before = web.text()
-    site.page("/p9", "/new")
+    if "teaser" not in form:  # nothing tells a new page's teaser from a short page
+        site.page("/p9", "/new")
     for path in (under := [*pages[1:4], "/new"]):
         site.serve(path, TOGETHER[form](path))
     for _ in range(3):
@@ -103,12 +109,39 @@ def test_a_short_pages_noindex_counts_only_if_the_page_is_still_itself(web, site
     assert "shut at six" in web.text()
 
 
-def test_a_notice_that_pages_redirect_to_is_not_indexed(web, site, pages):
+@pytest.mark.parametrize(("count", "status"), [(1, 302), (3, 302), (3, 301)])
+def test_a_notice_that_pages_redirect_to_is_not_indexed(web, site, pages, count, status):
     before = web.text()
     site.serve("/pause", TOGETHER["short"](""))
-    for path in pages[1:4]:
-        site.redirect(path, "/pause", 302)
+    for path in pages[1 : 1 + count]:
+        site.redirect(path, "/pause", status)
     assert (web().held, web.text()) == ([], before)
+
+
+@pytest.mark.parametrize(("size", "under"), [(4, 2), (4, 4), (12, 1), (12, 2)])
+def test_a_notice_is_seen_within_the_sites_template(web, site, size, under):
+    template, paths = prose("the small print", 4), fill(site, size)
+    for path in ["/", *paths]:
+        site.serve(path, html(prose(path) + template, links=paths))
+    web()
+    before = web.corpus()
+    for path in paths[:under]:
+        site.serve(
+            path, html(f"<p>Kurze Pause, wir sind in wenigen Minuten wieder da. {uuid.uuid4()}</p>{template}")
+        )
+    assert len(list(web().ledger.failures())) == under
+    assert web.corpus() == before
+
+
+def test_pages_may_gain_one_banner_and_lose_a_paragraph_each(web, site, pages):
+    for path in pages[1:]:
+        site.serve(path, html(prose(path, 2) + prose("banner", 2)))
+    assert (web().added, list(web.result.ledger.failures())) == (19, [])
+
+
+def test_an_unrelated_option_does_not_lower_the_guard(web, site, pages):
+    site.serve("/p0", ALONE["a teaser"](""))
+    assert web(user_agent="other/1", hidden_text=True).removed == 0
 
 
 def test_a_collapse_of_most_pages_outlasts_any_grace(web, site, pages):
@@ -127,6 +160,8 @@ def test_a_page_is_judged_where_a_redirect_ends(web, site):
     web()
     site.serve("/new", ALONE["a teaser"](""))
     assert web().removed == 0
+    site.page("/", "/new")
+    assert web(hours_later=1).removed == 0
 
 
 def test_a_download_is_not_replaced_by_a_page(web, site):
@@ -144,13 +179,26 @@ def test_a_download_is_not_replaced_by_a_page(web, site):
         ("a.csv", ROWS, ROWS[: ROWS.index("20,item")]),
         ("a.csv", ROWS, ROWS[: ROWS.index("item 170") + 6]),
         ("a.csv", ROWS, ROWS[: ROWS.index("item 170") + 8]),
+        ("a.csv", ROWS, ROWS[: ROWS.index("510.") + 4]),
+        ("a.jsonl", RECORDS, RECORDS[: len(RECORDS) * 3 // 4 + 5]),
         ("a.csv", ROWS, "id,name,price\n"),
         ("a.md", TEXT, ""),
         ("a.md", TEXT, TEXT[: TEXT.index("on day 33")]),
         ("a.txt", TEXT.strip(), TEXT[: TEXT.index("ked on day 33")]),
         ("a.txt", TEXT, html(prose("login", 12))),
     ],
-    ids=["most rows", "in a cell", "after a cell", "all rows", "emptied", "in a line", "in a word", "a page"],
+    ids=[
+        "most rows",
+        "in a cell",
+        "after a cell",
+        "in a number",
+        "in a record",
+        "all rows",
+        "emptied",
+        "in a line",
+        "in a word",
+        "a page",
+    ],
 )
 def test_a_half_copied_file_keeps_its_documents_until_it_has_stayed_so(files, folder, name, whole, broken):
     write(folder, {name: whole})
@@ -160,6 +208,14 @@ def test_a_half_copied_file_keeps_its_documents_until_it_has_stayed_so(files, fo
     assert (files().held, files.corpus()) == ([], before)
     assert files.verdict(folder / name) == ("failed", "collapsed")
     assert (files().held, files.corpus()) == ([], files.fresh())
+
+
+def test_a_lone_collapse_does_not_hold_a_deletion_beside_it(files, folder):
+    write(folder, {"a.csv": ROWS})
+    files()
+    write(folder, {"a.csv": ROWS[:300]})
+    (folder / "0.note").unlink()
+    assert (files().held, files.result.removed) == ([], 1)
 
 
 def test_a_half_copied_message_keeps_its_attachments(files, folder):
@@ -182,11 +238,12 @@ def test_a_half_copied_message_keeps_its_attachments(files, folder):
         ("a.md", TEXT, TEXT * 5),
         ("a.md", TEXT[:390], "Gone."),
         ("a.md", TEXT[:390], ""),
+        ("a.md", "- a plain item\n" * 40 + "- the last\n", "- a plain item\n" * 39 + "- a plain item"),
         ("a.txt", "word " * 200, "word " * 150),
         ("a.csv", ROWS, ROWS[: ROWS.index("120,item")]),
         ("a.csv", ROWS, ROWS[: ROWS.index("120,item")].strip()),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_an_ordinary_edit_arrives_at_once(files, folder, name, old, new):
     write(folder, {name: old})

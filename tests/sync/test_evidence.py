@@ -149,7 +149,7 @@ def test_a_site_that_refuses_everything_loses_nothing(web, site, hub):
     assert [web(hours_later=24 * 40, allow_mass_change=True).removed for _ in range(3)] == [0, 0, 0]
 
 
-@pytest.mark.parametrize("left", [{}, {".keep": ""}])
+@pytest.mark.parametrize("left", [{}, {".keep": "", "Thumbs.db": ""}])
 def test_a_subfolder_that_is_suddenly_empty_must_stay_so(files, folder, left):
     write(folder, {"share/a.note": "Shared", "share/deep/b.note": "Deep"})
     files()

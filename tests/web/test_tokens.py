@@ -49,6 +49,30 @@ def test_a_new_token_changes_nothing(site, tmp_path):
     assert result.ledger.get(site.url(f"/?token={token}")).input == site.url()
 
 
+@pytest.mark.parametrize(
+    ("query", "changes"),
+    [("token={}", 1), ("sv=2022&se=2027-01-0{n}&sig={}", 0), ("X-Amz-Date=2027010{n}&X-Amz-Signature={}", 0)],
+)
+def test_a_link_whose_token_changes_each_night_stays_one_input(site, tmp_path, query, changes):
+    nights = Nights(tmp_path, site.url())
+    for night in range(3):
+        token = f"{TOKEN}{night}"
+        site.page("/", "/a?" + query.format(token, n=night))
+        site.routes["/a"] = lambda call, token=token: call.answer(
+            html(prose("a")), 200 if token in call.path else 403
+        )
+        result = nights()
+    assert (len(nights.corpus()), result.added, list(result.ledger.failures())) == (2, changes, [])
+
+
+@pytest.mark.parametrize(
+    "path", ["/a?next=/b?access_token={}", "/a?next=%2Fb%3Fjwt%3D{}", "/a?user[api_key]={}", "/(S({}))/a"]
+)
+def test_a_token_is_found_wherever_it_stands(path):
+    url = "https://example.org" + path.format(TOKEN)
+    assert TOKEN not in key_of(url) + masked_in_text(f"See [this]({url}).")
+
+
 def test_tokens_that_choose_the_content_keep_their_pages_apart(site):
     site.routes["/share"] = lambda call: call.answer(html(prose(call.path[-1])))
     urls = [site.url(f"/share?token={TOKEN}{end}") for end in "ab"]
@@ -78,6 +102,7 @@ def test_a_key_of_ones_own_loses_its_token():
     [
         "?id=4&page=2",
         "?session_id=12",
+        "?session=2023-2024&sid=20240117&sess=keynote2024",
         "?key=install_guide_for_version_2_0_1",
         "?code=AB1234",
         "?s=what+is+sha256+and+sha512",

@@ -37,7 +37,7 @@ def partial(path: str) -> str:
 
 
 @contextlib.contextmanager
-def opened(path: str | None, *, may_be_empty: bool = True) -> Iterator[BinaryIO]:
+def opened(path: str | None, *, is_whole: Callable[[], bool] = lambda: True) -> Iterator[BinaryIO]:
     """A file takes the place of an older one only once it is whole. No path, or "-", is standard output."""
     if path and path != "-":
         check_writable(path)
@@ -45,7 +45,7 @@ def opened(path: str | None, *, may_be_empty: bool = True) -> Iterator[BinaryIO]
             with open(path, "wb") as file:
                 yield file
         else:
-            with _replacing(os.path.realpath(path), may_be_empty) as file:
+            with _replacing(os.path.realpath(path), is_whole) as file:
                 yield file
     elif sys.stdout is None:
         raise UsageError("standard output is closed; name a file to write")
@@ -65,17 +65,16 @@ def _is_replaceable(path: str) -> bool:
 
 
 @contextlib.contextmanager
-def _replacing(path: str, may_be_empty: bool) -> Iterator[BinaryIO]:
+def _replacing(path: str, is_whole: Callable[[], bool]) -> Iterator[BinaryIO]:
     with open(partial(path), "wb") as file:
         if is_replacing := os.path.exists(path):
             shutil.copymode(path, file.name)
         yield file
-        is_wanted = file.tell() or may_be_empty or not is_replacing
         file.flush()
         os.fsync(file.fileno())
-    if is_wanted:
+    if not is_replacing or is_whole():
         os.replace(file.name, path)
-    else:
+    elif not os.path.getsize(file.name):
         os.remove(file.name)
 
 

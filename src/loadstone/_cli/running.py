@@ -86,7 +86,7 @@ def load(sources: Sequence[str], flags: dict[str, Any]) -> int:
     show_progress = not job.options.quiet and (bool(job.options.output) or not os.isatty(1))
     try:
         with (
-            opened(job.options.output, may_be_empty=False) as file,
+            opened(job.options.output, is_whole=lambda: _is_whole(ledger)) as file,
             _progress(job.ended, wanted=show_progress),
         ):
             # The reader need not wait with us.
@@ -103,7 +103,7 @@ def load(sources: Sequence[str], flags: dict[str, Any]) -> int:
         _save(ledger, job, PastRun(began, now(), {"outcomes": ledger.counts(), **vars(job.notes)}))
     verb = "Stopped early with" if interruptions.status else "Loaded"
     if output := _files_to_write(job).get("output"):
-        if interruptions.status and os.path.exists(partial(output)):
+        if os.path.exists(partial(output)):
             job.notes.advice.append(f"{output} is as it was. What had loaded is in {partial(output)}.")
         elif not ledger.count_documents() and os.path.isfile(output) and os.path.getsize(output):
             job.notes.advice.append(f"Nothing loaded, so {output} is as it was.")
@@ -112,6 +112,10 @@ def load(sources: Sequence[str], flags: dict[str, Any]) -> int:
     )
     status = _conclude(f"{headline} in {time.monotonic() - started:.1f} s", ledger, job)
     return interruptions.status or status
+
+
+def _is_whole(ledger: Ledger) -> bool:
+    return bool(ledger.count_documents()) and "not-reached" not in ledger.reasons().get(Outcome.FAILED, {})
 
 
 def sync(sources: Sequence[str], flags: dict[str, Any]) -> int:

@@ -60,6 +60,9 @@ class BoilerplateFilter:
         is_done = len(self._pages) >= _SAMPLE or fewest_misses > round(_SAMPLE * (1 - _SHARE))
         return self.finish() if is_done or len(self._held) >= _MOST_HELD else []
 
+    def passages(self) -> list[str]:
+        return list(self._known.values()) if self._known else []
+
     def finish(self) -> list[Result]:
         if self._known is None:
             can_tell = len(self._pages) >= _FEWEST_PAGES

@@ -57,7 +57,8 @@ class Crawl:
             is_start = is_start or item.key == seed.url
         elif not is_start and self._defer(item, content):
             return []
-        problem = self._problem_of(item, content, seed)
+        if not (problem := self._problem_of(item, content, seed)):
+            seed.note_loaded(item)
         if is_start:
             await self._links.follow_start(item, content)
         elif problem and self._is_a_mirror_in_a_mirror(item, content):
@@ -72,6 +73,9 @@ class Crawl:
     def release_all(self) -> list[Result]:
         self._links.advise()
         return self._boilerplate.finish()
+
+    def boilerplate(self) -> list[str]:
+        return self._boilerplate.passages()
 
     def look_ahead(self, item: Input, content: Content) -> list[Input]:
         return self._links.likely(item, content)

@@ -16,13 +16,14 @@ from loadstone._net.fetcher import Fetcher
 from loadstone._net.messages import Request
 from loadstone._net.robots import Robots, RobotsRules
 from loadstone._sources.protocol import Source
-from loadstone._tokens import key_of
+from loadstone._tokens import key_of, without_tokens
 
 
 class Seed:
     def __init__(self, source: Source, address: str, policy: CrawlPolicy) -> None:
         self.source, self.policy, self.options, self.url = source, policy, source.options, source.name
         self._address = address
+        self._loaded_with_tokens: set[str] = set()
         start = self.url.partition("#")[0]
         named = prefixes_from(self.options.scope, start)
         self.scope = Scope(named or [surest_prefix(start)], self.options)
@@ -45,6 +46,14 @@ class Seed:
             link.key, link.data = key, {**link.data, "url": link.key}
         link.found_on = link.found_on and self.key_of(link.found_on)
         return link
+
+    def note_loaded(self, item: Input) -> None:
+        if "url" in item.data or item.key == self.url:
+            self._loaded_with_tokens.add(without_tokens(item.key))
+
+    def has_superseded(self, key: str) -> bool:
+        """Whether a stored input has loaded in this run under another token."""
+        return (plain := without_tokens(key)) != key and plain in self._loaded_with_tokens
 
     def refusal(self, url: str, depth: int) -> Problem | None:
         return self.policy.refusal(url, depth, self.scope)
@@ -81,7 +90,7 @@ class Seed:
         content.web.key = key if key != final else None
         if self.policy.probes and content is not previous and not isinstance(content.problem, Failed):
             await self._check_it_exists(item, address, content)
-            if notice := error_pages.error_notice(content, final):
+            if notice := error_pages.error_notice(content, address):
                 raise notice
         return content
 

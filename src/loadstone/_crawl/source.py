@@ -13,7 +13,7 @@ from loadstone._crawl.crawl import Crawl
 from loadstone._crawl.duplicates import Duplicates
 from loadstone._crawl.policy import CrawlPolicy
 from loadstone._crawl.seed import Seed
-from loadstone._errors import Evidence, Failed, Outcome, Problem, Skipped, UsageError
+from loadstone._errors import Duplicate, Evidence, Failed, Outcome, Problem, UsageError
 from loadstone._hashes import hash_of
 from loadstone._model import Input
 from loadstone._net.robots import Robots
@@ -22,7 +22,7 @@ from loadstone._sources.protocol import CrawlHook, RunContext, Source, unlisted
 from loadstone._store.frontier import Frontier
 from loadstone._store.sync_cache import SyncCache
 from loadstone._store.temp_tables import TempTables
-from loadstone._tokens import key_of, masked_in_message, tokens_in
+from loadstone._tokens import masked_in_message, tokens_in, without_tokens
 
 _LOGIN_IN_URL = re.compile(r"\s*https?://([^/?#]*)@", re.I)
 
@@ -43,7 +43,7 @@ class WebSource(Source):
         self._address = start + _urls.route(url)
         self.tokens = tokens_in(self._address)
         # The slashes keep a host from being taken for a group of another kind.
-        super().__init__(key_of(self._address, self.tokens), f"//{self._site}", options)
+        super().__init__(without_tokens(self._address), f"//{self._site}", options)
         self.seed = Seed(self, self._address, policy)
 
     def stand_apart(self) -> None:
@@ -77,8 +77,8 @@ class WebSource(Source):
     def revisit(self, item: Input) -> Problem | None:
         if self.incomplete and not self.seed.scope.contains(item.key):
             return Failed("not-listed", "The start page failed, so the scope is not known. Try later.")
-        if key_of(item.key) != item.key and not self.incomplete:
-            return Skipped("secret", "It was stored with a token in its URL, and now goes without.")
+        if self.seed.has_superseded(item.key):
+            return Duplicate("tracking", "It has loaded with another token.")
         prune = self.context.prune and not self.incomplete
         return self.seed.refusal(item.key, item.depth) or (unlisted() if prune else None)
 
@@ -88,7 +88,7 @@ class WebSource(Source):
         return Evidence.EXCLUDED if is_by_rule else super().evidence(outcome, reason)
 
     def goes_on_from(self, root: str, key: str, identity: str) -> bool:
-        return key_of(root, tokens_in(root)) == self.name or root == self.name
+        return self.name in (root, without_tokens(root))
 
     def rules(self) -> dict[str, Any]:
         options, prefixes = self.options, self.seed.scope.prefixes

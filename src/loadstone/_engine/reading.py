@@ -14,7 +14,7 @@ from loadstone._model import Input, encodable
 from loadstone._options import Options
 from loadstone._parsers.file import File
 from loadstone._sources.protocol import CrawlHook, Fetched, Source
-from loadstone._store.sync_cache import Cached, SyncCache
+from loadstone._store.sync_cache import SyncCache
 
 _log = logging.getLogger("loadstone")
 
@@ -40,7 +40,7 @@ async def read(source: Source, item: Input, cache: SyncCache, hook: CrawlHook | 
                 return content
             if content is not previous:
                 cache.refuse_collapse(
-                    item.key, Cached(content, source.parse_key), cached, source.options.grace
+                    item.key, content, source.options.grace, hook.boilerplate() if hook else ()
                 )
             if content.content_hash:
                 cache.remember(item.key, source.parse_key, content, same_parts=content is previous)

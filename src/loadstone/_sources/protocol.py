@@ -92,6 +92,9 @@ class CrawlHook(Protocol):
 
     def release_all(self) -> list[Result]: ...
 
+    def boilerplate(self) -> Sequence[str]:
+        """The passages that are known to stand on nearly every page."""
+
     def look_ahead(self, item: Input, content: Content) -> list[Input]:
         """Inputs that are likely to follow from one whose turn has not come."""
 
@@ -192,7 +195,7 @@ class Source(ABC):
     @cached_property
     def parse_key(self) -> str:
         """It changes whenever stored content would no longer be what reading gives."""
-        return f"{hash_of(__version__, PARSER_VERSION)} {hash_of(described(self.settings()))}"
+        return hash_of(__version__, PARSER_VERSION, described(self.settings()))
 
     @cached_property
     def shape_key(self) -> str:

@@ -1,9 +1,7 @@
 """A collapse is not an edit: tells, by what an input was, whether its new content can be believed."""
 
-import json
 import re
-import sqlite3
-import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from loadstone._content import Content
@@ -12,84 +10,70 @@ from loadstone._errors import Failed
 # Characters of text. Less than this may come and go in any edit.
 SMALL = 400
 _FEW_PARTS = 10
-_TAIL = 60
-_SENTENCE_ENDS = ".!?。！？"
+# Characters that are enough to find a passage by.
+_SNIPPET = 60
+_SENTENCE_ENDS = (".", "!", "?", "。", "！", "？")
 ADVICE = (
     "Its last good version is kept. If the change is real, a sync takes it once --grace has passed, "
     "or at once with --allow-mass-change."
 )
 
 
-class Extent(NamedTuple):
-    """What a content is like. A store keeps it as a list, so add fields at the end."""
-
+class _Extent(NamedTuple):
     size: int
     parts: int
     kind: str
-    is_closed: bool
-    content_hash: str
-    # The key of the options that it was read with, or "" if that is not known.
-    settings: str
+    last_part: str
 
     @classmethod
-    def of(cls, content: Content, settings: str) -> "Extent":
-        size, count, kind = 0, 0, ""
+    def of(cls, content: Content, boilerplate: Sequence[str]) -> "_Extent":
+        size, count, kind, text = 0, 0, "", ""
         for part in content.parts:
-            size, count, kind = size + len(part.text), count + 1, kind or str(part.metadata.get("type", ""))
-        for attached in (cls.of(each, settings) for each in content.attachments.values()):
-            size += attached.size
-        return cls(size, count, kind, content.is_closed, content.content_hash, settings)
+            text, kind = part.text, kind or str(part.metadata.get("type", ""))
+            size += len(text) - sum(len(passage) for passage in boilerplate if passage[:_SNIPPET] in text)
+            count += 1
+        size += sum(cls.of(attached, ()).size for attached in content.attachments.values())
+        return cls(max(size, 0), count, kind, text)
 
 
-def keep_extent(db: sqlite3.Connection, key: str, content: Content, settings: str) -> None:
-    """If the corpus holds this content, note what it is like, as the cache is about to lose it."""
-    unmeasured = "input = ? AND fingerprint = ? AND extent IS NULL"
-    if db.execute(f"SELECT 1 FROM known WHERE {unmeasured}", (key, content.text_hash)).fetchone():
-        extent = json.dumps(Extent.of(content, settings))
-        db.execute(f"UPDATE known SET extent = ? WHERE {unmeasured}", (extent, key, content.text_hash))
-
-
-def has_lasted(db: sqlite3.Connection, key: str, doubt: str, seconds: float) -> bool:
-    """Whether an earlier run, at least this long ago, had the same doubt of an input."""
-    query = "SELECT 1 FROM known WHERE input = ? AND doubt = ? AND doubted_at <= ?"
-    return db.execute(query, (key, doubt, time.time() - seconds)).fetchone() is not None
-
-
-def collapse_of(db: sqlite3.Connection, key: str, content: Content, settings: str) -> Failed | None:
-    query = "SELECT extent FROM known WHERE input = ? AND fingerprint IS NOT ? AND extent IS NOT NULL"
-    if not (row := db.execute(query, (key, content.text_hash)).fetchone()):
+def collapse_of(old: Content, new: Content, boilerplate: Sequence[str]) -> Failed | None:
+    """`boilerplate` is no part of either's own text."""
+    if old.content_hash == new.content_hash:  # it is our reading that has changed
         return None
-    old, new = Extent(*json.loads(row[0])), Extent.of(content, settings)
-    if old.content_hash == new.content_hash or old.settings not in ("", new.settings):
-        return None  # it is our reading that has changed
-    is_cut = new.size < old.size and not new.is_closed and _is_cut(db, key, content, old)
-    what = _loss(old, new) or ("It breaks off before its end." if is_cut else "")
+    before, now = _Extent.of(old, boilerplate), _Extent.of(new, boilerplate)
+    what = _loss(before, now)
+    if not what and now.size < before.size and not new.is_closed and _breaks_off(old, before, now):
+        what = "It breaks off before its end."
     return Failed("collapsed", f"{what} {ADVICE}") if what else None
 
 
-def _loss(old: Extent, new: Extent) -> str:
-    # A server gives its notices as pages, whatever was asked for.
-    if old.kind and new.kind not in ("", old.kind) and (old.size >= SMALL or new.kind == "html"):
-        return f"It was {old.kind} and is now {new.kind}."
-    if old.size >= SMALL and 2 * new.size < old.size:
-        return f"Its text fell from {old.size:,} to {new.size:,} characters."
-    if old.size >= SMALL and old.parts >= _FEW_PARTS and 2 * new.parts < old.parts:
-        return f"Its rows, pages or records fell from {old.parts:,} to {new.parts:,}."
+def _loss(before: _Extent, now: _Extent) -> str:
+    is_large = before.size >= SMALL
+    if before.kind and now.kind not in ("", before.kind):
+        # Notices are pages: one may stand in for any file, and the file may then come back.
+        is_back = before.kind == "html" and now.size > before.size
+        if now.kind == "html" or (is_large and not is_back):
+            return f"It was {before.kind} and is now {now.kind}."
+    if is_large and 2 * now.size < before.size:
+        return f"Its text fell from {before.size:,} to {now.size:,} characters."
+    is_recut = now.size > 0.9 * before.size
+    if is_large and before.parts >= _FEW_PARTS and 2 * now.parts < before.parts and not is_recut:
+        return f"Its rows, pages or records fell from {before.parts:,} to {now.parts:,}."
     return ""
 
 
-def _is_cut(db: sqlite3.Connection, key: str, content: Content, old: Extent) -> bool:
-    """Whether it has lost its closing tag, or stops where the stored text goes on."""
-    if old.kind == "html" and old.is_closed:
+def _breaks_off(old: Content, before: _Extent, now: _Extent) -> bool:
+    """For a shorter content that has no closing tag or last line end."""
+    if old.is_closed and before.kind == "html":
         return True
-    tail = ""
-    for part in content.parts:
-        tail = part.text[-_TAIL:].rstrip("\ufffd")
-    if old.size < SMALL or not tail or tail[-1] in _SENTENCE_ENDS:
+    if before.size < SMALL:
         return False
-    texts = db.execute("SELECT text FROM documents WHERE input = ? AND instr(text, ?)", (key, tail))
-    following = [found[1] for (text,) in texts for found in re.finditer(f"{re.escape(tail)}(.?)", text, re.S)]
-    if old.is_closed:
-        return bool(following) and all(following)
-    # It never had a last line end, so only a cut within a word tells.
-    return bool(following) and all((tail[-1] + character).isalnum() and character for character in following)
+    if old.is_closed and now.parts < before.parts:
+        return all(part.text != now.last_part for part in old.parts)
+    # It stops where the old text goes on. If that never had a last line end, only a cut word tells.
+    tail = now.last_part[-_SNIPPET:].rstrip("\ufffd")
+    if not tail or tail.endswith(_SENTENCE_ENDS) or not (old.is_closed or tail[-1].isalnum()):
+        return False
+    pattern = re.compile(re.escape(tail) + ("(.?)" if old.is_closed else r"(\w?)"))
+    following = [character for part in old.parts for character in pattern.findall(part.text)]
+    return bool(following) and all(following)

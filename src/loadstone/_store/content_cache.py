@@ -42,6 +42,17 @@ class ContentCache:
         except codec.ERRORS:  # it is only a cache, so the input is read again
             return None
 
+    def with_text(self, text_hash: str | None) -> Content | None:
+        """Of those that a sync keeps, any that has this text."""
+        row = self.db.execute(
+            "SELECT input FROM visits WHERE fingerprint = ?", (text_hash or None,)
+        ).fetchone()
+        return self.get(row[0]) if row else None
+
+    def move(self, key: str, to: str) -> None:
+        self.drop(to)
+        self.db.execute(f"UPDATE {self.table} SET input = ? WHERE input = ?", (to, key))
+
     def drop(self, key: str) -> None:
         self.db.execute(f"DELETE FROM {self.table} WHERE input = ?", (key,))
 

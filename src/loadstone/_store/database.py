@@ -52,9 +52,13 @@ MIGRATIONS = (
     CREATE TABLE boilerplate (lane TEXT PRIMARY KEY, passages TEXT NOT NULL);
     """,
     """
-    -- `extent` is what the input's stored version was like. `doubt` is what would remove or replace it
-    -- if it lasts, first seen at `doubted_at`.
-    ALTER TABLE known ADD COLUMN extent TEXT;
+    -- By this the cache finds the content that the corpus holds, to judge a new one by.
+    ALTER TABLE visits ADD COLUMN fingerprint TEXT;
+    UPDATE visits SET fingerprint = (
+        SELECT json_extract(data, '$.fingerprint') FROM readings
+        WHERE readings.input = visits.input AND path = '' AND batch = 0 AND json_valid(data));
+    CREATE INDEX visits_by_text ON visits (fingerprint);
+    -- `doubt` is what would remove or replace an input if it lasts, first seen at `doubted_at`.
     ALTER TABLE known ADD COLUMN doubt TEXT;
     ALTER TABLE known RENAME COLUMN strikes TO doubted_at;
     UPDATE known SET doubt = 'absent', doubted_at = (SELECT strftime('%s', max(finished)) FROM runs)

@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from loadstone._errors import Evidence, Outcome, reason_of
+from loadstone._store.edits import NEW_INPUTS
 
 _REFUSED_SECONDS = 30 * 24 * 3600
 
@@ -59,6 +60,12 @@ class _Case(NamedTuple):
         return Fate.GONE if self.doubt == doubt and self.doubted_at <= time.time() - seconds else doubt
 
 
+def has_lasted(db: sqlite3.Connection, key: str, doubt: Fate, seconds: float) -> bool:
+    """Whether an earlier run, at least this long ago, had the same doubt of an input."""
+    query = "SELECT 1 FROM known WHERE input = ? AND doubt = ? AND doubted_at <= ?"
+    return db.execute(query, (key, doubt, time.time() - seconds)).fetchone() is not None
+
+
 def decide_fates(db: sqlite3.Connection, standings: Mapping[str, Standing], *, prune: bool) -> None:
     """Fill the table `fates`. `standings` has the sources that this run names, by root."""
     unnamed = Standing(True, prune, lambda outcome, reason: reason_of(outcome, reason).evidence)
@@ -69,11 +76,9 @@ def decide_fates(db: sqlite3.Connection, standings: Mapping[str, Standing], *, p
 def _fates(
     db: sqlite3.Connection, standings: Mapping[str, Standing], unnamed: Standing
 ) -> Iterator[tuple[str, Fate]]:
-    rows = db.execute("""
+    rows = db.execute(f"""
         SELECT input, root, doubt, doubted_at, outcome, reason, moved, inputs.fingerprint = known.fingerprint,
-            known.fingerprint IN (
-                SELECT fingerprint FROM inputs WHERE outcome = 'loaded' AND fingerprint != ''
-                AND input NOT IN (SELECT input FROM known)),
+            known.fingerprint IN (SELECT nullif(fingerprint, '') FROM inputs WHERE input IN ({NEW_INPUTS})),
             input IN (SELECT input FROM doubted WHERE shows_a_notice)
         FROM known LEFT JOIN inputs USING (input) WHERE input NOT IN with_text""")
     for case in map(_Case._make, rows):

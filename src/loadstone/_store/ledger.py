@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self, overload
 from loadstone._errors import REASONS, Outcome
 from loadstone._model import Entry
 from loadstone._store.database import connect
-from loadstone._tokens import key_of, tokens_in
+from loadstone._tokens import key_of, without_tokens
 
 _ENTRY = "input, outcome, reason, detail, documents, warnings, found_on, stale_since"
 _DOUBTFUL = ", ".join(repr(code) for (_, code), reason in REASONS.items() if reason.doubt)
@@ -81,9 +81,7 @@ class Ledger(Sequence[Entry]):
     def get(self, input: str | os.PathLike[str]) -> Entry | None:
         """The entry for an absolute path or URL."""
         name = os.fspath(input)
-        return next(
-            self._select("input IN (?, ?, ?)", name, key_of(name), key_of(name, tokens_in(name))), None
-        )
+        return next(self._select("input IN (?, ?, ?)", name, key_of(name), without_tokens(name)), None)
 
     def counts(self) -> dict[Outcome, int]:
         found = dict(self._db.execute(f"SELECT outcome, count(*) {self._from} GROUP BY 1"))

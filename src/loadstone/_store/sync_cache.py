@@ -5,18 +5,21 @@ import contextlib
 import json
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import dataclass
 
 from loadstone._content import Content
 from loadstone._errors import Failed, Missing, Problem
 from loadstone._model import Input
-from loadstone._store import collapse, notices
+from loadstone._store.collapse import collapse_of
 from loadstone._store.content_cache import ContentCache
-from loadstone._store.evidence import Fate
+from loadstone._store.edits import opening
+from loadstone._store.evidence import Fate, has_lasted
 
 # A run that starts this soon after one was cut off goes on with it.
 _RESUME_SECONDS = 30 * 60
+# By these an input that was read has no text any more. Any other problem speaks for itself.
+_EMPTIED = ("empty", "no-records", "not-a-document")
 _MAX_CRASHES = 4
 _GIVEN_UP_SECONDS = 7 * 24 * 3600
 
@@ -29,12 +32,7 @@ class Cached:
     # The key of the options and parsers that it was read with.
     parse_key: str
     # It is new to the store, and was read by the run that we are resuming.
-    recent: bool = False
-
-    @property
-    def settings(self) -> str:
-        """The key's part for the options alone, if it has one."""
-        return self.parse_key.partition(" ")[2]
+    recent: bool
 
 
 class SyncCache:
@@ -45,7 +43,7 @@ class SyncCache:
         """What stands for an input that is down."""
         return None
 
-    def refuse_collapse(self, key: str, new: Cached, old: Cached | None, grace: float) -> None:
+    def refuse_collapse(self, key: str, content: Content, grace: float, boilerplate: Sequence[str]) -> None:
         """Raise if new content is too unlike the corpus's to be believed."""
 
     def remember(self, key: str, parse_key: str, content: Content, *, same_parts: bool) -> None:
@@ -98,31 +96,38 @@ class StoredSyncCache(SyncCache):
         return Cached(content, row[0], bool(row[1]))
 
     def last_good(self, key: str, problem: Problem | None, grace: float) -> Content | None:
-        is_absent = isinstance(problem, Missing) and not collapse.has_lasted(
-            self._db, key, Fate.ABSENT, grace
-        )
+        is_absent = isinstance(problem, Missing) and not has_lasted(self._db, key, Fate.ABSENT, grace)
         cached = self.recall(key) if isinstance(problem, Failed) or is_absent else None
         return cached.content if cached else None
 
-    def refuse_collapse(self, key: str, new: Cached, old: Cached | None, grace: float) -> None:
-        if old and old.content.text_hash != new.content.text_hash:
-            collapse.keep_extent(self._db, old.content.key_after(key), old.content, old.settings)
-        content, place = new.content, new.content.key_after(key)
-        if self._credulous or (content.problem and content.problem.reason not in ("empty", "not-a-document")):
+    def refuse_collapse(self, key: str, content: Content, grace: float, boilerplate: Sequence[str]) -> None:
+        if self._credulous or (content.problem and content.problem.reason not in _EMPTIED):
             return
-        problem = collapse.collapse_of(self._db, place, content, new.settings)
-        if problem and not collapse.has_lasted(self._db, place, Fate.COLLAPSED, grace):
-            text = notices.opening(part.text for part in content.parts)
-            self._db.execute(
-                "INSERT OR REPLACE INTO collapses VALUES (?, ?, ?)", (key, content.text_hash, text)
-            )
-            raise problem
+        # A page that a redirect leads to, if it is new, stands in for the one asked for.
+        for place in (content.key_after(key), key):
+            if row := self._db.execute("SELECT fingerprint FROM known WHERE input = ?", (place,)).fetchone():
+                old = self._contents.with_text(row[0]) if row[0] != content.text_hash else None
+                problem = collapse_of(old, content, boilerplate) if old else None
+                if problem and not has_lasted(self._db, place, Fate.COLLAPSED, grace):
+                    values = (key, content.text_hash, opening(content))
+                    self._db.execute("INSERT OR REPLACE INTO collapses VALUES (?, ?, ?)", values)
+                    raise problem
+                return
 
     def remember(self, key: str, parse_key: str, content: Content, *, same_parts: bool) -> None:
+        self._set_aside(key, content.text_hash)
         # Content counts only once its visit is written, so half of one is never recalled.
         self._db.execute("DELETE FROM visits WHERE input = ?", (key,))
         (self._contents.update if same_parts else self._contents.put)(key, content)
-        self._db.execute("INSERT INTO visits VALUES (?, ?, ?)", (key, parse_key, time.time()))
+        visit = (key, parse_key, time.time(), content.text_hash)
+        self._db.execute("INSERT INTO visits VALUES (?, ?, ?, ?)", visit)
+
+    def _set_aside(self, key: str, new_text: str) -> None:
+        """Keep an input's earlier content under no input's name, for as long as the corpus holds it."""
+        query = "SELECT char(1) || fingerprint FROM visits WHERE input = ? AND fingerprint NOT IN ('', ?)"
+        if row := self._db.execute(query, (key, new_text)).fetchone():
+            self._contents.move(key, row[0])
+            self._db.execute("UPDATE OR REPLACE visits SET input = ? WHERE input = ?", (row[0], key))
 
     @contextlib.asynccontextmanager
     async def attempt(self, item: Input) -> AsyncIterator[None]:

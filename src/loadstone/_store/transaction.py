@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 
 from loadstone._errors import Evidence, Outcome
 from loadstone._model import Document
-from loadstone._store import notices
+from loadstone._store import edits, notices
 from loadstone._store.brake import mass_changes
 from loadstone._store.evidence import Fate, Standing, decide_fates
+from loadstone._tokens import masked_in_message
 
 # `inputs` is this run's ledger, and `known` has every input with documents in the corpus.
 _SCHEMA = """
@@ -65,7 +66,7 @@ class SyncTransaction:
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        db.executescript(_SCHEMA + notices.SCHEMA)
+        db.executescript(_SCHEMA + edits.SCHEMA + notices.SCHEMA)
 
     def stage(self, key: str, documents: list[Document]) -> None:
         self._db.executemany(
@@ -83,10 +84,9 @@ class SyncTransaction:
     def weigh(self, roots: Sequence[Root], *, prune: bool, allow_mass_change: bool) -> Tally:
         """Work out what the run changes, which is nothing of a source that it would change too much."""
         self._db.executemany("INSERT INTO roots VALUES (?, ?)", enumerate(root.name for root in roots))
-        found = notices.Notices(self._db)
+        texts = edits.Edits(self._db)
         if not allow_mass_change:
-            found.fail_their_inputs(lambda source: roots[source].grace)
-            self._db.execute("DELETE FROM staged WHERE input NOT IN with_text")
+            notices.fail_notices(self._db, texts, lambda source: roots[source].grace)
         up = self._roots_that_are_up()
         standings = {
             root.name: Standing(root.name in up, prune and root.complete, root.evidence, root.grace)
@@ -96,7 +96,7 @@ class SyncTransaction:
         is_replacing = any(root.name not in up and not self._is_known(root.name) for root in roots)
         decide_fates(self._db, standings, prune=prune and not is_replacing)
         self._mark_changes()
-        if held := {} if allow_mass_change else mass_changes(self._db, standings, found.is_replaced):
+        if held := {} if allow_mass_change else mass_changes(self._db, standings, texts):
             self._hold(held)
         added, updated = self._db.execute("""
             SELECT count(*) - count(old.id), count(*) FILTER (WHERE old.version != staged.version)
@@ -177,10 +177,9 @@ class SyncTransaction:
         self._db.execute(
             """INSERT OR REPLACE INTO known (
                 input, root, depth, found_on, data, recipe, fingerprint, documents, preview,
-                loaded_at, checked_at, extent)
+                loaded_at, checked_at)
             SELECT input, roots.root, new.depth, new.found_on, new.data, new.recipe, new.fingerprint,
-                new.documents, new.preview, iif(change IS NULL, known.loaded_at, :now), :now,
-                iif(new.recipe = known.recipe, known.extent, NULL)
+                new.documents, new.preview, iif(change IS NULL, known.loaded_at, :now), :now
             FROM inputs AS new JOIN roots USING (source) LEFT JOIN known USING (input)
             WHERE input IN with_text AND change IS NOT 'held'""",
             {"now": now},
@@ -214,8 +213,13 @@ class SyncTransaction:
             UPDATE visits SET signature = '' WHERE unapplied_since IS NOT NULL
             AND input IN (SELECT input FROM inputs WHERE change = 'held' OR outcome = 'failed')""")
         # A lost page's content goes with its documents, so that its links stop keeping other pages alive.
+        # What a stale input's documents were made of stays, to judge its next content by.
         self._db.execute("""
-            DELETE FROM visits WHERE input NOT IN (SELECT input FROM known) AND (
+            DELETE FROM visits WHERE input NOT IN (SELECT input FROM known)
+            AND coalesce(fingerprint, '') NOT IN (
+                SELECT known.fingerprint FROM known LEFT JOIN inputs USING (input)
+                WHERE known.fingerprint != '' AND (input NOT IN with_text OR change = 'held'))
+            AND (
                 input NOT IN (SELECT input FROM inputs WHERE taken AND outcome != 'missing')
                 OR input IN (SELECT input FROM gone JOIN inputs USING (input) WHERE outcome = 'failed'))""")
         self._db.execute("DELETE FROM readings WHERE input NOT IN (SELECT input FROM visits)")
@@ -227,6 +231,11 @@ class SyncTransaction:
                 SELECT stale_since, coalesce(inputs.preview, preview) FROM known
                 WHERE known.input = inputs.input)
             WHERE input IN (SELECT input FROM fates JOIN known USING (input))""")
+        # A store of the first format knows URLs by their tokens.
+        self._db.create_function("masked", 1, lambda url: url and masked_in_message(url))
+        execute("""
+            UPDATE OR REPLACE inputs SET input = masked(input), found_on = masked(found_on)
+            WHERE input IN unmet AND input LIKE 'http%=%'""")
         execute("DELETE FROM ledger")
         execute("""
             INSERT INTO ledger SELECT position, input, lane, found_on, outcome, reason, detail, documents,

@@ -12,6 +12,7 @@ from loadstone._options import Options
 from loadstone._parsers.file import File
 from loadstone._sources.files.local import LocalTree
 from loadstone._sources.files.walker import walk
+from loadstone._sources.patterns import name_rule
 from loadstone._sources.protocol import Source
 from loadstone._wording import printable
 
@@ -103,4 +104,4 @@ class FolderSource(Source):
 
 def _holds_no_file(folder: Path) -> bool:
     """But for hidden ones, which a mount point often has."""
-    return not any(not name.startswith(".") for _, _, names in os.walk(folder) for name in names)
+    return not any(not name_rule(name, hidden=False) for _, _, names in os.walk(folder) for name in names)
