@@ -1,4 +1,4 @@
-"""Documents' ids, and the hashes of settings by which a sync tells whether what it stored still holds."""
+"""Short hashes of settings, by which a sync tells whether what it has stored still holds."""
 
 import contextlib
 import functools
@@ -16,17 +16,6 @@ _MAX_DEPTH = 8
 def hash_of(*values: object) -> str:
     """Of values whose repr says all about them."""
     return hashlib.sha256(repr(values).encode(errors="backslashreplace")).hexdigest()[:32]
-
-
-def text_digest(identity: str, text: str) -> bytes:
-    return hashlib.blake2b(f"{identity}\0{text}".encode(errors="replace"), digest_size=16).digest()
-
-
-def document_id(digest: bytes, occurrence: int) -> str:
-    """An id leaves out the position, so a text that only moves keeps it."""
-    if occurrence > 1:
-        digest = hashlib.blake2b(b"%s\0%d" % (digest, occurrence), digest_size=16).digest()
-    return digest.hex()
 
 
 def described(value: object, depth: int = 0) -> object:

@@ -1,11 +1,12 @@
 """From an input's content to its documents."""
 
 import dataclasses
+import hashlib
 from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
 from itertools import islice
 
 from loadstone._content import Result
-from loadstone._hashes import document_id, hash_of, text_digest
+from loadstone._hashes import hash_of
 from loadstone._model import Document, Input, Part
 from loadstone._sources.protocol import Source
 from loadstone._store.frontier import Loaded
@@ -40,15 +41,18 @@ class Documents:
         return Loaded(count, preview, key) if count else Loaded()
 
     def _documents(self, source: Source, item: Input, parts: Iterable[Part]) -> Iterator[Document]:
+        """An id leaves out the position, so a text that only moves keeps it."""
         if given := item.metadata:  # it comes first, and has the last word
             parts = (
                 dataclasses.replace(part, metadata={**given, **part.metadata, **given}) for part in parts
             )
-        name, occurrences = identity(item), self.tables.occurrences(item.key)
+        prefix = identity(item).encode() + b"\0"
+        occurrences = self.tables.occurrences(item.key)
         for part in shape((_without_tokens(part, source.tokens) for part in parts), source.options):
-            digest = text_digest(name, part.text)
-            id = document_id(digest, occurrences.count(digest))
-            yield Document(id, part.text, {"source": item.key, **part.metadata})
+            digest = hashlib.blake2b(prefix + part.text.encode(), digest_size=16).digest()
+            if (number := occurrences.count(digest)) > 1:
+                digest = hashlib.blake2b(b"%s\0%d" % (digest, number), digest_size=16).digest()
+            yield Document(digest.hex(), part.text, {"source": item.key, **part.metadata})
 
 
 def _without_tokens(part: Part, given: Collection[str]) -> Part:
