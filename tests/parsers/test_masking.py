@@ -15,6 +15,8 @@ from pdfs import Page, pdf
 from programs import require
 from samples import Loaded, saved
 
+import loadstone
+
 KEY = pem()
 LINES = KEY.splitlines()
 BEFORE, AFTER = "Copy this to the server.", "Then restart it."
@@ -63,6 +65,7 @@ DOCUMENTS = {
     "values.yaml": f"a: {BEFORE}\nkey: |\n{textwrap.indent(KEY, '    ')}b: {AFTER}",
     "escaped.log": json.dumps(json.dumps(NOTE)).replace("/", "\\/"),
     "code.js": " +\n".join(json.dumps(line + "\n") for line in NOTE.splitlines()),
+    "build.log": textwrap.indent(NOTE, "12:00 the build said: "),
     "record.json": json.dumps({"note": NOTE}),
     "records.json": json.dumps(NOTE.splitlines()),
     "cell.csv": f'id,note\n1,"{NOTE}"\n',
@@ -100,10 +103,49 @@ def test_a_key_in_a_column_of_metadata():
     assert loaded.metadata[0]["key"] == "(private key masked)"
 
 
-def test_a_key_in_base64_is_masked_but_a_certificate_is_not():
-    key, certificate = (base64.b64encode(text.encode()).decode() for text in (KEY, pem("CERTIFICATE")))
-    loaded = Loaded("a.yaml", f"tls.crt: {certificate}\ntls.key: {key}")
-    assert loaded.texts == [f"tls.crt: {certificate}\ntls.key: (private key masked)"]
+@pytest.mark.parametrize("encode", [base64.b64encode, base64.encodebytes])
+@pytest.mark.parametrize("size", [600, 603, 609])
+def test_a_key_in_base64_is_masked_but_a_certificate_is_not(encode, size):
+    key, certificate = (
+        encode(text.encode()).decode().strip() for text in (pem(size=size), pem("CERTIFICATE"))
+    )
+    loaded = Loaded("a.txt", f"tls.crt: {certificate}\ntls.key: {key}\nthen restart")
+    assert loaded.texts == [f"tls.crt: {certificate}\ntls.key: (private key masked)\nthen restart"]
+
+
+NEIGHBOURS = [
+    f"ssh-ed25519 AAAAC3NzaC1lZDI1NTE5{letters(48)} ops@example.org",
+    f"https://docs.example.org/document/d/1{letters(43)}/edit",
+    f"sha384-{letters(64)}",
+    f"Checksum {letters(86)}==",
+    f"Commit {letters(64, '0123456789abcdef')}",
+    f"Ref ORD2024{letters(13).upper()} shipped",
+]
+
+
+@pytest.mark.parametrize("opening", [f"It must start with {LINES[0]}", LINES[0], "\n".join(LINES[:5])])
+@pytest.mark.parametrize("name", ["a.txt", "a.json"])
+def test_what_follows_a_mention_or_a_cut_key_stays(name, opening):
+    for first in NEIGHBOURS:
+        texts = [f"Note: {opening}", first, *NEIGHBOURS * 3]
+        loaded = Loaded(name, json.dumps(texts) if name == "a.json" else "\n".join(texts))
+        whole = "\n".join(loaded.texts)
+        assert whole.endswith("\n".join(texts[1:])) and leaked(whole) == []
+        assert len(loaded.warnings) == (LINES[1] in opening)
+
+
+def test_a_real_key_in_rows_that_have_prose_too():
+    key = subprocess.run([require("openssl"), "genrsa", "2048"], capture_output=True, text=True).stdout
+    loaded = Loaded("a.csv", "line,note\n" + "".join(f"{line},as it was sent\n" for line in key.splitlines()))
+    whole = " ".join(loaded.texts)
+    assert leaked(whole, key.splitlines()[1:-2]) == [] and whole.count("as it was sent") == key.count("\n")
+
+
+def test_the_ledger_quotes_no_token():
+    token = "ghp_" + letters(36)
+    assert "'(access token masked)'" in Loaded("a.md", f"---\ndate: {token}\n---\nText").warnings[0]
+    with pytest.raises(loadstone.Failed, match=r"Its columns are 'name', '\(access token masked\)'"):
+        loadstone.parse(f"name,{token}\na,1\n".encode(), "a.csv", content_column="other")
 
 
 @pytest.mark.parametrize(
@@ -143,9 +185,11 @@ def test_a_providers_token_is_masked(name, token):
     assert "Masked 1 access token." in loaded.warnings[0]
 
 
-def test_a_value_that_only_its_name_gives_away():
+def test_a_value_that_only_its_place_gives_away():
     loaded = Loaded("a.md", f"Run `export AWS_SECRET_ACCESS_KEY={letters(40)}` first.")
     assert loaded.texts == ["Run `export AWS_SECRET_ACCESS_KEY=(access token masked)` first."]
+    hook = "Post to https://hooks.slack.com/services/T024BE7LD/B024BE7LH/"
+    assert Loaded("a.md", hook + letters(24)).texts == [f"{hook}(access token masked)"]
 
 
 @pytest.mark.parametrize(

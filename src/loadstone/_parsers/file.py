@@ -12,6 +12,7 @@ from loadstone._content import Content
 from loadstone._errors import Failed
 from loadstone._model import Part
 from loadstone._options import Options, ParseOptions
+from loadstone._parsers.masking import Masker
 
 
 @dataclass
@@ -43,7 +44,7 @@ class File:
 
     def warn(self, message: str) -> None:
         """Note something that the ledger should say even though the file loads."""
-        self.warnings.append(message)
+        self.warnings.append(Masker().text(message))
 
     def attach(self, name: str, data: bytes) -> None:
         """Hand over a file found inside this one, to be an input of its own."""

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
 # Raise this when a parser's output changes, and a sync will read its unchanged files again.
-PARSER_VERSION = 4
+PARSER_VERSION = 5
 _TAIL = 2000
 
 
@@ -45,10 +45,10 @@ def read(file: File, known_hash: str, emit: Callable[[bytes], None]) -> Content 
             content.parts = ()
         content.is_closed = _is_closed(file)
     except Problem as problem:
+        problem.detail = Masker().text(problem.detail)
         content.parts, content.problem = (), problem
-        if (
-            problem.reason == "secret"
-        ):  # with a hash, this takes the place of any text that a store has cached
+        # With a hash, this takes the place of any text that a store has cached.
+        if problem.reason == "secret":
             content_hash = "secret"
     except OSError as error:
         content.parts = ()
