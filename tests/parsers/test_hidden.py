@@ -1,6 +1,8 @@
 """What an author hid stays out, with a warning, unless it is asked for. All such text says "secret"."""
 
+import re
 import struct
+import tracemalloc
 
 import docx
 import pptx
@@ -169,6 +171,8 @@ def test_xlsb():
     )
     filtered = binary_workbook(cells, **hiding, after=[(161, struct.pack("<4I", 0, 2, 0, 2))])
     assert Loaded("a.xlsb", filtered).texts[0] == "item: secret\nprice: 6"
+    elsewhere = binary_workbook(cells, **hiding, after=[(161, struct.pack("<4I", 5, 9, 0, 2))])
+    assert Loaded("a.xlsb", elsewhere).texts == ["item: nut\nprice: 7"]
 
 
 def test_a_very_hidden_sheet_and_a_range_of_columns():
@@ -196,6 +200,48 @@ def test_a_tables_filter_keeps_its_rows_and_the_header_row_counts_hidden_ones():
     data = workbook(["secret"], ["item", "price"], ["bolt", 5], ["nut", 7], change=change)
     assert Loaded("a.xlsx", data, header_row=2).texts == ["item: bolt\nprice: 5", "item: nut\nprice: 7"]
     assert "secret" not in str(Loaded("a.xlsx", data).parts)
+
+
+@pytest.mark.parametrize("cells", ["A1:B3", "A1:B1"])
+@pytest.mark.parametrize("hiding", [b'hidden="1"', b'ht="0"'])
+def test_a_filter_keeps_only_its_own_rows(cells, hiding):
+    def change(sheet):
+        sheet.auto_filter.ref = cells
+        sheet.row_dimensions[3].hidden = True
+
+    data = workbook(["item", "price"], ["bolt", 5], ["nut", 7], [], ["secret", 9], change=change)
+    parts = {name: xml.replace(b'<row r="5"', b'<row r="5" ' + hiding) for name, xml in members(data).items()}
+    assert shown("a.xlsx", package(parts)) == (
+        ["item: bolt\nprice: 5", "item: nut\nprice: 7"],
+        "row 5 of sheet 'Plans'",
+    )
+
+
+def test_a_filter_in_xls_keeps_only_its_own_rows():
+    data = converted("book.xls")
+    # The filter's name gives its first and last row, of which this makes the header the last.
+    narrowed, count = re.subn(rb"(\0\x0d\x3b..)(..)..", rb"\1\2\2", data, flags=re.DOTALL)
+    assert count == 1 and Loaded("a.xls", narrowed).texts == Loaded("a.xls", data).texts
+    moved = re.sub(rb"(\0\x0d\x3b..)....", b"\\1\x50\0\x60\0", data, flags=re.DOTALL)
+    assert len(Loaded("a.xls", moved).texts) == len(Loaded("a.xls", data).texts) - 1
+
+
+def test_far_columns_cost_little_memory_and_keep_their_formats_and_their_hiding():
+    def change(sheet):
+        sheet.column_dimensions["XFC"].hidden = True
+        sheet["XFD1"] = "share"
+        for row in range(2, 1002):
+            sheet.cell(row, 1, "bolt"), sheet.cell(row, 2**14 - 1, "secret")
+            sheet.cell(row, 2**14, 0.5).number_format = "0%"
+
+    data = workbook(["item"], change=change)
+    tracemalloc.start()
+    try:
+        result, peak = shown("a.xlsx", data), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert result == (["item: bolt\nshare: 50%"] * 1000, "column XFC of sheet 'Plans'")
+    assert peak < 50_000_000
 
 
 @pytest.mark.parametrize("name", ["deck.ppt", "deck.odp"])

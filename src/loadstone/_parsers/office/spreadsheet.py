@@ -56,14 +56,18 @@ def parse(file: File) -> Iterator[Part]:
             continue
         layout = layouts[index] if index < len(layouts) else SheetLayout()
         grid = layout.unpacked(sheet.to_python(skip_empty_area=False))
-        formats.apply(about.name, grid)
+        formats.apply(about.name, grid, layout)
         for cells in grid.values():
             cells[:] = [value if type(value) is str else _text(value) for value in cells]
-        merged = sheet.merged_cell_ranges or []
+        merged = [
+            ((top, layout.grid_column(left)), (bottom, layout.grid_column(right)))
+            for (top, left), (bottom, right) in sheet.merged_cell_ranges or ()
+        ]
         fill_merged(grid, merged)
+        hidden_rows = layout.rows_hidden_by_hand(grid)
         if not file.options.hidden_text:
-            hidden_cells += _remove_hidden(grid, layout, merged, f" of sheet {about.name!r}")
-        if any(rows := _in_order(grid, layout, file)):
+            hidden_cells += _remove_hidden(grid, hidden_rows, layout, merged, f" of sheet {about.name!r}")
+        if any(rows := _in_order(grid, hidden_rows, file)):
             yield from tables.read(
                 find_tables(rows) if file.options.header_row is None else [rows], about.name
             )
@@ -82,9 +86,11 @@ def _prepared(data: bytes) -> tuple[bytes, list[SheetLayout]]:
     return xls.prepare(data) if data.startswith(COMPOUND) else (data, [])
 
 
-def _remove_hidden(grid: Values, layout: SheetLayout, merged: Iterable[Range], place: str) -> list[str]:
+def _remove_hidden(
+    grid: Values, rows: set[int], layout: SheetLayout, merged: Iterable[Range], place: str
+) -> list[str]:
     """Take out the rows and columns that are hidden, and name those that had text."""
-    rows, columns = layout.rows_hidden_by_hand(max(grid, default=0) + 1), layout.hidden_columns
+    columns = layout.hidden_in_grid()
     for (top, left), (bottom, right) in merged:
         # A merged cell shows for as long as any part of it does.
         if (top in rows or left in columns) and (value := "".join(grid.get(top, [])[left : left + 1])):
@@ -98,13 +104,13 @@ def _remove_hidden(grid: Values, layout: SheetLayout, merged: Iterable[Range], p
     for cells in grid.values() if columns else ():
         lost_columns.update(column for column, cell in enumerate(cells) if cell and column in columns)
         cells[:] = [cell for column, cell in enumerate(cells) if column not in columns]
-    return named("column", map(column_letters, sorted(lost_columns)), place) + named("row", lost_rows, place)
+    letters = (column_letters(layout.true_column(column)) for column in sorted(lost_columns))
+    return named("column", letters, place) + named("row", lost_rows, place)
 
 
-def _in_order(grid: Values, layout: SheetLayout, file: File) -> list[Row]:
+def _in_order(grid: Values, hidden: set[int], file: File) -> list[Row]:
     """The rows, in their true places as far as --header-row counts. Below that a hidden one is no gap."""
     counted = min(file.options.header_row or 0, max(grid, default=0) + 1)
-    hidden = layout.rows_hidden_by_hand(max(grid, default=0) + 1)
     rows = [trimmed(grid.get(index, ())) for index in range(counted)]
     following = counted
     for index in sorted(index for index in grid if index >= counted):
@@ -142,7 +148,7 @@ class _CellFormats:
             self._writers = _writers(package)
             self._members = {sheet: name for sheet, name in xlsx.members(package).items() if name}
 
-    def apply(self, sheet: str, values: Values) -> None:
+    def apply(self, sheet: str, values: Values, layout: SheetLayout) -> None:
         """Replace the sheet's formatted numbers and errors with their text."""
         if not self._package or sheet not in self._members:
             return
@@ -151,11 +157,12 @@ class _CellFormats:
             self._file.warn(f"Sheet {sheet!r} has formulas with no saved result. Open the file and save it.")
         for cell in _CELL.finditer(markup) if self._writers else ():
             if writer := self._writers.get(cell[3]):
-                cells, column = values.get(int(cell[2]) - 1, []), column_index(cell[1])
+                cells, column = values.get(int(cell[2]) - 1, []), layout.grid_column(column_index(cell[1]))
                 if column < len(cells) and type(cells[column]) is float:
                     cells[column] = writer(cells[column])
         for cell in _ERROR.finditer(markup) if b' t="e"' in markup else ():
-            put(values, int(cell[2]) - 1, column_index(cell[1]), cell[3].decode(errors="replace"))
+            column = layout.grid_column(column_index(cell[1]))
+            put(values, int(cell[2]) - 1, column, cell[3].decode(errors="replace"))
 
 
 def _number_text(number: float) -> str:

@@ -55,7 +55,8 @@ def _survey(part: bytes, layout: SheetLayout) -> bool:
             if flags & 1 or not size:
                 layout.hide_columns(first, last)
         elif kind == _FILTER:
-            layout.filters += _NUMBER.unpack_from(body)
+            first, last = struct.unpack_from("<II", body)
+            layout.filters.append(range(first, last + 1))
     return is_sparse(height, width, cells)
 
 

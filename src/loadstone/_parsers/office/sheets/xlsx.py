@@ -5,7 +5,13 @@ from zipfile import ZipFile
 
 from loadstone._parsers.office.editing import with_parts
 from loadstone._parsers.office.package import read_xml, related, spelled
-from loadstone._parsers.office.sheets.layout import SheetLayout, column_index, column_letters, is_sparse
+from loadstone._parsers.office.sheets.layout import (
+    MOST_ROWS,
+    SheetLayout,
+    column_index,
+    column_letters,
+    is_sparse,
+)
 
 WORKBOOK = "xl/workbook.xml"
 
@@ -17,6 +23,7 @@ _ATTRIBUTE = re.compile(rb"""([\w:]++)\s*=\s*["']([^"']*+)["']""")
 _PLACE = re.compile(rb"""\sr=["']([A-Za-z]{0,3})(\d+)["']""")
 _LETTERS, _DIGITS = re.compile(rb"""r=["']([A-Z]{1,3})\d"""), re.compile(rb"""r=["'][A-Z]{0,3}(\d{1,9})""")
 _HIDDEN = re.compile(rb"""hidden=["'][1t]""")
+_HIDDEN_ROW = re.compile(_HIDDEN.pattern + rb"""|\sht=["']0[.0]*["']""")
 _FILTERED = re.compile(rb"""filterMode=["'][1t]""")
 
 
@@ -39,7 +46,7 @@ def prepare(data: bytes, package: ZipFile) -> tuple[bytes, list[SheetLayout]]:
         _find_hidden(markup, layout)
         if layout.hidden_rows:
             tables = (package.read(part) for part in related(package, name).values() if "/tables/" in part)
-            layout.filters = [row for xml in (markup, *tables) for row in _filters(xml)]
+            layout.filters = [rows for xml in (markup, *tables) for rows in _filters(xml)]
         width = 1 + max(map(column_index, set(_LETTERS.findall(markup))), default=0)
         if is_sparse(max(map(int, set(_DIGITS.findall(markup))), default=0), width, markup.count(b"c>")):
             packed[name] = _packed(markup, layout)
@@ -53,17 +60,17 @@ def _find_hidden(markup: bytes, layout: SheetLayout) -> None:
         if _HIDDEN.search(tag[1]) or re.fullmatch(rb"0[.0]*", column.get(b"width", b"")):
             layout.hide_columns(int(column.get(b"min", 0)) - 1, int(column.get(b"max", 0)) - 1)
     row = -1
-    for tag in _ROW.finditer(markup, start) if _HIDDEN.search(markup, start) else ():
+    for tag in _ROW.finditer(markup, start) if _HIDDEN_ROW.search(markup, start) else ():
         row = int(place[2]) - 1 if (place := _PLACE.search(tag[1])) else row + 1
-        if _HIDDEN.search(tag[1]) and dict(_ATTRIBUTE.findall(tag[1])).get(b"outlineLevel", b"0") == b"0":
+        if _HIDDEN_ROW.search(tag[1]) and dict(_ATTRIBUTE.findall(tag[1])).get(b"outlineLevel", b"0") == b"0":
             layout.hidden_rows.append(range(row, row + 1))
 
 
-def _filters(markup: bytes) -> list[int]:
+def _filters(markup: bytes) -> list[range]:
     ranges = (dict(_ATTRIBUTE.findall(tag)).get(b"ref", b"") for tag in _FILTER.findall(markup))
-    rows = [int(row[0]) - 1 if (row := re.search(rb"\d+", cells)) else 0 for cells in ranges]
-    # An advanced filter leaves only a flag.
-    return rows or ([0] if _FILTERED.search(markup) else [])
+    # "A:C" has no rows' numbers, and an advanced filter leaves only a flag.
+    ends = [re.findall(rb"\d+", cells) for cells in ranges] or ([[]] if _FILTERED.search(markup) else [])
+    return [range(int(rows[0]) - 1, int(rows[-1])) if rows else range(MOST_ROWS) for rows in ends]
 
 
 def _packed(markup: bytes, layout: SheetLayout) -> bytes:
