@@ -15,7 +15,9 @@ from loadstone._parsers.tables.rows import Columns
 
 _PATH = re.compile(r"\.[\w.\[\]]*(?<!\.)")
 # One step of the path that a query opens with: a key, "[]" or an index.
-_STEP = re.compile(r'[\s|(]*(?:\.(\w+)|\.?\[?"([^"\\]*)"\]?|\.?\[(\d*)\])\??')
+_STEP = re.compile(r'(?:[\s|(]|\[(?=\s*[.(]))*(?:\.(\w+)|\.?\[?"([^"\\]*)"\]?|\.?\[(\d*)\])\??')
+# Variables that are set before the path, as in ".site as $site | .tickets[]".
+_BINDINGS = re.compile(r"(?:\s*\.[\w.]*\s+as\s+\$\w+\s*\|(?=\s*[^\s$]))*")
 _KEYS_OF_QUERY = re.compile(r'"(?:[^"\\]|\\.)*"|\.([A-Za-z_]\w*)')
 _NOT_SPACE = re.compile(r"\S")
 # The comments and trailing commas that settings files have, outside strings.
@@ -149,7 +151,7 @@ def _matches(query: str, values: Iterable[Any]) -> Iterator[Any]:
     # jq keeps a number's digits, but its binding would round them: so text goes in, and text comes out.
     program = jq.compile(f"({lenient}\n) | tojson")
     is_matched = has_nulls = fits = False
-    for value in values:
+    for index, value in enumerate(values):
         # jq refuses half a surrogate pair.
         text = _as_json(value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         try:
@@ -160,16 +162,17 @@ def _matches(query: str, values: Iterable[Any]) -> Iterator[Any]:
             cause = " ".join(str(error).split())[:300]
             advice = "Correct the query; []? passes over a list that some records lack."
             raise Failed("bad-query", f"--jq failed: {cause}. {advice}") from None
-        fits = fits or (not is_matched and _fits(query, value))
+        fits = fits or (not is_matched and _fits(query, value, is_record=index > 0))
     if fits and not (is_matched or has_nulls):
-        raise Skipped("empty", f"The keys of --jq {query!r} are there, but no records are.")
+        raise Skipped("empty", f"The list of --jq {query!r} is there, but it is empty or no record passes.")
     if not is_matched:
         raise Failed("no-match", f"Nothing in the file matches --jq {query!r}. Check the query's keys.")
 
 
-def _fits(query: str, value: Any) -> bool:
-    """Whether a query that gave nothing is spelt right: its list is empty, or it selects by real keys."""
-    found, position = [value], 0
+def _fits(query: str, value: Any, *, is_record: bool) -> bool:
+    """Whether a query that gave nothing found its list. If not, it is mistyped or the file is wrong."""
+    start = position = bindings.end() if (bindings := _BINDINGS.match(query)) else 0
+    found, has_records = [value], False
     while step := _STEP.match(query, position):
         key, index, position = step[1] or step[2], step[3], step.end()
         if index is None:
@@ -180,9 +183,12 @@ def _fits(query: str, value: Any) -> bool:
             lists = (list(each.values()) if isinstance(each, dict) else each for each in found)
             chosen = slice(int(index), int(index) + 1) if index else slice(None)
             found = [item for each in lists if isinstance(each, list) for item in each[chosen]]
-    rest, text = query[position:], _as_json(found)
-    has_keys = all(f'"{key}":' in text for key in _KEYS_OF_QUERY.findall(rest) if key)
-    return bool(found) and (all(each == [] for each in found) or ("select" in rest and has_keys))
+            has_records = has_records or bool(found)
+    if position == start:  # it opens with a filter or a function
+        text, keys = _as_json(value), filter(None, _KEYS_OF_QUERY.findall(query, start))
+        return is_record or isinstance(value, list) or value == {} or any(f'"{key}":' in text for key in keys)
+    is_filtered = has_records and re.search(r"select|empty|values", query[position:])
+    return bool(is_filtered) or any(each is not None for each in found)
 
 
 def _record_text(value: Any, file: File) -> str:
