@@ -22,8 +22,8 @@ _INLINE = re.compile(
 )
 # For each mark that works in pairs, one that could open and one that could close.
 _PAIRS = {
-    "*": (re.compile(r"\*++(?=\S)"), re.compile(r"(?<=[^\s*])\*")),
-    "~": (re.compile(r"~++(?=\S)"), re.compile(r"(?<=[^\s~(])~|(?<=\()~++(?![^\W_])")),
+    "*": (re.compile(r"(?<!\*)\*++(?=\S)"), re.compile(r"(?<=[^\s*])\*")),
+    "~": (re.compile(r"(?<!~)~++(?=\S)"), re.compile(r"(?<=[^\s~(])~|(?<=\()~++(?![^\W_])")),
     "`": (re.compile(r"`++"), re.compile("`")),
 }
 _TEX_MARKUP = re.compile(r"<(?! )|\](?=\(\s*+[^\s():&]*+[:&])")
