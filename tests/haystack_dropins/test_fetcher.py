@@ -156,6 +156,17 @@ def test_of_headers_that_differ_in_case_the_last_is_sent(site, fetch, kind):
     assert site.seen[0].headers.get_all("X-Token") == ["new"]
 
 
+def test_an_error_in_json_or_behind_a_redirect_is_a_failure(site, fetch):
+    site.serve("/item", '{"error": "Not Found"}', type="application/json")
+    site.redirect("/old", "/error/404.html", 302)
+    site.serve("/error/404.html", "<title>Page not found</title><p>Sorry.</p>")
+    site.redirect("/shop", "/error.aspx", 302)
+    site.serve("/error.aspx", "<title>Server Error</title><p>Please try again.</p>")
+    fetcher = LinkContentFetcher(raise_on_failure=False)
+    assert fetch(fetcher, *map(site.url, ["/item", "/old", "/shop"])) == []
+    assert reasons(fetcher) == ["soft-404", "soft-404", "error-page"]
+
+
 def test_an_empty_shell_is_returned_with_a_warning(site, fetch, warnings):
     site.serve("/", '<div id="root"></div><script src="/app.js"></script>')
     assert len(fetch(LinkContentFetcher(), site.url())) == 1

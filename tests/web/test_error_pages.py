@@ -138,6 +138,8 @@ def test_a_challenge_is_reported_and_left_alone(site, body, status, headers):
         html("<p>Checking your browser version is easy.</p>"),
         html("<p>Open the app. Sign in to continue. Then pick a plan.</p>"),
         html("<p>A story of a garden.</p>", title="Forbidden"),
+        html("<p>A novel about a clerk who loses his keys.</p>", title="Access Denied"),
+        html("<p>Fatal error: out of memory in index.php. Who can help?</p>", title="My shop is down"),
     ],
 )
 def test_look_alikes_of_walls_are_kept(site, page):
@@ -175,6 +177,12 @@ def test_login_walls_give_no_document(site):
         ("<title>Acme</title><h1>ページが見つかりません</h1>", "missing: soft-404"),
         (html("<p>Error establishing a connection.</p>", title="Database Error"), "failed: error-page"),
         (html("<p>Please try again later.</p>", title="503 Service Unavailable"), "failed: error-page"),
+        ("<title>401 Unauthorized</title><h1>401 Unauthorized</h1>", "failed: error-page"),
+        ("<h1>400 Bad Request</h1><hr>nginx", "failed: error-page"),
+        ("<title>Acme</title><h1>Access Denied</h1>", "failed: error-page"),
+        ("<h1>We'll be back soon!</h1><p>We are performing some maintenance now.</p>", "failed: error-page"),
+        ("<br><b>Fatal error</b>: Uncaught PDOException in <b>/srv/db.php</b>:12", "failed: error-page"),
+        ("<title>Error</title><p>There has been a critical error on this website.</p>", "failed: error-page"),
         (html("<p>You must be logged in to view this page.</p>"), "failed: login-required"),
         (html("<p>Your session has expired.</p>", title="Session expired"), "failed: login-required"),
         (html(prose("terms", 2) + FORM, title="Sign in - Acme"), "failed: login-required"),
@@ -194,6 +202,21 @@ def test_a_soft_404_need_not_be_html(site, body, type):
     site.serve("/gone", body, type=type)
     site.serve("/note", "The key was not found until Monday.", type="text/plain")
     assert crawl(site).fates == {"/": "loaded", "/gone": "missing: soft-404", "/note": "loaded"}
+
+
+@pytest.mark.parametrize(
+    ("body", "type"),
+    [
+        ("503 Service Unavailable\n", "text/plain"),
+        ('{"message": "Internal Server Error"}', "application/json"),
+        ('{"statusCode": 401, "error": "Unauthorized", "id": "a1"}', "application/json"),
+    ],
+)
+def test_a_fault_need_not_be_html(site, body, type):
+    site.page("/", "down", "note")
+    site.serve("/down", body, type=type)
+    site.serve("/note", "Unauthorized parking costs a fine.", type="text/plain")
+    assert crawl(site).fates == {"/": "loaded", "/down": "failed: error-page", "/note": "loaded"}
 
 
 def test_a_soft_404_may_depend_on_the_query(site):

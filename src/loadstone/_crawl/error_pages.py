@@ -19,7 +19,9 @@ SHORT = 1500
 _SIGNATURE_WORDS = 4
 _TITLE_PARTS = re.compile(r" [-–—·»/] |\||::")
 _SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？])|\n+")
-_ABOUT_ERRORS = re.compile(r"(?<!\d)(?:40[34]|429|50[0-4])(?!\d)|not.?found|error|status|troubleshoot", re.I)
+_ABOUT_ERRORS = re.compile(
+    r"(?<!\d)(?:40[0134]|429|50[0-4])(?!\d)|not.?found|error|status|troubleshoot", re.I
+)
 _LOGIN_URL = re.compile(
     r"/(?:log[-_]?in|sign[-_]?(?:in|on|up)|wp-login|sso|saml2?|oauth2?|authorize|register|anmeld\w*"
     r"|connexion)(?:[/.?]|$)",
@@ -109,17 +111,34 @@ def says_not_found(content: Content, url: str) -> bool:
 
 
 def error_notice(content: Content, url: str) -> Problem | None:
-    """A server's fault in a page, or a "not found" in place of a file."""
-    if not content.web.signals:
+    """A server's fault, or a "not found" in place of a file or after a redirect. `url` was asked for."""
+    if _is_about_errors(url):
+        return None
+    if not (page := content.web.signals):
         parts = list(islice(content.parts, 2))
-        is_bare = len(parts) == 1 and len(parts[0].text) < NOTICE / 2 and not _is_about_errors(url)
-        return soft_404() if is_bare and phrases.BARE_NOT_FOUND.match(parts[0].text) else None
+        text = parts[0].text if len(parts) == 1 and len(parts[0].text) < NOTICE / 2 else ""
+        if phrases.BARE_NOT_FOUND.match(text):
+            return soft_404()
+        return _fault() if phrases.BARE_FAULT.match(text) or phrases.CRASH.match(text) else None
+    if (content.web.url or url) != url and says_not_found(content, url):
+        return soft_404()
+    text = plain_text(content) if page.size < (NOTICE if page.title else SHORT) else ""
     if _is_notice(phrases.FAULT_TITLE, content, url):
-        text = plain_text(content)
-        is_bare = len(text.replace(content.web.signals.title, "").split()) <= _SIGNATURE_WORDS
-        if is_bare or phrases.FAULT.search(text):
-            return Failed("error-page", "The site answers 200, but with a notice of a fault. Try later.")
-    return None
+        others = (
+            line
+            for line in text.replace(page.title, "").split("\n")
+            if not phrases.FAULT_TITLE.fullmatch(line)
+        )
+        if len(" ".join(others).split()) <= _SIGNATURE_WORDS or phrases.FAULT.search(text):
+            return _fault()
+    is_crash = phrases.CRASH.match(text) and (
+        not page.title or re.search("error|maintenance", page.title, re.I)
+    )
+    return _fault() if is_crash or (not page.title and phrases.BARE_FAULT.match(text)) else None
+
+
+def _fault() -> Problem:
+    return Failed("error-page", "The site answers 200, but with a notice of a fault. Try later.")
 
 
 def notice_in(content: Content, url: str) -> Problem | None:
@@ -145,4 +164,4 @@ def _is_notice(title: re.Pattern[str], content: Content, url: str) -> bool:
 
 
 def _is_about_errors(url: str) -> bool:
-    return _ABOUT_ERRORS.search(url.split("/", 3)[3]) is not None
+    return _ABOUT_ERRORS.search(url.split("/", 3)[-1]) is not None

@@ -43,7 +43,8 @@ NOT_FOUND_TITLE = _title(
     rf"(?:404\W*(?:error\W*)?)?(?:not found|{'|'.join(_NO_SUCH_PAGE)})", "404(?: error)?"
 )
 # The whole of an error in plain text or JSON.
-BARE_NOT_FOUND = _any(r"\A\W*(?:(?:error|detail|message|status|code|404)\W+){0,4}(?:page |file )?not found\b")
+_ERROR_FIELDS = r"\A\W*(?:(?:errors?|detail|message|title|(?:status_?)?code|status|http|[45]\d\d)\W+){0,6}"
+BARE_NOT_FOUND = _any(rf"{_ERROR_FIELDS}(?:page |file )?not found\b")
 # Too loose to judge a page by, but enough for the answer to a URL that can't exist.
 NOT_FOUND = _any(
     r"\b404\b|not found|(?:n.t|not) (?:be found|find|exist)|no longer (?:exists|available)|nicht gefunden",
@@ -53,15 +54,25 @@ NOT_FOUND = _any(
     *_NO_SUCH_PAGE,
 )
 
-FAULT_TITLE = _title(
+_FAULTS = (
     r"(?:[45]\d\d\W*)?(?:(?:internal )?server error|service (?:temporarily )?unavailable|bad gateway"
-    r"|gateway time-?out|too many requests|forbidden|(?:database|application|runtime) error)",
+    r"|gateway time-?out|too many requests|forbidden|(?:database|application|runtime) error|bad request"
+    r"|unauthori[sz]ed|authorization required|access (?:is )?denied|method not allowed|request time-?out)",
     r"something went wrong|an (?:unexpected )?error (?:has )?occurred",
-    r"(?:site )?(?:down for|under) maintenance",
+    r"(?:site )?(?:down for|under) maintenance|we(?:.ll| will) be (?:right )?back(?: soon| shortly)?",
+)
+FAULT_TITLE = _title(*_FAULTS)
+BARE_FAULT = _any(rf"{_ERROR_FIELDS}(?:{'|'.join(_FAULTS)})(?:[\"':]|\W*\Z|\.?\n\w+: )")
+# What a site's program prints in the page's place, under any title or none.
+CRASH = _any(
+    r"\A\W*(?:php )?(?:fatal|parse) error\W{1,9}.{,500}? in \W*\S+\.php\b",
+    r"\A\W*there has been a critical error on (?:this|your) website",
+    r"\A\W*(?:error establishing a database connection|briefly unavailable for scheduled maintenance)",
 )
 FAULT = _any(
     r"try again|be back|encountered an? |error (?:has )?occurred|error establishing|temporarily un",
     r"you (?:don.t|do not) have permission|you have sent too many",
+    r"your browser sent a|could not verify that you|performing (?:some |scheduled )?maintenance",
 )
 
 CHALLENGE_TITLE = _title(

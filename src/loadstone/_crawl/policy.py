@@ -17,7 +17,10 @@ from loadstone._parsers.file import File
 __all__ = ["CrawlPolicy", "DropInPolicy", "Rendered", "Scope", "error_in"]
 
 # The most that an error page is taken to have: bytes for each type, and characters of text.
-_LARGEST_ERROR = {"text/html": 1_000_000, "application/xhtml+xml": 1_000_000, "text/plain": 1000}
+_LARGEST_ERROR = {
+    **dict.fromkeys(["text/html", "application/xhtml+xml"], 1_000_000),
+    **dict.fromkeys(["text/plain", "application/json"], 1000),
+}
 _LONGEST_ERROR = 8000
 
 
@@ -75,6 +78,7 @@ class DropInPolicy(CrawlPolicy):
 
     # What to do about a page whose scripts were not run.
     advice_on_shells = ""
+    logins = ("login-required", "login-page")
 
     def __init__(self, *, checks: bool) -> None:
         self.checks = self.probes = checks
@@ -82,6 +86,9 @@ class DropInPolicy(CrawlPolicy):
 
     def markup_problem(self, content: Content, asked: str) -> Problem | None:
         wall = super().markup_problem(content, asked)
+        if self.checks and wall and wall.reason in self.logins and content.web.url == asked:
+            content.problem = wall  # not raised, so that its links to public pages are followed
+            return None
         if self.checks or not wall:
             return wall
         content.warnings.append(str(wall))
@@ -129,7 +136,8 @@ def error_in(response: Response, asked: str) -> Problem | None:
             return None  # which spares this process the work of choosing a long page's content
         content = read_answer(file, ignore_robots=True)
         content.web.url = url
-        problem = error_pages.wall(content, _urls.resolve(asked) or url) or _notice(content, url)
+        asked = _urls.resolve(asked) or url
+        problem = error_pages.wall(content, asked) or _notice(content, asked)
     except Problem:  # what can't be parsed is for the caller to judge
         return None
     return None if isinstance(problem, Skipped) else problem  # a login form that was named is wanted
