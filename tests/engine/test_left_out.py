@@ -18,7 +18,9 @@ from loadstone._sources.files import LocalTree, walk
 ENV = "# Production\nDB_HOST=db\nexport DB_PASSWORD='made-up-word'\n"
 ACCOUNT = json.dumps({"type": "service_account", "private_key": pem()}, indent=2)
 NAMES = """id_rsa deploy/ID_ED25519 prod.env .env .env.production credentials.json service-account.json .netrc
-    .pgpass kubeconfig store.jks site.p12 terraform.tfstate terraform.tfstate.backup loadstone.toml"""
+    .pgpass kubeconfig store.jks site.p12 terraform.tfstate terraform.tfstate.backup loadstone.toml
+    credentials(1).json credentials.json.bak id_rsa.old prod.env~"""
+WORD = "Zq7" + letters(15)
 CONTENTS = {
     "server.key": pem("PRIVATE KEY"),
     "wide.txt": pem("OPENSSH PRIVATE KEY").replace("\n", "\r\n").encode("utf-16"),
@@ -34,6 +36,27 @@ CONTENTS = {
     "state.json": '{"version": 4, "terraform_version": "1.9.0", "lineage": "a"}',
     "secrets.yaml": "db:\n  password: made-up-word\n",
     "Export.csv": "name,url,username,password\nShop,https://example.org,me,made-up\n",
+    "credentials - Copy.json": "{}",
+    "secrets.prod.yaml": "db:\n  password: madeup\n",
+    "passwords.txt": f"Our logins\nrouter password: {WORD}\n",
+    "home/passwords.txt": f"Shop: me / {WORD}\n",
+    "db_password.txt": WORD,
+    "vault.csv": f"folder;login_uri;login_password;totp\n;https://example.org;{WORD};\n",
+    "user.csv": f"Access key ID,Secret access key\nA,{WORD}\n",
+    "lower.txt": "db_host = db\ndb_password = madeup\n",
+    "pwd.txt": f"DB_PWD=!{WORD}  # rotated\n",
+    "rails.txt": f"SECRET_KEY_BASE={WORD}\n",
+    "url.txt": f"DATABASE_URL=postgres://app:{WORD}@db/app\n",
+    "vars.sh": f"#!/bin/sh\nset -a\nSTRIPE_KEY={WORD}\n",
+    "my.cnf": "[client]\nskip-ssl\npassword=madeup\n",
+    "wg0.conf": f"[Interface]\nPrivateKey = {letters(43)}=\n",
+    "db.yaml": "apiVersion: v1\nkind: Secret\nmetadata:\n  name: db\ndata:\n  dsn: bWFkZS11cA==\n",
+    "app.yaml": f"db:\n  host: db\n  password: {WORD}\n",
+    "oauth.json": json.dumps({"access_token": WORD, "expires_in": 3600}),
+    "aws.json": json.dumps({"AccessKey": {"UserName": "ci", "SecretAccessKey": WORD}}, indent=2),
+    "netrc": "machine example.org\n  login me\n  password madeup\n",
+    "pgpass": "db:5432:app:me:madeup\n",
+    "htpasswd": f"me:$apr1${WORD}\n",
 }
 INNOCENT = {
     "passwords.md": "# Passwords\n\nChange your password: every year.",
@@ -47,6 +70,21 @@ INNOCENT = {
     "id_rsa.pub": f"ssh-rsa {letters(200)}",
     "site.pem": pem("CERTIFICATE"),
     "labels.json": '{"client_secret": "Client secret", "refresh_token": "Refresh token"}',
+    "todo.md": "# To do\n## Password: rotate it\n## Token: renew\n",
+    "model.py": 'MAX_TOKEN=4096\nEOS_TOKEN="endoftext"\npassword = options.password\nsecret = read(path)\n',
+    "paths.sh": "PWD=/srv/app\nPASSWORD_FILE=db.txt\nBYPASS=always\nURL=ftp://user:password@example.org\n",
+    "results.csv": "name,pass\nAnn,12/20\n",
+    "chart.yaml": "tls:\n  secret: tls-cert-2024\n  token: covid-19\n",
+    "cache.conf": "CACHE_KEY=users_v2_all\npass=1200\n",
+    "de.properties": "login.password=Passwort\n",
+    "de.json": '{"password": "Passwort", "token": "Marke"}',
+    "page.json": json.dumps({"items": ["a"], "next_page_token": WORD}),
+    "secrets-howto.yaml": "steps:\n  - password: must be 12 characters long\n",
+    "password-policy.txt": "A good one is long, and is used for nothing else.\nA weak password: hunter2\n",
+    "ticket.json": json.dumps({"body": "I can no longer sign in to the portal", "password": "hunter2"}),
+    "policies.csv": "url,username,password_policy\nexample.org,me,strict-2\n",
+    "features.csv": "plan,password\nTeam,required\nFree,optional\n",
+    "login.txt": "URL,username,password are what you need to sign in.\nAsk the desk for them.\n",
 }
 
 
@@ -163,7 +201,7 @@ def test_a_repository_is_read_as_git_sees_it(tmp_path):
     ("source", "loaded"),
     [
         ("docs", ["docs/b.log"]),
-        ("build", ["build/a.md", "build/b.log"]),
+        ("build", ["build/a.md"]),
         ("data", ["data/a.md"]),
         ("inbox", ["inbox/a.md"]),
         ("a.log", ["a.log"]),
@@ -174,6 +212,24 @@ def test_a_repository_is_read_as_git_sees_it(tmp_path):
 )
 def test_a_source_within_a_repository(tmp_path, source, loaded):
     assert run(write_files(tmp_path, PROJECT) / source, prefix=f"{tmp_path}/").sources == loaded
+
+
+@pytest.mark.parametrize(
+    ("rules", "loaded"),
+    [
+        ("docs/*", ["a.md", "b.md", "open/c.md"]),
+        ("docs/*\n!docs/.gitkeep\n!other/a.md", ["a.md", "b.md", "open/c.md"]),
+        ("*\n!a.md", ["a.md", "b.md", "open/c.md"]),
+        ("docs/*\n!docs/open/\n!docs/a.md", ["a.md", "open/c.md"]),
+        ("*\n!*/\n!c.md", ["open/c.md"]),
+    ],
+)
+def test_naming_a_folder_lifts_only_a_rule_that_leaves_nothing_of_it(tmp_path, rules, loaded):
+    files = dict.fromkeys(
+        ["docs/a.md", "docs/b.md", "docs/open/c.md", "docs/open/d.own.md", ".git/HEAD"], "1"
+    )
+    write_files(tmp_path, files | {".gitignore": f"*.own.md\n{rules}"})
+    assert walked(tmp_path / "docs") == loaded
 
 
 def walked(folder, *include, hidden=False):
@@ -220,12 +276,17 @@ def test_installed_packages_are_known_by_their_markers(tmp_path):
     installed = (
         "go/vendor/modules.txt php/vendor/autoload.php php/vendor/composer/a c/conda-meta/a __pycache__/a"
     )
-    ours = "app/pyproject.toml app/pyvenv.cfg env/impact.md vendor/contract.md venv/notes.md"
+    installed += " ruby/gems/a ruby/specifications/a ruby/cache/a"
+    installed += " app/bin/activate app/bin/activate.fish app/bin/python"
+    ours = (
+        "app/main.py app/pyvenv.cfg env/impact.md shop/gems/a.md shop/specifications/a.md vendor/contract.md"
+    )
     write_files(tmp_path, dict.fromkeys(f"{installed} {ours} app/lib/site-packages/a.py".split(), "1"))
     assert walked(tmp_path) == ours.split()
 
 
 SEGMENTS = st.sampled_from(["a", "b", "a.x", "*", "**", "*.x", "?", "[^a]", "[a-b]*", "\\a", "c\\ ", "\\#"])
+SEGMENTS |= st.sampled_from(["[[:alpha:]]", "[![:lower:][:digit:]]", "?[[:punct:]]x", "c[[:space:]]"])
 LINES = st.tuples(
     st.sampled_from(["", "", "!", "/", "!/", "#"]),
     st.lists(SEGMENTS, min_size=1, max_size=3).map("/".join),
@@ -262,7 +323,13 @@ def test_a_file_whose_content_is_elsewhere_fails_with_a_next_step(tmp_path):
         "Macro.gscript": '{"doc_id": "1abc", "resource_key": "", "email": "owner@example.org"}',
         "Notes.url": "[InternetShortcut]\r\nURL=https://example.org/notes\r\n",
     }
-    others = {"lfs.md": f"A pointer reads:\n\n{POINTER}", "ids.json": '{"doc_id": 1}'}
+    others = {
+        "lfs.md": f"A pointer reads:\n\n{POINTER}",
+        "sample.md": f"{POINTER}\nThat is how a pointer reads.",
+        "ids.json": '{"doc_id": 1}',
+        "leave.json": '{"doc_id": "7", "resource_id": "r1", "body": "You get 30 days."}',
+        "clip.json": '{"url": "https://www.dropbox.com/features", "text": "It syncs."}',
+    }
     result = load_folder(write_files(tmp_path, shortcuts | others | {".Away.pdf.icloud": "bplist00"}))
     failed = dict.fromkeys([*shortcuts, "Away.pdf"], "failed: shortcut")
     assert result.fates == failed | dict.fromkeys(others, "loaded")

@@ -258,3 +258,19 @@ def test_a_folder_leaks_nothing_unless_a_glob_names_it(write, tmp_path, caplog, 
     assert "b.key (secret)" in caplog.text
     named = DirectoryLoader(tmp_path, ["*.log", "node_modules/**/*", "prod.env"], **arguments)
     assert [document.page_content for document in named.load()] == ["C", "D", "E"]
+
+
+@pytest.mark.parametrize("arguments", [{}, {"loader_cls": TextLoader}])
+def test_a_file_whose_content_is_elsewhere_is_no_document(write, tmp_path, warned, arguments):
+    write("a.txt", "A")
+    write("b.txt", f"version https://git-lfs.github.com/spec/v1\noid sha256:{'4d7a' * 16}\nsize 12\n")
+    write("c.gdoc", '{"doc_id": "1abc"}')
+    loader = DirectoryLoader(tmp_path, **arguments)
+    assert [document.page_content for document in loader.load()] == ["A"]
+    assert loader.ledger.reasons()["failed"] == {"shortcut": 2}
+    assert "git lfs pull" in warned()[0]
+
+
+def test_a_lone_loader_masks_too(write):
+    (document,) = TextLoader(write("a.txt", f"Use {pem()}")).load()
+    assert document.page_content == "Use (private key masked)\n"

@@ -202,3 +202,13 @@ def test_a_url_is_known_without_its_token(site):
     loader = PyPDFLoader(site.url("/a.pdf?access_token=hunter2"))
     names = [loader.load()[0].metadata["source"], *(entry.input for entry in loader.ledger)]
     assert names == [site.url("/a.pdf")] * 2
+
+
+def test_words_hidden_text_loads_only_when_asked_for(write, warned):
+    document = docx.Document()
+    document.add_paragraph("Our offer.").add_run(" Our margin.").font.hidden = True
+    path = write("offer.docx", saved(document))
+    assert Docx2txtLoader(path).load()[0].page_content == "Our offer."
+    assert Docx2txtLoader(path, hidden_text=True).load()[0].page_content == "Our offer. Our margin."
+    (message,) = warned()
+    assert "hidden_text=True" in message

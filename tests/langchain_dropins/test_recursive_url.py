@@ -9,6 +9,7 @@ import pytest
 import requests
 import trustme
 from bs4 import BeautifulSoup
+from credentials import letters
 from error_site import serve_errors
 from langchain_core.document_loaders import BaseLoader
 from langchain_text_splitters import CharacterTextSplitter
@@ -220,6 +221,21 @@ def test_a_root_that_is_not_the_page_gives_nothing(site, warned, path):
     assert crawl(site, path) == []
     (message,) = warned()
     assert site.url(path) in message
+
+
+@pytest.mark.parametrize("path", ["/", "/login"])
+def test_the_links_beside_a_login_form_are_followed(site, path):
+    form = '<h1>Intranet</h1><form><input name="user"><input type="password"></form>'
+    site.serve(path, f'{form}<a href="/handbook">Public handbook</a>')
+    site.page("/handbook")
+    assert crawl(site, path) == ["/handbook"]
+
+
+def test_a_token_is_masked_in_the_raw_html(site, warned):
+    site.serve("/", f"<title>CI</title><p>Sign in with ghp_{letters(36)} first.</p>")
+    (page,) = RecursiveUrlLoader(site.url()).load()
+    assert page.page_content == "<title>CI</title><p>Sign in with (access token masked) first.</p>"
+    assert warned()[0].count("Masked 1 access token") == 1
 
 
 def test_the_checks_cost_no_text_that_our_parsers_would_refuse(site, warned):

@@ -1,9 +1,10 @@
-"""Knows a file that exists to hold credentials, by its name or by how it begins."""
+"""Knows a file that exists to hold credentials, by its name, its format or what it sets."""
 
 import re
 
 from loadstone._errors import Skipped
 from loadstone._parsers.masking import KEY_MASK, TOKEN_MASK, Masker
+from loadstone._parsers.passwords import sets_password
 
 _NAME = re.compile(
     r"""id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)? | loadstone\.toml | (?:.*\.)?kubeconfig
@@ -15,10 +16,9 @@ _NAME = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _TEMPLATE = re.compile(r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist|schema)(?:$|[._-])", re.I)
-# Such a file counts if it gives a password its value.
-_SETTINGS_NAME = re.compile(
-    r"(?:.*[._-])?(?:secrets?|credentials?)(?:\.(?:json|ya?ml|toml|ini|cfg|conf|properties))?|.*\.tfvars",
-    re.I,
+# What a file manager, a browser or an editor adds to the name of a copy.
+_COPY = re.compile(
+    r"^Copy of | ?\(\d+\)|(?: -)? copy(?: \d+)?\b|(?:[.-](?:bak|backup|old|orig|save|\d+)|~){1,3}$", re.I
 )
 _BINARY = re.compile(
     rb"""\xfe\xed\xfe\xed | \xce\xce\xce\xce\0 | \x03\xd9\xa2\x9a  # Java's keystores, KeePass
@@ -31,11 +31,11 @@ _BINARY = re.compile(
 _SHAPES = {
     "a service account's key": (r'\{[^{}]*"type":\s*"service_account"', r'"private_key":\s*"[^"]{40}'),
     "an OAuth client's credentials": (
-        r'\{\s*(?:"(?:web|installed)":\s*\{)?[^{}]*"client_secret":\s*"[\w.~-]{20}',
+        r'\{\s*+(?:"(?:web|installed)":\s*\{)?[^{}]*"client_secret":\s*"[\w.~-]{20}',
         '"(?:refresh_token|token_uri)"',
     ),
-    "a private key": (r'\{\s*(?:"keys":\s*\[\s*\{)?[^{}]*"kty"', r'"d":\s*"[\w-]{40}'),
-    "a private key's numbers": (r"(?:\w+ )?Private-Key:|(?:<\?xml.*?>\s*)?<RSAKeyValue>.*<D>",),
+    "a private key": (r'\{\s*+(?:"keys":\s*\[\s*\{)?[^{}]*"kty"', r'"d":\s*"[\w-]{40}'),
+    "a private key's numbers": (r"(?:\w+ )?Private-Key:|(?:<\?xml[^>]*+>\s*)?<RSAKeyValue>.*<D>",),
     "Docker's logins": (r'\{\s*"auths"', r'"auth":\s*"[\w+/]{8}'),
     "Terraform's state": (r'\{[^{}]*"terraform_version"', '"lineage"'),
     "a kubeconfig": (
@@ -43,26 +43,29 @@ _SHAPES = {
         r"(?m)^contexts:",
         r"\n +(?:client-key-data|token|password): [^\s<$]",
     ),
+    "a Kubernetes Secret": (
+        r"(?:[#-].*\n|\n)*+(?:apiVersion|kind): ",
+        r"(?m)^kind: Secret$",
+        r"\n(?:data|stringData):\n +[\w.-]+: [\"']?[\w+/|]",
+    ),
     "AWS credentials": (r"(?:#.*\n)*+\[[\w .-]+\]\s*\n\w+ *=", r"\naws_secret_access_key *= *[^\s<$]"),
-    "a list of access keys": (r"[\w ,]*Access key ID,Secret access key",),
-    "a browser's saved passwords": (r'(?:"?(?:name|Title)"?,)?"?(?i:url"?,"?username"?,"?password)',),
+    "a .netrc file": (r"(?:#.*\n|\n)*+machine \S+\s+(?:login \S+\s+)?password [^\s<$]\S*(?:\s+login|\n|$)",),
+    "a .pgpass file": (
+        r"(?:#.*\n|\n)*+(?:[a-z*][\w.-]*|\d+(?:\.\d+){3}):(?:\d{4,5}|\*)(?::[\w*-]+){2}:\S+(?:\n|$)",
+    ),
+    "a list of password hashes": (r"(?:#.*\n|\n)*+[\w.@-]+:(?:\$(?:apr1|2[aby]|[156y])\$|\{SHA\})",),
 }
 _AROUND_A_KEY = re.compile(
     rf"{re.escape(KEY_MASK)}|{re.escape(TOKEN_MASK)}|-----BEGIN [A-Z ]+-----[^-]*+-----END [A-Z ]+-----"
     r"|^(?:Bag Attributes|Key Attributes|subject=|issuer=|# created: |# public key: | {4}\w+: ).*",
     re.MULTILINE,
 )
-_ASSIGNMENTS = re.compile(r"(?:\s*+(?:#.*+|(?:export )?[A-Z][A-Z0-9_]*+=.*+))++\s*")
-_PASSWORD = re.compile(
-    r"""(?:password|passwd|_pass|secret|token|(?:api|secret|access|private)_?key)["']?[ ]*[=:][ ]*["']?
-    (?!your|change|example|replace|todo|none|null|true|false|xxx|\.\.\.)[^\s"'$<{\[%*!][^\s"']{3}""",
-    re.VERBOSE | re.IGNORECASE,
-)
 _LONE_TOKEN = 1000
 
 
 def secret_by_name(name: str) -> Skipped | None:
-    return _secret("a file of credentials") if _NAME.fullmatch(name) and not _TEMPLATE.search(name) else None
+    is_secret = any(map(_NAME.fullmatch, (name, _COPY.sub("", name)))) and not _TEMPLATE.search(name)
+    return _secret("a file of credentials") if is_secret else None
 
 
 def secret_by_content(name: str, head: bytes, text: str) -> Skipped | None:
@@ -74,9 +77,7 @@ def secret_by_content(name: str, head: bytes, text: str) -> Skipped | None:
     for what, (opening, *keys) in _SHAPES.items():
         if re.match(opening, text) and all(re.search(key, text) for key in keys):
             return _secret(what)
-    if (_SETTINGS_NAME.fullmatch(name) or _ASSIGNMENTS.fullmatch(text)) and _PASSWORD.search(text):
-        return _secret("settings with a password")
-    return None
+    return _secret("a list or settings with a password") if sets_password(_COPY.sub("", name), text) else None
 
 
 def _is_only_keys(text: str) -> bool:

@@ -11,15 +11,14 @@ from loadstone._parsers.file import File
 
 _HEAD_SIZE = 32_768
 _DRIVE_ENDINGS = "gdoc gsheet gslides gdraw gform gsite gjam gvid gmaps glink gshortcut gmaillayout webloc"
+_LARGEST_POINTER = 1024
 _LFS_POINTER = re.compile(
-    r"version https://(?:git-lfs|hawser)\.github\.com/spec/v1\n(?:.*\n)*?oid \w+:\w+\nsize "
+    r"version https://(?:git-lfs|hawser)\.github\.com/spec/v1\n(?:ext-.*\n)*oid \w+:\w+\nsize \d+"
 )
-_SHORTCUT = re.compile(
-    r"""(?:\[(?:DEFAULT|\{[\w-]+\})\]\n(?:.+\n)*?)?\[InternetShortcut\]\n
-    | \{(?=[^{}]*"doc_id")(?=[^{}]*"resource_(?:key|id)")[^{}]{,1000}\}\Z  # Google Drive, for any other kind
-    | \{\s*"url":\s*"https://(?:www|paper)\.dropbox\.com/[^{}]{,1000}\}\Z""",
-    re.VERBOSE,
-)
+_INTERNET_SHORTCUT = re.compile(r"(?:\[(?:DEFAULT|\{[\w-]+\})\]\n(?:.+\n)*?)?\[InternetShortcut\]\n")
+# All that a shortcut of Google Drive or Dropbox has. The first holds a warning not to edit it.
+_SHORTCUT_KEYS = {"", "url", "doc_id", "resource_id", "resource_key", "email"}
+_ONLINE = re.compile(r"https://(?:(?:www|paper)\.dropbox|(?:docs|drive)\.google)\.com/")
 
 
 def screen(file: File) -> None:
@@ -37,24 +36,33 @@ def screen(file: File) -> None:
     with file.open() as stream:
         head = stream.read(_HEAD_SIZE)
     text = head.decode(json.detect_encoding(head), "replace").replace("\r\n", "\n").strip()
-    if _LFS_POINTER.match(text):
+    if len(head) < _LARGEST_POINTER and _LFS_POINTER.fullmatch(text):
         raise Failed(
             "shortcut", "It is a Git LFS pointer, not the file. Run `git lfs pull` in its repository."
         )
-    if _SHORTCUT.match(text):
+    if _INTERNET_SHORTCUT.match(text) or (len(head) < _LARGEST_POINTER and _is_drive_shortcut(text)):
         raise _shortcut()
     if not file.is_named and (secret := secret_by_content(name, head, text)):
         raise secret
 
 
-def secret_in(path: Path) -> Problem | None:
+def screened(path: Path, *, is_named: bool = False) -> Problem | None:
     """For a file that another library's loader is to read, which will report anything else."""
     try:
         if path.is_file():
-            screen(File(path.name, path))
+            screen(File(path.name, path, is_named=is_named))
     except (Problem, OSError) as error:
-        return error if isinstance(error, Problem) and error.reason == "secret" else None
+        return error if isinstance(error, Problem) else None
     return None
+
+
+def _is_drive_shortcut(text: str) -> bool:
+    try:
+        fields = json.loads(text) if text.startswith("{") else {}
+    except (ValueError, RecursionError):
+        return False
+    has_ids = "doc_id" in fields and ("resource_key" in fields or "resource_id" in fields)
+    return fields.keys() <= _SHORTCUT_KEYS and bool(has_ids or _ONLINE.match(str(fields.get("url"))))
 
 
 def _shortcut() -> Failed:

@@ -9,8 +9,22 @@ import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-# Git's escapes and its "[^a]", which fnmatch spells otherwise.
-_GIT_ONLY = re.compile(r"\\(.)|\[\^")
+# Git's escapes, its "[^a]" and its "[[:digit:]]", which fnmatch spells otherwise.
+_CLASSES = {
+    "digit": "0-9",
+    "xdigit": "0-9a-fA-F",
+    "lower": "a-z",
+    "upper": "A-Z",
+    "alpha": "a-zA-Z",
+    "alnum": "a-zA-Z0-9",
+    "blank": " \t",
+    "space": " \t-\r",
+    "cntrl": "\0-\x1f\x7f",
+    "punct": '"-/!:-@[-`{-~',
+    "graph": '"-~!',
+    "print": " -~",
+}
+_GIT_ONLY = re.compile(rf"\\(.)|\[\^|\[:({'|'.join(_CLASSES)}):\]")
 
 
 class Glob:
@@ -53,7 +67,8 @@ class Glob:
 @lru_cache(maxsize=4096)
 def matcher(segment: str) -> Callable[[str], object]:
     """The test of a name. fnmatch's expressions don't backtrack, whatever a stranger's pattern holds."""
-    respelt = _GIT_ONLY.sub(
-        lambda found: re.sub(r"[*?[]", r"[\g<0>]", found[1]) if found[1] else "[!", segment
-    )
-    return re.compile(fnmatch.translate(respelt)).match
+    return re.compile(fnmatch.translate(_GIT_ONLY.sub(_respelt, segment))).match
+
+
+def _respelt(found: re.Match[str]) -> str:
+    return re.sub(r"[*?[]", r"[\g<0>]", found[1]) if found[1] else _CLASSES.get(found[2], "[!")

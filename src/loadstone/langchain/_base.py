@@ -22,6 +22,7 @@ from loadstone._engine.stream import results
 from loadstone._errors import Failed, Outcome, Problem, Skipped, UsageError
 from loadstone._model import Entry
 from loadstone._options import Options
+from loadstone._sources.files import Masker
 from loadstone._wording import printable
 
 SERVICES = (
@@ -64,6 +65,16 @@ def documents_of(loader: Any) -> Iterator[Document]:
     yield from documents
 
 
+def masked(documents: Iterable[Document], warnings: list[str]) -> Iterator[Document]:
+    """One input's documents, without the keys and tokens in them."""
+    masker = Masker()
+    for document in documents:
+        document.page_content = masker.text(document.page_content)
+        document.metadata = masker.metadata(document.metadata)
+        yield document
+    warnings += masker.warnings()
+
+
 class Loader(BaseLoader):
     @cached_property
     def writer(self) -> LedgerWriter:
@@ -83,7 +94,7 @@ class FileLoader(Loader):
     def lazy_load(self) -> Iterator[Document]:
         self.writer = writer = LedgerWriter()
         warnings: list[str] = []
-        yield from writer.tally(self._input, self._read(warnings), warnings)
+        yield from writer.tally(self._input, masked(self._read(warnings), warnings), warnings)
         writer.log_failures()
         writer.log_warnings()
 

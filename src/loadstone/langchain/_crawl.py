@@ -18,6 +18,7 @@ from loadstone._model import Part
 from loadstone._net import Request, Response, environment
 from loadstone._options import Options
 from loadstone._parsers.as_is import is_text
+from loadstone._sources.files import Masker
 
 _RENDER = 'Pass render="auto" to run it in a browser.'
 SHELL = f"It is an empty shell that a script fills. {_RENDER}"
@@ -113,16 +114,20 @@ class RawCrawl(DropInPolicy):
 
     def finish(self, content: Content, response: Response, rendered: Rendered | None) -> None:
         if not self._needs_reading:  # what our parsers make of it must not cost the caller its raw text
-            content.problem, content.warnings, content.web.is_sitemap = None, [], False
+            if content.problem and content.problem.reason not in self.logins:
+                content.problem = None
+            content.warnings, content.web.is_sitemap = [], False
         if content.web.is_sitemap:
             return
         tree, html, encoding = self._decode(response)
         if rendered:
             tree, html = parse_html(rendered.html), rendered.html
         answer = dataclasses.replace(response, body=response.body if self.keep_body else b"")
+        html = (masker := Masker()).text(html)
         content.parts, content.attached = [Part(html, verbatim=True)], []
+        content.warnings += [warning for warning in masker.warnings() if warning not in content.warnings]
         super().finish(content, response, rendered)
-        content.value = RawPage(answer, encoding, _head(tree, html))
+        content.value = RawPage(answer, encoding, masker.metadata(_head(tree, html)))
         if content.web.links or self.options.ignore_robots:  # else the page may have said nofollow
             content.web.links = self._links(tree, html, response.url)
         if not self.checks and response.ok and self.options.render == "never" and find_signals(tree).shell:

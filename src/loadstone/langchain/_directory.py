@@ -23,7 +23,7 @@ from loadstone._errors import Failed, Missing, Outcome, Problem, Skipped, UsageE
 from loadstone._model import Entry, Part
 from loadstone._options import FIELDS, Options
 from loadstone._sources import Patterns, name_rule
-from loadstone._sources.files import Masker, refusals, secret_in
+from loadstone._sources.files import refusals, screened
 from loadstone._text import shape
 from loadstone._wording import printable
 from loadstone.langchain._base import (
@@ -36,6 +36,7 @@ from loadstone.langchain._base import (
     ledger_name,
     log,
     log_once,
+    masked,
     not_reached,
     with_keywords,
 )
@@ -45,7 +46,7 @@ _KEYWORDS = (
     *PARSING,
     *("by", "chunk_size", "chunk_overlap", "count_tokens"),
     *("raw", "select", "max_nesting", "password", "ocr", "ocr_language", "encoding", "parsers"),
-    *("jq", "content_column", "metadata_column", "header_row", "delimiter"),
+    *("jq", "content_column", "metadata_column", "header_row", "delimiter", "hidden_text"),
 )
 
 _DEFAULT_GLOB = "**/[!.]*"
@@ -179,7 +180,8 @@ class DirectoryLoader(Loader):
         fates = dict(_refusals(root, found, as_tuple(self.exclude), hidden=self.load_hidden))
         includes = [f"{'**' * self.recursive}/{Path(glob).as_posix()}" for glob in globs]
         withheld = dict(_withheld(root, [path for path, problem in fates.items() if not problem], includes))
-        log_once("Left out", [f"{path} ({problem.reason})" for path, problem in withheld.items()])
+        skipped = {path: problem for path, problem in withheld.items() if isinstance(problem, Skipped)}
+        log_once("Left out", [f"{path} ({problem.reason})" for path, problem in skipped.items()])
         fates |= withheld
         for path, problem in fates.items():
             writer.note_problem(ledger_name(path), problem or not_reached())
@@ -246,12 +248,8 @@ class _FileLoad:
         return self
 
     def _read(self, loader_for: Callable[[Path], Any]) -> Iterator[Document]:
-        loader, masker = loader_for(self.path), Masker()
-        for document in documents_of(loader):
-            document.page_content = masker.text(document.page_content)
-            document.metadata = masker.metadata(document.metadata)
-            yield document
-        self._warnings += masker.warnings()
+        loader = loader_for(self.path)
+        yield from masked(documents_of(loader), self._warnings)
         if isinstance(loader, Loader):  # it knows more: warnings, attachments, why there was no text
             self.writer.merge(
                 dataclasses.replace(entry, warnings=entry.warnings + self._warnings)
@@ -306,16 +304,19 @@ def _refusals(
 
 
 def _withheld(root: Path, files: Sequence[Path], includes: Sequence[str]) -> Iterator[tuple[Path, Problem]]:
-    """Credentials, ignored files and installed packages, unless a glob names them."""
+    """Credentials, ignored files and installed packages, unless a glob names them; and shortcuts."""
     patterns = Patterns([*includes, "*"], ())
     below = [path.relative_to(root) for path in files]
     refused = refusals(str(root), below, patterns, hidden=True)
     for path, name in zip(files, below, strict=True):
         problem = refused.get(name)
         if not problem or problem.reason not in ("secret", "ignored", "installed"):
-            problem = None if patterns.names(name.as_posix()) else secret_in(path)
+            problem = screened(path, is_named=patterns.names(name.as_posix()))
         if problem:
-            yield path, Skipped(problem.reason, problem.detail.replace("--include", "glob"))
+            yield (
+                path,
+                type(problem)(problem.reason, problem.detail.replace("--include", "glob").replace("--", "")),
+            )
 
 
 def _unloadable(path: Path) -> Problem | None:

@@ -52,15 +52,16 @@ class LocatedLoader(FileLoader):
 
 
 class Docx2txtLoader(LocatedLoader):
-    """A DOCX file's plain text, with its page headers and footers, as one document."""
+    """A DOCX file's plain text, with its page headers and footers but not what is hidden, as one document."""
 
     def __init__(self, file_path: str | os.PathLike[str], **options: Any) -> None:
-        super().__init__(file_path, with_keywords(Options(retries=0), options, (*NETWORK, "max_unpacked")))
+        allowed = (*NETWORK, "max_unpacked", "hidden_text")
+        super().__init__(file_path, with_keywords(Options(retries=0), options, allowed))
         self.original_file_path = self.web_path or str(file_path)
 
     def _read(self, warnings: list[str]) -> Iterator[Document]:
         try:
-            text = docx_text(File(self._name, self._content, self._options))
+            text = docx_text(File(self._name, self._content, self._options, warnings=warnings))
         except Failed as problem:
             raise Failed(problem.reason, f"{self.source}: {problem.detail}") from problem.__cause__
         yield Document(text, metadata={"source": self.source if self.web_path else self.original_file_path})

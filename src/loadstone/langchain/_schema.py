@@ -8,9 +8,9 @@ from typing import Any
 
 from langchain_core.documents import Document
 
-from loadstone._errors import UsageError
+from loadstone._errors import Skipped, UsageError
 from loadstone._sources import Patterns
-from loadstone._sources.files import LocalTree, secret_in, walk
+from loadstone._sources.files import LocalTree, screened, walk
 from loadstone._sources.youtube import Target, is_video_id
 from loadstone._text import iso_date
 from loadstone.langchain._base import log
@@ -103,7 +103,7 @@ def reconcile(
     wanted = (item for item in listed if not item.problem or item.problem.reason not in _NOT_WANTED)
     paths = (item.data.get("path", item.key) for item in wanted)
     lost = (path for path in paths if not _is_linked_folder(path) and os.path.realpath(path) not in loaded)
-    return [path for path in lost if not secret_in(Path(path))]
+    return [path for path in lost if not isinstance(screened(Path(path)), Skipped)]
 
 
 def _is_linked_folder(path: str) -> bool:

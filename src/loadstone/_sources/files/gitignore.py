@@ -48,22 +48,32 @@ def rules_in(folder: Path) -> list[IgnoreRule]:
 
 
 def rules_at_root(root: Path) -> list[IgnoreRule]:
-    """Those of a source and of the repository around it. Naming an ignored folder overrules them."""
-    own = rules_in(root)
-    top = next((folder for folder in (root, *root.parents) if os.path.lexists(folder / ".git")), None)
-    if top == root:
-        return own
-    outer: list[IgnoreRule] = []
-    for depth in range(len(top.parts), len(root.parts)) if top else ():
-        outer += rules_in(Path(*root.parts[:depth]))
-        if ignoring(outer, root.parts[: depth + 1], True):
-            outer = []
+    """Those of a source and of the repository around it, less any that would leave nothing of the source."""
+    if os.path.lexists(root / ".git"):
+        return rules_in(root)
+    top = next((folder for folder in root.parents if os.path.lexists(folder / ".git")), root)
+    rules: list[IgnoreRule] = []
+    is_ignored = False
+    for depth in range(len(top.parts), len(root.parts)):
+        rules += rules_in(Path(*root.parts[:depth]))
+        is_ignored = is_ignored or bool(ignoring(rules, root.parts[: depth + 1], True))
+    rules += rules_in(root)
+    # As by "data/*", or by a "*" within it. With exceptions, such a rule chooses among the source's files.
+    while blanket := ignoring(rules, (*root.parts, "\0" * 255), False):
+        later = rules[rules.index(blanket) :]
+        # Git takes nothing back within an ignored folder.
+        if any(
+            _takes_back(rule, root) and (blanket.folder == root.parts or not is_ignored) for rule in later
+        ):
             break
-    # As by "data/*", or by a "*" within it.
-    any_file = (*root.parts, "\0")
-    while (rule := ignoring(outer + own, any_file, False)) and (rule.glob.words or rule.folder == root.parts):
-        outer, own = [], [each for each in own if each is not rule]
-    return outer + own
+        rules.remove(blanket)
+    return rules
+
+
+def _takes_back(rule: IgnoreRule, root: Path) -> bool:
+    """Whether it may do so below the root, for more than a .gitkeep or the like."""
+    is_exception = rule.line.startswith("!") and not rule.line[1:].rpartition("/")[2].startswith(".")
+    return is_exception and rule.glob.reaches(root.parts[len(rule.folder) :], True)
 
 
 def _git_folder(folder: Path) -> Path:

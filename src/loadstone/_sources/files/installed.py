@@ -9,22 +9,25 @@ _NAME = re.compile(
 )
 # A folder with a common name is known by what it holds: by its name ("" for any), and these.
 _MARKERS = (
-    ("", {"pyvenv.cfg"}),
     ("", {"conda-meta"}),
     ("", {".cargo-checksum.json"}),
     ("", {"autoload.php", "composer"}),
-    ("", {"gems", "specifications"}),
+    ("", {"gems", "specifications", "build_info"}),
+    ("", {"gems", "specifications", "cache"}),
+    ("bin", {"activate", "activate.fish", "python"}),
+    ("Scripts", {"activate.bat", "python.exe"}),
     ("vendor", {"modules.txt"}),
     ("_vendor", {"vendor.txt"}),
     ("Pods", {"Manifest.lock"}),
     ("renv", {"activate.R", "library"}),
 )
-# `python -m venv .` puts an environment among a project's own files.
-_OF_A_PROJECT = (".git", "pyproject.toml", "setup.py", "requirements.txt")
+# With anything else in it, it is a project in which `python -m venv .` was run.
+_OF_A_VENV = re.compile(
+    r"pyvenv\.cfg|bin|scripts|lib(?:64)?|include|share|etc|man|cachedir\.tag|\.(?!git$).*", re.IGNORECASE
+)
 
 
 def is_installed(name: str, holds: Collection[str]) -> bool:
-    if _NAME.fullmatch(name):
+    if _NAME.fullmatch(name) or ("pyvenv.cfg" in holds and all(map(_OF_A_VENV.fullmatch, holds))):
         return True
-    is_marked = any(own in ("", name) and markers.issubset(holds) for own, markers in _MARKERS)
-    return is_marked and not ("pyvenv.cfg" in holds and any(file in holds for file in _OF_A_PROJECT))
+    return any(own in ("", name) and markers.issubset(holds) for own, markers in _MARKERS)
