@@ -76,6 +76,7 @@ INNOCENT = {
     "results.csv": "name,pass\nAnn,12/20\n",
     "chart.yaml": "tls:\n  secret: tls-cert-2024\n  token: covid-19\n",
     "cache.conf": "CACHE_KEY=users_v2_all\npass=1200\n",
+    "secrets.rst.txt": f"It gives a text that is safe in URLs.\n\n>>> token_urlsafe()\n'{WORD}{WORD}'\n",
     "de.properties": "login.password=Passwort\n",
     "de.json": '{"password": "Passwort", "token": "Marke"}',
     "page.json": json.dumps({"items": ["a"], "next_page_token": WORD}),

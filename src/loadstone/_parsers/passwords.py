@@ -54,9 +54,12 @@ def sets_password(name: str, text: str) -> bool:
     if _TELLING_NAME.fullmatch(name):
         if len(lines) == 1 and re.fullmatch(r"[\w+/.!-]{16,}=*", lines[0]) and _RANDOM.search(lines[0]):
             return True
-        if 2 * sum(len(line) for line in lines if _SENTENCE.search(line)) < len(text):
-            is_random = (run not in (run.lower(), run.upper()) for run in _RANDOM.findall(text))
-            return _has_password(text, is_likely=True) or (bool(_LIST_NAME.match(name)) and any(is_random))
+        prose = sum(len(line) for line in lines if _SENTENCE.search(line))
+        is_list = not prose and _LIST_NAME.match(name)
+        if is_list and any(run not in (run.lower(), run.upper()) for run in _RANDOM.findall(text)):
+            return True
+        if 2 * prose < len(text):
+            return _has_password(text, is_likely=True)
     if all(map(_ASSIGNMENT.fullmatch, lines)) and not text.lstrip().startswith(("[{", '["')):
         return _has_password(text, is_likely=True)
     is_settings = len(text) < _SMALL and all(map(_FIELD.fullmatch, lines)) and not _SENTENCE.search(text)
