@@ -1,6 +1,7 @@
 """Nothing stays stale."""
 
 import contextlib
+import json
 import os
 import time
 from email.utils import formatdate, parsedate_to_datetime
@@ -138,3 +139,19 @@ def test_another_spelling_of_a_source_changes_nothing(tmp_path, folder, monkeypa
     write(folder, {"0.note": "Edited", "new.note": "New"})
     nights(place)
     assert nights.corpus() == Nights(tmp_path, first).fresh()
+
+
+@pytest.mark.parametrize(("count", "removed"), [(1, [1, 0]), (60, [0, 60])])
+@pytest.mark.parametrize("source", ["folder", "file", "url"])
+def test_records_go_when_their_list_empties(tmp_path, site, source, count, removed):
+    def publish(tickets):
+        site.serve("/", data := json.dumps({"tickets": tickets}), type="application/json")
+        write(tmp_path, {"in/a.json": data})
+
+    nights = Nights(
+        tmp_path, {"folder": tmp_path / "in", "file": tmp_path / "in/a.json", "url": site.url()}[source]
+    )
+    publish([{"body": f"Tray {number} is stuck."} for number in range(count)])
+    nights(jq=".tickets[]")
+    publish([])
+    assert [nights(jq=".tickets[]").removed for _ in removed] == removed

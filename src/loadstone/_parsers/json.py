@@ -62,6 +62,8 @@ def _records(file: File) -> Iterator[Any]:
     if file.options.jq:
         return _matches(file.options.jq, values)
     first = list(islice(values, 2))
+    if first == [[]]:
+        raise Skipped("no-records", "Its list is empty.")
     return iter(first[0]) if len(first) == 1 and isinstance(first[0], list) else chain(first, values)
 
 
@@ -164,7 +166,9 @@ def _matches(query: str, values: Iterable[Any]) -> Iterator[Any]:
             raise Failed("bad-query", f"--jq failed: {cause}. {advice}") from None
         fits = fits or (not is_matched and _fits(query, value, is_record=index > 0))
     if fits and not (is_matched or has_nulls):
-        raise Skipped("empty", f"The list of --jq {query!r} is there, but it is empty or no record passes.")
+        raise Skipped(
+            "no-records", f"The list of --jq {query!r} is there, but it is empty or no record passes."
+        )
     if not is_matched:
         raise Failed("no-match", f"Nothing in the file matches --jq {query!r}. Check the query's keys.")
 
