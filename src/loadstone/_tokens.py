@@ -65,8 +65,8 @@ def without_tokens(url: str) -> str:
 
 
 def masked_in_message(message: str) -> str:
-    """For our own words about a URL."""
-    return _masked(message, _is_secret)
+    """For our own words about a URL, or a library's."""
+    return _masked(_LOGIN.sub(rf"\1{_MASK}", message) if "@" in message else message, _is_secret)
 
 
 def masked_in_text(text: str, given: Collection[str] = ()) -> str:

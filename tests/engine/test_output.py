@@ -58,13 +58,14 @@ def test_a_kill_leaves_no_half_file_under_the_name(output, site, stop):
 
 def test_a_sink_that_fails_costs_neither_the_result_nor_the_ledger(output, monkeypatch):
     def refuse(*_):
-        raise OSError("no room")
+        raise OSError("no room at postgresql://app:sesame@db/index")
 
     monkeypatch.setattr("loadstone._sinks.changes.ChangesFile.send", refuse)
     done = command("sync", "docs", "--store", "s", "--changes", "c", "--ledger", "l", "--report", "r.html")
     assert (done.returncode, "no room" in done.stderr) == (1, True)
     assert [line["outcome"] for line in records((output.parent / "l").read_text())] == ["loaded"]
-    assert "no room" in (output.parent / "r.html").read_text()
+    report = (output.parent / "r.html").read_text()
+    assert "no room" in report and "sesame" not in report
     with pytest.raises(loadstone.SinkError) as raised:
         loadstone.sync("docs", store="other", changes="c")
     assert (raised.value.result.added, len(raised.value.result.ledger)) == (1, 1)

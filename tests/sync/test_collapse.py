@@ -22,6 +22,7 @@ ALONE = {
 }
 TOGETHER = {
     "short": lambda path: html("<p>Kurze Pause.</p>"),
+    "two words and the URL": lambda path: html(f"<p>Kurze Pause {path}</p>"),
     "long": lambda path: html(prose("parked", 4)),
     "long, marked noindex": lambda path: html(prose("parked", 4), head=NOINDEX),
     "long, with an id": lambda path: html(f"{prose('parked', 4)}<p>{uuid.uuid4()} for {path}</p>"),
@@ -151,6 +152,7 @@ def test_a_collapse_of_most_pages_outlasts_any_grace(web, site, pages):
     for _ in range(3):
         assert web().held
         assert (web.corpus(), web.result.ledger.count_stale()) == (before, len(pages))
+    assert not [entry for entry in web.result.ledger.failures() if "--grace" in entry.detail]
 
 
 def test_a_page_is_judged_where_a_redirect_ends(web, site):

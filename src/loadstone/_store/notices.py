@@ -78,11 +78,12 @@ def _converge(key: str, edit: Edit, other: Edit) -> bool:
 def _shows(key: str, edit: Edit, notice: Edit) -> bool:
     if edit.new.fingerprint == notice.new.fingerprint:
         is_alike = True
+    elif _is_a_small_file(key, edit):
+        is_alike = False
     else:
-        shared = len(edit.gained & notice.gained)
         # A text that only quotes the notice has gained much more. Any cut joins a few words anew.
-        is_alike = shared >= max(ALIKE * len(edit.gained), min(_SENTENCE, ALIKE * len(edit.new.wording)), 1)
-        is_alike &= not _is_a_small_file(key, edit)
+        least = max(ALIKE * len(edit.gained), min(_SENTENCE, ALIKE * len(edit.new.wording)))
+        is_alike = edit.new.wording == notice.new.wording or len(edit.gained & notice.gained) >= least
     is_new = not edit.old.size
     return is_alike and (is_new or (_has_lost_much(edit) and _has_lost_its_own(edit, notice)))
 

@@ -11,6 +11,7 @@ from loadstone._errors import Evidence, Outcome
 from loadstone._model import Document
 from loadstone._store import edits, notices
 from loadstone._store.brake import mass_changes
+from loadstone._store.collapse import ADVICE
 from loadstone._store.evidence import Fate, Standing, decide_fates
 from loadstone._tokens import masked_in_message
 
@@ -165,6 +166,11 @@ class SyncTransaction:
                 change = 'removed', input NOT IN gone,
                 change IS NOT NULL AND source IN (SELECT source FROM roots JOIN held USING (root)))""")
         execute("DELETE FROM staged WHERE input IN (SELECT input FROM inputs WHERE change = 'held')")
+        execute(
+            """UPDATE inputs SET detail = replace(detail, ?, ?)
+            WHERE reason = 'collapsed' AND source IN (SELECT source FROM roots JOIN held USING (root))""",
+            (ADVICE, "Its last good version is kept, and its source is held back."),
+        )
 
     def _replace_documents(self) -> None:
         self._db.execute("DELETE FROM documents WHERE id IN outdated")

@@ -19,6 +19,7 @@ from loadstone._store.ledger import Ledger, RunLedger
 from loadstone._store.sync_cache import StoredSyncCache
 from loadstone._store.temp_tables import TempTables
 from loadstone._store.transaction import Root, SyncTransaction, Tally
+from loadstone._tokens import masked_in_message
 from loadstone._wording import count_of
 
 _CHANGES_CURSOR = "changes"
@@ -64,9 +65,8 @@ def sync(
     `delete(ids)`; or a list of those, or a mapping from lasting names to them. The options are `load`'s.
     """
     of_run = {"store": store, "changes": changes, "prune": prune, "dry_run": dry_run, "refresh": refresh}
-    result = Sync(
-        plan(sources, options, is_sync=True, allow_mass_change=allow_mass_change, **of_run), to
-    ).run()
+    job = plan(sources, options, is_sync=True, allow_mass_change=allow_mass_change, **of_run)
+    result = Sync(job, to).run()
     if message := describe_hold(result.held) or result.ledger.describe_failures():
         _log.warning("%s", message)
     return result
@@ -114,7 +114,7 @@ class Sync:
             try:
                 deliver(self._db, self._sinks)
             except SinkError as error:
-                error.result, self.record.summary["undelivered"] = result, str(error)
+                error.result, self.record.summary["undelivered"] = result, masked_in_message(str(error))
                 if self.is_whole:
                     history.amend(self._db, self.record)
                 raise
