@@ -1,5 +1,6 @@
 """From a caller's sources and options, and the config file, to a job."""
 
+import functools
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,6 +13,7 @@ from loadstone._errors import Skipped, UsageError
 from loadstone._model import SourceName
 from loadstone._options import Options, RunOptions, option_name
 from loadstone._sources.files import FolderSource
+from loadstone._sources.protocol import Source
 from loadstone._sources.registry import built_in_source, distinct, source_from, split
 
 _CREDENTIALS = ("header", "auth")
@@ -27,8 +29,7 @@ def plan(
     of_run |= {name: options.pop(name, None) for name in ("strict", "fail_fast", "cluster")}
     if sources:
         config.run.pop("prune", None)  # it would remove the sources that were not named
-        listed = {_place_of(name, config.folder): own for name, own in map(split, config.sources)}
-        chosen = [source_from(name, _for_named(name, config, listed, options)) for name in sources]
+        chosen = _named(sources, config, options)
     elif config.sources:
         shared = Options().merge(config.defaults).merge(options)
         chosen = [source_from(name, shared, config.folder) for name in config.sources]
@@ -42,22 +43,31 @@ def plan(
     return job
 
 
-def _for_named(
-    source: SourceName, config: Config, listed: Mapping[str, Mapping[str, Any]], given: Mapping[str, Any]
-) -> Options:
+def _named(sources: Sequence[SourceName], config: Config, given: Mapping[str, Any]) -> list[Source]:
     """A named source gets the options of the listed one that it is, or that it overlaps."""
+    listed = {_place_of(name, config.folder): own for name, own in map(split, config.sources)}
+
+    @functools.cache
+    def options_of(nearest: str | None) -> Options:
+        # The file's credentials are for the sites that it lists.
+        defaults = {k: v for k, v in config.defaults.items() if nearest or option_name(k) not in _CREDENTIALS}
+        return Options().merge(defaults).merge(given).merge(listed[nearest] if nearest else {})
+
+    return [source_from(name, options_of(_nearest_listed(name, config, listed))) for name in sources]
+
+
+def _nearest_listed(
+    source: SourceName, config: Config, listed: Mapping[str, Mapping[str, Any]]
+) -> str | None:
     place = _place_of(split(source)[0], Path()) if listed else ""
     near = [each for each in listed if each and place and _overlap(each, place)]
-    nearest = max(near, key=lambda each: (place.startswith(each), len(each)), default=None)
-    # The file's credentials are for the sites that it lists.
-    defaults = {k: v for k, v in config.defaults.items() if nearest or option_name(k) not in _CREDENTIALS}
     for other in near if os.path.isabs(place) and place not in listed else ():
-        if (options := Options().merge(defaults).merge(listed[other])).include or options.exclude:
+        if (options := Options().merge(config.defaults).merge(listed[other])).include or options.exclude:
             raise UsageError(
                 f"{place[:-1]} overlaps {other[:-1]}, whose patterns in {config.file} would not fit it. "
                 "Name that source, or list this one in the file."
             )
-    return Options().merge(defaults).merge(given).merge(listed[nearest] if nearest else {})
+    return max(near, key=lambda each: (place.startswith(each), len(each)), default=None)
 
 
 def _overlap(first: str, second: str) -> bool:

@@ -10,7 +10,7 @@ from turbohtml import Document
 
 from loadstone import _urls
 from loadstone._content import Content, PageSignals, Web
-from loadstone._crawl.sitemap_formats import is_sitemap, parse_llms_txt, parse_sitemap
+from loadstone._crawl.sitemap_formats import parse_llms_txt, parse_xml_sitemap
 from loadstone._errors import Problem
 from loadstone._html.signals import find_signals
 from loadstone._model import Part
@@ -56,7 +56,7 @@ def read_answer(file: File, *, ignore_robots: bool, rendered: bool = False) -> C
     assert file.url
     if known_kind(file) == "html":
         return _read_page(file, file.url, ignore_robots, rendered)
-    if is_sitemap(file.read()) and (sitemap := parse_sitemap(file.read(), file.url)):
+    if sitemap := parse_xml_sitemap(file.read(), file.url):
         return Content(web=Web(links=sitemap.urls, is_sitemap=True))
     listing = parse_llms_txt(file.read(), file.url) if _urls.file_name(file.url) == "llms.txt" else None
     return Content(parse_file(file), web=Web(links=listing.urls if listing else []))

@@ -61,7 +61,7 @@ class Scope:
         if self.options.include or self.options.exclude:
             # To its readers, an app's route is a path.
             name = unquote(path + _urls.route(url).lstrip("#!/"))
-            if problem := self._patterns.excludes(name) or self._patterns.leaves_out(name):
+            if problem := self._patterns.refusal(name):
                 return problem
         # A wiki's "File:Logo.png" is a page about a picture.
         if path.lower().endswith(self._endings) and ":" not in unquote(path):

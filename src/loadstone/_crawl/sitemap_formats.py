@@ -28,8 +28,10 @@ class Sitemap:
     is_index: bool = False
 
 
-def is_sitemap(data: bytes) -> bool:
-    return _ROOT.match(_decode(_unpack(data)[:4096])) is not None
+def parse_xml_sitemap(data: bytes, url: str) -> Sitemap | None:
+    """For any file that a crawl meets: there, a feed or a plain list of URLs is a document."""
+    data = _unpack(data)
+    return parse_sitemap(data, url) if _ROOT.match(_decode(data[:4096])) else None
 
 
 def parse_sitemap(data: bytes, url: str) -> Sitemap | None:

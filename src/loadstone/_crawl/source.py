@@ -40,11 +40,11 @@ class WebSource(Source):
             )
         policy = policy or CrawlPolicy()
         self._site = policy.group or start.split("/")[2].removeprefix("www.")
-        self._address = start + _urls.route(url)
-        self.tokens = tokens_in(self._address)
+        address = start + _urls.route(url)
+        self.tokens = tokens_in(address)
         # The slashes keep a host from being taken for a group of another kind.
-        super().__init__(without_tokens(self._address), f"//{self._site}", options)
-        self.seed = Seed(self, self._address, policy)
+        super().__init__(without_tokens(address), f"//{self._site}", options)
+        self.seed = Seed(self, address, policy)
 
     def stand_apart(self) -> None:
         if self.tokens:

@@ -77,9 +77,8 @@ def parse_file(file: File, parser: Parser | None = None) -> Iterator[Part]:
         raise Skipped("empty", "The file holds no text.")
 
 
-def conformed(parts: Iterable[Part], kind: str, masker: Masker | None = None) -> Iterator[Part]:
+def conformed(parts: Iterable[Part], kind: str, masker: Masker) -> Iterator[Part]:
     """The parts that hold text, fit to be documents."""
-    masker = masker or Masker()
     for part in parts:
         text = encodable(part.text)
         if text and not text.isspace():

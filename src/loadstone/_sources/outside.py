@@ -113,7 +113,7 @@ class OutsideSource(Source):
             raise TypeError(f"an Input's key must be a string that is not empty, not {given.key!r}")
         key = key_of(key) if _urls.resolve(key) else key
         path = self.path_of(key)
-        problem = self.patterns.excludes(path) or self.patterns.leaves_out(path)
+        problem = self.patterns.refusal(path)
         metadata = flat_metadata(given.metadata or {})
         item = _Listed(key, given.version, metadata, problem=problem, original=given)
         if self.patterns.names(path):

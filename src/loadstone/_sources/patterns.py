@@ -35,8 +35,8 @@ class Patterns:
             return Skipped("excluded", "It matches no --include.")
         return None
 
-    def admits(self, path: str) -> bool:
-        return not (self.excludes(path) or self.leaves_out(path))
+    def refusal(self, path: str) -> Problem | None:
+        return self.excludes(path) or self.leaves_out(path)
 
     def names(self, path: str) -> bool:
         """Whether an include spells out this file's name."""

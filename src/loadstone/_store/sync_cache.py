@@ -104,7 +104,7 @@ class StoredSyncCache(SyncCache):
         if self._credulous or (content.problem and content.problem.reason not in _EMPTIED):
             return
         # A page that a redirect leads to, if it is new, stands in for the one asked for.
-        for place in (content.key_after(key), key):
+        for place in dict.fromkeys((content.key_after(key), key)):
             if row := self._db.execute("SELECT fingerprint FROM known WHERE input = ?", (place,)).fetchone():
                 old = self._contents.with_text(row[0]) if row[0] != content.text_hash else None
                 problem = collapse_of(old, content, boilerplate) if old else None

@@ -175,7 +175,7 @@ def _folder_rule(path: str, root: str, rules: dict[str, Any], ledger: Ledger) ->
     problems: list[Problem | None] = [*refusals(root, [below], patterns, hidden=rules["hidden"]).values()]
     if not os.path.lexists(path):
         problems += [name_rule(part, rules["hidden"]) for part in below.parts]
-        problems += [patterns.excludes(below.as_posix()), patterns.leaves_out(below.as_posix())]
+        problems.append(patterns.refusal(below.as_posix()))
     if problem := next((each for each in problems if isinstance(each, Skipped)), None):
         return str(problem)
     folders = (ledger.get(str(PurePath(root, folder))) for folder in below.parents)

@@ -24,6 +24,7 @@ from loadstone._parsers.office.package import (
 )
 from loadstone._text import title_of
 from loadstone._text.markdown import escape_inline, without_scripts
+from loadstone._wording import count_of
 
 _WITHOUT_HIDDEN = {
     "docx": docx.without_hidden,
@@ -42,7 +43,7 @@ def parse(file: File) -> Iterator[Part]:
         if (shown := _WITHOUT_HIDDEN[kind](file, data)) != data:
             text = _document(shown, kind)
         if text != whole and (count := _words_lost(whole, text)):
-            report_hidden(file, [f"about {count:,} word{'s' * (count > 1)} of text"])
+            report_hidden(file, [f"about {count_of(count, 'word')} of text"])
     if data.startswith(b"{") and not data.rstrip(b"\0\t\r\n ").endswith(b"}"):
         file.warn("The RTF breaks off before its end, so text may be missing. Get a whole copy.")
     report_unread(file, data, has_text=bool(whole))

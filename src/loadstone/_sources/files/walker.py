@@ -93,7 +93,7 @@ def _look_at(
     """A file's input, or a folder's names and rules."""
     names = path.split("/")
     name = names[-1]
-    if name.startswith(".") and name.endswith(".icloud") and patterns.admits(real := _evicted(path)):
+    if name.startswith(".") and name.endswith(".icloud") and not patterns.refusal(real := _evicted(path)):
         detail = "iCloud has moved it off this disk. Choose Download Now in the Finder."
         return Input(tree.key(real), problem=Failed("shortcut", detail))
     if problem := name_rule(name, hidden):
