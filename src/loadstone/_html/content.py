@@ -5,15 +5,18 @@ from collections.abc import Callable
 from turbohtml import Document, Element
 
 from loadstone._errors import Failed, UsageError
+from loadstone._html.hidden import hidden_elements
 from loadstone._html.layout import Layout
 from loadstone._html.markdown import render
 from loadstone._html.metadata import meta_tags, page_title
 from loadstone._html.model import Model, kept_blocks, shipped_model
+from loadstone._html.normalize import normalize
 from loadstone._html.outline import Cutter, Outline
-from loadstone._html.page_chrome import MAIN, NAVIGATION, clear_page_chrome, distractions, hidden_elements
+from loadstone._html.page_chrome import NAVIGATION, clear_page_chrome, distractions
 from loadstone._html.parsing import parse_html
 from loadstone._html.spacing import separate_labels
 from loadstone._html.visible import (
+    MAIN,
     drop_unless_all,
     has_more_than_headings,
     has_text,
@@ -55,6 +58,7 @@ def main_content(tree: Document, base_url: str | None, *, select: str | None = N
     if select is None:
         return chosen_content(tree, base_url, shipped_model)
     root = _selected(tree, select)
+    normalize(root)
     keep_readable(root)
     return render(root, base_url)
 
@@ -88,11 +92,13 @@ def _selected(tree: Document, selector: str) -> Element:
 def _choose(tree: Document, body: Element, model: Callable[[], Model]) -> Element:
     """The element that holds the content, with all else cut out of it."""
     if manual := _only([match for selector in _MANUAL_TEXT for match in tree.select(selector)]):
+        normalize(manual)
         keep_readable(manual)
         drop_unless_all(
             manual.select(f"{NAVIGATION}, footer:not(blockquote *)") + hidden_elements(manual), manual
         )
         return manual
+    normalize(body)
     keep_readable(body)
     clear_page_chrome(body)
     content = _declared_content(body)

@@ -4,9 +4,8 @@ import re
 
 from turbohtml import Element
 
-from loadstone._html.visible import ANY_HEADING, has_more_than_headings, has_text, text_length
+from loadstone._html.visible import ANY_HEADING, MAIN, has_more_than_headings, has_text, names_of, text_length
 
-MAIN = "main, [role=main]"
 NAVIGATION = "nav, [role=navigation], [role=menu], [role=menubar]"
 
 # Text under these names can be content, as on a restaurant's menu. Links are not.
@@ -28,10 +27,6 @@ _CHROME = (
 # Manuals name a section after its topic, which may well be menus or cookies.
 _TOPIC = f":is(section[id]:not([class], [role]), .section):has(> :is({ANY_HEADING}))"
 _MOUNT_POINTS = f"{MAIN}, #root, #app, #__next, #__nuxt, app-root"
-_HIDDEN = "[hidden], [style*='display:none' i], [style*='display: none' i]"
-_PANEL = re.compile(
-    r"(?<![a-z])tabs?(?![a-z])|tab-?(pan|item|content)|panel|accordion|collaps|answer|spoiler"
-)
 _CONSENT = re.compile(
     r"(cookie|consent|gdpr)s?[-_]?(bar|banner|notice|popup|dialog|modal|consent|law|message)"
 )
@@ -119,7 +114,7 @@ def _is_distraction(box: Element, most: float) -> bool:
     if box.matches("aside, [role=complementary], .sidebar, #sidebar"):
         return _link_share(box) > 0.5 or box.closest(f"{MAIN}, article, section, .section") is None
     # The id of a box with a heading is that heading's slug.
-    names = (box.attr("class") or "").lower() if box.select_one(ANY_HEADING) else _names(box)
+    names = (box.attr("class") or "").lower() if box.select_one(ANY_HEADING) else names_of(box)
     return _DISTRACTION.search(names) is not None and text_length(box) < most
 
 
@@ -133,22 +128,3 @@ def _links_above_title(root: Element) -> list[Element]:
 
 def _link_share(element: Element) -> float:
     return sum(map(text_length, element.iter_elements("a", True))) / (text_length(element) or 1)
-
-
-def hidden_elements(root: Element) -> list[Element]:
-    """What is not displayed, less what is only a click or a script away: tabs, folds and the page itself."""
-    hidden = root.select(_HIDDEN)
-    return [element for element in hidden if not _is_panel(element) and not element.select_one(f"{MAIN}, h1")]
-
-
-def _is_panel(element: Element) -> bool:
-    if element.matches("[hidden=until-found], [role=region], [aria-labelledby]:not([role]), [data-tab]"):
-        return True
-    names = _names(element)
-    if element.tag in ("div", "section", "pre") and isinstance(element.parent, Element):
-        names += f" {_names(element.parent)}"
-    return _PANEL.search(names) is not None
-
-
-def _names(element: Element) -> str:
-    return " ".join(element.attr(name) or "" for name in ("role", "class", "id"))[:300].lower()

@@ -9,6 +9,7 @@ from loadstone._text.markdown import inert_tex
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 ANY_HEADING = ", ".join(HEADINGS)
+MAIN = "main, [role=main]"
 
 _NEVER_TEXT = (
     *("script", "style", "template", "head", "title", "svg", "canvas", "iframe", "embed", "audio", "video"),
@@ -59,6 +60,10 @@ def text_length(element: Element) -> int:
     return sum(map(len, element.text.split()))
 
 
+def names_of(element: Element) -> str:
+    return " ".join(element.attr(name) or "" for name in ("role", "class", "id"))[:300].lower()
+
+
 def has_more_than_headings(root: Element) -> bool:
     unexplained = -sum(map(text_length, root.iter_elements(HEADINGS)))
     for text in root.stripped_strings:
@@ -87,7 +92,6 @@ def keep_readable(root: Element) -> None:
     for element in tags.of(*_NEVER_TEXT):
         element.extract()
     root.remove(_DECORATION)
-    _unfold(root)
     commands = []
     for element in (control for control in tags.of("noscript", "button") if control.parent is not None):
         if element.tag == "noscript" and _is_notice(element):
@@ -112,15 +116,6 @@ def _free_swallowed_markup(frames: list[Element]) -> bool:
             noscript.insert_adjacent_html("afterend", rest)
             freed = True
     return freed
-
-
-def _unfold(root: Element) -> None:
-    """Mark a box that the control just above it opens as folded, which is not the same as hidden."""
-    for box in root.select("[id]:is([hidden], [style])"):
-        above = next((node for node in box.previous_siblings if isinstance(node, Element)), None)
-        control = above and (above.select_one(":scope > [aria-controls]") or above)
-        if control and control.attr("aria-controls") == box.attr("id"):
-            box.attrs["hidden"] = "until-found"
 
 
 def _is_notice(noscript: Element) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import BinaryIO, TypeAlias
 from loadstone._content import Content
 from loadstone._errors import Failed
 from loadstone._model import Part
+from loadstone._omissions import Omission, count_words
 from loadstone._options import Options, ParseOptions
 from loadstone._parsers.masking import Masker
 
@@ -35,6 +37,9 @@ class File:
     # Filled by the parser.
     warnings: list[str] = field(default_factory=list)
     attachments: list[tuple[str, bytes]] = field(default_factory=list)
+    omitted: Counter[str] = field(default_factory=Counter)
+    # The omitted text itself, in order. It is gathered only for a caller that puts a list here.
+    omissions: list[Omission] | None = None
 
     def open(self) -> BinaryIO:
         return self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content)
@@ -45,6 +50,13 @@ class File:
     def warn(self, message: str) -> None:
         """Note something that the ledger should say even though the file loads."""
         self.warnings.append(Masker().text(message))
+
+    def omit(self, kind: str, text: str, part: int = 0, at: int = 0) -> None:
+        """Account for text that is left out on purpose."""
+        if words := count_words(text):
+            self.omitted[kind] += words
+            if self.omissions is not None:
+                self.omissions.append(Omission(kind, text, part, at))
 
     def attach(self, name: str, data: bytes) -> None:
         """Hand over a file found inside this one, to be an input of its own."""

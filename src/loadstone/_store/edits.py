@@ -1,7 +1,6 @@
 """What each input's text was and is, as wording that can be compared with any other's."""
 
 import heapq
-import re
 import sqlite3
 import zlib
 from collections.abc import Iterable
@@ -9,6 +8,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple, TypeAlias
 
 from loadstone._content import Content
+from loadstone._omissions import WORD
 from loadstone._store.content_cache import ContentCache
 
 SCHEMA = """
@@ -21,8 +21,6 @@ NEW_INPUTS = "SELECT input FROM inputs WHERE outcome = 'loaded' AND input NOT IN
 ALIKE = 0.6
 # Texts are compared by this many of their first characters, and looked up by this many of their hashes.
 _OPENING, _SKETCH = 8000, 6
-# In scripts without spaces each character counts as a word.
-_WORD = re.compile(r"[^\W\u2e80-\U0002ffff]+|\w")
 
 # The hashes of a text's runs of three words.
 Wording: TypeAlias = frozenset[int]
@@ -116,7 +114,7 @@ class Edits:
 
 def _text(key: str, fingerprint: str | None, text: str) -> Text:
     """A notice may name the URL, the time or the request, so those words don't count."""
-    echoes = set(_WORD.findall(key.lower()))
-    words = ["", "", *(word for word in _WORD.findall(text.lower()) if word.isalpha() and word not in echoes)]
+    echoes = set(WORD.findall(key.lower()))
+    words = ["", "", *(word for word in WORD.findall(text.lower()) if word.isalpha() and word not in echoes)]
     runs = map(" ".join, zip(words, words[1:], words[2:], strict=False))
     return Text(fingerprint or key, frozenset(zlib.crc32(run.encode()) for run in runs), len(text))
