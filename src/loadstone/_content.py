@@ -65,6 +65,8 @@ class Content:
     parts: Iterable[Part] = ()
     problem: Problem | None = None
     warnings: list[str] = field(default_factory=list)
+    # How many words were left out of its parts on purpose, by kind.
+    omitted: dict[str, int] = field(default_factory=dict)
     # The files within it: as its parser found them, and then as they have been read.
     attached: list[tuple[str, bytes]] = field(default_factory=list)
     attachments: dict[str, Content] = field(default_factory=dict)

@@ -86,9 +86,11 @@ class Entry:
     found_on: str | None = None
     # When a sync first kept this input's last good version in place of a current one.
     stale_since: str | None = None
+    # How many words were left out of its documents on purpose, by kind, the most first.
+    omitted: dict[str, int] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value is not None}
+        return {name: value for name, value in asdict(self).items() if value not in (None, {})}
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """Words that are left out of an input on purpose: the kinds, and how they are counted."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 # Each kind, with why it is left out.
@@ -29,3 +30,7 @@ class Omission(NamedTuple):
 
 def count_words(text: str) -> int:
     return WORD.subn("", text)[1]
+
+
+def most_first(omitted: Mapping[str, int]) -> dict[str, int]:
+    return dict(sorted(omitted.items(), key=lambda each: (-each[1], each[0])))

@@ -54,6 +54,7 @@ def read(file: File, known_hash: str, emit: Callable[[bytes], None]) -> Content 
         content.parts = ()
         content.problem = Failed("unreadable", f"{error.strerror}. Check the file's permissions.")
     content.content_hash, content.warnings, content.attached = content_hash, file.warnings, file.attachments
+    content.omitted = dict(file.omitted)
     return content
 
 

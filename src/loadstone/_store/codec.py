@@ -29,7 +29,12 @@ _SIGNALS = {
 def encode(content: Content) -> dict[str, Any]:
     """All but the parts, which are stored in batches."""
     problem, web = content.problem, content.web
-    optional = {"closed": content.is_closed, "key": web.key, "fetched_at": web.fetched_at}
+    optional = {
+        "closed": content.is_closed,
+        "key": web.key,
+        "fetched_at": web.fetched_at,
+        "omitted": content.omitted,
+    }
     return {
         "parts": bool(content.parts),
         "problem": problem and [problem.outcome, problem.reason, problem.detail],
@@ -56,6 +61,7 @@ def decode(stored: dict[str, Any], parts_at: Callable[[str], Iterable[Part]], pa
         parts=parts_at(path) if stored["parts"] else (),
         problem=stored["problem"] and Problem.of(*stored["problem"]),
         warnings=list(stored["warnings"]),
+        omitted=dict(stored.get("omitted", {})),
         attachments={name: decode(inner, parts_at, f"{path}/{index}") for index, (name, inner) in attached},
         content_hash=stored["digest"],
         validators=dict(stored["stamp"]),

@@ -63,6 +63,11 @@ MIGRATIONS = (
     ALTER TABLE known RENAME COLUMN strikes TO doubted_at;
     UPDATE known SET doubt = 'absent', doubted_at = (SELECT strftime('%s', max(finished)) FROM runs)
     WHERE doubted_at;
+    -- The words that were left out, by kind, and how many were kept.
+    ALTER TABLE known ADD COLUMN omitted TEXT;
+    ALTER TABLE known ADD COLUMN words INTEGER;
+    ALTER TABLE ledger ADD COLUMN omitted TEXT;
+    ALTER TABLE ledger ADD COLUMN words INTEGER;
     -- How each document looked in a sink when it was read back. A null version marks a deletion.
     CREATE TABLE receipts (
         sink TEXT NOT NULL, id TEXT NOT NULL, version TEXT, seen TEXT, alias TEXT,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from loadstone._content import Content
 from loadstone._errors import Failed, Outcome, Problem
 from loadstone._model import Input
+from loadstone._omissions import most_first
 from loadstone._tokens import masked_in_message
 
 # A row with no outcome is open. One with an outcome that was never taken is closed by a rule,
@@ -33,7 +34,9 @@ CREATE TEMP TABLE inputs (
     fingerprint TEXT,
     moved INTEGER,
     stale_since TEXT,
-    change TEXT
+    change TEXT,
+    omitted TEXT,
+    words INTEGER
 );
 CREATE INDEX temp.open_inputs ON inputs (lane, position) WHERE outcome IS NULL;
 CREATE INDEX temp.tagged_inputs ON inputs (lane, tag) WHERE tag IS NOT NULL;
@@ -50,6 +53,8 @@ class Loaded(NamedTuple):
 
     documents: int = 0
     preview: str | None = None
+    # The words that were kept. They are counted only where some were omitted.
+    words: int | None = None
     # A hash of all that went into the documents.
     output_key: str | None = None
     # The store holds these same documents.
@@ -130,14 +135,16 @@ class Frontier:
         return len(keys)
 
     def close(self, key: str, content: Content, loaded: Loaded | None = None) -> Outcome:
-        problem, (documents, preview, output_key, unchanged) = content.problem, loaded or Loaded()
+        problem, (documents, preview, words, output_key, unchanged) = content.problem, loaded or Loaded()
         outcome = problem.outcome if problem else Outcome.UNCHANGED if unchanged else Outcome.LOADED
         warnings = json.dumps(list(map(masked_in_message, content.warnings))) if content.warnings else None
         line = (outcome, *(_reason_and_detail(problem) if problem else (None, None)), documents, warnings)
+        omitted = json.dumps(most_first(content.omitted)) if content.omitted and not problem else None
         self._db.execute(
             """UPDATE inputs SET taken = 1, tag = NULL, outcome = ?, reason = ?, detail = ?, documents = ?,
-            warnings = ?, preview = ?, recipe = ?, fingerprint = ?, moved = ? WHERE input = ?""",
-            (*line, preview, output_key, content.text_hash, content.moved, key),
+            warnings = ?, omitted = ?, words = ?, preview = ?, recipe = ?, fingerprint = ?, moved = ?
+            WHERE input = ?""",
+            (*line, omitted, words, preview, output_key, content.text_hash, content.moved, key),
         )
         return outcome
 

@@ -3,9 +3,9 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
-from itertools import islice
+from itertools import islice, starmap
 from typing import Any, NamedTuple, Self, overload
 
 from loadstone._errors import REASONS, Outcome
@@ -13,7 +13,7 @@ from loadstone._model import Entry
 from loadstone._store.database import connect
 from loadstone._tokens import key_of, without_tokens
 
-_ENTRY = "input, outcome, reason, detail, documents, warnings, found_on, stale_since"
+_ENTRY = "input, outcome, reason, detail, documents, warnings, found_on, stale_since, omitted"
 _DOUBTFUL = ", ".join(repr(code) for (_, code), reason in REASONS.items() if reason.doubt)
 _WORRIES = f"outcome = 'missing' OR reason IN ({_DOUBTFUL}) OR warnings IS NOT NULL"
 # The ways to mark an input, besides its outcome.
@@ -50,7 +50,7 @@ class Ledger(Sequence[Entry]):
         db = connect()
         db.execute(f"CREATE TABLE inputs (position INTEGER PRIMARY KEY, lane, {_ENTRY}, UNIQUE (input))")
         rows = (
-            asdict(entry) | {"warnings": json.dumps(entry.warnings) if entry.warnings else None}
+            asdict(entry) | {"warnings": _json(entry.warnings), "omitted": _json(entry.omitted)}
             for entry in entries
         )
         db.executemany(f"INSERT INTO inputs ({_ENTRY}) VALUES (:{_ENTRY.replace(', ', ', :')})", rows)
@@ -136,8 +136,17 @@ class Ledger(Sequence[Entry]):
         self, condition: str, *values: object, order: str = "lane, position", limit: str = ""
     ) -> Iterator[Entry]:
         query = f"SELECT {_ENTRY} {self._from} AND ({condition}) ORDER BY {order} {limit}"
-        for key, outcome, reason, detail, documents, warnings, *rest in self._db.execute(query, values):
-            yield Entry(key, Outcome(outcome), reason, detail, documents, json.loads(warnings or "[]"), *rest)
+        return starmap(_entry, self._db.execute(query, values))
+
+
+def _entry(key: str, outcome: str, *columns: Any) -> Entry:
+    reason, detail, documents, warnings, found_on, stale_since, omitted = columns
+    warnings, omitted = json.loads(warnings or "[]"), json.loads(omitted) if omitted else {}
+    return Entry(key, Outcome(outcome), reason, detail, documents, warnings, found_on, stale_since, omitted)
+
+
+def _json(values: Collection[str]) -> str | None:
+    return json.dumps(values) if values else None
 
 
 class Group(NamedTuple):

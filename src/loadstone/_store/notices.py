@@ -108,14 +108,15 @@ def _fail_the_doubted(db: sqlite3.Connection) -> None:
         SELECT fingerprint FROM doubted JOIN inputs USING (input) WHERE outcome = 'loaded')"""
     stored = "FROM known WHERE known.input = inputs.input"
     db.execute(f"""
-        UPDATE inputs SET (outcome, reason, detail, documents, preview, recipe) = (
-            SELECT 'unchanged', NULL, NULL, documents, preview, recipe {stored})
+        UPDATE inputs SET (outcome, reason, detail, documents, preview, recipe, omitted, words) = (
+            SELECT 'unchanged', NULL, NULL, documents, preview, recipe, omitted, words {stored})
         WHERE {copies} AND fingerprint = (SELECT fingerprint {stored})""")
     db.execute(
         f"INSERT OR IGNORE INTO doubted SELECT input, ?, 0 FROM inputs WHERE {copies}", (_SAME_AS_OTHERS,)
     )
     db.execute("""
         UPDATE inputs SET outcome = 'failed', reason = 'collapsed', documents = 0, warnings = NULL,
-            preview = NULL, detail = (SELECT detail FROM doubted WHERE doubted.input = inputs.input)
+            omitted = NULL, preview = NULL,
+            detail = (SELECT detail FROM doubted WHERE doubted.input = inputs.input)
         WHERE input IN (SELECT input FROM doubted)""")
     db.execute("DELETE FROM staged WHERE input IN (SELECT input FROM doubted)")

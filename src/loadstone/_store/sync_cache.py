@@ -52,7 +52,7 @@ class SyncCache:
     def attempt(self, item: Input) -> contextlib.AbstractAsyncContextManager[None]:
         return contextlib.nullcontext()
 
-    def documents_from(self, key: str, output_key: str) -> tuple[int, str] | None:
+    def documents_from(self, key: str, output_key: str) -> tuple[int, str, int | None] | None:
         """The count and a preview of the stored documents, if they were made with this same key."""
         return None
 
@@ -151,10 +151,10 @@ class StoredSyncCache(SyncCache):
                 self._db.execute("DELETE FROM attempts WHERE input = ?", (item.key,))
                 self.commit()
 
-    def documents_from(self, key: str, output_key: str) -> tuple[int, str] | None:
-        query = "SELECT documents, preview FROM known WHERE input = ? AND recipe = ?"
+    def documents_from(self, key: str, output_key: str) -> tuple[int, str, int | None] | None:
+        query = "SELECT documents, preview, words FROM known WHERE input = ? AND recipe = ?"
         row = self._db.execute(query, (key, output_key)).fetchone()
-        return (row[0], row[1]) if row else None
+        return (row[0], row[1], row[2]) if row else None
 
     def root_of(self, key: str) -> str | None:
         row = self._db.execute("SELECT root FROM known WHERE input = ?", (key,)).fetchone()

@@ -44,7 +44,8 @@ class TempTables:
 
     def close_unreached(self, undelivered: Iterable[str]) -> None:
         """Account for what a stopped run never read, or read but never handed over."""
-        closing = "UPDATE inputs SET outcome = 'failed', reason = 'not-reached', documents = 0, detail = ?"
+        closing = """UPDATE inputs
+            SET outcome = 'failed', reason = 'not-reached', documents = 0, omitted = NULL, detail = ?"""
         detail = "The run stopped before this input was delivered. Run it again."
         self._db.execute(f"{closing} WHERE outcome IS NULL", (detail,))
         self._db.executemany(f"{closing} WHERE input = ?", ((detail, key) for key in undelivered))

@@ -183,9 +183,10 @@ class SyncTransaction:
         self._db.execute(
             """INSERT OR REPLACE INTO known (
                 input, root, depth, found_on, data, recipe, fingerprint, documents, preview,
-                loaded_at, checked_at)
+                omitted, words, loaded_at, checked_at)
             SELECT input, roots.root, new.depth, new.found_on, new.data, new.recipe, new.fingerprint,
-                new.documents, new.preview, iif(change IS NULL, known.loaded_at, :now), :now
+                new.documents, new.preview, new.omitted, new.words,
+                iif(change IS NULL, known.loaded_at, :now), :now
             FROM inputs AS new JOIN roots USING (source) LEFT JOIN known USING (input)
             WHERE input IN with_text AND change IS NOT 'held'""",
             {"now": now},
@@ -245,7 +246,7 @@ class SyncTransaction:
         execute("DELETE FROM ledger")
         execute("""
             INSERT INTO ledger SELECT position, input, lane, found_on, outcome, reason, detail, documents,
-                warnings, preview, stale_since, change FROM inputs""")
+                warnings, preview, stale_since, change, omitted, words FROM inputs""")
 
 
 def _staged_row(key: str, document: Document) -> tuple[str, ...]:
