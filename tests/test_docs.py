@@ -18,6 +18,7 @@ from langchain_core.vectorstores import InMemoryVectorStore
 
 from loadstone._cli.commands import loadstone as command
 from loadstone._errors import REASONS, Outcome, reason_of
+from loadstone._omissions import KINDS
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -116,6 +117,11 @@ def test_the_manual_says_what_each_reason_leads_to():
         reason = reason_of(Outcome(outcome), code)
         actual = (outcome == "failed" or bool(reason.doubt), reason.evidence.value)
         assert stated.get((outcome, code), stated[outcome, "other"]) == actual, code
+
+
+def test_the_manual_has_every_kind_of_omitted_words():
+    section = PAGES["docs/ledger.md"].partition("## Omitted words")[2].partition("\n## ")[0]
+    assert re.findall(r"^\| `([\w-]+)`", section, re.M) == list(KINDS)
 
 
 def test_the_architecture_page_names_files_that_exist():

@@ -1,11 +1,11 @@
 import io
 import json
-import subprocess
-import sys
 
 import pytest
 import turbohtml
+from omitting import install
 from programs import require
+from runs import command
 from sites import html, prose
 
 import loadstone
@@ -127,8 +127,7 @@ def test_the_report_of_a_second_night(site, tmp_path):
     publish("/2", "revised")
     publish("/new", "new")
     loadstone.sync(site.url(), store=tmp_path, retries=0)
-    command = [sys.executable, "-m", "loadstone", "report", "--store", tmp_path]
-    report = subprocess.run(command, capture_output=True, check=True).stdout
+    report = command("report", "--store", tmp_path, check=True).stdout
 
     assert texts(report, "h1") == ["Incomplete: 1 input failed"]
     assert texts(report, ".flow a b") == ["2", "6", "1", "1"]
@@ -200,3 +199,50 @@ def test_a_large_ledger_is_shown_a_page_at_a_time(view):
     assert status.inner_text() == "No input matches"
     page.press("text=Clear", "Enter")
     assert status.inner_text() == "1–25 of 20,030"
+
+
+def losing(name, kept, **omitted):
+    counts = {kind.replace("_", "-"): count for kind, count in omitted.items()}
+    return row(name, words=kept, omitted=json.dumps(counts))
+
+
+def test_the_totals_of_what_was_left_out_and_the_inputs_that_lost_most(view):
+    rows = [losing(f"/menu{number}", 50, page_chrome=300) for number in range(4)]
+    rows += [
+        losing("/talk", 200, comments=100, page_chrome=300, pictures=900),
+        losing("/mistaken", 100, page_chrome=700),
+        losing("/long", 5000, comments=500, page_chrome=300),
+        losing("/copy", 50, boilerplate=150, page_chrome=300),
+        row("/whole"),
+    ]
+    page = view(report := report_of(rows))
+    assert texts(report, ".kinds b") == ["kept", "page-chrome", "pictures", "comments", "boilerplate"]
+    assert texts(report, ".kinds .number") == [
+        *("5,550 words", "61%", "2,800 words", "31%", "900 pictures", "600 words", "7%", "150 words", "2%")
+    ]
+    assert texts(report, ".losses .place") == ["/mistaken", "/talk"]
+    assert texts(report, ".losses .number") == ["400 words", "80%", "100 words", "33%"]
+    page.press(".kinds a[data-kind=comments]", "Enter")
+    assert page.locator("td .place").all_inner_texts() == ["/talk", "/long"]
+    assert (
+        page.inner_text("td .account")
+        == "Words kept: 200. Left out: comments 100, page-chrome 300, pictures 900"
+    )
+    page.set_viewport_size({"width": 320, "height": 600})
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    assert texts(report_of([row("/whole")]), "#omitted") == []
+
+
+def test_an_inspection_by_keyboard_with_its_text_as_text(view, tmp_path):
+    markup = '</p></style><script>alert(1)</script><img src="http://127.0.0.1/x" onerror=alert(2)>'
+    (path := tmp_path / "a.notes").write_text(f"~ Home\nKept {markup}\n# {markup}{' more' * 100} last\nEnd.")
+    assert command("inspect", path, "-o", tmp_path / "a.html", env=install(tmp_path / "site")).returncode == 0
+    page = view((tmp_path / "a.html").read_bytes())
+    assert page.locator("script, img").count() == 0
+    assert page.locator(".document > .text").all_inner_texts() == [f"Kept {markup}", "End."]
+    assert markup in page.inner_text("summary") and "last" not in page.inner_text("main")
+    for key in ("Tab", "Tab", "Space", "Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    assert "last" in page.inner_text("main") and "Home" not in page.inner_text("main")
+    page.set_viewport_size({"width": 320, "height": 600})
+    assert page.evaluate("document.documentElement.scrollWidth") == 320

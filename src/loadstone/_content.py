@@ -14,6 +14,7 @@ from typing import IO, Any, NamedTuple
 
 from loadstone._errors import Problem
 from loadstone._model import Input, Part
+from loadstone._omissions import Omission
 
 _BATCH_CHARACTERS = 100_000
 _SPOOL_MEMORY = 1_000_000
@@ -67,6 +68,8 @@ class Content:
     warnings: list[str] = field(default_factory=list)
     # How many words were left out of its parts on purpose, by kind.
     omitted: dict[str, int] = field(default_factory=dict)
+    # That text itself, unmasked, in an inspection. No store keeps it.
+    omissions: list[Omission] = field(default_factory=list)
     # The files within it: as its parser found them, and then as they have been read.
     attached: list[tuple[str, bytes]] = field(default_factory=list)
     attachments: dict[str, Content] = field(default_factory=dict)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from loadstone._wording import count_of
+
 # Each kind, with why it is left out.
 KINDS = {
     "page-chrome": "The site's menus, headers, footers, dialogs and controls.",
@@ -16,6 +18,8 @@ KINDS = {
     "boilerplate": "Passages on nearly every page of a site. One page keeps each.",
     "not-selected": "All that --select does not match.",
 }
+# Under this kind stands a count of pictures, not of words.
+PICTURES = "pictures"
 # In scripts without spaces each character counts as a word.
 WORD = re.compile(r"[^\W\u2e80-\U0002ffff]+|\w")
 
@@ -34,3 +38,20 @@ def count_words(text: str) -> int:
 
 def most_first(omitted: Mapping[str, int]) -> dict[str, int]:
     return dict(sorted(omitted.items(), key=lambda each: (-each[1], each[0])))
+
+
+def words_in(omitted: Mapping[str, int]) -> int:
+    return sum(count for kind, count in omitted.items() if kind != PICTURES)
+
+
+def describe(omitted: Mapping[str, int]) -> str:
+    """As in "30 words (page-chrome 26, hidden 4) and 2 pictures"."""
+    kinds = ", ".join(f"{kind} {count:,}" for kind, count in omitted.items() if kind != PICTURES)
+    words = f"{count_of(words_in(omitted), 'word')} ({kinds})" if kinds else ""
+    pictures = count_of(omitted[PICTURES], "picture") if PICTURES in omitted else ""
+    return " and ".join(filter(None, (words, pictures)))
+
+
+def meaning_of(kind: str) -> str:
+    """A caller's parser may have kinds of its own."""
+    return KINDS.get(kind, "Its parser left it out.")

@@ -30,3 +30,13 @@ def cause_of(error: BaseException) -> str:
 
 def count_of(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def share_of(count: int, total: int) -> str:
+    """Rounding never makes a few into none, or most into all."""
+    percent = round(100 * count / total) if count else 0
+    return "<1%" if count and not percent else ">99%" if percent == 100 and count < total else f"{percent}%"
+
+
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"

@@ -5,34 +5,18 @@ import pickle
 from email.message import EmailMessage
 
 import pytest
+from omitting import COUNTS, NOTES, PARSERS, install
+from runs import command
 
 import loadstone
-from loadstone import Entry, Outcome, Part
-
-TEXT = "The tide turns at noon.\n~ Home About\n# Is this still so, in winter?\n"
-COUNTS = {"comments": 6, "page-chrome": 2}
-
-
-def parse_notes(file):
-    """A line that starts with a tilde is a menu, and one with a hash is a comment."""
-    kept = ""
-    for line in file.read().decode().splitlines(keepends=True):
-        if kind := {"~": "page-chrome", "#": "comments"}.get(line[0]):
-            file.omit(kind, line[1:], at=len(kept))
-        else:
-            kept += line
-    if "broken" in kept:
-        raise loadstone.Failed("corrupt", "It is broken.")
-    yield Part(kept)
-
-
-PARSERS = {".notes": parse_notes}
+from loadstone import Entry, Outcome
+from loadstone._omissions import describe
 
 
 @pytest.fixture
 def folder(tmp_path):
     (folder := tmp_path / "notes").mkdir()
-    (folder / "tide.notes").write_text(TEXT)
+    (folder / "tide.notes").write_text(NOTES)
     return folder
 
 
@@ -54,13 +38,13 @@ def test_an_attachment_has_its_own_counts(tmp_path):
     mail = EmailMessage()
     mail["From"], mail["Subject"] = "office@example.org", "Tides"
     mail.set_content("They are attached.")
-    mail.add_attachment(TEXT, filename="tide.notes")
+    mail.add_attachment(NOTES, filename="tide.notes")
     (tmp_path / "a.eml").write_bytes(bytes(mail))
     assert [entry.omitted for entry in ledger_of(tmp_path / "a.eml")] == [{}, COUNTS]
 
 
 def test_an_input_that_failed_has_none(folder):
-    (folder / "tide.notes").write_text(f"{TEXT}broken")
+    (folder / "tide.notes").write_text(f"{NOTES}broken")
     assert [(entry.outcome, entry.omitted) for entry in ledger_of(folder)] == [("failed", {})]
 
 
@@ -74,3 +58,27 @@ def test_an_unchanged_input_has_the_counts_that_it_loaded_with(folder, tmp_path)
         result = loadstone.sync(folder, store=tmp_path / "store", parsers=PARSERS)
         for ledger in (result.ledger, loadstone.Store(tmp_path / "store").ledger):
             assert [(entry.outcome, entry.omitted) for entry in ledger] == [(outcome, COUNTS)]
+
+
+def test_why_tells_of_the_stored_version_even_when_that_is_stale(folder, tmp_path):
+    loadstone.sync(folder, store=tmp_path / "store", parsers=PARSERS)
+    (folder / "tide.notes").write_text("broken")
+    [entry] = loadstone.sync(folder, store=tmp_path / "store", parsers=PARSERS).ledger
+    assert entry.stale_since and not entry.omitted
+    why = loadstone.Store(tmp_path / "store").why(entry.input)
+    assert "left out:     8 words (comments 6, page-chrome 2)\n" in why
+
+
+def test_the_summary_has_one_line_and_the_store_none_of_the_text(folder, tmp_path):
+    done = command("sync", folder, "--store", tmp_path / "store", "--strict", env=install(tmp_path / "site"))
+    assert done.returncode == 0
+    assert done.stderr.endswith(
+        "\nLeft out 8 words, chiefly comments. To see them: loadstone inspect INPUT\n"
+    )
+    stored = b"".join(path.read_bytes() for path in (tmp_path / "store").iterdir())
+    assert b"noon" in stored and b"winter" not in stored
+
+
+def test_pictures_are_no_words():
+    assert describe({"hidden": 14, "pictures": 3}) == "14 words (hidden 14) and 3 pictures"
+    assert describe({"pictures": 1}) == "1 picture"

@@ -3,9 +3,9 @@
 import gc
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import click
 
@@ -15,7 +15,12 @@ from loadstone._version import __version__
 from loadstone._wording import one_line
 
 F = TypeVar("F", bound=Callable[..., Any])
+_Decorator: TypeAlias = Callable[[Any], Any]
 
+_FOR_MANY = (
+    *("depth", "max_pages", "scope", "no_sitemaps", "keep_boilerplate", "keep_duplicates"),
+    *("max_results", "sort", "ascending"),
+)
 _FILE = click.Path(dir_okay=False, writable=True)
 _output = click.option(
     "-o", "--output", type=_FILE, metavar="FILE", help="Write here, not to standard output."
@@ -44,7 +49,18 @@ def _run_options(command: F) -> F:
         ),
         click.option("-q", "--quiet", is_flag=True, help="Print no progress, and a summary only on failure."),
     ]
-    for name, declared in FIELDS.items():
+    return _decorated(command, [*decorators, *_source_options(FIELDS)])
+
+
+def _input_options(command: F) -> F:
+    """Those that bear on a single input."""
+    return _decorated(command, _source_options(name for name in FIELDS if name not in _FOR_MANY))
+
+
+def _source_options(names: Iterable[str]) -> list[_Decorator]:
+    decorators: list[_Decorator] = []
+    for name in names:
+        declared = FIELDS[name]
         flag, default, help = "--" + name.replace("_", "-"), declared.default, declared.metadata["help"]
         if isinstance(default, bool):
             decorators.append(_flag(flag, help))
@@ -55,6 +71,10 @@ def _run_options(command: F) -> F:
             decorators.append(
                 click.option(flag, metavar=declared.metadata["value_name"], multiple=many, help=help)
             )
+    return decorators
+
+
+def _decorated(command: F, decorators: list[_Decorator]) -> F:
     for decorator in reversed(decorators):
         command = decorator(command)
     return command
@@ -120,6 +140,24 @@ def sync(sources: tuple[str, ...], **flags: Any) -> int:
     from loadstone._cli import running
 
     return running.sync(sources, _given(flags))
+
+
+@loadstone.command()
+@click.argument("input")
+@click.option(
+    "-o", "--output", type=_FILE, metavar="FILE.html", help="Write a page, not text for the terminal."
+)
+@click.option("--full", is_flag=True, help="Do not shorten long passages that were left out.")
+@_config
+@_input_options
+def inspect(input: str, output: str | None, full: bool, **flags: Any) -> int:
+    """Show what is kept of one page or file, what is left out, and where it is cut.
+
+    It is read as load would read it with the same options. No link is followed.
+    """
+    from loadstone._cli import inspecting
+
+    return inspecting.run(input, output, _given(flags), in_full=full)
 
 
 @loadstone.command()

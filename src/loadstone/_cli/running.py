@@ -31,11 +31,12 @@ from loadstone._cli.output import (
 from loadstone._engine import stream
 from loadstone._engine.run import Job
 from loadstone._errors import Outcome, SinkError, UsageError
+from loadstone._omissions import PICTURES, words_in
 from loadstone._options import FIELDS
 from loadstone._plan import plan
 from loadstone._store.history import PastRun, now
 from loadstone._store.ledger import Ledger, Notes, RunLedger, json_line
-from loadstone._wording import count_of, one_line
+from loadstone._wording import clipped, count_of, one_line
 
 if TYPE_CHECKING:
     from loadstone._sync.run import SyncResult
@@ -49,7 +50,7 @@ _SHOWN = 5
 _LONGEST = 400
 
 
-def _plan(sources: Sequence[str], flags: dict[str, Any], *, is_sync: bool = False) -> Job:
+def job_of(sources: Sequence[str], flags: dict[str, Any], *, is_sync: bool = False) -> Job:
     # An absent --quiet must not outrank the file's.
     settings = {name: flags.pop(name, None) or None for name in _SETTINGS}
     # An error spells an option as it was given.
@@ -65,7 +66,7 @@ def _files_to_write(job: Job) -> dict[str, str]:
     return {name: path for name in _WRITTEN if (path := getattr(job.options, name)) and path != "-"}
 
 
-def _check_files(job: Job, *names: str, folder_to_come: str | None = None) -> None:
+def check_files(job: Job, *names: str, folder_to_come: str | None = None) -> None:
     """Each of these must be writable, and overwrite neither a source nor another of them."""
     taken = dict.fromkeys(job.local_paths(), "a source")
     files = _files_to_write(job)
@@ -78,8 +79,8 @@ def _check_files(job: Job, *names: str, folder_to_come: str | None = None) -> No
 
 
 def load(sources: Sequence[str], flags: dict[str, Any]) -> int:
-    job, started, began = _plan(sources, flags), time.monotonic(), now()
-    _check_files(job, "output", "ledger", "report")
+    job, started, began = job_of(sources, flags), time.monotonic(), now()
+    check_files(job, "output", "ledger", "report")
     loading, interruptions = stream.documents(job), Interruptions()
     ledger = loading.ledger
     # Documents that scroll by on the terminal are progress enough.
@@ -121,12 +122,12 @@ def _is_whole(ledger: Ledger) -> bool:
 def sync(sources: Sequence[str], flags: dict[str, Any]) -> int:
     from loadstone._sync.run import Sync, describe_hold
 
-    job, started, interruptions = _plan(sources, flags, is_sync=True), time.monotonic(), Interruptions()
+    job, started, interruptions = job_of(sources, flags, is_sync=True), time.monotonic(), Interruptions()
     store, dry_run = job.options.store, job.options.dry_run
     if dry_run:
-        _check_files(job, "ledger", "report")
+        check_files(job, "ledger", "report")
     else:
-        _check_files(job, "changes", "ledger", "report", folder_to_come=store)
+        check_files(job, "changes", "ledger", "report", folder_to_come=store)
     run, undelivered = Sync(job), None
     try:
         with _progress(job.ended, wanted=not job.options.quiet):
@@ -178,7 +179,7 @@ def _conclude(headline: str, ledger: Ledger, job: Job) -> int:
 
 
 def _clipped(text: str, most: int = _LONGEST) -> str:
-    return one_line(text if len(text) <= most else text[: most - 1] + "…")
+    return one_line(clipped(text, most))
 
 
 @contextlib.contextmanager
@@ -216,6 +217,9 @@ def _summarise(headline: str, ledger: Ledger, notes: Notes, *, strict: bool) -> 
         say(f"  {count:>7,} {label}{why}")
     if stale := ledger.count_stale():
         say(f"\nKept the last good version of {count_of(stale, 'input')}.")
+    if words := words_in(omitted := ledger.omitted()):
+        kind = one_line(next(kind for kind in omitted if kind != PICTURES))
+        say(f"\nLeft out {count_of(words, 'word')}, chiefly {kind}. To see them: loadstone inspect INPUT")
     _list_failures(ledger, strict)
     _list_warnings(ledger)
     if notes.boilerplate:

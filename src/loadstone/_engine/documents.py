@@ -5,7 +5,7 @@ import hashlib
 from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
 from itertools import islice
 
-from loadstone._content import Content, Result
+from loadstone._content import Result
 from loadstone._hashes import hash_of
 from loadstone._model import Document, Input, Part
 from loadstone._omissions import count_words
@@ -39,7 +39,8 @@ class Documents:
         while batch := list(islice(documents, _BATCH)):
             count, preview = count + len(batch), preview or batch[0].text[:_PREVIEW]
             await self.deliver(item.key, batch)
-        return Loaded(count, preview, _words_kept(content), key) if count else Loaded()
+        words = count_kept(part.text for part in content.parts) if content.omitted else None
+        return Loaded(count, preview, words, key) if count else Loaded()
 
     def _documents(self, source: Source, item: Input, parts: Iterable[Part]) -> Iterator[Document]:
         """An id leaves out the position, so a text that only moves keeps it."""
@@ -56,13 +57,11 @@ class Documents:
             yield Document(digest.hex(), part.text, {"source": item.key, **part.metadata})
 
 
-def _words_kept(content: Content) -> int | None:
+def count_kept(texts: Iterable[str]) -> int:
     """A link's target is no word, whether it is kept or not."""
-    if not content.omitted:
-        return None
     from loadstone._crawl.parsing import without_link_targets  # slow to import
 
-    return sum(count_words(without_link_targets(part.text)) for part in content.parts)
+    return sum(count_words(without_link_targets(text)) for text in texts)
 
 
 def _without_tokens(part: Part, given: Collection[str]) -> Part:

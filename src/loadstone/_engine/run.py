@@ -30,6 +30,8 @@ class Job:
     caller_loop: asyncio.AbstractEventLoop | None = None
     ended: Counter[Outcome] = field(default_factory=Counter)
     notes: Notes = field(default_factory=Notes)
+    # In place of the one that the options name.
+    executor: Executor | None = None
 
     def will_write(self, *paths: str | os.PathLike[str] | None) -> None:
         """Lest a folder that holds these feed on its own output."""
@@ -53,7 +55,7 @@ async def run(job: Job, tables: TempTables, cache: SyncCache, output: Output) ->
         if job.options.fail_fast and outcome == Outcome.FAILED:
             raise _FirstFailure
 
-    executor = await _executor(job)
+    executor = job.executor or await _executor(job)
     context = RunContext(
         executor,
         Hosts(executor.send),

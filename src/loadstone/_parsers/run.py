@@ -7,12 +7,14 @@ import functools
 import hashlib
 import importlib
 import io
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, cast
 
 from loadstone._content import Content, pack
 from loadstone._errors import Failed, LoadstoneError, Problem, Skipped
 from loadstone._model import Part, encodable, flat_metadata
+from loadstone._omissions import Omission
 from loadstone._options import ParseOptions, narrowed
 from loadstone._parsers.detect import ZIP, kind_of
 from loadstone._parsers.file import File, Parser, too_deep
@@ -54,7 +56,7 @@ def read(file: File, known_hash: str, emit: Callable[[bytes], None]) -> Content 
         content.parts = ()
         content.problem = Failed("unreadable", f"{error.strerror}. Check the file's permissions.")
     content.content_hash, content.warnings, content.attached = content_hash, file.warnings, file.attachments
-    content.omitted = dict(file.omitted)
+    content.omitted, content.omissions = dict(file.omitted), file.omissions or []
     return content
 
 
@@ -66,7 +68,8 @@ def parse_file(file: File, parser: Parser | None = None) -> Iterator[Part]:
     has_text, masker = False, Masker()
     try:
         kind, parser = (not parser and _added_parser(file)) or _built_in_parser(file, parser)
-        for part in conformed(parser(file), kind, masker):
+        parts = parser(file) if file.omissions is None else _renumbering(parser(file), file.omissions)
+        for part in conformed(parts, kind, masker):
             has_text = True
             yield part
     except (LoadstoneError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
@@ -85,6 +88,19 @@ def conformed(parts: Iterable[Part], kind: str, masker: Masker) -> Iterator[Part
         if text and not text.isspace():
             metadata = {"type": kind, **masker.metadata(flat_metadata(part.metadata))}
             yield Part(masker.text(text), metadata, part.anchors, part.verbatim)
+
+
+def _renumbering(parts: Iterable[Part], omissions: list[Omission]) -> Iterator[Part]:
+    """Blank parts are dropped, so what was left out of one goes before the next."""
+    blank = []
+    for number, part in enumerate(parts):
+        if not encodable(part.text).strip():
+            blank.append(number)
+        yield part
+    for index, omission in enumerate(omissions):
+        before = bisect_left(blank, omission.part)
+        at = 0 if omission.part in blank[before : before + 1] else omission.at
+        omissions[index] = omission._replace(part=omission.part - before, at=at)
 
 
 def _failure_of(file: File, error: BaseException) -> Failed:

@@ -1,8 +1,11 @@
 """Builds HTML in which every plain string stays text, and the small things that several sections show."""
 
+import base64
+import hashlib
 import html
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from importlib import resources
 from typing import TypeAlias
 
 from loadstone._wording import visible
@@ -33,6 +36,26 @@ def joined(content: Children) -> Html:
     if isinstance(content, str):
         return Html(html.escape(visible(content), quote=False))
     return Html("".join(map(joined, content or ())))
+
+
+def opening(title: str, style: Html, script: Html | None = None) -> str:
+    """A page as far as its body. Its policy allows this style and script, and nothing else."""
+    scripts = _hash(script) if script else "none"
+    policy = (
+        f"default-src 'none'; style-src '{_hash(style)}'; script-src '{scripts}'; "
+        "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    )
+    head = assets("head.html").format(policy=policy)
+    return f"{head}{tag('title', f'{title} · loadstone')}{tag('style', style)}</head><body>"
+
+
+def assets(*names: str) -> Html:
+    folder = resources.files("loadstone._report") / "assets"
+    return Html("\n".join((folder / name).read_text(encoding="utf-8") for name in names))
+
+
+def _hash(source: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
 
 
 def moment(iso: str) -> Html:

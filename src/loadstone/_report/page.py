@@ -1,14 +1,12 @@
 """Puts the page together, under its verdict on whether the run can be trusted."""
 
-import base64
-import hashlib
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from importlib import resources
 from typing import BinaryIO, Literal, NamedTuple
 
 from loadstone._errors import Outcome
-from loadstone._report.markup import Html, moment, section, tag
+from loadstone._report.markup import Html, assets, moment, opening, section, tag
+from loadstone._report.omissions import left_out
 from loadstone._report.sections import Facts, changes, ledger_json, picture, problems, table, tree
 from loadstone._store.history import PastRun
 from loadstone._store.ledger import RunLedger
@@ -22,19 +20,15 @@ def write_report(file: BinaryIO, ledger: RunLedger, run: PastRun, earlier: Seque
 
 def _page(facts: Facts, earlier: Sequence[PastRun]) -> Iterator[str]:
     verdict = _verdict_on(facts)
-    style, script = _assets("report.css"), _assets("ledger.js", "tree.js", "table.js")
-    policy = (
-        f"default-src 'none'; style-src '{_hash(style)}'; script-src '{_hash(script)}'; "
-        "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
-    )
-    yield _assets("head.html").format(policy=policy)
-    yield tag("title", f"{verdict.headline} · loadstone") + tag("style", style) + "</head><body>"
+    script = assets("ledger.js", "tree.js", "table.js")
+    yield opening(verdict.headline, assets("report.css"), script)
     yield _banner(verdict, facts)
     yield tag(
         "main",
         picture(facts),
         problems(facts),
         changes(facts, earlier),
+        left_out(facts),
         tree(facts),
         _boilerplate(facts.run.summary.get("boilerplate", {})),
         table(facts),
@@ -107,12 +101,3 @@ def _boilerplate(passages: dict[str, int]) -> Html | None:
     )
     note = "These passages repeat across a site, so one copy of each was kept. --keep-boilerplate keeps all."
     return section("Boilerplate", tag("p.note", note), tag("ul.card.passages", items), id="boilerplate")
-
-
-def _assets(*names: str) -> Html:
-    folder = resources.files("loadstone._report") / "assets"
-    return Html("\n".join((folder / name).read_text(encoding="utf-8") for name in names))
-
-
-def _hash(source: str) -> str:
-    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()

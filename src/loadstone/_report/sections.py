@@ -10,7 +10,7 @@ from loadstone._model import Entry
 from loadstone._report.markup import Children, Html, badge, moment, place, section, show, tag
 from loadstone._store.history import PastRun
 from loadstone._store.ledger import Group, RunLedger
-from loadstone._wording import count_of, visible
+from loadstone._wording import count_of, share_of, visible
 
 # In pixels: the whole stream, the thinnest ribbon, the room that a label needs, and the gap between ribbons.
 _STREAM, _THINNEST, _LABEL, _GAP = 130, 2, 52, 12
@@ -32,6 +32,7 @@ class Facts:
         self.inputs = sum(self.outcomes.values())
         self.documents = ledger.count_documents()
         self.marked = ledger.marked()
+        self.omitted = ledger.omitted()
         self.is_sync = "added" in run.summary
         self.is_dry_run = bool(run.summary.get("dry_run"))
         self.held: list[str] = run.summary.get("held", [])
@@ -108,18 +109,12 @@ def _label(facts: Facts, outcome: Outcome, height: int) -> Html:
                 " ",
                 badge(outcome),
                 " ",
-                tag("small", _share(count, facts.inputs)),
+                tag("small", share_of(count, facts.inputs)),
             ),
             tag("small.line", " · ".join(why) or _MEANINGS.get(outcome)),
             outcome=outcome,
         ),
     )
-
-
-def _share(count: int, total: int) -> str:
-    """Rounding never makes a few into none, or most into all."""
-    percent = round(100 * count / total)
-    return "<1%" if not percent else ">99%" if percent == 100 and count < total else f"{percent}%"
 
 
 def problems(facts: Facts) -> Html | None:
@@ -247,6 +242,7 @@ def table(facts: Facts) -> Html:
         _choice("Outcome", "outcome", facts.outcomes),
         _choice("Reason", "reason", reasons),
         _choice("Mark", "mark", (mark for mark, group in facts.marked.items() if group.size)),
+        _choice("Left out", "kind", facts.omitted) if facts.omitted else None,
         tag("button", "Clear", type="reset"),
         role="search",
         autocomplete="off",
@@ -280,9 +276,10 @@ def ledger_json(facts: Facts) -> Iterator[str]:
                 visible(name),
                 visible(preview or ""),
                 documents,
+                words,
                 *(shared.setdefault(value, len(shared)) for value in rest),
             ]
-            for name, preview, documents, *rest in batch
+            for name, preview, documents, words, *rest in batch
         ]
         yield separator + _embedded(packed)[1:-1]
         separator = ","

@@ -33,6 +33,7 @@ class Stored:
     stale_since: str | None
     # What would remove or replace it if it lasts.
     doubt: str | None
+    omitted: dict[str, int]
 
 
 def now() -> str:
@@ -69,9 +70,12 @@ def last_config(folder: Path) -> Path | None:
 
 
 def stored(db: sqlite3.Connection, key: str) -> Stored | None:
-    query = "SELECT root, documents, loaded_at, checked_at, stale_since, doubt FROM known WHERE input = ?"
-    row = db.execute(query, (key,)).fetchone()
-    return Stored(*row) if row else None
+    query = """SELECT root, documents, loaded_at, checked_at, stale_since, doubt, coalesce(omitted, '{}')
+        FROM known WHERE input = ?"""
+    if not (row := db.execute(query, (key,)).fetchone()):
+        return None
+    root, documents, loaded_at, checked_at, stale_since, doubt, omitted = row
+    return Stored(root, documents, loaded_at, checked_at, stale_since, doubt, json.loads(omitted))
 
 
 def was_removed(db: sqlite3.Connection, key: str) -> bool:

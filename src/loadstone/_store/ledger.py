@@ -123,6 +123,12 @@ class Ledger(Sequence[Entry]):
     def count_documents(self) -> int:
         return int(self._db.execute(f"SELECT total(documents) {self._from}").fetchone()[0])
 
+    def omitted(self) -> dict[str, int]:
+        """The totals of what was left out of the inputs, by kind, the most first."""
+        query = f"""SELECT key, sum(value) FROM (SELECT omitted {self._from}), json_each(omitted)
+            GROUP BY 1 ORDER BY 2 DESC, 1"""
+        return dict(self._db.execute(query))
+
     def count_stale(self) -> int:
         """How many inputs a sync has kept in their last good version."""
         return int(self._db.execute(f"SELECT count(stale_since) {self._from}").fetchone()[0])
@@ -156,6 +162,16 @@ class Group(NamedTuple):
     examples: list[Entry]
 
 
+class Loss(NamedTuple):
+    """An input of which something was left out."""
+
+    input: str
+    omitted: dict[str, int]
+    kept: int
+    # It is the same for the pages of one site.
+    lane: int
+
+
 class RunLedger(Ledger):
     """A run's own ledger, which also knows each input's opening words and how it changed the corpus."""
 
@@ -165,10 +181,17 @@ class RunLedger(Ledger):
     def with_reason(self, outcome: Outcome, reason: str) -> Group:
         return self._group("outcome = ? AND reason = ?", outcome, reason)
 
+    def losses(self) -> Iterator[Loss]:
+        query = f"""SELECT input, omitted, coalesce(words, 0), lane {self._from} AND omitted IS NOT NULL
+            ORDER BY lane, position"""
+        for key, omitted, kept, lane in self._db.execute(query):
+            yield Loss(key, json.loads(omitted), kept, lane)
+
     def rows(self) -> Iterator[tuple[Any, ...]]:
         """In the ledger's order, but with the links out of scope last, as they may be most of it."""
         query = f"""
-            SELECT input, preview, documents, outcome, reason, detail, found_on, stale_since, change, warnings
+            SELECT input, preview, documents, words, outcome, reason, detail, found_on, stale_since, change,
+                omitted, warnings
             {self._from} ORDER BY reason IS 'out-of-scope', lane, position"""
         for *row, warnings in self._db.execute(query):
             yield (*row, warnings and "\n".join(json.loads(warnings)))

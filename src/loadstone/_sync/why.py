@@ -13,6 +13,7 @@ from loadstone._crawl.scope import Scope
 from loadstone._errors import Outcome, Problem, Skipped
 from loadstone._model import Entry
 from loadstone._net.robots import RobotsRules
+from loadstone._omissions import describe
 from loadstone._options import Options
 from loadstone._sources.files import refusals
 from loadstone._sources.patterns import Patterns, name_rule
@@ -102,6 +103,8 @@ def _from_ledger(entry: Entry) -> Iterator[tuple[str, str]]:
 
 def _from_store(stored: history.Stored) -> Iterator[tuple[str, str]]:
     yield "documents", f"{stored.documents} in the store"
+    if stored.omitted:
+        yield "left out", describe(stored.omitted)
     yield "last loaded", stored.loaded_at
     yield "last good" if stored.stale_since else "last checked", stored.checked_at
     if stored.stale_since:

@@ -21,6 +21,7 @@ from loadstone._content import Content
 from loadstone._engine.session import Session
 from loadstone._errors import Failed, Missing, Outcome, Problem, Skipped, UsageError
 from loadstone._model import Entry, Part
+from loadstone._omissions import most_first
 from loadstone._options import FIELDS, Options
 from loadstone._sources import Patterns, name_rule
 from loadstone._sources.files import refusals, screened
@@ -85,7 +86,8 @@ class RoutedFileLoader(FileLoader):
         if content.problem:
             self.writer.note_problem(self._input + within, content.problem)
         elif count:
-            self.writer.note(Entry(self._input + within, Outcome.LOADED, None, None, count, content.warnings))
+            entry = Entry(self._input + within, Outcome.LOADED, None, None, count, content.warnings)
+            self.writer.note(dataclasses.replace(entry, omitted=most_first(content.omitted)))
         for name, attachment in content.attachments.items():
             yield from self._documents(attachment, f"{within}#{name}")
 

@@ -3,10 +3,10 @@
 
 const { rows, shared } = JSON.parse(document.getElementById("ledger").textContent);
 
-const entries = rows.map(([input, preview, documents, ...places]) => {
-  const [outcome, reason, detail, foundOn, staleSince, change, warnings] = places.map((at) => shared[at]);
+const entries = rows.map(([input, preview, documents, words, ...places]) => {
+  const [outcome, reason, detail, foundOn, staleSince, change, omitted, warnings] = places.map((at) => shared[at]);
   const marks = [change, staleSince && "stale", warnings && "warned"].filter(Boolean);
-  return { input, preview, documents, outcome, reason, detail, foundOn, warnings, staleSince, marks };
+  return { input, preview, documents, outcome, reason, detail, foundOn, warnings, staleSince, marks, words, omitted };
 });
 
 const number = new Intl.NumberFormat("en").format;
@@ -30,6 +30,16 @@ function place(name) {
   return Object.assign(make("a.place", name), { href: name });
 }
 
+// What was left out of an entry, as pairs of a kind and its count.
+function omissions(entry) {
+  return Object.entries(JSON.parse(entry.omitted ?? "{}"));
+}
+
+function account(entry) {
+  const counts = omissions(entry).map(([kind, count]) => `${kind} ${number(count)}`);
+  return make("small.account", `Words kept: ${number(entry.words)}. Left out: ${counts.join(", ")}`);
+}
+
 // All that is known of an entry, but its name and outcome.
 function particulars(entry) {
   const warnings = entry.warnings?.split("\n") ?? [];
@@ -37,6 +47,7 @@ function particulars(entry) {
     entry.reason && make("p", make("code", entry.reason), " ", entry.detail),
     ...warnings.map((warning) => make("p.warning", warning)),
     entry.preview && Object.assign(make("p.preview", entry.preview), { dir: "auto" }),
+    entry.omitted && account(entry),
     entry.staleSince && make("small", `The index keeps an older version, stale since ${entry.staleSince}`),
     entry.foundOn && make("small", "found on ", place(entry.foundOn)),
   ];

@@ -13,7 +13,7 @@ function hasText(entry, pattern) {
 }
 
 function applyFilters() {
-  const { search, outcome, reason, mark } = Object.fromEntries(new FormData(filters));
+  const { search, outcome, reason, mark, kind } = Object.fromEntries(new FormData(filters));
   const words = search.match(/\S+/g) ?? [];
   const patterns = words.map((word) => new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i"));
   matches = entries.filter(
@@ -21,6 +21,7 @@ function applyFilters() {
       (!outcome || entry.outcome === outcome) &&
       (!reason || entry.reason === reason) &&
       (!mark || entry.marks.includes(mark)) &&
+      (!kind || omissions(entry).some(([name]) => name === kind)) &&
       patterns.every((pattern) => hasText(entry, pattern)),
   );
   showPage(0);

@@ -1,0 +1,127 @@
+"""Lays an input's documents, and what was left out of it, along its text."""
+
+import re
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, groupby
+from typing import NamedTuple
+
+from loadstone._model import Document
+from loadstone._omissions import Omission, count_words
+from loadstone._wording import count_of
+
+_GAP = "\n\n"
+_SPACE = re.compile(r"\s*+")
+_WORD_START = re.compile(r"(?<![!-~])\S")
+_LINE_END = re.compile(r"\n")
+# A chunk that begins within a table or a code block repeats its header or its fence.
+_MOST_REOPENING_LINES = 2
+_PLACES = {"page": "page", "sheet": "sheet", "row": "row", "start_timestamp": "at"}
+
+
+class Passage(NamedTuple):
+    """Text that was left out at one place, for one reason."""
+
+    kind: str
+    text: str
+
+    @property
+    def size(self) -> str:
+        return count_of(count_words(self.text), "word")
+
+
+class Cut(NamedTuple):
+    """A document, as the text that it repeats of the one before, and then its own with the gaps in it."""
+
+    number: int
+    document: Document
+    repeated: str
+    body: list[str | Passage]
+
+    @property
+    def place(self) -> str:
+        """Where it is cited."""
+        metadata = self.document.metadata
+        places = [f"{word} {metadata[name]}" for name, word in _PLACES.items() if name in metadata]
+        return ", ".join(filter(None, [*places, str(metadata.get("section_path", ""))]))
+
+    @property
+    def size(self) -> str:
+        overlap = f", {len(self.repeated):,} of them repeated" if self.repeated else ""
+        return count_of(len(self.document.text), "character") + overlap
+
+
+class _Span(NamedTuple):
+    """The stretch of the text that a document is the first to hold, and where it begins in the document."""
+
+    start: int
+    end: int
+    offset: int
+
+
+def align(
+    parts: Sequence[str], documents: Sequence[Document], omissions: Sequence[Omission], overlap: int
+) -> list[Cut | Passage]:
+    """The documents, with each omission in or between them. The omissions come in order."""
+    text, waiting = _GAP.join(parts), deque(_passages(parts, omissions))
+    flow: list[Cut | Passage] = []
+    done, metadata = 0, None
+    for number, document in enumerate(documents, 1):
+        # Only the chunks of one section overlap.
+        span = _find(document.text, text, done, overlap if document.metadata == metadata else 0)
+        done, metadata = span.end, document.metadata
+        while waiting and waiting[0][0] <= span.start:
+            flow.append(waiting.popleft()[1])
+        repeated = document.text[: span.offset].rstrip()
+        body: list[str | Passage] = []
+        shown = len(repeated)
+        while waiting and waiting[0][0] < span.end:
+            at, passage = waiting.popleft()
+            body += [document.text[shown : (shown := at - span.start + span.offset)], passage]
+        flow.append(Cut(number, document, repeated, _tidied([*body, document.text[shown:]])))
+    return flow + [passage for _, passage in waiting]
+
+
+def _tidied(body: list[str | Passage]) -> list[str | Passage]:
+    return [each.strip("\n") if isinstance(each, str) else each for each in body if str(each).strip()]
+
+
+def _passages(parts: Sequence[str], omissions: Sequence[Omission]) -> Iterator[tuple[int, Passage]]:
+    """Each with its place in the joined parts. Neighbours of one kind become one."""
+    starts = list(accumulate((len(part) + len(_GAP) for part in parts), initial=0))
+    lines = [0, *(end.end() for end in _LINE_END.finditer(_GAP.join([*parts, ""])))]
+
+    def place_of(omission: Omission) -> int:
+        """Masking has moved the text a little, so this is the nearest start of a line."""
+        if omission.part >= len(parts):
+            return starts[-1]
+        part = max(omission.part, 0)
+        at = starts[part] + min(max(omission.at, 0), len(parts[part]))
+        after = bisect_left(lines, at)
+        return min(lines[max(after - 1, 0) : after + 1], key=lambda start: abs(start - at))
+
+    for (at, kind), run in groupby(omissions, lambda omission: (place_of(omission), omission.kind)):
+        lines_of = (line.strip() for omission in run for line in omission.text.split("\n"))
+        yield at, Passage(kind, "\n".join(filter(None, lines_of)))
+
+
+def _find(document: str, text: str, done: int, overlap: int) -> _Span:
+    """Where a document goes on from `done`, with or without a frame that the chunker added to it."""
+    start = _after_space(text, done)
+    # The longest overlap first, as the chunker prefers it.
+    places = [word.start() for word in _WORD_START.finditer(text, max(done - overlap, 0), done)] + [start]
+    heads = accumulate(len(line) + 1 for line in document.split("\n", _MOST_REOPENING_LINES)[:-1])
+    for head in (0, *heads):
+        head = _after_space(document, head)
+        for tail in (len(document), document.rfind("\n")):
+            own = document[head : max(tail, 0)].rstrip()
+            for at in places:
+                if at + len(own) > start and text.startswith(own, at):
+                    return _Span(start, at + len(own), head + start - at)
+    return _Span(done, done, 0)
+
+
+def _after_space(text: str, position: int) -> int:
+    space = _SPACE.match(text, position)
+    return space.end() if space else position

@@ -1,0 +1,138 @@
+"""Reads one input as a load would, and keeps the text that was left out of it."""
+
+import dataclasses
+from dataclasses import dataclass
+
+from loadstone._content import Content, Result
+from loadstone._crawl.policy import CrawlPolicy, Scope
+from loadstone._crawl.source import WebSource
+from loadstone._engine.alignment import Cut, Passage, align
+from loadstone._engine.documents import Documents, count_kept
+from loadstone._engine.executors.local import LocalExecutor
+from loadstone._engine.pipeline import Output
+from loadstone._engine.run import Job
+from loadstone._engine.stream import Stream
+from loadstone._errors import UsageError
+from loadstone._model import Document, Entry, Input, encodable
+from loadstone._omissions import Omission, most_first, words_in
+from loadstone._parsers.file import File
+from loadstone._parsers.masking import Masker
+from loadstone._sources.arxiv import ArxivSource
+from loadstone._sources.files import FolderSource
+from loadstone._sources.protocol import Source
+from loadstone._sources.youtube import YouTubeSource
+from loadstone._store.frontier import Loaded
+from loadstone._store.sync_cache import SyncCache
+from loadstone._tokens import masked_in_text
+from loadstone._wording import count_of, share_of
+
+JUDGED_ALONE = "This page was judged alone. A crawl has the site's other pages, and may keep more or less."
+
+
+@dataclass
+class Inspection:
+    """One input, or one of its attachments."""
+
+    entry: Entry
+    # Its documents in order, and what was left out between them.
+    flow: list[Cut | Passage] = dataclasses.field(default_factory=list)
+    # Unlike the entry's, this is also known of an input that was left empty.
+    omitted: dict[str, int] = dataclasses.field(default_factory=dict)
+    kept: int = 0
+    redirects_to: str | None = None
+    is_web_page: bool = False
+
+    @property
+    def headline(self) -> str:
+        if self.entry.reason:
+            return f"{self.entry.outcome.capitalize()}: {self.entry.reason}"
+        words, documents = self.kept + words_in(self.omitted), count_of(self.entry.documents, "document")
+        if words == self.kept:
+            return f"Kept {count_of(words, 'word')} in {documents}"
+        return (
+            f"Kept {self.kept:,} of {count_of(words, 'word')} ({share_of(self.kept, words)}) in {documents}"
+        )
+
+
+def inspect(job: Job) -> list[Inspection]:
+    """The input of a job's one source, and then its attachments."""
+    [source] = job.sources
+    if not _is_one_input(source):
+        raise _many_inputs(source)
+    if isinstance(source, WebSource):
+        source.seed.policy = _OnePage()
+    read: dict[str, tuple[Content, list[Document]]] = {}
+
+    def output(stream: Stream[Document]) -> Output:
+        async def keep(source: Source, result: Result) -> Loaded:
+            documents: list[Document] = []
+
+            async def deliver(_: str, batch: list[Document]) -> None:
+                documents.extend(batch)
+
+            read[result.item.key] = result.content, documents
+            return await Documents(stream.tables, SyncCache(), deliver)(source, result)
+
+        return keep
+
+    stream = Stream(Job([source], own_files=job.own_files, executor=_KeepingOmissions()), output)
+    stream.next()
+    if any(content.web.is_sitemap for content, _ in read.values()):
+        raise _many_inputs(source)
+    return [
+        _inspection(source, entry, *read[entry.input]) if entry.input in read else Inspection(entry)
+        for entry in stream.ledger
+    ]
+
+
+class _KeepingOmissions(LocalExecutor):
+    async def parse(self, file: File, previous: Content | None = None) -> Content:
+        return await super().parse(dataclasses.replace(file, omissions=[]), previous)
+
+
+class _OnePage(CrawlPolicy):
+    def links(self, item: Input, content: Content, scope: Scope) -> list[Input]:
+        return []
+
+
+def _is_one_input(source: Source) -> bool:
+    match source:
+        case FolderSource():
+            return not source.path.is_dir()
+        case YouTubeSource():
+            return not source.target.is_playlist
+        case ArxivSource():
+            return len(source.ids) == 1
+    return isinstance(source, WebSource)
+
+
+def _many_inputs(source: Source) -> UsageError:
+    return UsageError(
+        f"inspect reads one page or file, and {source.name} lists many. "
+        "Name one of them, or see them all with: loadstone load SOURCE --report report.html"
+    )
+
+
+def _inspection(source: Source, entry: Entry, content: Content, documents: list[Document]) -> Inspection:
+    if entry.reason not in (None, "empty"):
+        return Inspection(entry)
+    texts = [masked_in_text(part.text, source.tokens) for part in content.parts]
+    flow = align(texts, documents, _masked(content.omissions, source), source.options.chunk_overlap)
+    landed = content.key_after(entry.input)
+    return Inspection(
+        entry,
+        flow,
+        most_first(content.omitted),
+        count_kept(texts),
+        redirects_to=landed if landed != entry.input else None,
+        is_web_page=content.web.signals is not None,
+    )
+
+
+def _masked(omissions: list[Omission], source: Source) -> list[Omission]:
+    """In the order of the text, as a key may go on from one to the next."""
+    masker = Masker()
+    return [
+        omission._replace(text=masked_in_text(masker.text(encodable(omission.text)), source.tokens))
+        for omission in sorted(omissions, key=lambda omission: (omission.part, omission.at))
+    ]
