@@ -241,8 +241,8 @@ def test_an_inspection_by_keyboard_with_its_text_as_text(view, tmp_path):
     assert page.locator("script, img").count() == 0
     assert page.locator(".document > .text").all_inner_texts() == [f"Kept {markup}", "End."]
     assert markup in page.inner_text("summary") and "last" not in page.inner_text("main")
-    for key in ("Tab", "Tab", "Space", "Tab", "Tab", "Enter"):
+    for key in ("Tab", "Space", "Tab", "Tab", "Space", "Tab", "Tab", "Enter"):
         page.keyboard.press(key)
-    assert "last" in page.inner_text("main") and "Home" not in page.inner_text("main")
+    assert "last" in page.inner_text("main") and not {"Home", "End."} & set(page.inner_text("main").split())
     page.set_viewport_size({"width": 320, "height": 600})
     assert page.evaluate("document.documentElement.scrollWidth") == 320

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import filterfalse
 from typing import NamedTuple
 
 from loadstone._wording import count_of
@@ -22,6 +23,7 @@ KINDS = {
 PICTURES = "pictures"
 # In scripts without spaces each character counts as a word.
 WORD = re.compile(r"[^\W\u2e80-\U0002ffff]+|\w")
+_PUNCTUATION_AS_SPACE = bytes(byte if byte > 127 or WORD.match(chr(byte)) else 32 for byte in range(256))
 
 
 class Omission(NamedTuple):
@@ -33,7 +35,10 @@ class Omission(NamedTuple):
 
 
 def count_words(text: str) -> int:
-    return WORD.subn("", text)[1]
+    """The matches of `WORD`. Splitting is quicker, so the pattern sees only the runs that are not ASCII."""
+    runs = text.encode(errors="replace").translate(_PUNCTUATION_AS_SPACE).split()
+    others = list(filterfalse(bytes.isascii, runs))
+    return len(runs) - len(others) + WORD.subn("", b" ".join(others).decode())[1]
 
 
 def most_first(omitted: Mapping[str, int]) -> dict[str, int]:

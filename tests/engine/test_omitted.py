@@ -10,7 +10,7 @@ from runs import command
 
 import loadstone
 from loadstone import Entry, Outcome
-from loadstone._omissions import describe
+from loadstone._omissions import WORD, count_words, describe
 
 
 @pytest.fixture
@@ -77,6 +77,20 @@ def test_the_summary_has_one_line_and_the_store_none_of_the_text(folder, tmp_pat
     )
     stored = b"".join(path.read_bytes() for path in (tmp_path / "store").iterdir())
     assert b"noon" in stored and b"winter" not in stored
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (" - ", 0),
+        ("os.path_of(2)", 3),
+        ("It’s Größe — so\xa0big", 5),
+        ("東京 is a都市。", 6),
+        ("a\ud800b", 2),
+    ],
+)
+def test_what_a_word_is(text, words):
+    assert count_words(text) == len(WORD.findall(text)) == words
 
 
 def test_pictures_are_no_words():

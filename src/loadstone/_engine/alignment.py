@@ -75,7 +75,8 @@ def align(
             flow.append(waiting.popleft()[1])
         repeated = document.text[: span.offset].rstrip()
         body: list[str | Passage] = []
-        shown = len(repeated)
+        # The next line keeps its indentation.
+        shown = document.text.rfind("\n", len(repeated), span.offset) + 1 or (span.offset if repeated else 0)
         while waiting and waiting[0][0] < span.end:
             at, passage = waiting.popleft()
             body += [document.text[shown : (shown := at - span.start + span.offset)], passage]

@@ -28,13 +28,15 @@ def _page(inspections: Sequence[Inspection]) -> Iterator[str]:
         for name in classes.values()
     )
     yield opening(inspections[0].entry.input, Html(assets("report.css", "inspection.css") + hiding))
-    yield tag("header", tag("p.masthead", tag("b", "loadstone"), " What one input gives, and what it leaves"))
+    yield tag("header", tag("p.masthead", tag("b", "loadstone"), " Inspection of one input"))
     yield "<main>"
     for each in inspections:
         yield '<article class="input">'
         yield _head(each, is_attachment=each is not inspections[0])
         if each.omitted:
-            yield totals(each.omitted, each.kept, lambda kind: _switch(kind, classes[kind]))
+            yield totals(
+                each.omitted, each.kept, lambda kind: _switch(kind, classes[kind]), _switch("kept", "kept")
+            )
         yield from (_piece(piece, classes) for piece in each.flow)
         yield "</article>"
     yield "</main></body></html>\n"
@@ -84,7 +86,7 @@ def _passage(passage: Passage, name: str) -> Html:
         "span.label",
         tag("b", "Left out: ", passage.kind),
         tag("small", passage.size),
-        tag("small", meaning_of(passage.kind)),
+        tag("small.why", meaning_of(passage.kind)),
     )
     text = tag("p.text", passage.text, dir="auto")
     if len(passage.text) <= _LONG and passage.text.count("\n") < _MANY_LINES:

@@ -33,15 +33,17 @@ def left_out(facts: Facts) -> Html | None:
     )
 
 
-def totals(omitted: Mapping[str, int], kept: int, label: Callable[[str], Children]) -> Html:
-    """The words that were kept, and those of each kind, each against them all."""
+def totals(
+    omitted: Mapping[str, int], kept: int, label: Callable[[str], Children], first: Children = "kept"
+) -> Html:
+    """The words that were kept, and those of each kind, each against them all. `first` labels the kept."""
     whole = kept + words_in(omitted)
     rows = (
         tag("li.omitted", tag("b", label(kind)), tag("small", meaning_of(kind)), _amount(count, whole, kind))
         for kind, count in omitted.items()
     )
-    first = tag("li.kept", tag("b", "kept"), tag("small", "The text of the documents."), _amount(kept, whole))
-    return tag("ul.card.amounts.kinds", first, rows)
+    top = tag("li.kept", tag("b", first), tag("small", "The text of the documents."), _amount(kept, whole))
+    return tag("ul.card.amounts.kinds", top, rows)
 
 
 def _amount(count: int, whole: int, kind: str = "") -> Children:
