@@ -73,6 +73,7 @@ TABLES = {
         "<tr><th>Plan<th>Limit<tr>\n<td><p>Free</p>\n<td><p>5</p><p>a|b</p>",
         table(["Plan", "Limit"], ["Free", "5 a\\|b"]),
     ),
+    "a list in a cell": ("<tr><th>A<th>B<tr><td>1<td><ul><li>a</ul>b", table("AB", ["1", "* a b"])),
     "rowspan": (
         "<tr><th>Team<th>Name<th>Age<tr><td rowspan=2>Red<td>Ann<td>31<tr><td>Bo<td>28",
         table(["Team", "Name", "Age"], ["Red", "Ann", "31"], ["Red", "Bo", "28"]),
@@ -153,6 +154,11 @@ INLINE = {
     "nor within a sentence": ('a <span style="white-space: pre">b</span> c', "a b c"),
     "powers": ("10<sup>6</sup> on the 1<sup>st</sup>", "10^6 on the 1st"),
     "code beside code": ("<code>Field.</code><code>null</code><code>x</code>", "`Field.null` `x`"),
+    "wrapped code beside code": (
+        "<span><a></a><code>a_b</code></span><span><code>c</code></span>",
+        "`a_b` `c`",
+    ),
+    "a negated link": ('not !<a href="/s">Send</a>', "not [!Send](https://example.org/s)"),
     "a description escaped twice": ('<img src="/a" alt="A &amp;amp; B">', "![A & B](https://example.org/a)"),
     "empty items": ("<ul><li><span></span><li>a</ul>", "- a"),
     "empty elements": ("<p>a</p><div><span></span><div></div></div><div><b></b></div><p>b</p>", "a\n\nb"),
@@ -172,6 +178,11 @@ INLINE = {
     "Sphinx formula": ('<span class="math">\\(a*b\\)</span>', "$a*b$"),
     "formula as a picture": ('<img class="math" src="f.png" alt="\\pi">', "$\\pi$"),
     "MathML alone": ("<math><mi>x</mi><mo>=</mo><mn>1</mn></math>", "x=1"),
+    "MathML with a layout": (
+        "<math><mfrac><mn>1</mn><msup><mi>x</mi><mn>2</mn></msup></mfrac><msqrt><mi>y</mi></msqrt></math>",
+        "$\\frac{1}{x^{2}}\\sqrt{y}$",
+    ),
+    "MathJax drawn": ('<mjx-container class="MathJax"><svg></svg><math><mi>x</mi></math>', "$x$"),
     "a box named math": (
         '<div class="math"><img src="/a.png" alt="A"><p>Algebra</p></div>',
         "![A](https://example.org/a.png)\n\nAlgebra",

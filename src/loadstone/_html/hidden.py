@@ -2,35 +2,135 @@
 
 import re
 
-from turbohtml import Element
+from turbohtml import Element, Node
 
-from loadstone._html.visible import MAIN, names_of
+from loadstone._html.nodes import first_written, name_words, short_text
+from loadstone._html.visible import ANY_HEADING, HEADINGS, MAIN, names_of
 
-_HIDDEN = "[hidden], [style*='display:none' i], [style*='display: none' i]"
+HIDDEN = "[hidden], [style*='display:none' i], [style*='display: none' i]"
 _PANEL = re.compile(
     r"(?<![a-z])tabs?(?![a-z])|tab-?(pan|item|content)|panel|accordion|collaps|answer|spoiler"
 )
+_FOLDABLE = f":is(dd, div, section, p, ul, ol, dl, pre, table, tbody, tr, span, blockquote):is({HIDDEN})"
+# What appears when something happens, or on another screen, is no part of the text.
+_OCCASIONAL = (
+    "[aria-live], [aria-modal], [popover], [role=alert], [role=status], [role=dialog], [role=alertdialog], "
+    "[role=menu], [role=listbox], [role=tooltip]"
+)
+_OCCASIONAL_NAME = re.compile(
+    r"alert|cookies?|dialog|drawer|dropdown|empty|err(or)?s?|fail(ed|ure)?|invalid|load(er|ing)|menu|message"
+    r"|mobile|modal|msg|nav|overlay|popover|popup|search|spinner|success|template|thanks?|toast|tooltip|tpl"
+)
+_CONTROL = "[aria-expanded], [aria-controls], [data-toggle=collapse], [data-bs-toggle=collapse]"
+_OPENS_MENU = "[aria-haspopup]:not([aria-haspopup=false]), [role=combobox]"
+_TITLE_NAME = re.compile(r"question|toggle|trigger|expand|faq")
+_COMMAND = re.compile(
+    r"\b(more|less|show|hide|expand|collapse|toggle|open|close|view|see|read)\b", re.IGNORECASE
+)
+_QUESTION_MARKS = ("?", "？", "؟")
+_MAX_TITLE = 300
 
 
 def unfold(root: Element) -> None:
-    """Mark a box that the control just above it opens as folded, which is not the same as hidden."""
-    for box in root.select("[id]:is([hidden], [style])"):
-        above = next((node for node in box.previous_siblings if isinstance(node, Element)), None)
-        control = above and (above.select_one(":scope > [aria-controls]") or above)
-        if control and control.attr("aria-controls") == box.attr("id"):
-            box.attrs["hidden"] = "until-found"
+    """Mark each box that a click on its title opens as folded, which is not the same as hidden."""
+    for box in root.select(_FOLDABLE):
+        title = _title_of(box)
+        if (title and _opens(title, box)) or _controls(first_written(box.next_siblings), box):
+            reveal(box)
+            if title:
+                _keep_label(title)
+
+
+def reveal(box: Element) -> None:
+    """Have a box count as text, though it is not displayed yet."""
+    if box.matches(HIDDEN):
+        box.attrs["hidden"] = "until-found"
+    box.attrs.pop("aria-hidden", None)
+
+
+def conceal(element: Element) -> None:
+    """Have an element that only a style sheet hides count as hidden, wherever it stands."""
+    element.tag = "span"
+    element.attrs.clear()
+    element.attrs.update({"class": "visually-hidden", "hidden": ""})
+
+
+def _title_of(box: Element) -> Element | None:
+    """What stands just before a box, or before the wrapper that it begins."""
+    before = first_written(box.previous_siblings)
+    if before is None and box.parent is not None and box.tag != "span":
+        before = first_written(box.parent.previous_siblings)
+    return before if isinstance(before, Element) and short_text(before, _MAX_TITLE) else None
+
+
+def _opens(title: Element, box: Element) -> bool:
+    if _controls(title, box):
+        return True
+    if box.tag == "span" or _is_occasional(box) or box.closest("nav") or box.select_one("input"):
+        return False
+    if box.tag == "dd":
+        return title.tag in ("dt", "dd")
+    if control := _find(title, _CONTROL):
+        return not control.matches(_OPENS_MENU) and not control.attr("aria-controls")
+    is_question = _TITLE_NAME.search(names_of(title)) or title.text.rstrip().endswith(_QUESTION_MARKS)
+    return bool(is_question) or (_is_title(title) and _ends_section(box, title))
+
+
+def _ends_section(box: Element, title: Element) -> bool:
+    """Without the box, its title would head nothing."""
+    after = first_written(box.next_siblings)
+    if isinstance(after, Element):
+        return after.tag in (*HEADINGS, title.tag) and _is_title(after)
+    return after is None
+
+
+def _is_title(element: Element) -> bool:
+    return _find(element, f"{ANY_HEADING}, [role=heading], [onclick]") is not None and not _find(
+        element, "h1"
+    )
+
+
+def _controls(neighbour: Node | None, box: Element) -> bool:
+    """Whether a control beside a box names it as what it opens."""
+    name = box.attr("id")
+    if not name or not isinstance(neighbour, Element) or not short_text(neighbour, _MAX_TITLE):
+        return False
+    control = _find(neighbour, "[aria-controls]")
+    if not control or name not in (control.attr("aria-controls") or "").split():
+        return False
+    return not control.matches(_OPENS_MENU) and not box.matches(_OCCASIONAL)
+
+
+def _find(element: Element, selector: str) -> Element | None:
+    return element if element.matches(selector) else element.select_one(selector)
+
+
+def _is_occasional(box: Element) -> bool:
+    words = name_words(f"{box.attr('class') or ''} {box.attr('id') or ''}")
+    return box.matches(_OCCASIONAL) or any(map(_OCCASIONAL_NAME.fullmatch, words))
+
+
+def _keep_label(title: Element) -> None:
+    """A short button is taken for a command, but this one may be all that names its fold."""
+    button = _find(title, "button")
+    is_all = button is not None and button.text.split() == title.text.split()
+    if button and is_all and not button.closest(ANY_HEADING) and not _COMMAND.search(button.text):
+        button.tag = "div"
 
 
 def hidden_elements(root: Element) -> list[Element]:
     """What is not displayed, less what is only a click or a script away: tabs, folds and the page itself."""
-    hidden = root.select(_HIDDEN)
+    hidden = root.select(HIDDEN)
     return [element for element in hidden if not _is_panel(element) and not element.select_one(f"{MAIN}, h1")]
 
 
 def _is_panel(element: Element) -> bool:
-    if element.matches("[hidden=until-found], [role=region], [aria-labelledby]:not([role]), [data-tab]"):
+    if element.matches("[hidden=until-found], [role=tabpanel]"):
         return True
     names = names_of(element)
     if element.tag in ("div", "section", "pre") and isinstance(element.parent, Element):
         names += f" {names_of(element.parent)}"
-    return _PANEL.search(names) is not None
+    is_named = element.matches("[role=region], [aria-labelledby]:not([role]), [data-tab]") or _PANEL.search(
+        names
+    )
+    return bool(is_named) and not _is_occasional(element)

@@ -9,6 +9,8 @@ from urllib.parse import unquote
 import ada_url
 from turbohtml import Element, Markdown, Node, Text
 
+from loadstone._html.boxes import quote_boxes, unlist_sections
+from loadstone._html.code import tidy_listing
 from loadstone._html.spacing import EMPHASIS, SPACED, plain_spaces, tidy_lines, tidy_spacing
 from loadstone._html.tables import simplify_tables
 from loadstone._html.visible import ANY_HEADING, HEADINGS, TEX, TEX_BACKSLASH, TagIndex, has_text
@@ -17,17 +19,6 @@ from loadstone._text.markdown import is_address, unescaped
 
 _TIDIED = (*HEADINGS, *SPACED, "pre", "table", "img")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
-
-_LINE_NUMBERS = (
-    ":is(span, td, div, a)[class]:is(.linenos, .lineno, .line-number, .linenumber, .lnt, .ln, .gutter, "
-    ".rouge-gutter, .hljs-ln-numbers)"
-)
-_COUNTING = "0123456789.: \t\n"
-_LANGUAGE = re.compile(
-    r"(?:^|\s)(?:language-|lang-|highlight-source-|highlight-|brush: ?|sourceCode )([\w+#.-]+)"
-)
-_LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
-_NO_LANGUAGE = frozenset({"default", "none", "text", "plain", "plaintext", "txt", "wrapper", "container"})
 
 _WORD = re.compile(r"\w")
 # Markdown would take these for the heading's closing marks.
@@ -52,13 +43,16 @@ def render(root: Element, base_url: str | None) -> Part:
         base_url = None
     plain_spaces(root)
     tags = TagIndex(root, _TIDIED)
-    _tidy_listings(tags.of("pre"))
+    for listing in tags.of("pre"):
+        tidy_listing(listing)
     _tidy_images(tags.of("img"), base_url)
     if tables := tags.of("table"):
         simplify_tables(tables)
         # Merged cells may have been copied.
         tags = TagIndex(root, _TIDIED)
     headings = _Headings(tags.of(*HEADINGS), base_url)
+    unlist_sections(headings.elements)
+    quote_boxes(root, headings.elements)
     _tidy_links(root, base_url)
     tidy_spacing(root, tags)
     style = Markdown(
@@ -94,42 +88,6 @@ def _ends_word(neighbour: Node | None, side: int) -> bool:
     return neighbour is None or (isinstance(neighbour, Element) and neighbour.tag in ("br", "div"))
 
 
-def _tidy_listings(listings: list[Element]) -> None:
-    """Give code blocks their language, and take out their line numbers."""
-    for listing in listings:
-        _drop_line_numbers(listing)
-        # Markdown has no code block within a code span.
-        while outer := listing.closest("code"):
-            outer.tag = "div"
-        code = listing.select_one("code")
-        language = _language([code, listing, *islice(listing.ancestors, 2)])
-        if not has_text(listing):
-            listing.tag = "div"
-        for element in filter(None, (listing, code)):
-            element.attrs["class"] = f"language-{language}" if language else ""
-
-
-def _drop_line_numbers(listing: Element) -> None:
-    """They stand within the code, or in a block of their own beside it."""
-    text = listing.text
-    if not text.strip(_COUNTING) and listing.closest(_LINE_NUMBERS):
-        listing.extract()
-    elif text.lstrip()[:1].isdigit():
-        for numbers in listing.select(_LINE_NUMBERS):
-            if not numbers.text.strip(_COUNTING):
-                numbers.extract()
-
-
-def _language(candidates: list[Node | None]) -> str:
-    for element in candidates:
-        if isinstance(element, Element):
-            match = _LANGUAGE.search(element.attr("class") or "")
-            name = element.attr("data-language") or element.attr("data-lang") or (match[1] if match else "")
-            if _LANGUAGE_NAME.fullmatch(name) and name not in _NO_LANGUAGE:
-                return name
-    return ""
-
-
 class _Headings:
     """Tidies an element's headings, then notes each one as the renderer writes it."""
 
@@ -142,6 +100,7 @@ class _Headings:
             else:
                 self._fragments[heading] = _fragment(heading)
                 _unlink(heading, base_url)
+        self.elements = list(self._fragments)
 
     def write(self, heading: Element, inner: str) -> str:
         text = _CLOSING_MARKS.sub(r"\\\g<0>", _BLOCK_ESCAPE.sub(r"\1", " ".join(inner.split())))
@@ -149,7 +108,9 @@ class _Headings:
             return ""
         line = f"{'#' * int(heading.tag[1])} {text}"
         written = unescaped(line).replace(TEX_BACKSLASH, "\\")
-        self.anchors.append((written.partition(" ")[2], self._fragments.get(heading, "")))
+        # A quoted heading opens no section, and must not take the place of a namesake that does.
+        if not heading.closest("blockquote"):
+            self.anchors.append((written.partition(" ")[2], self._fragments.get(heading, "")))
         return line
 
 
@@ -247,8 +208,16 @@ def _tidy_links(root: Element, base_url: str | None) -> None:
             attributes["href"] = address + place[2] if place else address
             if "title" in attributes:
                 del attributes["title"]
+            _take_in_mark(link)
         else:
             del link.attrs["href"]
+
+
+def _take_in_mark(link: Element) -> None:
+    """An exclamation mark before a link would need an escape, and `!Send` could not be searched for."""
+    if isinstance(before := link.previous_sibling, Text) and before.data.endswith(" !"):
+        before.data = before.data[:-1]
+        link.insert(0, Text("!"))
 
 
 def _is_blank(link: Element, text: str) -> bool:

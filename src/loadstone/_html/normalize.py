@@ -2,9 +2,23 @@
 
 from turbohtml import Element
 
+from loadstone._html.code import plain_listings
 from loadstone._html.hidden import unfold
+from loadstone._html.icons import write_icons
+from loadstone._html.mathml import add_tex
+from loadstone._html.tables import build_aria_tables
+from loadstone._html.tabs import label_panels
 
 
 def normalize(root: Element) -> None:
-    """This comes first, while scripts, icons and frames are still there. It takes no word away."""
+    """This comes first, while scripts, icons and frames are still there.
+
+    It takes no word away, but for line numbers and the names of icons.
+    """
+    label_panels(root)
     unfold(root)
+    build_aria_tables(root)
+    plain_listings(root)
+    write_icons(root)
+    for formula in root.select("math"):
+        add_tex(formula)

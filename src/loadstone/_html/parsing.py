@@ -7,16 +7,27 @@ import turbohtml
 from turbohtml import Document, Element, Node
 
 from loadstone._errors import Failed
+from loadstone._html.streaming import place_streamed
 from loadstone._html.visible import has_text
 
 # Like browsers, the parser puts anything deeper beside its parent, in linear time and with no text lost.
 _PARSER_DEPTH = 512
 # Levels descended by one XPath query.
 _STRIDE = 32
+# Frames within frames. Each level is parsed again.
+_FRAME_DEPTH = 4
 
 
 def parse_html(markup: str | bytes, encoding: str | None = None) -> Document:
-    """The page's tree, with each declarative shadow root in place."""
+    """The page's tree, with its shadow roots, streamed parts and `srcdoc` frames in place."""
+    tree = _parse(markup, encoding)
+    for _ in range(_FRAME_DEPTH):
+        for frame in tree.select("iframe[srcdoc]"):
+            _inline(frame)
+    return tree
+
+
+def _parse(markup: str | bytes, encoding: str | None = None) -> Document:
     # Left to itself, turbohtml 1.16 crashes the process on some 200 shadow roots within each other.
     parse = partial(
         turbohtml.parse, detect_encoding=True, positions=False, allow_declarative_shadow_roots=False
@@ -28,7 +39,22 @@ def parse_html(markup: str | bytes, encoding: str | None = None) -> Document:
     for template in reversed(tree.select("template[shadowrootmode]")):
         if isinstance(host := template.parent, Element) and len(template) and _has_content(template[0]):
             _show(host, template.extract()[0])
+    place_streamed(tree, _PARSER_DEPTH)
     return tree
+
+
+def _inline(frame: Element) -> None:
+    """A frame that has text becomes a box. What it says of itself must not be taken for the page's."""
+    body = _parse(frame.attr("srcdoc") or "").select_one("body")
+    del frame.attrs["srcdoc"]
+    if body and (
+        has_text(body.remove("base, link, meta, script, style, title")) or body.select_one("[srcdoc]")
+    ):
+        for main in body.select("main"):
+            main.tag = "div"
+        frame.clear()
+        frame.tag = "div"
+        frame.extend(list(body))
 
 
 def _has_content(shadow: Node) -> bool:
@@ -54,6 +80,10 @@ def _show(host: Element, shadow: Node) -> None:
 
 def check_nesting(tree: Document, limit: int) -> None:
     """Refuse a page with an element more than `limit` levels down, `<html>` being the first."""
+    if tree.select_one("iframe[srcdoc]"):
+        raise Failed(
+            "too-deep", f"Frames nest over {_FRAME_DEPTH} levels deep. Save the inner one as a page."
+        )
     if limit >= _PARSER_DEPTH:
         return
     strides, rest = divmod(limit, _STRIDE)

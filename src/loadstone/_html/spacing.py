@@ -20,7 +20,7 @@ _PLAIN = str.maketrans(_SPACES, " " * len(_SPACES), _INVISIBLE)
 EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*", "del": "~~", "s": "~~", "strike": "~~"}
 _ANY_EMPHASIS = ", ".join(EMPHASIS)
 _UNKNOWN_BLOCKS = ("center", "dialog", "fieldset", "form", "hgroup", "hr", "legend", "menu", "search")
-SPACED = (*_UNKNOWN_BLOCKS, "li", "br", "sup")
+SPACED = (*_UNKNOWN_BLOCKS, "ul", "ol", "li", "br", "sup")
 _INLINE = frozenset({"a", "b", "strong", "i", "em", "span", "font", "u", "small", "s", "del", "mark", "code"})
 # A break at the edge of an inline element is moved out of it, up this many levels.
 _MAX_LIFT = 4
@@ -53,6 +53,10 @@ def tidy_spacing(root: Element, tags: TagIndex) -> None:
     for item in tags.of("li"):
         if not has_text(item) and not item.select_one("img"):
             item.tag = "div"
+    # In a cell, the renderer runs a list into the text after it.
+    for listed in tags.of("ul", "ol"):
+        if listed.next_sibling is not None and listed.closest("td, th"):
+            listed.insert_after(Text(" "))
     for line_break in tags.of("br"):
         if not line_break.closest("pre"):
             _tidy_break(line_break)
@@ -61,6 +65,8 @@ def tidy_spacing(root: Element, tags: TagIndex) -> None:
     for code in root.select(f"{_CODE} + {_CODE}"):
         if isinstance(before := code.previous_sibling, Element) and not code.closest("pre"):
             _part_or_join(before, code)
+    for wrapper in root.select(f"span:has(> {_CODE}):not(pre *)"):
+        _part_wrapped_code(wrapper)
 
 
 def _read_as_prose(element: Element) -> None:
@@ -91,6 +97,20 @@ def _part_or_join(before: Element, code: Element) -> None:
         code.extract()
     else:
         code.insert_before(Text(" "))
+
+
+def _part_wrapped_code(wrapper: Element) -> None:
+    """Nor can it if one of them has a wrapper."""
+    for before, after in ((wrapper.previous_sibling, wrapper), (wrapper, wrapper.next_sibling)):
+        if isinstance(after, Element) and _is_code_at(before, -1) and _is_code_at(after, 0):
+            after.insert_before(Text(" "))
+
+
+def _is_code_at(node: Node | None, edge: int) -> bool:
+    """Whether an inline element begins, or ends, with code."""
+    while isinstance(node, Element) and node.tag == "span" and (shown := list(filter(has_text, node))):
+        node = shown[edge]
+    return isinstance(node, Element) and node.matches(_CODE)
 
 
 def plain_spaces(root: Element) -> None:

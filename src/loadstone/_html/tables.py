@@ -2,12 +2,15 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from copy import copy
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import TypeAlias
 
-from turbohtml import Element, Text
+from turbohtml import Element, Node, Text
 
+from loadstone._html.hidden import HIDDEN
+from loadstone._html.nodes import children, holders, is_written, short_text
 from loadstone._html.visible import ANY_HEADING, has_text
 
 _Rows: TypeAlias = list[list[Element]]
@@ -21,20 +24,70 @@ _MAX_REPEATED = 400
 _IRREGULAR = (
     f"td[colspan], td[rowspan], th[colspan], th[rowspan], * + thead, tfoot, caption, table, {ANY_HEADING}"
 )
+_ARIA_CELLS = "[role=cell], [role=gridcell], [role=columnheader], [role=rowheader]"
+# A longer header is not repeated as the label of its cells.
+_MAX_LABEL = 80
 _SPAN = re.compile(r"\s*\+?(\d{1,6})")
+
+
+def build_aria_tables(root: Element) -> None:
+    """Make a table of each box that only has the role of one."""
+    for box in reversed(root.select("[role]:is([role=table], [role=grid], [role=treegrid]):not(table)")):
+        if rows := box.select("[role=row]:not(tr)"):
+            parts, is_row = list(_parts(box, rows)), set(rows).__contains__
+            places = [at for at, part in enumerate(parts) if is_row(part)]
+            if places:
+                _build_table(parts[places[0] : places[-1] + 1])
+
+
+def _parts(box: Element, wanted: list[Element]) -> Iterator[Node]:
+    """The wanted elements out of their wrappers, in order with all else that has text."""
+    sought = set(wanted)
+    wrappers = holders(wanted, box) - sought
+    stack = list(box)[::-1]
+    while stack:
+        node = stack.pop()
+        if node in wrappers and not node.matches(f"table, {HIDDEN}"):
+            stack += list(node)[::-1]
+        elif node in sought or is_written(node):
+            yield node
+
+
+def _build_table(rows: list[Node]) -> None:
+    rows[0].insert_before(table := Element("table"))
+    for row in rows:
+        table.append(row)
+        if isinstance(row, Element) and row.attrs.pop("role", None) == "row":
+            cells = list(_parts(row, row.select(_ARIA_CELLS) or children(row)))
+            row.tag = "tr"
+            row.clear()
+            row.extend(cells)
+            for cell in cells:
+                cell.wrap(_cell_for(cell))
+        else:
+            row.wrap(Element("td")).wrap(Element("tr"))
+
+
+def _cell_for(content: Node) -> Element:
+    if not isinstance(content, Element):
+        return Element("td")
+    spans = {name: span for name in ("colspan", "rowspan") if (span := content.attr(f"aria-{name}"))}
+    return Element("th" if "header" in (content.attrs.pop("role", None) or "") else "td", spans)
 
 
 def simplify_tables(tables: list[Element]) -> None:
     """Turn layout tables into blocks, and spread merged cells so that values stay under their headers."""
     for table, layout in reversed([(table, is_layout(table)) for table in tables]):
         if layout:
-            _dissolve(table, "div")
+            dissolve(table, "div")
         elif not _is_plain_grid(table):
-            rows = [cells for row in _rows(table) if (cells := _cells(row))]
+            rows = [cells for row in rows_of(table) if (cells := cells_of(row))]
             if grid := _spread(rows):
                 _rebuild(table, grid, _header_height(rows))
             else:
-                _dissolve(table, "span")
+                dissolve(table, "span")
+        if table.tag == "table" and _has_listing(table):
+            _set_listings_apart(table)
 
 
 def _is_plain_grid(table: Element) -> bool:
@@ -47,42 +100,81 @@ def _is_plain_grid(table: Element) -> bool:
 
 def is_layout(table: Element) -> bool:
     """Whether a table only positions its content, so that its rows mean nothing."""
-    rows = _rows(table)
-    headed = any(cell.tag == "th" for row in rows[:2] for cell in _cells(row))
-    if all(len(_cells(row)) < 2 for row in rows):
+    rows = rows_of(table)
+    headed = any(cell.tag == "th" for row in rows[:2] for cell in cells_of(row))
+    if all(len(cells_of(row)) < 2 for row in rows):
         return not headed or table.select_one("table, pre") is not None
     if headed:
-        return False
+        return _is_note(rows)
     if table.attr("role") in ("presentation", "none") or table.select_one("table, h1, h2, article, nav"):
         return True
-    if any("\n" in listing.text.strip() for listing in table.iter_elements("pre")):
+    if _has_listing(table):
         return True
     return len(rows) == 1 and table.select_one("p, pre, div, ul, ol, br") is not None
 
 
-def _children(element: Element) -> list[Element]:
-    return [child for child in element if isinstance(child, Element)]
+def _is_note(rows: list[Element]) -> bool:
+    """A sign beside a title and the blocks under it."""
+    if [len(cells_of(row)) for row in rows[:3]] != [2, 1]:
+        return False
+    sign = cells_of(rows[0])[0]
+    return _span(sign, "rowspan") == 2 and not has_text(sign) and bool(rows[1].select_one("p + *, pre, li"))
 
 
-def _rows(table: Element) -> list[Element]:
+def _has_listing(element: Element) -> bool:
+    return any("\n" in listing.text.strip() for listing in element.iter_elements("pre"))
+
+
+def _set_listings_apart(table: Element) -> None:
+    """A row of Markdown is one line. So one with lines of code is written as blocks, under its headers."""
+    first, *rest = rows = rows_of(table)
+    headed = all(cell.tag == "th" or not has_text(cell) for cell in cells_of(first)) and not _has_listing(
+        first
+    )
+    labels = [short_text(cell, _MAX_LABEL) if headed else "" for cell in cells_of(first)]
+    repeats = headed and all(
+        label or not has_text(cell) for label, cell in zip(labels, cells_of(first), strict=True)
+    )
+    table.clear()
+    table.tag = "div"
+    for has_code, run in groupby(rest if repeats and rest else rows, _has_listing):
+        table.append(part := Element("div" if has_code else "table"))
+        if repeats and not has_code:
+            part.append(Element("tr", children=[Element("th", children=[Text(label)]) for label in labels]))
+        for row in run:
+            part.append(row)
+            if has_code:
+                _as_record(row, labels)
+
+
+def _as_record(row: Element, labels: list[str]) -> None:
+    row.tag = "div"
+    for cell, label in zip(cells_of(row), labels, strict=False):
+        cell.tag = "div"
+        if label and has_text(cell):
+            cell.insert(0, Text(" "))
+            cell.insert(0, Element("b", children=[Text(f"{label.rstrip(':')}:")]))
+
+
+def rows_of(table: Element) -> list[Element]:
     """In the order shown: the head first and the foot last."""
-    parts = sorted(_children(table), key=lambda part: (part.tag != "thead") + (part.tag == "tfoot"))
+    parts = sorted(children(table), key=lambda part: (part.tag != "thead") + (part.tag == "tfoot"))
     return [
-        row for part in parts for row in ([part] if part.tag == "tr" else _children(part)) if row.tag == "tr"
+        row for part in parts for row in ([part] if part.tag == "tr" else children(part)) if row.tag == "tr"
     ]
 
 
-def _cells(row: Element) -> list[Element]:
-    return [cell for cell in _children(row) if cell.tag in ("td", "th")]
+def cells_of(row: Element) -> list[Element]:
+    return [cell for cell in children(row) if cell.tag in ("td", "th")]
 
 
-def _dissolve(table: Element, cell_tag: str) -> None:
-    for row in _rows(table):
-        for cell in _cells(row):
+def dissolve(table: Element, cell_tag: str) -> None:
+    for row in rows_of(table):
+        for cell in cells_of(row):
             cell.tag = cell_tag
             cell.append(Text(" "))
         row.tag = "div"
-    for element in (*_children(table), table):
+    for element in (*children(table), table):
         element.tag = "div"
 
 
@@ -131,7 +223,7 @@ def _header_height(rows: _Rows) -> int:
 
 def _rebuild(table: Element, grid: _Grid, header_height: int) -> None:
     """A merged cell repeats in each of its rows, so that a row reads alone, but not in each column."""
-    for caption in (part for part in _children(table) if part.tag == "caption"):
+    for caption in (part for part in children(table) if part.tag == "caption"):
         caption.tag = "div"
         table.insert_before(caption)
     for heading in table.select(ANY_HEADING):

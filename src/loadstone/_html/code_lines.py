@@ -1,0 +1,204 @@
+"""Read a listing's lines as they are shown: without their numbers, and with a diff's signs."""
+
+import re
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from turbohtml import Element, Text
+
+from loadstone._html.hidden import HIDDEN, conceal
+from loadstone._html.nodes import children, name_words, parents, short_text
+from loadstone._html.visible import has_text
+
+# A line's stretches of text, each with its sign.
+_Line: TypeAlias = list[tuple[str, str]]
+
+GUTTER = (
+    "[class*=lineno i], [class*=linenum i], [class*=line-n], [class*=line_n], [class*=gutter i], "
+    "td:is([class*=-num], [class*=diff_], .gl), .ln, .lnt, .lnr, [data-line-number], .select-none, "
+    "[style*='user-select:none'], [style*='user-select: none']"
+)
+_NUMBERING = re.compile(r"\d[\d.:|\s]*+")
+_LINE_NAME = re.compile(r"(?:^|[-_]|(?<=[a-z])(?=L)|code)[Ll]ine(?:[-_]?(?:content|holder)s?|_\w{4,5})?$")
+_BLOCKS = ("div", "p", "li", "tr", "pre")
+_STRUCTURE = (
+    f"{', '.join(_BLOCKS)}, [class*=line i]:has(+ [class*=line i]), [data-line]:has(+ [data-line]), "
+    "code[class*=language-]:has(+ code)"
+)
+_CONTROLS = "button, script, style, svg, textarea"
+_UNSEEN = f"summary, .visually-hidden, .sr-only, :is({HIDDEN}):not([hidden=until-found])"
+
+_SIGN_DATA = ("data-diff", "data-diff-type", "data-code-marker")
+_MARKED = (
+    "ins, del, .ins, .del, [class*=diff], [class*=insert], [class*=delet], [class*=add], [class*=remov], "
+    + ", ".join(f"[{name}]" for name in _SIGN_DATA)
+)
+_SIGN_NAMES = {
+    "+": re.compile(r"\+|add(ed|edline|ition)?|ins(ert|erted)?|new|plus"),
+    "-": re.compile(r"[-−]|del(ete|eted|etedline|etion)?|minus|old|removed?|sub"),
+}
+# Other names on a word may be those of its syntax, as in "keyword new".
+_CHANGE_WORDS = frozenset({"diff", "addition", "deletion", "inserted", "deleted", "added", "removed"})
+
+# What the markup means is noted in the text, behind a NUL, which the parser never lets through.
+_BREAK, _SIGN, _END_OF_SIGN = "\0|", "\0{}", "\0."
+_TOKEN = re.compile(r"\0.|\n|[^\0\n]+")
+
+
+def is_line(element: Element) -> bool:
+    names = (element.attr("class") or "")[:500].split()
+    return any(map(_LINE_NAME.search, names)) or element.attr("data-line") is not None
+
+
+def is_gutter(element: Element) -> bool:
+    """Whether an element is named as the numbers of lines, and holds nothing else."""
+    return element.matches(GUTTER) and all(map(_NUMBERING.fullmatch, element.stripped_strings))
+
+
+def sign_of(element: Element) -> str:
+    """A plus for what a diff adds, a minus for what it removes, or nothing."""
+    if element.tag in ("ins", "del"):
+        return _named_sign(element.tag)
+    names = list(filter(None, map(element.attr, _SIGN_DATA)))
+    words = name_words(element.attr("class") or "")
+    if element.tag in (*_BLOCKS, "td") or not _CHANGE_WORDS.isdisjoint(words) or is_line(element):
+        names += words
+    return next(filter(None, map(_named_sign, names)), "")
+
+
+def _named_sign(name: str) -> str:
+    return next((sign for sign, names in _SIGN_NAMES.items() if names.fullmatch(name)), "")
+
+
+def write_lines(listing: Element) -> bool:
+    """Leave a `<pre>` with lines that end in line feeds. Returns whether they were given a diff's signs."""
+    if not listing.select_one(f"{GUTTER}, {_STRUCTURE}, {_MARKED}"):
+        return False
+    for gutter in filter(_is_number, listing.select(GUTTER)):
+        gutter.extract()
+    if not listing.select_one(f"{_STRUCTURE}, {_MARKED}"):
+        return False
+    # These are no part of the code. They are set after it, for the steps that remove them.
+    for unseen in listing.select(_UNSEEN):
+        conceal(unseen)
+    asides = [aside.extract() for aside in listing.select(f"{_CONTROLS}, .visually-hidden")]
+    listing.normalize()
+    _note_markup(listing)
+    lines = list(_lines(listing.text))
+    signed = _with_signs(lines)
+    listing.text = "\n".join(signed or map(_text, lines)).strip("\n")
+    listing.extend(asides)
+    return bool(signed)
+
+
+def _is_number(gutter: Element) -> bool:
+    """A line may carry its number as data, or be named for having one."""
+    if gutter.tag == "td":
+        return is_gutter(gutter)
+    if gutter.tag in ("code", "tr", "ol", "li") or not has_text(gutter) or not is_gutter(gutter):
+        return False
+    return not is_line(gutter) and gutter.attr("data-line-number") in (None, gutter.text.strip())
+
+
+def _note_markup(listing: Element) -> None:
+    parts, marked = listing.select(_STRUCTURE), listing.select(f"{_MARKED}, td, {', '.join(_BLOCKS)}")
+    lines = {part for part in parts if part.tag == "tr" or is_line(part)}
+    # A box within a line only lays out that line.
+    ends = [part for part in parts if part in lines or lines.isdisjoint(parents(part, 4))]
+    ends = [part for part in ends if _ends_line(part)]
+    blanks = [part for part in ends if (part in lines or part.tag == "li") and _is_blank(part)]
+    for part in parts:
+        if part.tag == "tr":
+            _note_sides(part)
+        if part.tag in _BLOCKS:
+            _drop_layout(part)
+    for part in ends:
+        part.insert_after(Text(_BREAK))
+        if part.tag in _BLOCKS and part.closest("tr") in (None, part):
+            part.insert_before(Text(_BREAK))
+    for part in blanks:
+        part.text = " "
+    for part in marked:
+        _note_sign(part, sign_of(part))
+    for line_break in listing.select("br"):
+        line_break.replace_with(Text("\n"))
+
+
+def _ends_line(part: Element) -> bool:
+    """A style sheet puts inline elements on lines of their own if no text stands between them."""
+    after = part.next_sibling
+    if part.tag in _BLOCKS or not isinstance(after, Element):
+        return part.tag in _BLOCKS
+    return part.tag == after.tag == "code" or (is_line(part) and is_line(after))
+
+
+def _is_blank(line: Element) -> bool:
+    return not has_text(line) and (line.tag == "tr" or not ("\n" in line.text or line.select_one("br")))
+
+
+def _drop_layout(block: Element) -> None:
+    """White space with a line feed beside a block only lays out the markup."""
+    for node in (block.previous_sibling, block.next_sibling):
+        if isinstance(node, Text) and "\n" in node.data and node.data.isspace():
+            node.extract()
+
+
+def _note_sides(row: Element) -> None:
+    """Each cell of code is a line, with any sign from the cell before. Two sides that agree are one line."""
+    cells, sign, shown = children(row), "", None
+    for cell in cells:
+        _drop_layout(cell)
+        if cell != cells[-1] and (mark := _named_sign(short_text(cell, 1))):
+            sign = mark
+            cell.clear()
+        elif not has_text(cell) or (cell.text == shown and not sign and not sign_of(cell)):
+            cell.clear()
+        else:
+            shown = cell.text
+            cell.insert_after(Text(_BREAK))
+            _note_sign(cell, sign)
+            sign = ""
+
+
+def _note_sign(part: Element, sign: str) -> None:
+    if sign:
+        part.insert(0, Text(_SIGN.format(sign)))
+        part.append(Text(_END_OF_SIGN))
+
+
+def _lines(noted: str) -> Iterator[_Line]:
+    """The sign of a whole line outranks those of its words."""
+    line: _Line = []
+    signs: list[str] = []
+    for token in _TOKEN.findall(noted):
+        if token == "\n" or (token == _BREAK and line):
+            yield line
+            line = []
+        elif token == _END_OF_SIGN:
+            del signs[-1:]
+        elif token[0] != "\0":
+            line.append((token, signs[0] if signs else ""))
+        elif token != _BREAK:
+            signs.append(token[1])
+    yield line
+
+
+def _text(line: _Line, without: str | None = None) -> str:
+    return "".join(piece for piece, sign in line if sign != without).rstrip()
+
+
+def _with_signs(lines: list[_Line]) -> list[str]:
+    """The lines as a unified diff, unless nothing is marked or the text has its signs already."""
+    marked = [(line, {sign for _, sign in line if sign}) for line in lines]
+    if all(_named_sign(_text(line).lstrip()[:1]) == sign for line, signs in marked for sign in signs):
+        return []
+    written = []
+    for line, signs in marked:
+        old, new = _text(line, without="+"), _text(line, without="-")
+        if not signs:
+            written.append(f" {old}".rstrip())
+        if "-" in signs:
+            written.append(f"-{old}")
+        if "+" in signs or (signs and new):
+            written.append(f"+{new}")
+    return written

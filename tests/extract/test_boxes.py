@@ -1,0 +1,55 @@
+"""A heading names only the text that it heads."""
+
+import pytest
+
+from loadstone._html import extract, main_content, parse_html
+from loadstone._options import ShapeOptions
+from loadstone._text import shape
+
+NOTE = "<h3 id=inner>Note</h3><p>Inside."
+
+
+def cited(html, word):
+    """The path and anchor of the section that has some word."""
+    page = parse_html(f"<main><h1>Beds</h1><h2 id=soil>Soil</h2><p>Before.</p>{html}</main>")
+    sections = shape([main_content(page, None)], ShapeOptions(by="section"))
+    (found,) = (section for section in sections if word in section.text)
+    return found.metadata["section_path"], found.metadata.get("anchor")
+
+
+BOXES = {
+    "a note": f"<div class=note>{NOTE}</div>",
+    "an aside": f"<article><aside>{NOTE}</aside></article>",
+    "an example": f"<div class=exampleblock><div class=content>{NOTE}</div></div>",
+    "a fold": "<details><summary><h3>Note</h3></summary>Inside.</details>",
+    "a box with a header": "<div class=card><div class=card-header><h2>Note</h2></div><p>Inside.</div>",
+}
+
+
+@pytest.mark.parametrize("box", BOXES.values(), ids=BOXES)
+def test_a_heading_ends_with_its_box(box):
+    assert cited(f"{box}<p>After.", "After") == ("Beds > Soil", "soil")
+    assert "\n> ##" in extract(f"<main><h1>Beds</h1>{box}<p>After.</main>")
+
+
+def test_a_note_is_cited_by_the_section_that_it_is_in():
+    assert cited(f"<div role=note>{NOTE}</div><h2>Water</h2><p>After.", "Inside") == ("Beds > Soil", "soil")
+
+
+def test_a_section_with_a_notes_name_keeps_its_anchor():
+    html = f"<div class=tip>{NOTE}</div><h3 id=own>Note</h3><p>After."
+    assert cited(html, "After") == ("Beds > Soil > Note", "own")
+
+
+def test_folds_that_follow_each_other_are_sections():
+    html = "".join(
+        f"<details><summary><h3>{name}</h3></summary>{name}s.</details>" for name in ("Pot", "Tub")
+    )
+    assert cited(html, "Pots.")[0] == "Beds > Soil > Pot"
+
+
+def test_members_in_a_list_are_sections():
+    html = (
+        "<ul><li><section><h3 id=dig>dig</h3><p>Turns it.</section><li><section><h3>sow</h3></section></ul>"
+    )
+    assert cited(html, "Turns") == ("Beds > Soil > dig", "dig")

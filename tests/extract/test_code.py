@@ -1,0 +1,176 @@
+"""Code keeps its lines and a diff its signs, however a highlighter wrote them."""
+
+import pytest
+
+from loadstone._html import extract, main_content, parse_html
+
+LINES = ("if dry:", "    water()", "", "rest()")
+CODE = "\n".join(LINES)
+
+
+def each(form, lines=LINES, between=""):
+    return between.join(form.format(line, n=n) for n, line in enumerate(lines, 1))
+
+
+def written(html):
+    return extract(f"<main>{html}</main>")
+
+
+def fence(code, language=""):
+    return f"```{language}\n{code}\n```"
+
+
+NUMBERS = "1\n2\n3\n4"
+LISTINGS = {
+    "a box for each line": "<div class=fragment>"
+    + each("<div class=line>{}</div>", between="\n  ")
+    + "</div>",
+    "numbered boxes": "<div class=fragment>"
+    + each("<div class=line><a id=l{n}></a><span class=lineno>  {n}</span>{}</div>")
+    + "</div>",
+    "an editor": "<div class=cm-editor><div class=cm-gutters aria-hidden=true>"
+    + each("<div>{n}</div>")
+    + "</div><div class=cm-content>"
+    + each("<div class=cm-line>{}<br></div>")
+    + "</div></div>",
+    "a pre for each line": "<div class=CodeMirror-code>"
+    + each("<div><div class=CodeMirror-linenumber>{n}</div><pre class=CodeMirror-line>{}</pre></div>")
+    + "</div>",
+    "lines named as code": "<div>" + each("<div class=codeLine_x7Qa>{}</div>") + "</div>",
+    "pasted from an editor": "<div style='font-family: monospace; white-space: pre'>"
+    + each("<div>{}<br></div>")
+    + "</div>",
+    "breaks in code": "<div><code>" + each("{}", between="<br>") + "</code></div>",
+    "code with no pre": f"<div><code>{CODE}</code></div>",
+    "boxes in a pre": "<pre>" + each("<div class=line>{}</div>", between="\n") + "</pre>",
+    "a gutter in each line": "<pre><code>"
+    + each("<div class=ec-line><div class=gutter><div class=ln>{n}</div></div><div class=code>{}</div></div>")
+    + "</code></pre>",
+    "spans shown as blocks": "<pre>" + each("<span class=line>{}</span>") + "</pre>",
+    "spans that end their lines": "<pre>"
+    + each("<span class=line><span class=ln>{n}</span><span class=cl>{}\n</span></span>")
+    + "</pre>",
+    "numbers that can't be selected": "<pre>"
+    + each("<span style='user-select:none'>{n}</span>{}\n")
+    + "</pre>",
+    "a list": "<pre><ol class=linenums>" + each("<li>{}</li>") + "</ol></pre>",
+    "rows numbered by data": "<table>"
+    + each("<tr>\n <td class=blob-num data-line-number={n}></td>\n <td class=blob-code>{}</td>\n</tr>\n")
+    + "</table>",
+    "rows without names": "<table>" + each("<tr><td>{n}<td><pre>{}</pre>") + "</table>",
+    "rows in a pre": "<pre><code><table>"
+    + each("<tr><td class=hljs-ln-numbers><div data-line-number={n}></div><td class=hljs-ln-code>{}")
+    + "</table></code></pre>",
+    "columns of boxes": "<div class=syntaxhighlighter><table><tr><td class=gutter>"
+    + each("<div class='line number{n}'>{n}</div>")
+    + "<td class=code><div class=container>"
+    + each("<div class='line number{n}'><code>{}</code></div>")
+    + "</div></table></div>",
+    "columns without names": f"<table><tr><td><pre>{NUMBERS}</pre><td><pre>{CODE}</pre></table>",
+    "columns in a pre": f"<pre><code><table><tr><td class=rouge-gutter><pre>{NUMBERS}</pre>"
+    f"<td class=rouge-code><pre>{CODE}\n</pre></table></code></pre>",
+    "numbers after": f"<div><pre>{CODE}</pre><div aria-hidden=true>{each('<i>{n}</i><br>')}</div></div>",
+    "numbers before": f"<div><div>{each('<div>{n}</div>')}</div><div><pre>{CODE}</pre></div></div>",
+    "numbers in a pre of their own": f"<div><pre class=line-numbers>{NUMBERS}</pre><pre>{CODE}</pre></div>",
+    "a folded stretch": "<pre><details><summary>2 more lines</summary>"
+    + each("<div class=line>{}</div>", LINES[:2])
+    + "</details>"
+    + each("<div class=line>{}</div>", LINES[2:])
+    + "</pre>",
+    "tooltips after": "<div class=fragment>"
+    + each("<div class=line>{}</div>")
+    + "<div class=ttc><div class=ttname>water</div><div>Opens the valve.</div></div></div>",
+    "a tooltip within": "<pre>"
+    + CODE.replace("dry", "<span>dry<span role=tooltip><div>bool</div></span></span>")
+    + "</pre>",
+}
+
+
+@pytest.mark.parametrize("html", LISTINGS.values(), ids=LISTINGS)
+def test_a_listing_is_its_lines(html):
+    assert written(f"<p>So:</p>{html}") == f"So:\n\n{fence(CODE)}"
+    assert main_content(parse_html(f"<main>{html}</main>"), None, select="main").text == fence(CODE)
+
+
+TITLED = {
+    "in the table": "<div class=language-py><table><tr><th colspan=2>bed.py<tr><td class=linenos><div>"
+    f"<pre>{NUMBERS}</pre></div><td class=code><div><pre>{CODE}</pre></div></table></div>",
+    "above the rows": "<div class=language-py><table><caption>bed.py</caption>"
+    + each("<tr><td class=lineno>{n}<td class=code>{}")
+    + "</table></div>",
+    "beside the lines": "<div class='code-block language-py'><div class=title>bed.py</div>"
+    + each("<div class=line>{}</div>")
+    + "</div>",
+    "with a label for the language": f"<p>bed.py<div class=language-py><span class=lang>py</span><pre>{CODE}",
+}
+
+
+@pytest.mark.parametrize("html", TITLED.values(), ids=TITLED)
+def test_a_title_stays_above_its_code(html):
+    assert written(html) == f"bed.py\n\n{fence(CODE, 'py')}"
+
+
+DIFFS = {
+    "classes": "<pre><span class=line>a</span>\n<span class='line diff remove'>b = 1</span>\n"
+    "<span class='line diff add'>b = 2</span></pre>",
+    "boxes": "<pre><code class=language-py><div>a</div><div class=del>b = 1</div><div class=ins>b = 2</div>",
+    "elements": "<pre>a\n<del>b = 1\n</del><ins>b = 2</ins></pre>",
+    "words": "<pre>a\nb = <del>1</del><ins>2</ins></pre>",
+    "data": "<pre>a\n<span data-diff=remove>b = 1</span>\n<span data-diff=+>b = 2</span></pre>",
+    "signs in the text": "<pre class=language-diff> a\n<span class=hljs-deletion>-b = 1</span>\n"
+    "<span class=inserted><span class='prefix inserted'>+</span><span class=line>b = 2</span></span></pre>",
+    "rows": "<table><tr><td class=blob-num>1<td class=blob-num>1<td class=blob-code>a"
+    "<tr><td class=blob-num>2<td class=blob-num><td class='blob-code blob-code-deletion'>b = 1"
+    "<tr><td class=blob-num><td class=blob-num>2<td class=blob-code><span data-code-marker=+>b = 2</table>",
+    "a column of signs": "<table><tr><td class=lineno>1<td><td class=code>a<tr><td class=lineno>2<td>-"
+    "<td class=code>b = 1<tr><td class=lineno>2<td>+<td class=code>b = 2</table>",
+    "side by side": "<table><tr><td class=diff-marker><td class=diff-context><div>a</div>"
+    "<td class=diff-marker><td class=diff-context><div>a</div>"
+    "<tr><td class=diff-marker><td class=diff-deletedline><div>b = <del>1</del></div>"
+    "<td class=diff-marker><td class=diff-addedline><div>b = <ins>2</ins></div></table>",
+}
+
+
+@pytest.mark.parametrize("html", DIFFS.values(), ids=DIFFS)
+def test_a_diff_keeps_its_signs(html):
+    assert written(html) == fence(" a\n-b = 1\n+b = 2", "diff")
+
+
+UNCHANGED = {
+    "verse": ("<div class=line-block><div class=line>Rain,</div><div class=line>rain</div>", "Rain,\n\nrain"),
+    "output that counts": ("<pre>a\nb</pre><pre>1\n2</pre>", fence("a\nb") + "\n\n" + fence("1\n2")),
+    "numbers in code": ("<pre><span class=hl-num>1</span> a\n<i class=mi>2</i> b</pre>", fence("1 a\n2 b")),
+    "a line that is a number": ("<pre><span data-line-number=1>42</span></pre>", fence("42")),
+    "names of syntax": ("<pre><span class='keyword del'>del</span> a<sub>1</sub></pre>", fence("del a1")),
+    "numbered steps": (
+        "<table><tr><td class=step-num>1<td>Run <code>a</code><tr><td class=step-num>2<td>Wait</table>",
+        "| 1 | Run `a` |\n| --- | --- |\n| 2 | Wait |",
+    ),
+    "code wrapped in a sentence": ("<p>Run <code>a\nb</code> now", "Run `a b` now"),
+}
+
+
+@pytest.mark.parametrize(("html", "expected"), UNCHANGED.values(), ids=UNCHANGED)
+def test_what_only_looks_like_highlighting_is_left(html, expected):
+    assert written(html) == expected
+
+
+def test_two_versions_in_one_block_do_not_share_a_line():
+    html = "<pre><code class=language-js>import a</code><code class=language-js>require(a)</code></pre>"
+    assert written(html) == fence("import a\nrequire(a)", "js")
+
+
+def test_a_row_with_lines_of_code_is_written_under_its_headers():
+    html = f"<table><tr><th>Rule<th>Use<tr><td>Off<td><pre>x</pre><tr><td>Dry<td><pre>{CODE}</pre>"
+    html += "<tr><td>On<td>y"
+    head = "| Rule | Use |\n| --- | --- |\n"
+    assert written(html).split("\n\n**", 2) == [
+        f"{head}| Off | `x` |",
+        "Rule:** Dry",
+        f"Use:**\n\n{fence(CODE)}\n\n{head}| On | y |",
+    ]
+
+
+def test_a_note_laid_out_as_a_table_keeps_its_code():
+    html = "<table><tr><td rowspan=2><img src=tip.png><th>Tip<tr><td><p>Try:<pre>ls</pre></table>"
+    assert written(html) == f"Tip\n\nTry:\n\n{fence('ls')}"
