@@ -39,6 +39,14 @@ class PageSignals:
     maybe_shell: bool = False
     login_form: bool = False
     challenge: bool = False
+    # It shows a form that asks for a password, a user's name or an address.
+    account_form: bool = False
+    # The targets, as written, of its links that say "Log in", "Edit" or the like.
+    login_links: list[str] = field(default_factory=list)
+    # It has nothing but a demand for consent to cookies.
+    consent: bool = False
+    # It has a list whose rest only a script can bring.
+    more_rows: bool = False
     # The site gives this same page for URLs that can't exist.
     catch_all: bool = False
 

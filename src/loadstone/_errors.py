@@ -56,7 +56,7 @@ _TABLE = {
     Reason(Outcome.SKIPPED, Evidence.UNLISTED): """
         out-of-scope unlisted not-a-document sitemap not-a-sitemap lock-file link-leaves-folder link-to-folder
         link-loop""",
-    Reason(Outcome.SKIPPED, Evidence.NONE): "login-page",
+    Reason(Outcome.SKIPPED, Evidence.NONE): "login-page consent-page",
     Reason(Outcome.MISSING, Evidence.ABSENT): "deleted",
     Reason(Outcome.MISSING, Evidence.ABSENT, "missing"): "http-410 broken-link",
     Reason(Outcome.MISSING, Evidence.SUSPECTED, "missing"): "http-404 soft-404 empty-folder unavailable",

@@ -111,6 +111,9 @@ class NetOptions:
     max_size: int = _option(100 * 10**6, read.size, "SIZE", "The largest download, after decompression.")
     wait_for: str | None = _option(None, read.selector, "CSS", "In the browser, wait for this element.")
     wait: float = _option(0.0, read.seconds, "SECONDS", "In the browser, wait at least this long.")
+    max_batches: int = _option(
+        100, read.whole(0), "N", "Scroll or press 'Load more' until a page has grown N times; 0: never."
+    )
     browser: str | None = _option(None, read.text, "PATH", "The Chromium or Chrome to run.")
     browser_arg: tuple[str, ...] = _option((), read.texts, "ARG", "Pass this argument to the browser.")
 

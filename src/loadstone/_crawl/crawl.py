@@ -5,7 +5,7 @@ from collections import Counter
 
 from loadstone import _urls
 from loadstone._content import Content, Result
-from loadstone._crawl import error_pages, sitemaps, traps
+from loadstone._crawl import error_pages, login_links, sitemaps, traps
 from loadstone._crawl.boilerplate import BoilerplateFilter
 from loadstone._crawl.duplicates import Duplicates, plainer_forms
 from loadstone._crawl.parsing import main_text
@@ -177,6 +177,14 @@ def _link(page: Input, url: str, *, hops: int = 1, problem: Problem | None = Non
     return Input(url, depth=page.depth + hops, found_on=page.key, problem=problem, source=page.source)
 
 
+def _links_to(urls: list[str], page: Input, content: Content) -> list[Input]:
+    logins = login_links.labelled_as_login(content)
+    return [
+        dataclasses.replace(_link(page, url), data={"login": True}) if url in logins else _link(page, url)
+        for url in urls
+    ]
+
+
 def _noindex() -> Problem:
     return Skipped("noindex", "The page asks not to be indexed. On your own site, pass --ignore-robots.")
 
@@ -238,8 +246,8 @@ class _Links:
             self._renew(item.key)
             # A list with the same words on every page is no trap while it leads to new pages.
             self._renew(item.found_on or item.key)
-        for url in fresh:
-            self._meet(_link(item, url), suspect=not news)
+        for link in _links_to(fresh, item, content):
+            self._meet(link, suspect=not news)
 
     def _renew(self, url: str) -> None:
         if self._traps.renew(shape := traps.shape_of(url)):
@@ -249,9 +257,7 @@ class _Links:
         seed, url = self._choose_seed(link), link.key
         clean = link.key if seed.options.keep_duplicates else self._duplicates.cleaned(link.key)
         if not link.problem and clean != link.key:
-            self._meet(
-                Input(clean, depth=link.depth, found_on=link.found_on, source=link.source), suspect=suspect
-            )
+            self._meet(dataclasses.replace(link, key=clean), suspect=suspect)
             link.problem = Duplicate("tracking", f"Without its tracking or session parameters it is {clean}")
         seed.keyed(link)
         shape = traps.shape_of(link.key) if suspect and not link.problem else ""
@@ -287,13 +293,14 @@ class _Links:
         seed = self._seeds[item.source]
         if not seed.scope_is_settled:
             return []
-        fresh = (url for url in content.web.links if url not in self._settled)
+        fresh = [url for url in content.web.links if url not in self._settled]
         return [
-            _link(item, url)
-            for url in fresh
-            if self._duplicates.cleaned(url) == url == seed.key_of(url)
-            and not seed.refusal(url, item.depth + 1)
-            and not self._frontier.has(url)
+            link
+            for link in _links_to(fresh, item, content)
+            if self._duplicates.cleaned(link.key) == link.key == seed.key_of(link.key)
+            and not seed.refusal(link.key, link.depth)
+            and not self._frontier.has(link.key)
+            and not login_links.kind_of(link)  # the first in the order must answer for its kind
         ]
 
     def advise(self) -> None:

@@ -47,8 +47,17 @@ def login_required() -> Problem:
     return Failed("login-required", "The site asks for a login. Pass a session with --header 'Cookie: ...'.")
 
 
+def login_page() -> Problem:
+    return Skipped("login-page", "It is the site's own form for logging in, signing up or editing.")
+
+
 def is_login_url(url: str) -> bool:
     return _LOGIN_URL.search(_urls.path(url)) is not None
+
+
+def leads_back(final: str, asked: str) -> bool:
+    """Whether the URL that a redirect led to holds the way back."""
+    return (_urls.file_name(asked) or _urls.path(asked)) in unquote(_urls.query(final))
 
 
 def wall(content: Content, asked: str) -> Problem | None:
@@ -58,10 +67,11 @@ def wall(content: Content, asked: str) -> Problem | None:
     text = plain_text(content) if page.size < SHORT else ""
     if page.size < SHORT and _is_challenge(page, text):
         return blocked()
-    if is_login_url(asked):
-        is_form = page.login_form and (page.size < NOTICE or _asks_for_login(page, text))
-        return Skipped("login-page", "It is the site's own login form.") if is_form else None
     final = content.web.url or asked
+    # A manual's page on SSO has such a URL too, and a wall before it holds the way back.
+    if is_login_url(asked) and not (final != asked and leads_back(final, asked)):
+        is_form = page.login_form and (page.size < NOTICE or _asks_for_login(page, text))
+        return login_page() if is_form else None
     is_wall = _asks_for_login(page, text) or (final != asked and _leads_to_login(page, text, asked, final))
     return login_required() if is_wall else None
 
@@ -92,12 +102,14 @@ def _asks_for_login(page: PageSignals, text: str) -> bool:
 
 def _leads_to_login(page: PageSignals, text: str, asked: str, final: str) -> bool:
     """A wall is called "login", or its URL holds the way back. A manual's page on SSO may have moved too."""
-    leads_back = (_urls.file_name(asked) or _urls.path(asked)) in unquote(_urls.query(final))
+    has_way_back = leads_back(final, asked)
     if page.login_form:
-        return is_login_url(final) or leads_back or is_titled(phrases.LOGIN_TITLE, page, text)
+        return is_login_url(final) or has_way_back or is_titled(phrases.LOGIN_TITLE, page, text)
     if page.size >= NOTICE:
         return False
-    return is_login_url(final) + leads_back + (page.shell or is_titled(phrases.LOGIN_TITLE, page, text)) >= 2
+    return (
+        is_login_url(final) + has_way_back + (page.shell or is_titled(phrases.LOGIN_TITLE, page, text)) >= 2
+    )
 
 
 def soft_404() -> Problem:

@@ -29,6 +29,8 @@ Permit: TypeAlias = Callable[[Request], Awaitable[None]]
 
 # A page with more text than this is content, even if it also sends the reader on.
 _STUB = 500
+# A page that keeps less of its text in the browser has broken there.
+_MOST_OF_IT = 0.8
 # Seconds after which a 304 is no longer taken on trust, since it hides a change of headers or an older file.
 _REFETCH_AFTER = 30 * 24 * 3600
 _MEDIA = ("audio/", "video/", "font/")
@@ -132,20 +134,36 @@ class PageReader:
             return await self._with_api(content, answer.body), None
         is_needed = page.shell or self._must_render(content.web.url or "")
         if not (is_needed or page.maybe_shell):
-            return content, None
+            has_more = page.more_rows and self._policy.grows_lists
+            return await self._with_all_rows(content, page, response) if has_more else content, None
         try:
             rendered = await self._render(content.web.url or response.url, response)
         except NoBrowser as problem:
-            content.warnings.append(self._policy.without_browser(problem, is_needed=is_needed))
-            # So that the next sync tries again.
-            content.content_hash, content.validators = hash_of(content.content_hash), {}
-            return content, None
+            return _unfinished(content, self._policy.without_browser(problem, is_needed=is_needed)), None
         if rendered.leaves_for:
             web = dataclasses.replace(content.web, signals=PageSignals(refresh=rendered.leaves_for))
             return dataclasses.replace(content, parts=(), web=web), rendered
         if rendered.api_spec and not self._options.raw:
             return await self._with_api(content, rendered.api_spec), rendered
         return await self._read_rendered(content.web, rendered), rendered
+
+    async def _with_all_rows(self, static: Content, page: PageSignals, response: Response) -> Content:
+        """The page needs no browser for what it has, so it loses nothing if that fails."""
+        warning = "A script can load more of this page's list."
+        if self._options.render == "never" or not self._options.max_batches:
+            option = "--render never" if self._options.max_batches else "--max-batches 0"
+            return _unfinished(static, f"{warning} Leave out {option}.")
+        try:
+            rendered = await self._render(response.url, response)
+            grown = await self._read_rendered(static.web, rendered)
+        except Failed as problem:
+            return _unfinished(static, f"{warning} {problem.detail}")
+        size = grown.web.signals.size if grown.web.signals else 0
+        if size < page.size * _MOST_OF_IT or (size <= page.size and rendered.trouble):
+            why = rendered.trouble or "it showed less"
+            return _unfinished(static, f"{warning} In the browser, {why}. Check that, or try --wait.")
+        grown.web.links = list(dict.fromkeys(static.web.links + grown.web.links))
+        return grown
 
     async def _with_api(self, viewer: Content, spec: bytes) -> Content:
         content = await self._executor.parse(File("", spec, self._options, kind="yaml", reader=read_openapi))
@@ -164,8 +182,11 @@ class PageReader:
         fetcher, pace = self._fetcher, self._fetcher.pace(url)
         share = min(max(pace.most // 4, _FEWEST_CONNECTIONS), _MOST_CONNECTIONS, pace.most)
         cookies = fetcher.cookies.for_url(url)
+        grows = self._policy.grows_lists and self._options.max_batches > 0
         async with pace.turn(connections=share):
-            visit = Visit(response, fetcher.access, cookies, _urls.route(url), share, is_openapi)
+            visit = Visit(
+                response, fetcher.access, cookies, _urls.route(url), share, is_openapi, grows, pace.delay
+            )
             return await self._executor.render(visit)
 
     async def _read_rendered(self, static: Web, rendered: Rendered) -> Content:
@@ -193,6 +214,13 @@ class PageReader:
         return content
 
 
+def _unfinished(content: Content, warning: str) -> Content:
+    """Its scripts were not run, and the next sync is to try again."""
+    content.warnings.append(warning)
+    content.content_hash, content.validators = hash_of(content.content_hash), {}
+    return content
+
+
 def _filled(blank: File, response: Response) -> File:
     """The answer as a file, with the blank one's options and reader."""
     charset, media_type = blank.options.encoding or response.charset, response.media_type or None
@@ -205,7 +233,7 @@ async def _parse_there(blank: File, response: Response, executor: Executor) -> N
     if response.ok and not has_added_parser(file := _filled(blank, response)):
         response.result = await executor.parse(file)
         page = response.result.web.signals
-        if not (page and (page.shell or page.maybe_shell)):
+        if not (page and (page.shell or page.maybe_shell or page.more_rows)):
             response.body = b""
 
 

@@ -130,6 +130,23 @@ HINT_OF_LOGIN = _any(
     r"ログイン|登录|登入|로그인",
 )
 
+CONSENT_DEMAND = _sentence(
+    r"(?:we|this (?:web)?site)(?:,? and our (?:\S+ )?partners,?)? (?:uses?|stores?|sets?"
+    r"|would like to (?:use|set)) .{0,40}cookies|(?:accept|allow) (?:\w+ )?cookies to (?:continue|read|view)",
+    r"(?:wir|diese (?:web)?se?ite)(?: und unsere \S+)? (?:verwende|nutze|setze|nutz)[nt] .{0,60}cookies",
+    r"(?:nous(?: et nos \S+)? utilisons|ce site utilise) .{0,40}(?:cookies|traceurs)",
+    r"(?:(?:nosotros y nuestros socios )?u(?:tiliz|s)amos"
+    r"|(?:noi e i nostri partner )?u(?:tilizz|s)iamo) .{0,40}cookie",
+    r"(?:wij|we)(?: en onze \S+)? gebruiken .{0,40}cookies|мы используем .{0,40}(?:cookie|куки)",
+)
+COOKIE_POLICY_TITLE = _title(
+    r"(?:our |\w+ (?:and|&) )?(?:cookies?|privacy)(?: (?:and|&) \w+)?[- ](?:policy|statement|declaration)",
+    r"(?:about|how we use|(?:our )?use of) cookies(?: on .{1,30})?|cookies on .{1,30}",
+    r"cookie-?(?:richtlinie|erklärung|beleid|verklaring|policy)|datenschutz(?:erklärung|hinweise)",
+    r"(?:politique|pol[ií]tica|informativa|polityka|политика) .{0,30}(?:cookies?|confidentialité|privac\w+)",
+    r"(?:cookie|クッキー|プライバシー) ?(?:ポリシー|政策)",
+)
+
 # A listing or a calendar with nothing in it.
 NOTHING_HERE = _any(
     r"\b(?:no|0) (?:\w+ )?(?:event|result|entr|item|post|booking|appointment|match|record|article|product)"

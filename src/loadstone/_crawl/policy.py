@@ -2,7 +2,7 @@
 
 from loadstone import _urls
 from loadstone._content import Content
-from loadstone._crawl import error_pages
+from loadstone._crawl import consent_walls, error_pages
 from loadstone._crawl.parsing import read_answer
 from loadstone._crawl.scope import Scope
 from loadstone._errors import Failed, Problem, Skipped
@@ -35,6 +35,8 @@ class CrawlPolicy:
     merges_redirects = True
     # Whether to parse an answer. If not, `finish` alone finds its text and links.
     parses = True
+    # Whether to scroll a page and press "Load more", which may take a browser.
+    grows_lists = True
 
     def adjust(self, request: Request) -> None:
         """Change any request before it is sent."""
@@ -78,6 +80,7 @@ class DropInPolicy(CrawlPolicy):
 
     # What to do about a page whose scripts were not run.
     advice_on_shells = ""
+    grows_lists = False
     logins = ("login-required", "login-page")
 
     def __init__(self, *, checks: bool) -> None:
@@ -109,6 +112,8 @@ class DropInPolicy(CrawlPolicy):
                 content.problem or self._shell(content, rendered) or _notice(content, response.url)
             )
             return
+        if wall := consent_walls.wall(content, response.url):
+            content.warnings.append(str(wall))
         if error := response.problem():
             content.warnings.insert(0, f"It is an error page ({error.reason}).")
         if content.problem and content.problem.reason == "empty-shell":
@@ -137,7 +142,9 @@ def error_in(response: Response, asked: str) -> Problem | None:
         content = read_answer(file, ignore_robots=True)
         content.web.url = url
         asked = _urls.resolve(asked) or url
-        problem = error_pages.wall(content, asked) or _notice(content, asked)
+        problem = (
+            error_pages.wall(content, asked) or consent_walls.wall(content, asked) or _notice(content, asked)
+        )
     except Problem:  # what can't be parsed is for the caller to judge
         return None
     return None if isinstance(problem, Skipped) else problem  # a login form that was named is wanted

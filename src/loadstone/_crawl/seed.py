@@ -4,7 +4,8 @@ import dataclasses
 
 from loadstone import _urls
 from loadstone._content import Content
-from loadstone._crawl import error_pages
+from loadstone._crawl import consent_walls, error_pages
+from loadstone._crawl.login_links import LoginLinks
 from loadstone._crawl.pages import PageReader
 from loadstone._crawl.policy import CrawlPolicy
 from loadstone._crawl.scope import Scope, default_prefix, prefixes_from, surest_prefix
@@ -28,6 +29,7 @@ class Seed:
         named = prefixes_from(self.options.scope, start)
         self.scope = Scope(named or [surest_prefix(start)], self.options)
         self.scope_is_settled = False
+        self._login_links = LoginLinks()
         home = _urls.with_upgrade(start) | policy.trusted
         self._access = Access(self.options, home, home.union(*map(_urls.with_upgrade, named)), policy.adjust)
 
@@ -66,6 +68,12 @@ class Seed:
         self.policy.landed(url)
 
     async def read(self, item: Input, previous: Content | None) -> Content:
+        """A page that was named, or has been read before, is content whatever its link looks like."""
+        if item.key == self.url or (previous and not previous.problem):
+            return await self._read(item, previous)
+        return await self._login_links.read(item, lambda: self._read(item, previous))
+
+    async def _read(self, item: Input, previous: Content | None) -> Content:
         moved = None
 
         async def permit(request: Request) -> None:
@@ -76,9 +84,7 @@ class Seed:
                     raise problem
                 await self.obey_robots(request)
             except Skipped as refusal:
-                raise (
-                    refusal if moved is None else _refused_redirect(item.key, request.url, refusal)
-                ) from None
+                raise (refusal if moved is None else _refused_redirect(item.key, request, refusal)) from None
 
         address = self._address if item.key == self.url else item.data.get("url", item.key)
         try:
@@ -88,6 +94,8 @@ class Seed:
         final = content.web.url or address
         key = item.key if final == address else self.key_of(final)
         content.web.key = key if key != final else None
+        if self.policy.probes and (wall := consent_walls.wall(content, address)):
+            raise wall
         if self.policy.probes and content is not previous and not isinstance(content.problem, Failed):
             await self._check_it_exists(item, address, content)
             if notice := error_pages.error_notice(content, address):
@@ -138,7 +146,11 @@ class Seed:
             content.web.signals.catch_all = catch_all.home != address
 
 
-def _refused_redirect(url: str, target: str, refusal: Problem) -> Problem:
-    if error_pages.is_login_url(target) and not error_pages.is_login_url(url):
+def _refused_redirect(url: str, request: Request, refusal: Problem) -> Problem:
+    target = request.url
+    if consent_walls.is_detour(url, target, is_permanent=bool(request.moved)):
+        return consent_walls.consent_required()
+    is_own_login = error_pages.is_login_url(url) and not error_pages.leads_back(target, url)
+    if error_pages.is_login_url(target) and not is_own_login:
         return error_pages.login_required()
     return Skipped(refusal.reason, f"It redirects to {target}. {refusal.detail}")

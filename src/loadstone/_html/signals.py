@@ -1,25 +1,19 @@
-"""Signs in a page's markup that it is not what a reader came for: a shell, a login form, a challenge."""
+"""Signs in a page's markup that it is not what a reader came for: a shell, a login form, a wall."""
 
 import re
-from collections.abc import Iterator
 from itertools import takewhile
 
 from turbohtml import Document, Element, Node, Text
 
 from loadstone._content import PageSignals
+from loadstone._html.consent import demands_consent
+from loadstone._html.controls import Purpose, controls_by_purpose, sentinels
+from loadstone._html.lists import has_more_rows
+from loadstone._html.own_text import id_and_class, is_on_show, own_passages, walk
 
 # Past this many characters of its own text, a page is content whatever else it holds.
 _SHORT = 600
-_FURNITURE_TAGS = {"nav", "footer", "aside", "dialog"}
-_UNSEEN_TAGS = {"script", "style", "noscript", "template", "svg", "select", "button", "head"}
-_FURNITURE_ROLES = {"navigation", "banner", "contentinfo", "complementary", "dialog", "search"}
-_FURNITURE_NAME = re.compile(
-    r"(site|page|main|top|global)?[-_]?(nav|navbar|navigation|menu|header|footer|sidebar|cookies?|consent)"
-    r"([-_]?(bar|banner|notice))?",
-    re.I,
-)
 _CONTAINERS = {"div", "main", "section", "article", "ul", "tbody", "p", "span"}
-_HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 _MOUNT_NAME = re.compile(
     r"(^|[-_ ])(root|app|application|mount|spa|next|nuxt|gatsby|svelte|react|vue)($|[-_ ])", re.I
 )
@@ -27,7 +21,6 @@ _CONTENT_NAME = re.compile(
     r"content|main|view|page|article|results?|outlet|container|loading|spinner|skeleton", re.I
 )
 _WIDGET_NAME = re.compile(r"modal|toast|portal|overlay|icon|share|cookie|consent|chat|\bads?\b", re.I)
-_CLOSED_NAME = re.compile(r"(?:^| )(?:modal|dropdown(?:-menu)?|popup|hidden|d-none)(?: |$)", re.I)
 _APP_ROOTS = "#root, #app, #__next, #__nuxt, app-root, main"
 # A notice to wait or to turn scripts on; not a short sentence about loading or JavaScript.
 _WAITING = re.compile(
@@ -53,6 +46,9 @@ _CHALLENGE_MARKUP = (
 _MEDIA = "video, audio, iframe, frame, embed, object, form, a[href]"
 _CAPTCHA = ".g-recaptcha, .h-captcha, .cf-turnstile"
 _FIELD = "textarea, input[type=email], input[type=text], input:not([type])"
+_ACCOUNT_FIELD = (
+    "form input:is([type=email i], [name*=mail i], [name*=user i], [name*=login i]):not([type=hidden i])"
+)
 _API_VIEWER = (
     "redoc, rapi-doc, #swagger-ui, #redoc-container, script[src*='swagger-ui'], script[src*='redoc.']"
 )
@@ -62,14 +58,22 @@ _SPEC_IN_SCRIPT = re.compile(
 
 
 def find_signals(tree: Document) -> PageSignals:
+    controls = controls_by_purpose(tree)
     page = PageSignals(
-        login_form=any(_is_on_show(field, tree) for field in tree.select("input[type=password i]"))
+        login_form=_shows(tree, "input[type=password i]"),
+        login_links=list(
+            dict.fromkeys(filter(None, (link.attr("href") for link in controls[Purpose.LOGIN])))
+        ),
+        consent=demands_consent(tree, controls[Purpose.CONSENT]),
+        more_rows=has_more_rows(tree, controls[Purpose.MORE] + sentinels(tree)),
     )
-    passages = _own_passages(tree)
+    page.account_form = page.login_form
+    passages = own_passages(tree, _SHORT)
     if sum(len(text) for text, _ in passages) > _SHORT:
         page.maybe_shell = not any(is_heading for _, is_heading in passages) and _frames_an_empty_app(tree)
         return page
-    captcha = any(_is_on_show(box, tree) for box in tree.select(_CAPTCHA))
+    page.account_form |= _shows(tree, _ACCOUNT_FIELD)
+    captcha = _shows(tree, _CAPTCHA)
     page.challenge = (captcha and not tree.select_one(_FIELD)) or tree.select_one(
         _CHALLENGE_MARKUP
     ) is not None
@@ -77,6 +81,12 @@ def find_signals(tree: Document) -> PageSignals:
     if scripts or tree.select_one("body[onload]"):
         _judge_shell(page, tree, passages, scripts)
     return page
+
+
+def _shows(tree: Document, selector: str) -> bool:
+    controls = tree.select(selector)
+    main = tree.select_one("main:has(p)") if controls else None
+    return any(is_on_show(control, main) for control in controls)
 
 
 def _frames_an_empty_app(tree: Document) -> bool:
@@ -105,7 +115,7 @@ def _judge_shell(
         waiting = True
     words = {*re.findall(r"[\w-]+", code), *re.findall(r"""(?<=["'])\.[\w-]+""", code)}
     # Search results wait for a query instead.
-    empty = [element for element in _empty_elements(tree) if "search" not in _names(element).lower()]
+    empty = [element for element in _empty_elements(tree) if "search" not in id_and_class(element).lower()]
     if real:
         empty = [element for element in empty if not _is_widget(element)]
     expects_more = any(_is_mount(element, words) for element in empty)
@@ -117,52 +127,10 @@ def _judge_shell(
     page.maybe_shell = not page.shell and (expects_more or is_bare or leaves or len(real) < len(body))
 
 
-def _own_passages(tree: Document) -> list[tuple[str, bool]]:
-    """The text outside menus and footers, each with whether it is a heading, until there is plenty."""
-    passages: list[tuple[str, bool]] = []
-    size = 0
-    for node, in_heading in _walk(tree):
-        if isinstance(node, Text) and (text := " ".join(node.data.split())):
-            passages.append((text, in_heading))
-            size += len(text)
-            if size > _SHORT:
-                break
-    return passages
-
-
-def _walk(tree: Document) -> Iterator[tuple[Node, bool]]:
-    stack: list[tuple[Iterator[Node], bool]] = [(iter(tree), False)]
-    while stack:
-        children, in_heading = stack[-1]
-        node = next(children, None)
-        if node is None:
-            stack.pop()
-        elif not isinstance(node, Element):
-            yield node, in_heading
-        elif node.tag not in _UNSEEN_TAGS and not _is_furniture(node):
-            yield node, in_heading
-            stack.append((iter(node), in_heading or node.tag in _HEADINGS))
-            if node.shadow_root is not None:
-                stack.append((iter(node.shadow_root), in_heading))
-
-
-def _is_furniture(element: Element) -> bool:
-    if element.tag in _FURNITURE_TAGS or element.attr("role") in _FURNITURE_ROLES:
-        return True
-    if element.tag == "header":
-        return element.closest("main, article") is None
-    named = element.tag in ("div", "ul") and any(map(_FURNITURE_NAME.fullmatch, _names(element).split()))
-    return named and element.select_one("main, article") is None
-
-
-def _names(element: Element) -> str:
-    return f"{element.attr('id') or ''} {element.attr('class') or ''}"
-
-
 def _empty_elements(tree: Document) -> list[Element]:
     """Containers that hold nothing to read or see, but perhaps a notice to wait."""
     containers, filled = [], set[Node]()
-    for node, _ in _walk(tree):
+    for node, _ in walk(tree):
         if isinstance(node, Element) and (node.tag in _CONTAINERS or "-" in node.tag):
             containers.append(node)
         elif _is_content(node):
@@ -180,7 +148,7 @@ def _is_content(node: Node) -> bool:
 
 def _is_mount(element: Element, words_in_scripts: set[str]) -> bool:
     """Whether an empty element looks meant for a script to fill."""
-    names = _names(element)
+    names = id_and_class(element)
     return (
         element.tag in ("main", "article")
         or "-" in element.tag
@@ -193,24 +161,7 @@ def _is_mount(element: Element, words_in_scripts: set[str]) -> bool:
 
 def _is_widget(element: Element) -> bool:
     """Scripts fill these too, but not with the page's text."""
-    return element.tag == "span" or _WIDGET_NAME.search(f"{element.tag} {_names(element)}") is not None
-
-
-def _is_on_show(field: Element, tree: Document) -> bool:
-    """A field in the page's own content: not in a menu's box, a closed dialog or a manual's example."""
-    parents = [parent for parent in field.ancestors if isinstance(parent, Element)]
-    if any(parent.tag in ("pre", "code", "figure") or _is_furniture(parent) for parent in parents):
-        return False
-    main = tree.select_one("main")
-    is_beside = main is not None and main not in parents and main.select_one("p") is not None
-    return not is_beside and not any(_is_closed(parent) for parent in parents if parent.tag != "body")
-
-
-def _is_closed(element: Element) -> bool:
-    style, names = (element.attr("style") or "").replace(" ", ""), _names(element)
-    if element.attr("hidden") is not None or "display:none" in style:
-        return True
-    return bool(_CLOSED_NAME.search(names)) and not {"show", "open", "active"} & set(names.split())
+    return element.tag == "span" or _WIDGET_NAME.search(f"{element.tag} {id_and_class(element)}") is not None
 
 
 def _api_spec(tree: Document, code: str) -> str | None:

@@ -11,6 +11,7 @@ import shutil
 from typing import TYPE_CHECKING
 
 from loadstone._errors import Failed
+from loadstone._net.growth import TIMEOUTS
 from loadstone._net.messages import Send
 from loadstone._net.tab import Rendered, Tab, Visit
 from loadstone._options import NetOptions
@@ -57,6 +58,10 @@ def _no_browser(why: str, fix: str) -> NoBrowser:
     return NoBrowser("empty-shell", f"This page needs a browser, but {why}. Run: {fix}")
 
 
+def _within(seconds: float) -> asyncio.Timeout:
+    return asyncio.timeout(seconds + _GRACE_SECONDS if math.isfinite(seconds) else None)
+
+
 class Browser:
     def __init__(self, send: Send) -> None:
         self._send = send
@@ -84,17 +89,22 @@ class Browser:
         browser = await self._browser(options)
         headers = visit.access.request(visit.response.url).headers
         agent = next((value for name, value in headers.items() if name.lower() == "user-agent"), None)
-        patience, context = options.timeout + options.wait + _GRACE_SECONDS, None
+        context = tab = None
         try:
-            async with asyncio.timeout(patience if math.isfinite(patience) else None):
+            async with _within(options.timeout + options.wait):
                 context = await browser.new_context(
                     user_agent=agent, service_workers="block", accept_downloads=False
                 )
-                return await Tab(context, visit, self._send).render()
+                tab = Tab(context, visit, self._send)
+                page = await tab.open()
+            async with _within(TIMEOUTS * options.timeout):
+                return await tab.read(page)
         except TimeoutError:
             detail = "The page's scripts kept the browser busy. Raise --timeout, or try --render never."
             raise Failed("timeout", detail) from None
         finally:
+            if tab:
+                tab.close()
             if context:
                 with contextlib.suppress(Error, TimeoutError):
                     await asyncio.wait_for(context.close(), _CLOSING_SECONDS)

@@ -15,14 +15,17 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from http.client import responses
+from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 from loadstone import _urls
-from loadstone._errors import Failed, Problem
+from loadstone._errors import Failed, Missing, Problem
 from loadstone._net.access import Access, add_cookies
 from loadstone._net.fetcher import redirect_target, too_many_redirects
-from loadstone._net.messages import REDIRECTS, Response, Send, Transient
+from loadstone._net.growth import Growth, call
+from loadstone._net.messages import REDIRECTS, Request, Response, Send, Transient
 
 if TYPE_CHECKING:
     from playwright import async_api
@@ -42,60 +45,7 @@ _QUIET_WITH_TIMER = 3.2
 _QUIET_WITH_REQUEST = 8.0
 _LOADING_REQUESTS = 20
 _MAX_REQUESTS = 1000
-
-# Counts short timers, since a page that waits on one is not done.
-_WATCH_TIMERS = """
-(() => {
-  const pending = new Set(), set = window.setTimeout, clear = window.clearTimeout;
-  Object.defineProperty(window, '__loadstoneTimers', {value: pending});
-  window.setTimeout = (action, delay, ...rest) => {
-    const id = set(action, delay, ...rest);
-    if (delay > 50 && delay <= 3000) { pending.add(id); set(() => pending.delete(id), delay); }
-    return id;
-  };
-  // We hear of a request a moment after the page makes it, so it counts as a short timer too.
-  for (const [owner, name] of [[window, 'fetch'], [XMLHttpRequest.prototype, 'send']]) {
-    const original = owner[name];
-    owner[name] = function (...given) {
-      window.setTimeout(() => {}, 100);
-      return original.apply(this, given);
-    };
-  }
-  window.clearTimeout = id => { pending.delete(id); clear(id); };
-})()
-"""
-
-# What must hold still. Digits are left out, so that a ticking clock doesn't count as change.
-_STATE = """
-() => {
-  const textOf = root => [...root.querySelectorAll('*')].reduce(
-    (text, element) => element.shadowRoot ? text + textOf(element.shadowRoot) : text, root.textContent);
-  const text = document.body ? textOf(document.body).replace(/[\\s\\d]+/g, '') : '';
-  return {size: text.length, shown: document.body?.innerText.trim().length ?? 0,
-          timers: window.__loadstoneTimers?.size ?? 0, loaded: document.readyState === 'complete'};
-}
-"""
-
-# One snapshot of the page as a reader sees it: open shadow roots and their slots are flattened into it.
-_SNAPSHOT = """
-() => {
-  const inert = document.implementation.createHTMLDocument('');
-  const copyOf = node => {
-    const copy = inert.importNode(node, false);
-    const slotted = node.assignedNodes?.() ?? [];
-    for (const child of slotted.length ? slotted : (node.shadowRoot ?? node).childNodes)
-      if (child.localName !== 'noscript') copy.appendChild(copyOf(child));
-    return copy;
-  };
-  let spec = null;
-  try {
-    const held = window.ui?.specSelectors?.specJson?.();
-    spec = held?.size ? JSON.stringify(held) : null;
-  } catch {}
-  return {html: '<!DOCTYPE html>' + copyOf(document.documentElement).outerHTML.toWellFormed(),
-          text: document.body?.innerText.toWellFormed() ?? '', spec};
-}
-"""
+_SCRIPTS = ("page.js", "rows.js", "moves.js")
 
 
 @dataclass
@@ -111,6 +61,9 @@ class Visit:
     connections: int
     # Tells an API's description among the data that the page fetches.
     is_api_spec: Callable[[bytes], bool]
+    # Whether to bring out the rest of its lists, and the seconds between two batches of their rows.
+    grows: bool
+    delay: float
 
 
 @dataclass
@@ -144,28 +97,39 @@ class Tab:
         # For each request that was redirected, the URLs that led to it.
         self._trails: dict[str, list[str]] = {}
         self._pending: set[asyncio.Task[Any]] = set()
+        self._growth: Growth | None = None
 
-    async def render(self) -> Rendered:
+    async def open(self) -> async_api.Page:
         url = self._visit.response.url
-        await self._context.add_init_script(_WATCH_TIMERS)
+        await self._context.add_init_script(_script())
         page = await self._context.new_page()
         session = await self._context.new_cdp_session(page)
         session.on("Fetch.requestPaused", lambda paused: self._answer(session, paused))
         await session.send("Fetch.enable")
-        try:
-            await page.goto(url + self._visit.route, wait_until="commit", timeout=0)
-            await self._settle(page, time.monotonic() + self._options.timeout + self._options.wait)
-            await self._take_snapshot(page)
-        finally:
-            for task in self._pending:
-                task.cancel()
+        await page.goto(url + self._visit.route, wait_until="commit", timeout=0)
+        await self._settle(page, time.monotonic() + self._options.timeout + self._options.wait)
+        return page
+
+    async def read(self, page: async_api.Page) -> Rendered:
+        if self._result.leaves_for:
+            return self._result
+        self._result.url = _urls.resolve(page.url) or self._result.url
+        # A page that never settled has had its time and its warning.
+        if self._visit.grows and not self._result.warnings:
+            self._growth = Growth(page, self._options, self._visit.delay)
+            self._result.warnings += await self._growth.run()
+        await self._take_snapshot(page)
         return self._result
+
+    def close(self) -> None:
+        for task in self._pending:
+            task.cancel()
 
     async def _settle(self, page: async_api.Page, deadline: float) -> None:
         await asyncio.sleep(self._options.wait)
         before, since, was_needed = None, time.monotonic(), math.inf
         while not self._result.leaves_for:
-            state, now = await page.evaluate(_STATE), time.monotonic()
+            state, now = await call(page, "state"), time.monotonic()
             awaited = (
                 not self._options.wait_for or await page.locator(f"css={self._options.wait_for}").count()
             )
@@ -191,12 +155,9 @@ class Tab:
         return _QUIET_WITH_TIMER if state["timers"] or not state["shown"] else _QUIET
 
     async def _take_snapshot(self, page: async_api.Page) -> None:
-        if self._result.leaves_for:
-            return
-        snapshot = await page.evaluate(_SNAPSHOT)
+        snapshot = await call(page, "snapshot", self._growth and self._growth.next_page)
         if len(snapshot["html"]) > self._options.max_size:
             raise Failed("too-large", "The rendered page is over --max-size. Raise it to load the page.")
-        self._result.url = _urls.resolve(page.url) or self._result.url
         self._result.html, self._result.visible_text = snapshot["html"], snapshot["text"]
         if snapshot["spec"] and not self._result.api_spec:
             self._result.api_spec = snapshot["spec"].encode()
@@ -207,16 +168,16 @@ class Tab:
         task, which = asyncio.current_task(), {"requestId": paused["requestId"]}
         assert task
         self._pending.add(task)
-        try:
-            is_page = paused["resourceType"] == "Document"
-            if response := self._navigate(paused) if is_page else await self._load(paused):
-                with contextlib.suppress(Error):  # Chromium refuses the answer
-                    await session.send("Fetch.fulfillRequest", which | _for_chromium(response))
-                    return
-            with contextlib.suppress(Error):  # the page has gone, and its requests with it
-                await session.send("Fetch.failRequest", which | {"errorReason": "Failed"})
-        finally:
-            self._pending.discard(task)
+        task.add_done_callback(self._pending.discard)
+        if self._growth:
+            self._growth.await_request(task)
+        is_page = paused["resourceType"] == "Document"
+        if response := self._navigate(paused) if is_page else await self._load(paused):
+            with contextlib.suppress(Error):  # Chromium refuses the answer
+                await session.send("Fetch.fulfillRequest", which | _for_chromium(response))
+                return
+        with contextlib.suppress(Error):  # the page has gone, and its requests with it
+            await session.send("Fetch.failRequest", which | {"errorReason": "Failed"})
 
     def _navigate(self, paused: dict[str, Any]) -> Response:
         page, url = self._visit.response, paused["request"]["url"]
@@ -225,19 +186,24 @@ class Tab:
             cookies = [("set-cookie", line) for line in self._visit.cookies]
             return dataclasses.replace(page, headers=cookies + page.headers)
         # A frame is a link of its own, and a new page is a redirect.
-        if paused["frameId"] == self._main_frame and _urls.resolve(url) != page.url:
+        if paused["frameId"] == self._main_frame and self._growth:
+            self._growth.note_navigation(url, paused["request"]["method"])
+        elif paused["frameId"] == self._main_frame and _urls.resolve(url) != page.url:
             self._result.leaves_for = _urls.resolve(url)
         return Response(url, 204, [])
 
     async def _load(self, paused: dict[str, Any]) -> Response | None:
         url, kind = _urls.resolve(paused["request"]["url"]), paused["resourceType"]
         is_icon = kind == "Other" and paused["request"]["headers"].get("Accept", "").startswith("image/")
-        if not url or is_icon or kind in _UNWANTED or self._requests >= _MAX_REQUESTS:
+        if not url or is_icon or kind in _UNWANTED:
+            return None
+        request = self._request(url, paused["request"])
+        if not self._admits(request):
             return None
         self._requests += 1
         trail = [*self._trails.pop(paused.get("redirectedRequestId", ""), ()), url]
         try:
-            response = await self._fetch(url, paused["request"])
+            response = await self._fetch(request)
             if response.status in REDIRECTS:
                 redirect_target(response)  # it raises unless that is a web address
                 if len(trail) > self._options.max_redirects:
@@ -255,17 +221,28 @@ class Tab:
             self._result.api_spec = self._result.api_spec or response.body
         return response
 
+    def _admits(self, request: Request) -> bool:
+        if self._requests < _MAX_REQUESTS:
+            return not self._growth or self._growth.allows(request)
+        if self._growth:
+            self._growth.note_trouble(f"the page has made {_MAX_REQUESTS} requests, the most that one may")
+        return False
+
     def _note(self, url: str, is_data: bool, trouble: Problem | None) -> None:
-        self._result.got_data |= is_data and not trouble
         # A third party that can't be reached is more likely a tracker than the page's content.
         matters = _urls.origin(url) == _urls.origin(self._result.url) or (
-            trouble and trouble.reason.startswith("http-5")
+            trouble and trouble.reason.startswith(("http-5", "http-429"))
         )
-        if trouble and matters and not self._result.trouble:
-            self._result.trouble = f"{url.partition('?')[0]} gave {trouble.reason}"
+        failure = f"{url.partition('?')[0]} gave {trouble.reason}" if trouble and matters else None
+        if self._growth:
+            if failure and not isinstance(trouble, Missing):  # a 404 is how many lists end
+                self._growth.note_trouble(failure, "Try later")
+            return
+        self._result.got_data |= is_data and not trouble
+        self._result.trouble = self._result.trouble or failure
         self._result.server_failed |= bool(matters and is_data and isinstance(trouble, Transient))
 
-    async def _fetch(self, url: str, asked: dict[str, Any]) -> Response:
+    def _request(self, url: str, asked: dict[str, Any]) -> Request:
         headers = {name.lower(): value for name, value in asked["headers"].items()}
         cookies = headers.pop("cookie", "")
         request = self._visit.access.request(url, headers)
@@ -273,8 +250,17 @@ class Tab:
         request.method = asked["method"]
         if pieces := asked.get("postDataEntries"):
             request.body = b"".join(base64.b64decode(piece.get("bytes", "")) for piece in pieces)
-        async with self._hosts[url.split("/")[2]]:
+        return request
+
+    async def _fetch(self, request: Request) -> Response:
+        async with self._hosts[request.url.split("/")[2]]:
             return await self._send(request)
+
+
+@cache
+def _script() -> str:
+    sources = (files(__package__).joinpath(name).read_text("utf-8") for name in _SCRIPTS)
+    return "(() => {\n" + "".join(sources) + "})()"
 
 
 def _for_chromium(response: Response) -> dict[str, Any]:

@@ -24,6 +24,13 @@ _SIGNALS = {
     "challenge": "challenge",
     "catch_all": "catch_all",
 }
+# These are stored only when they are set, and a store of 0.1.0 has none.
+_RARE_SIGNALS = {
+    "account_form": "account_form",
+    "login_links": "login_links",
+    "consent": "consent",
+    "more_rows": "more_rows",
+}
 
 
 def encode(content: Content) -> dict[str, Any]:
@@ -46,7 +53,7 @@ def encode(content: Content) -> dict[str, Any]:
         "url": web.url,
         "moved": content.moved,
         "links": web.links,
-        "page": web.signals and {key: getattr(web.signals, name) for key, name in _SIGNALS.items()},
+        "page": web.signals and _encode_signals(web.signals),
         "noindex": web.noindex,
         "is_sitemap": web.is_sitemap,
         **{key: value for key, value in optional.items() if value},
@@ -56,7 +63,6 @@ def encode(content: Content) -> dict[str, Any]:
 def decode(stored: dict[str, Any], parts_at: Callable[[str], Iterable[Part]], path: str = "") -> Content:
     """`parts_at` gives the parts under a path: "" for the input's own, "/0" for its first attachment's."""
     attached, page = enumerate(stored["attachments"].items()), stored["page"]
-    signals = page and PageSignals(**{name: page[key] for key, name in _SIGNALS.items()})
     return Content(
         parts=parts_at(path) if stored["parts"] else (),
         problem=stored["problem"] and Problem.of(*stored["problem"]),
@@ -72,9 +78,19 @@ def decode(stored: dict[str, Any], parts_at: Callable[[str], Iterable[Part]], pa
             url=stored["url"],
             key=stored.get("key"),
             links=list(stored["links"]),
-            signals=signals,
+            signals=page and _decode_signals(page),
             noindex=stored["noindex"],
             is_sitemap=stored["is_sitemap"],
             fetched_at=stored.get("fetched_at", 0),
         ),
     )
+
+
+def _encode_signals(page: PageSignals) -> dict[str, Any]:
+    rare = {key: value for key, name in _RARE_SIGNALS.items() if (value := getattr(page, name))}
+    return {key: getattr(page, name) for key, name in _SIGNALS.items()} | rare
+
+
+def _decode_signals(stored: dict[str, Any]) -> PageSignals:
+    rare = {name: stored[key] for key, name in _RARE_SIGNALS.items() if key in stored}
+    return PageSignals(**{name: stored[key] for key, name in _SIGNALS.items()}, **rare)

@@ -1,0 +1,121 @@
+"""A public site's links to its login are skipped. Pages behind that login still fail."""
+
+from urllib.parse import quote
+
+import pytest
+from runs import crawl
+from sites import html, prose
+from sync.syncing import Nights
+
+FORM = html('<form><input name="user"><input type="password"></form>', title="Kirjaudu")
+PAGES = [f"/wiki/Page{number}" for number in range(8)]
+
+
+def wiki(site, link, label="Go"):
+    """Every page has the link, and every other URL has the login form."""
+    for path in ["/", *PAGES]:
+        own = f'<a href="{link.format(path.rstrip("/") or "/Start")}">{label}</a>'
+        site.serve(path, html(prose(path), links=PAGES, footer=own))
+    site.serve("/login", FORM)
+    site.otherwise = to_login
+
+
+def to_login(call):
+    if "loadstone-no-such" in call.path or call.path.endswith((".txt", ".xml")):
+        call.answer("", 404)
+    else:
+        call.answer("", 302, {"Location": f"/login?next={quote(call.path)}"})
+
+
+def other_fates(result):
+    return {fate for path, fate in result.fates.items() if path not in ["/", *PAGES]}
+
+
+def other_requests(site):
+    paths = (seen.path for seen in site.seen if seen.path not in ["/", *PAGES])
+    return [path for path in paths if not any(word in path for word in (".txt", ".xml", "loadstone-no-such"))]
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "/index.php?title=Special:UserLogin&returnto={}",
+        "/index.php?title=Special:CreateAccount&returnto={}",
+        "/doku.php?id={}&do=login&sectok=",
+        "/doku.php?id={}&do=logout",
+        "/login.action?os_destination={}",
+        "/wp-login.php?action=lostpassword&redirect_to={}",
+        "/login?back_url={}",
+        "/users/sign_in?redirect_to={}",
+    ],
+)
+def test_a_link_that_is_surely_to_an_account_is_not_requested(site, link):
+    wiki(site, link)
+    assert other_fates(crawl(site)) == {"skipped: login-page"}
+    assert other_requests(site) == []
+
+
+@pytest.mark.parametrize(
+    ("link", "label"),
+    [
+        ("/index.php?title=Spezial:Anmelden&returnto={}", "Go"),
+        ("/index.php?title={}&action=edit", "Go"),
+        ("/pages/editpage.action?pageId={}", "Go"),
+        ("/project/-/edit/main{}", "Go"),
+        ("{}/edit", "Go"),
+        ("/wiki/Special:Watchlist", "Go"),
+        ("/wp-admin/", "Go"),
+        ("/account/lost_password", "Go"),
+        ("/portal", "Log in"),
+        ("/oma", "Kirjaudu sisään"),
+    ],
+)
+def test_the_first_link_of_a_kind_answers_for_the_rest(site, link, label):
+    wiki(site, link, label)
+    assert other_fates(crawl(site)) == {"skipped: login-page"}
+    assert len(other_requests(site)) <= 4  # with their redirects, for the start page's and one other
+
+
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [("", 401), ("", 403), (html('<p>Enter your address.</p><form><input type="email"></form>'), 200)],
+)
+def test_a_login_need_not_have_a_password_field(site, body, status):
+    wiki(site, "/reset-password")
+    site.serve("/reset-password", body, status)
+    assert other_fates(crawl(site)) == {"skipped: login-page"}
+
+
+@pytest.mark.parametrize(
+    "link",
+    ["/staff{}", "/index.php?title=Login_policy&id={}", "/docs/sso/setup", "/report?from={}", "/admin"],
+)
+def test_a_page_behind_the_login_still_fails(site, link):
+    wiki(site, link, "Log in to the staff's handbook")
+    assert other_fates(crawl(site)) == {"failed: login-required"}
+
+
+def test_pages_that_only_have_such_urls_load(site):
+    paths = ["/cli/login", "/cli/logout", "/edit", "/help?action=edit", "/tips?action=edit", "/a?next=/b"]
+    site.page("/", *paths)
+    for path in paths:
+        site.page(path)
+    assert crawl(site).sources == ["/", *paths]
+
+
+@pytest.mark.parametrize("options", [{}, {"refresh": True}])
+def test_an_expired_session_deletes_nothing(site, tmp_path, options):
+    site.page("/", "login", "guide", "?action=edit")
+    site.page("/login", "behind")
+    for path in ("/guide", "/behind", "/?action=edit"):
+        site.page(path)
+    night = Nights(tmp_path, site.url())
+    night()
+    before = night.corpus()
+    site.routes = {}
+    site.otherwise = lambda call: call.answer(FORM)
+    for _ in range(2):
+        night(prune=True, allow_mass_change=True, **options)
+        assert night.verdict(site.url("/guide")) == ("failed", "login-required")
+        assert night.corpus() == before
+    assert len(before) == 5
