@@ -29,8 +29,8 @@ class CrawlPolicy:
     group: str | None = None
     # Origins besides the start's that get its credentials, and may be private addresses.
     trusted: frozenset[str] = frozenset()
-    # Whether to look for soft 404s, which costs requests.
-    probes = True
+    # Whether to leave out what only seems to be a page: soft 404s, notices, consent walls and logins.
+    checks = True
     # Whether a URL that redirects is a duplicate of its target, rather than a page of its own.
     merges_redirects = True
     # Whether to parse an answer. If not, `finish` alone finds its text and links.
@@ -84,7 +84,7 @@ class DropInPolicy(CrawlPolicy):
     logins = ("login-required", "login-page")
 
     def __init__(self, *, checks: bool) -> None:
-        self.checks = self.probes = checks
+        self.checks = checks
         self._challenges: set[str] = set()
 
     def markup_problem(self, content: Content, asked: str) -> Problem | None:

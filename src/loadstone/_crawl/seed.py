@@ -69,7 +69,7 @@ class Seed:
 
     async def read(self, item: Input, previous: Content | None) -> Content:
         """A page that was named, or has been read before, is content whatever its link looks like."""
-        if item.key == self.url or (previous and not previous.problem):
+        if item.key == self.url or (previous and not previous.problem) or not self.policy.checks:
             return await self._read(item, previous)
         return await self._login_links.read(item, lambda: self._read(item, previous))
 
@@ -94,9 +94,9 @@ class Seed:
         final = content.web.url or address
         key = item.key if final == address else self.key_of(final)
         content.web.key = key if key != final else None
-        if self.policy.probes and (wall := consent_walls.wall(content, address)):
+        if self.policy.checks and (wall := consent_walls.wall(content, address)):
             raise wall
-        if self.policy.probes and content is not previous and not isinstance(content.problem, Failed):
+        if self.policy.checks and content is not previous and not isinstance(content.problem, Failed):
             await self._check_it_exists(item, address, content)
             if notice := error_pages.error_notice(content, address):
                 raise notice
