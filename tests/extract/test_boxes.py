@@ -48,6 +48,11 @@ def test_folds_that_follow_each_other_are_sections():
     assert cited(html, "Pots.")[0] == "Beds > Soil > Pot"
 
 
+def test_no_fold_of_a_series_comes_under_the_heading_of_another():
+    html = "<details><h3>Pot</h3>Pots.</details><details><h3>Tub</h3>Tubs.</details><p>After."
+    assert cited(html, "Tubs.") == cited(html, "After") == ("Beds > Soil", "soil")
+
+
 def test_members_in_a_list_are_sections():
     html = (
         "<ul><li><section><h3 id=dig>dig</h3><p>Turns it.</section><li><section><h3>sow</h3></section></ul>"

@@ -53,6 +53,17 @@ LISTINGS = {
     "numbers that can't be selected": "<pre>"
     + each("<span style='user-select:none'>{n}</span>{}\n")
     + "</pre>",
+    "numbers that run into the code": "<pre>"
+    + each("<span class=line><i>{n}</i>{}</span>", between="\n")
+    + "</pre>",
+    "indented boxes without names": "<div class=code>" + each("<div>{}<br></div>") + "</div>",
+    "code that keeps its spaces": "<span><code style='white-space: pre'>"
+    + each("<span><span class=linenumber>{n}</span>{}\n</span>")
+    + "</code></span>",
+    "rows of a table named as code": "<table class=code>"
+    + each("<tr><td>{n}<td><code>{}</code>")
+    + "</table>",
+    "rows with no numbers": "<table class=source-code>" + each("<tr><td class=line>{}") + "</table>",
     "a list": "<pre><ol class=linenums>" + each("<li>{}</li>") + "</ol></pre>",
     "rows numbered by data": "<table>"
     + each("<tr>\n <td class=blob-num data-line-number={n}></td>\n <td class=blob-code>{}</td>\n</tr>\n")
@@ -124,6 +135,8 @@ DIFFS = {
     "<tr><td class=blob-num><td class=blob-num>2<td class=blob-code><span data-code-marker=+>b = 2</table>",
     "a column of signs": "<table><tr><td class=lineno>1<td><td class=code>a<tr><td class=lineno>2<td>-"
     "<td class=code>b = 1<tr><td class=lineno>2<td>+<td class=code>b = 2</table>",
+    "named rows": "<table class=diff><tr><td><td>a<tr class=del><td>-<td>b = 1"
+    "<tr class=ins><td>+<td>b = 2</table>",
     "side by side": "<table><tr><td class=diff-marker><td class=diff-context><div>a</div>"
     "<td class=diff-marker><td class=diff-context><div>a</div>"
     "<tr><td class=diff-marker><td class=diff-deletedline><div>b = <del>1</del></div>"
@@ -145,6 +158,16 @@ UNCHANGED = {
     "numbered steps": (
         "<table><tr><td class=step-num>1<td>Run <code>a</code><tr><td class=step-num>2<td>Wait</table>",
         "| 1 | Run `a` |\n| --- | --- |\n| 2 | Wait |",
+    ),
+    "figures that differ": (
+        "<table><tr><td>Kale<td class='diff plus'>3<tr><td>Leek<td class='diff minus'>2</table>",
+        "| Kale | 3 |\n| --- | --- |\n| Leek | 2 |",
+    ),
+    "a step's number": ("<div><i aria-hidden=true>2</i><pre>a\nb</pre></div>", "*2*\n\n" + fence("a\nb")),
+    "a voucher": ("<div class=promo-code><div>Your code</div><div>KALE</div></div>", "Your code\n\nKALE"),
+    "alternatives in a cell": (
+        "<table><tr><th>Flag<th>Use<tr><td><code>-a<br>--all</code><td>Every bed</table>",
+        "| Flag | Use |\n| --- | --- |\n| `-a` `--all` | Every bed |",
     ),
     "code wrapped in a sentence": ("<p>Run <code>a\nb</code> now", "Run `a b` now"),
 }

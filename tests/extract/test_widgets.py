@@ -110,6 +110,13 @@ def test_each_tabs_label_stands_before_its_panel(html):
     assert written(html) == "**Pot**\n\nOne\n\n**Bed**\n\nTwo"
 
 
+def test_labels_that_stand_between_their_panels_stay_there():
+    html = "<div class=tab-set><label>Pot</label><div>One</div><label>Bed</label><div>Two</div></div>"
+    assert written(f"{html}<div>Three</div><div>Four</div>").split() == [
+        *["Pot", "One", "Bed", "Two", "Three", "Four"]
+    ]
+
+
 def test_labels_without_panels_are_separate_words():
     assert written("<div class=tabs><label for=a>pot</label><label for=b>bed</label></div>") == "pot bed"
 

@@ -1,6 +1,7 @@
 """Keep each heading to the text that it heads, in a format whose sections end only at the next heading."""
 
-from itertools import chain, takewhile
+from functools import cache
+from itertools import chain, islice, takewhile
 
 from turbohtml import Element, Node, Text
 
@@ -36,46 +37,63 @@ _BOX_WORDS = frozenset(
         "tabbed",
     }
 )
+_BOX_TAGS = ("aside", "details", "div", "fieldset", "figure", "section")
 _NOTE = "[role=note], [role=alert], [role=doc-notice], [role=doc-tip]"
 _BOX = "aside, details, figure, fieldset, [role=complementary], [role=tabpanel], [role=doc-example]"
 # How far above a heading its box may be.
 _MAX_WRAPPERS = 4
-# A longer box with several headings is better cited by those.
+# Longer boxes are better cited by their own headings.
 _MAX_BOX = 3000
 # A label or a link before a heading belongs to it.
 _MAX_LEAD = 40
 
 
-def quote_boxes(root: Element, headings: list[Element]) -> None:
-    """Make a quotation of each note, and of each other box whose heading would name the text after it."""
-    first, judged = root.select_one(ANY_HEADING), set()
-    for heading in headings:
-        for box in reversed(list(takewhile(root.__ne__, parents(heading, _MAX_WRAPPERS)))):
-            if box not in judged and not box.closest("blockquote"):
-                judged.add(box)
-                if _must_close(box, is_first=heading == first):
-                    box.wrap(Element("blockquote"))
+def quote_boxes(root: Element) -> None:
+    """Make a quotation of each note, and of other boxes whose headings would name the text after them."""
+    for at, series in enumerate(_series(root)):
+        is_note = at > 0 and _is_note(series[0]) and len(series[0].select(ANY_HEADING)) == 1
+        # Were only the last one quoted, it would come under the heading of the one before.
+        is_short = len(series) == 1 or sum(len(box.text) for box in series) <= _MAX_BOX
+        if series[0].tag not in HEADINGS and (is_note or (is_short and _text_follows(series[-1]))):
+            for box in series:
+                box.wrap(Element("blockquote"))
 
 
-def _must_close(box: Element, *, is_first: bool) -> bool:
-    if (
-        box.tag not in ("div", "section", "aside", "details", "figure", "fieldset", "table")
-        and "-" not in box.tag
-    ):
+def _series(root: Element) -> list[list[Element]]:
+    """The box of each heading, or else the heading, with those of its kind that follow it directly."""
+    found: list[list[Element]] = []
+    is_box = cache(_is_box)
+    for heading in root.select(f":is({ANY_HEADING}):not(blockquote *)"):
+        last = found[-1][-1] if found else root
+        if last == root or last not in heading.ancestors:
+            above = list(takewhile(root.__ne__, parents(heading, _MAX_WRAPPERS)))
+            box = next(filter(is_box, reversed(above)), heading)
+            if box != heading and found and _kind(box) == _kind(last) and not _text_follows(last):
+                found[-1].append(box)
+            else:
+                found.append([box])
+    return found
+
+
+def _kind(box: Element) -> tuple[str, str]:
+    return box.tag, (box.attr("class") or "").partition(" ")[0]
+
+
+def _is_note(box: Element) -> bool:
+    return box.matches(_NOTE) or not class_words(box).isdisjoint(_NOTE_WORDS)
+
+
+def _is_box(box: Element) -> bool:
+    if box.tag not in _BOX_TAGS and "-" not in box.tag:
         return False
-    words = class_words(box)
-    is_note = box.matches(_NOTE) or not words.isdisjoint(_NOTE_WORDS)
-    if not (is_note or box.matches(_BOX) or not words.isdisjoint(_BOX_WORDS)):
+    is_note = _is_note(box)
+    if not (is_note or box.matches(_BOX) or not class_words(box).isdisjoint(_BOX_WORDS)):
         return False
-    inner = box.iter_elements(HEADINGS)
-    title, has_more = next(inner), next(inner, None) is not None
-    is_short = bool(short_text(box, _MAX_BOX))
-    if box.select_one("h1") or (has_more and not is_short):
-        return False
-    # A wrapper of the title alone, such as "card-header", ends before the box does.
-    if box.text.strip() == title.text.strip():
-        return False
-    return (is_note and not is_first and not has_more) or _text_follows(box)
+    title, *others = islice(box.iter_elements(HEADINGS), 2)
+    if text := short_text(box, _MAX_BOX):
+        # A wrapper of the title alone, such as "card-header", ends before the box does.
+        return text != short_text(title, _MAX_BOX) and not box.select_one("h1")
+    return is_note and not others and title.tag != "h1"
 
 
 def _text_follows(box: Element) -> bool:

@@ -1,4 +1,4 @@
-"""Read a listing's lines as they are shown: without their numbers, and with a diff's signs."""
+"""Read a listing as it is shown: its language, and its lines with a diff's signs."""
 
 import re
 from collections.abc import Iterator
@@ -7,19 +7,21 @@ from typing import TypeAlias
 from turbohtml import Element, Text
 
 from loadstone._html.hidden import HIDDEN, conceal
-from loadstone._html.nodes import children, name_words, parents, short_text
+from loadstone._html.line_numbers import GUTTER, drop_numbers_within, is_line
+from loadstone._html.nodes import children, class_words, name_words, parents, short_text
 from loadstone._html.visible import has_text
 
 # A line's stretches of text, each with its sign.
 _Line: TypeAlias = list[tuple[str, str]]
 
-GUTTER = (
-    "[class*=lineno i], [class*=linenum i], [class*=line-n], [class*=line_n], [class*=gutter i], "
-    "td:is([class*=-num], [class*=diff_], .gl), .ln, .lnt, .lnr, [data-line-number], .select-none, "
-    "[style*='user-select:none'], [style*='user-select: none']"
+MONOSPACE = "[style*=monospace i], [style*=courier i], [style*=consolas i], .font-mono"
+_CODE_WORD = re.compile("code(block)?|syntax(highlighter)?|ace|cm|crayon|enlighter|hljs|monaco|mono|terminal")
+_LANGUAGE = re.compile(
+    r"(?:^|\s)(?:language-|lang-|highlight-source-|highlight-|brush: ?|sourceCode )([\w+#.-]+)"
 )
-_NUMBERING = re.compile(r"\d[\d.:|\s]*+")
-_LINE_NAME = re.compile(r"(?:^|[-_]|(?<=[a-z])(?=L)|code)[Ll]ine(?:[-_]?(?:content|holder)s?|_\w{4,5})?$")
+_LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
+_NO_LANGUAGE = frozenset({"default", "none", "text", "plain", "plaintext", "txt", "wrapper", "container"})
+
 _BLOCKS = ("div", "p", "li", "tr", "pre")
 _STRUCTURE = (
     f"{', '.join(_BLOCKS)}, [class*=line i]:has(+ [class*=line i]), [data-line]:has(+ [data-line]), "
@@ -28,7 +30,7 @@ _STRUCTURE = (
 _CONTROLS = "button, script, style, svg, textarea"
 _UNSEEN = f"summary, .visually-hidden, .sr-only, :is({HIDDEN}):not([hidden=until-found])"
 
-_SIGN_DATA = ("data-diff", "data-diff-type", "data-code-marker")
+_SIGN_DATA = ("data-diff", "data-diff-type", "data-code-marker", "data-line-type", "data-type")
 _MARKED = (
     "ins, del, .ins, .del, [class*=diff], [class*=insert], [class*=delet], [class*=add], [class*=remov], "
     + ", ".join(f"[{name}]" for name in _SIGN_DATA)
@@ -45,14 +47,18 @@ _BREAK, _SIGN, _END_OF_SIGN = "\0|", "\0{}", "\0."
 _TOKEN = re.compile(r"\0.|\n|[^\0\n]+")
 
 
-def is_line(element: Element) -> bool:
-    names = (element.attr("class") or "")[:500].split()
-    return any(map(_LINE_NAME.search, names)) or element.attr("data-line") is not None
+def is_named_code(element: Element) -> bool:
+    is_named = any(map(_CODE_WORD.fullmatch, class_words(element)))
+    return is_named or element.matches(f"code, .fragment, .highlight, {MONOSPACE}")
 
 
-def is_gutter(element: Element) -> bool:
-    """Whether an element is named as the numbers of lines, and holds nothing else."""
-    return element.matches(GUTTER) and all(map(_NUMBERING.fullmatch, element.stripped_strings))
+def language_of(listing: Element) -> str:
+    for element in filter(None, (listing.select_one("code"), listing, *parents(listing, 2))):
+        match = _LANGUAGE.search(element.attr("class") or "")
+        name = element.attr("data-language") or element.attr("data-lang") or (match[1] if match else "")
+        if _LANGUAGE_NAME.fullmatch(name) and name not in _NO_LANGUAGE:
+            return name
+    return ""
 
 
 def sign_of(element: Element) -> str:
@@ -70,12 +76,15 @@ def _named_sign(name: str) -> str:
     return next((sign for sign, names in _SIGN_NAMES.items() if names.fullmatch(name)), "")
 
 
+def is_marked_up(listing: Element) -> bool:
+    """Whether a `<pre>` may show something other than its text."""
+    starts_with_number = next(listing.stripped_strings, "").isdecimal()
+    return starts_with_number or listing.select_one(f"{GUTTER}, {_STRUCTURE}, {_MARKED}") is not None
+
+
 def write_lines(listing: Element) -> bool:
     """Leave a `<pre>` with lines that end in line feeds. Returns whether they were given a diff's signs."""
-    if not listing.select_one(f"{GUTTER}, {_STRUCTURE}, {_MARKED}"):
-        return False
-    for gutter in filter(_is_number, listing.select(GUTTER)):
-        gutter.extract()
+    drop_numbers_within(listing)
     if not listing.select_one(f"{_STRUCTURE}, {_MARKED}"):
         return False
     # These are no part of the code. They are set after it, for the steps that remove them.
@@ -89,15 +98,6 @@ def write_lines(listing: Element) -> bool:
     listing.text = "\n".join(signed or map(_text, lines)).strip("\n")
     listing.extend(asides)
     return bool(signed)
-
-
-def _is_number(gutter: Element) -> bool:
-    """A line may carry its number as data, or be named for having one."""
-    if gutter.tag == "td":
-        return is_gutter(gutter)
-    if gutter.tag in ("code", "tr", "ol", "li") or not has_text(gutter) or not is_gutter(gutter):
-        return False
-    return not is_line(gutter) and gutter.attr("data-line-number") in (None, gutter.text.strip())
 
 
 def _note_markup(listing: Element) -> None:

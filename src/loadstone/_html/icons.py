@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import takewhile
 
 from turbohtml import Element, Text
@@ -18,8 +18,11 @@ from loadstone._html.visible import has_text
 _LIGATURE = "[class*=material-icons], [class*=material-symbols]"
 _SPOKEN = ".sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text, .screen-reader-only"
 _ICON = (
-    f"svg, img, input[type=checkbox], :is(i, span, div, td):empty, :is(i, span):is({_LIGATURE}, {_SPOKEN})"
+    "svg, img, input[type=checkbox], :is(i, span, div, td):empty:is([class], [title], [aria-label]), "
+    f"[icon], {_LIGATURE}, :is(i, span, div):is({_SPOKEN})"
 )
+# A class that another one undoes on wider screens, as in "hidden md:flex", hides nothing.
+_UNSEEN = f"{HIDDEN}, .hidden:not([class*=':'])"
 _LABELS = ("aria-label", "alt", "title", "data-tooltip")
 _ICON_FILE = re.compile(r"(?<=#)[\w-]+$|(?<![\w-])[\w-]++(?=\.(?:gif|png|svg|webp)(?:$|\?))")
 _DASH = "–"
@@ -87,6 +90,7 @@ _FILLERS = frozenset(
 )
 _COLOURS = {"green": "🟢", "success": "🟢", "red": "🔴", "danger": "🔴"}
 _MAX_LABEL = 200
+_MAX_WIDTH = 32
 # How far below its cell or item an icon may be.
 _MAX_WRAPPERS = 5
 
@@ -104,7 +108,7 @@ def write_icons(root: Element) -> None:
                 _write_cell(holder, found, shape)
         elif found[0].tag == "input":
             _write_task(found[0], holder)
-        elif has_text(holder) and not found[0].closest("button"):
+        elif has_text(holder) and not found[0].closest("button") and not _leads_link(found[0]):
             lists[holder.parent][found[0]] = _mark(found[0], shape)
     # Ticks alone are only bullets.
     for marks in (marks for marks in lists.values() if CROSS in marks.values()):
@@ -119,9 +123,14 @@ def _holder(icon: Element) -> Element | None:
             return element
         before = first_written(element.previous_siblings)
         is_first = before is None or (isinstance(before, Element) and before.matches(_ICON))
-        if not is_first or element.matches(f"{HIDDEN}, .hidden"):
+        if not is_first or element.matches(_UNSEEN):
             break
     return None
+
+
+def _leads_link(icon: Element) -> bool:
+    after = first_written(icon.next_siblings)
+    return isinstance(after, Element) and after.tag == "a"
 
 
 def _write_task(checkbox: Element, item: Element) -> None:
@@ -151,9 +160,10 @@ def _write(icon: Element, text: str) -> None:
 
 
 def _is_picture(icon: Element) -> bool:
-    source = icon.attr("data-src") or icon.attr("src") or "data:"
-    is_icon = any(word in f"{source} {icon.attr('class')}" for word in ("icon", "emoji"))
-    return icon.tag == "img" and not source.startswith("data:") and not is_icon
+    source, width = icon.attr("data-src") or icon.attr("src") or "data:", icon.attr("width") or ""
+    is_named = any(word in f"{source} {icon.attr('class')}" for word in ("icon", "emoji"))
+    is_small = width.isdecimal() and len(width) < 3 and int(width) <= _MAX_WIDTH
+    return icon.tag == "img" and not (is_named or is_small or source.startswith("data:"))
 
 
 def _label(wrapped: list[Element]) -> str:
@@ -171,14 +181,14 @@ def _mark(icon: Element, shape: Callable[[str], str]) -> str:
     if icon.tag == "input":
         return "☐" if icon.attr("checked") is None else "☑"
     if icon.matches(_LIGATURE):
-        return _meaning(icon.text)
+        return _meaning(short_text(icon, 30))
     named = _named_mark([icon, *icon.select("use, title")[:2]])
     return named or (shape(path_of(icon)) if icon.tag == "svg" else "")
 
 
 def _named_mark(elements: list[Element]) -> str:
     for element in elements:
-        marks = set(map(_meaning, _names(element)))
+        marks = set(map(_meaning, filter(None, _names(element))))
         # A cross comes first, for "check is-false" and the like.
         if mark := next((mark for mark in (CROSS, TICK, _DASH) if mark in marks), ""):
             return mark
@@ -188,14 +198,15 @@ def _named_mark(elements: list[Element]) -> str:
 def _names(element: Element) -> Iterator[str]:
     # A class with a colon applies only in some state, such as "hover:".
     yield from (name for name in (element.attr("class") or "")[:500].split() if ":" not in name)
-    for key in ("data-icon", "data-testid", "alt", "aria-label"):
-        yield short if len((short := element.attr(key) or "").split()) < 4 else ""
+    for key in ("icon", "data-icon", "data-testid", "alt", "aria-label"):
+        yield name if len((name := (element.attr(key) or "")[:100]).split()) < 4 else ""
     for key in ("href", "xlink:href", "data-src", "src"):
         yield match[0] if (match := _ICON_FILE.search((element.attr(key) or "")[:500])) else ""
     if element.tag == "title":
         yield short_text(element, 30)
 
 
+@lru_cache(maxsize=2048)
 def _meaning(name: str) -> str:
     words = [word for word in name_words(name) if word not in _FILLERS]
     rest = [word for word in words if word not in _NEGATIONS] or words

@@ -51,8 +51,8 @@ def render(root: Element, base_url: str | None) -> Part:
         # Merged cells may have been copied.
         tags = TagIndex(root, _TIDIED)
     headings = _Headings(tags.of(*HEADINGS), base_url)
-    unlist_sections(headings.elements)
-    quote_boxes(root, headings.elements)
+    unlist_sections(tags.of(*HEADINGS))
+    quote_boxes(root)
     _tidy_links(root, base_url)
     tidy_spacing(root, tags)
     style = Markdown(
@@ -100,7 +100,6 @@ class _Headings:
             else:
                 self._fragments[heading] = _fragment(heading)
                 _unlink(heading, base_url)
-        self.elements = list(self._fragments)
 
     def write(self, heading: Element, inner: str) -> str:
         text = _CLOSING_MARKS.sub(r"\\\g<0>", _BLOCK_ESCAPE.sub(r"\1", " ".join(inner.split())))

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice, takewhile
 
 from turbohtml import Element, Node, Text
 
 # How many neighbours without text to look past.
 _MAX_BLANKS = 8
+_MAX_NAME = 500
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _UNWRITTEN = ("script", "style", "template")
 
@@ -50,10 +52,16 @@ def short_text(node: Node, limit: int) -> str:
     return " ".join(node.text.split())
 
 
-def name_words(name: str) -> list[str]:
+def name_words(name: str) -> tuple[str, ...]:
     """The words of "codeLine" or "code-line"."""
-    return [word.lower() for word in _NAME_WORD.findall(name[:500])]
+    return _words(name[:_MAX_NAME])
 
 
 def class_words(element: Element) -> set[str]:
     return set(name_words(element.attr("class") or ""))
+
+
+# A page has few names, and uses each many times.
+@lru_cache(maxsize=2048)
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _NAME_WORD.findall(name))

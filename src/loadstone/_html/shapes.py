@@ -27,8 +27,9 @@ _ARGUMENTS = {
     },
     "A": re.compile(_NUMBER * 3 + r"[\s,]*+[01]" * 2 + _NUMBER * 2),
 }
-# Longer path data draws something else.
+# More path data, or more points, draw something else.
 _MAX_PATH = 2500
+_MAX_POINTS = 80
 
 
 def path_of(svg: Element) -> str:
@@ -44,6 +45,8 @@ def path_of(svg: Element) -> str:
 def shape_of(path: str) -> str:
     """The mark that a path draws, alone or within a ring or box, or ""."""
     strokes = sorted((stroke for stroke in _strokes(path) if len(set(stroke)) > 1), key=_size)
+    if sum(map(len, strokes)) > _MAX_POINTS:
+        return ""
     for frames in range(min(4, len(strokes))):
         inner, outer = strokes[: len(strokes) - frames], strokes[len(strokes) - frames :]
         if outer and _size(outer[0]) < 1.2 * _size(inner[-1]):

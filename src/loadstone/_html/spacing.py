@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from typing import cast
 
 from turbohtml import Element, Node, Text
@@ -57,6 +57,8 @@ def tidy_spacing(root: Element, tags: TagIndex) -> None:
     for listed in tags.of("ul", "ol"):
         if listed.next_sibling is not None and listed.closest("td, th"):
             listed.insert_after(Text(" "))
+    for code in root.select(f":is(td, th) > {_CODE}:has(> br)") if tags.of("br") else ():
+        _split_code(code)
     for line_break in tags.of("br"):
         if not line_break.closest("pre"):
             _tidy_break(line_break)
@@ -76,6 +78,15 @@ def _read_as_prose(element: Element) -> None:
         if isinstance(node, Text) and "\n" in node.data.strip():
             first, *rest = filter(str.strip, node.data.split("\n"))
             node.replace_with(Text(first), *chain.from_iterable((Element("br"), Text(line)) for line in rest))
+
+
+def _split_code(code: Element) -> None:
+    """A cell has one line, so each line of its code becomes a span of its own."""
+    for is_break, nodes in groupby(list(code), lambda node: isinstance(node, Element) and node.tag == "br"):
+        line = list(nodes)
+        if not is_break:
+            line[0].wrap_siblings(Element(code.tag), until=line[-1])
+    code.tag = "span"
 
 
 def _mark_power(power: Element) -> None:

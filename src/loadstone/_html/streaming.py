@@ -1,6 +1,7 @@
 """Put what React streamed after a page in its place, as the page's own scripts would."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from turbohtml import Comment, Document, Element, Node
@@ -9,6 +10,7 @@ from loadstone._html.nodes import parents
 
 # A boundary (B) stands before its fallback. A placeholder (P) has none. A segment (S) fills either.
 _PLACES = "template:is([id*='B:'], [id*='P:'])"
+_SEGMENTS = "[id*='S:']"
 _PLACE_MARK = re.compile(r"[BP](?=:[0-9a-f]+$)")
 _COMPLETION = re.compile(r"""\$R([CRS])\(\s*["']([^"']{1,200})["']\s*,\s*["']([^"']{1,200})["']""")
 
@@ -16,17 +18,19 @@ _COMPLETION = re.compile(r"""\$R([CRS])\(\s*["']([^"']{1,200})["']\s*,\s*["']([^
 def place_streamed(tree: Document, max_depth: int) -> None:
     if not (places := tree.select(_PLACES)):
         return
-    segments = {segment.attr("id"): segment for segment in tree.select("[id*='S:']")}
+    segments = {segment.attr("id"): segment for segment in tree.select(_SEGMENTS)}
     sources = _sources(tree, places)
-    waiting = {place for segment in segments.values() for place in segment.select(_PLACES)}
+    within: defaultdict[Element | None, list[Element]] = defaultdict(list)
+    for place in places:
+        within[place.closest(_SEGMENTS)].append(place)
     # From the outside in, so that each place's final depth is known.
-    ready = [place for place in places if place not in waiting]
+    ready = within[None]
     while ready:
         place = ready.pop()
         segment = segments.pop(sources.get(place.attr("id") or ""), None)
         above = parents(place, max_depth)
         if segment and 0 < len(above) < max_depth and segment not in above:
-            ready += segment.select(_PLACES)
+            ready += within[segment]
             for node in list(_fallback(place)):
                 node.extract()
             place.replace_with(*segment)

@@ -122,7 +122,7 @@ def _is_note(rows: list[Element]) -> bool:
 
 
 def _has_listing(element: Element) -> bool:
-    return any("\n" in listing.text.strip() for listing in element.iter_elements("pre"))
+    return any("\n" in code.text.strip() or code.select_one("br") for code in element.iter_elements("pre"))
 
 
 def _set_listings_apart(table: Element) -> None:
