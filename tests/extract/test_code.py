@@ -140,7 +140,8 @@ DIFFS = {
     "side by side": "<table><tr><td class=diff-marker><td class=diff-context><div>a</div>"
     "<td class=diff-marker><td class=diff-context><div>a</div>"
     "<tr><td class=diff-marker><td class=diff-deletedline><div>b = <del>1</del></div>"
-    "<td class=diff-marker><td class=diff-addedline><div>b = <ins>2</ins></div></table>",
+    "<td class=diff-marker><td class=diff-addedline><div>b = <ins>2</ins></div>"
+    "<tr><td class=diff-empty><div class=line></div><td class=diff-empty></table>",
 }
 
 
@@ -163,12 +164,13 @@ UNCHANGED = {
         "<table><tr><td>Kale<td class='diff plus'>3<tr><td>Leek<td class='diff minus'>2</table>",
         "| Kale | 3 |\n| --- | --- |\n| Leek | 2 |",
     ),
-    "a step's number": ("<div><i aria-hidden=true>2</i><pre>a\nb</pre></div>", "*2*\n\n" + fence("a\nb")),
+    "a step's number": ("<div><i aria-hidden=true>2</i><pre>a\nb</pre></div>", "2\n\n" + fence("a\nb")),
     "a voucher": ("<div class=promo-code><div>Your code</div><div>KALE</div></div>", "Your code\n\nKALE"),
     "alternatives in a cell": (
         "<table><tr><th>Flag<th>Use<tr><td><code>-a<br>--all</code><td>Every bed</table>",
         "| Flag | Use |\n| --- | --- |\n| `-a` `--all` | Every bed |",
     ),
+    "code wrapped in the markup": ("<p><code>f(a,\nb)</code>", "`f(a, b)`"),
     "code wrapped in a sentence": ("<p>Run <code>a\nb</code> now", "Run `a b` now"),
 }
 

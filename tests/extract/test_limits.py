@@ -39,6 +39,9 @@ def test_a_limit_past_the_parsers_own_admits_any_page():
         "<table><tr><td>",
         "<h2><span>",
         "<details>",
+        "<div class=note><h3>",
+        "<div role=table><div role=row>",
+        "<div class=code><div class=line>",
         "<x-a><template shadowrootmode=open>",
     ],
 )
@@ -58,6 +61,14 @@ def test_a_table_cannot_outgrow_its_markup(rows):
     text = extract(f"<table>{rows}</table>")
     assert text.count("cell") == 2000
     assert len(text) < 2 * len(rows)
+
+
+def test_streamed_parts_cannot_deepen_a_page_without_end():
+    parts = (
+        f"<div hidden id=S:{n:x}><div>a<template id=P:{n + 1:x}></template></div></div>" for n in range(2000)
+    )
+    tree = parse_html("<template id=P:0></template>" + "".join(parts))
+    assert 500 < max(len(list(box.ancestors)) for box in tree.select("div")) < 520
 
 
 def test_repeated_cells_and_addresses_stay_in_proportion():
@@ -82,7 +93,7 @@ def test_the_model_scores_a_long_page_in_batches_as_it_would_at_once(monkeypatch
 
 TAGS = (
     "a b br button caption code details div footer h1 h2 img li main "
-    "math nav noscript p pre slot span table td "
+    "iframe math nav noscript p pre slot span svg table td "
     "template th tr ul x-a"
 )
 ATTRIBUTES = [
@@ -95,6 +106,15 @@ ATTRIBUTES = [
         " rowspan=0",
         " colspan=3",
         " shadowrootmode=open",
+    ),
+    *(" class=line", " class=code", " class=note", " class=fa-times", " class='diff add'", " srcdoc=a"),
+    *(
+        " role=table",
+        " role=row",
+        " role=tab",
+        " role=tooltip",
+        " id=B:0",
+        " id=S:0",
     ),
 ]
 tags = st.sampled_from(TAGS.split())

@@ -13,9 +13,11 @@ from loadstone._html.line_numbers import drop_numbers_beside, is_gutter, is_line
 from loadstone._html.nodes import children, class_words, first_written, holders, parents, short_text
 from loadstone._html.visible import ANY_HEADING, has_text
 
+# The first tests are quick, and spare most elements the others.
 _TOOLTIP = (
-    "[role=tooltip], .ttc, [class*=tooltiptext i], [class*=tooltip-text], [class*=tooltip-content], "
-    "[class*=popup-container], [class*=popover-content]"
+    ":is([role=tooltip], .ttc, [class*=ooltip], [class*=pop]):is([role=tooltip], .ttc, "
+    "[class*=tooltiptext i], [class*=tooltip-text], [class*=tooltip-content], [class*=popup-container], "
+    "[class*=popover-content])"
 )
 _PRESERVED = "[style*='space:pre' i], [style*='space: pre' i], [class*=whitespace-pre]"
 _MAYBE_LISTING = (
@@ -35,7 +37,7 @@ def plain_listings(root: Element) -> None:
     for box in reversed(root.select(_MAYBE_LISTING)):
         if _is_listing(box):
             box.tag = "pre"
-    for tooltip in root.select(f":is(span, div, a, code):is({_TOOLTIP})"):
+    for tooltip in root.select(f":is(span, div, a, code){_TOOLTIP}"):
         if tooltip.has_class("ttc") or tooltip.closest(f"pre, code, {ANY_HEADING}"):
             conceal(tooltip)
     for listing in [pre for pre in root.select("pre") if not (pre.parent or root).closest("pre")]:
@@ -87,7 +89,9 @@ def _is_listing(box: Element) -> bool:
         return is_laid_out and (box.select_one("div + div, br") is not None or "\n" in box.text.strip())
     if first_written(box.previous_siblings) or first_written(box.next_siblings):
         return box.select_one("div") is not None
-    return is_laid_out or bool(language_of(box)) or not parents(box, 1)[0].matches(_INLINE_PLACES)
+    # In a paragraph, a line feed may only wrap the markup.
+    inline = _INLINE_PLACES if box.select_one("div, br") else f"{_INLINE_PLACES}, p"
+    return is_laid_out or bool(language_of(box)) or not parents(box, 1)[0].matches(inline)
 
 
 def _is_indented(start: Element) -> bool:

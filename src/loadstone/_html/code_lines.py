@@ -101,6 +101,8 @@ def write_lines(listing: Element) -> bool:
 
 
 def _note_markup(listing: Element) -> None:
+    for row in reversed(listing.select("tr")):
+        _note_sides(row)
     parts, marked = listing.select(_STRUCTURE), listing.select(f"{_MARKED}, td, {', '.join(_BLOCKS)}")
     lines = {part for part in parts if part.tag == "tr" or is_line(part)}
     # A box within a line only lays out that line.
@@ -108,8 +110,6 @@ def _note_markup(listing: Element) -> None:
     ends = [part for part in ends if _ends_line(part)]
     blanks = [part for part in ends if (part in lines or part.tag == "li") and _is_blank(part)]
     for part in parts:
-        if part.tag == "tr":
-            _note_sides(part)
         if part.tag in _BLOCKS:
             _drop_layout(part)
     for part in ends:

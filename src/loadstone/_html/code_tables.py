@@ -26,6 +26,8 @@ def read_code_table(table: Element) -> None:
         return
     title = rows[0] if _is_title(rows[0]) else []
     body = rows[bool(title) :]
+    if not body:
+        return
     if _is_diff(table, body) or (len(title) < 2 and _is_listing(body, is_named=is_named)):
         for part in (*table.select("caption"), *title):
             part.tag = "div"
@@ -58,7 +60,7 @@ def _is_diff(table: Element, rows: _Rows) -> bool:
 
 def _is_listing(rows: _Rows, *, is_named: bool) -> bool:
     """Whether the last column is code, and the first counts its lines."""
-    if not rows or any(len(cells) > _MAX_COLUMNS or cells[0].tag == "th" for cells in rows):
+    if any(len(cells) > _MAX_COLUMNS or cells[0].tag == "th" for cells in rows):
         return False
     if all(len(cells) == 1 for cells in rows):
         return is_named and all(is_line(cell) for (cell,) in rows)

@@ -97,9 +97,12 @@ _MAX_WRAPPERS = 5
 
 def write_icons(root: Element) -> None:
     icons: defaultdict[Element, list[Element]] = defaultdict(list)
-    for icon in root.select(f":is({_ICON}):is(td, td *, th *, li *):not(a[href] *, nav *, pre *, svg *)"):
-        if holder := _holder(icon):
-            icons[holder].append(icon)
+    # The root may itself lie in a table or a list.
+    outermost = root.select(":is(table, ul, ol):not(table *, ul *, ol *, nav *)")
+    for group in [root] if root.closest("table, ul, ol") else outermost:
+        for icon in group.select(f":is({_ICON}):not(a[href] *, pre *, svg *)"):
+            if holder := _holder(icon):
+                icons[holder].append(icon)
     shape, layout = cache(shape_of), cache(is_layout)
     lists: defaultdict[object, dict[Element, str]] = defaultdict(dict)
     for holder, found in icons.items():

@@ -15,6 +15,8 @@ def normalize(root: Element) -> None:
 
     It takes no word away, but for line numbers and the names of icons.
     """
+    # Selectors find what a template holds, though it is no part of the page.
+    root.remove("template")
     label_panels(root)
     unfold(root)
     build_aria_tables(root)

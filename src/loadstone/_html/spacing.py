@@ -57,9 +57,9 @@ def tidy_spacing(root: Element, tags: TagIndex) -> None:
     for listed in tags.of("ul", "ol"):
         if listed.next_sibling is not None and listed.closest("td, th"):
             listed.insert_after(Text(" "))
-    for code in root.select(f":is(td, th) > {_CODE}:has(> br)") if tags.of("br") else ():
-        _split_code(code)
     for line_break in tags.of("br"):
+        if isinstance(code := line_break.parent, Element) and code.matches(f":is(td, th) > {_CODE}"):
+            _split_code(code)
         if not line_break.closest("pre"):
             _tidy_break(line_break)
     for power in tags.of("sup"):

@@ -32,8 +32,10 @@ _SPAN = re.compile(r"\s*\+?(\d{1,6})")
 
 def build_aria_tables(root: Element) -> None:
     """Make a table of each box that only has the role of one."""
-    for box in reversed(root.select("[role]:is([role=table], [role=grid], [role=treegrid]):not(table)")):
-        if rows := box.select("[role=row]:not(tr)"):
+    for box in reversed(
+        root.select("[role]:is([role=table], [role=grid], [role=treegrid]):not(table, svg, svg *)")
+    ):
+        if rows := box.select("[role=row]:not(tr, svg *)"):
             parts, is_row = list(_parts(box, rows)), set(rows).__contains__
             places = [at for at, part in enumerate(parts) if is_row(part)]
             if places:
