@@ -109,11 +109,13 @@ def test_rows_that_a_list_drops_are_kept(site, chromium):
         place(each, at); each.textContent = `Crate ${at + 1} holds apples.` }"""
     trim = "add(); onSight(end, () => { add(5); while (list.children.length > 15) list.firstChild.remove() })"
     replace = "add(); go.onclick = () => { if (count < 30) list.innerHTML = rows(10).join('') }"
+    tick = "count = 0; list.innerHTML = rows(30).join('').replaceAll('apples', `${Date.now()} apples`)"
     columns = "(go.onclick = () => { for (const list of [a, b]) list.innerHTML += row(list.id + count++) })()"
     pages = {
         "drawn-anew": app(BOX.format(TRACK), drawn % anew),
         "reused": app(BOX.format(TRACK), "add(5);" + drawn % reused),
         "trimmed": app(LIST, trim),
+        "ticking": app(LIST, f"(function tick() {{ {tick}; requestAnimationFrame(tick) }})()"),
         "replaced": app(BUTTON.format("Show next"), replace),
     }
     assert_whole(site, pages)

@@ -76,6 +76,7 @@ page.scroll = () => {
   for (const box of boxes) scrollTo(box, box.scrollTop + stride(box));
   const moved = [...boxes].filter(box => box.scrollTop > Math.max(origins.get(box), furthest.get(box) ?? 0));
   for (const box of moved) furthest.set(box, box.scrollTop);
+  isStill = !moved.length;
   const atEnd = moved.every(box => box.scrollTop + box.clientHeight >= box.scrollHeight - 2);
   // Some pages only look now and then where the reader is.
   return moved.length ? {isStep: !(jumps || atEnd), polling: atEnd ? Math.max(0, ...intervals.values()) : 0} : null;
@@ -109,6 +110,7 @@ page.press = indexes => {
   const chosen = indexes.map(index => controls[index]), around = new Set();
   for (const control of chosen)
     for (let box = control.parentElement; box; box = box.parentElement) around.add(box);
+  isStill = false;
   for (const control of chosen) if (!around.has(control)) control.click?.();
 };
 
@@ -118,9 +120,9 @@ page.collect = () => {
   if (isSameText && now.elements === last.elements && now.shown <= last.shown) return 'nothing';
   if (now.address !== last.address && now.titles !== last.titles) return 'left';
   const copy = copyOf(document.documentElement), found = gaps(kept, copy);
-  const hasJumped = jumps && [...origins].some(([box, top]) => box.scrollTop - top > box.clientHeight);
+  const hasJumped = jumps && [...origins].some(([box, top]) => box.scrollTop > top);
   if (hasJumped && found.some(gap => gap.isNew)) {
-    jumps = false;
+    [jumps, isStill] = [false, true];
     furthest.clear();
     for (const [box, top] of origins) scrollTo(box, top);
     return 'rewound';

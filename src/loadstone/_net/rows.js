@@ -2,6 +2,8 @@
 
 // The rows that have been put back into a copy, and the boxes around them.
 const restored = new WeakSet(), holders = new WeakSet();
+// Whether the page is where it was at the earlier copy, and whether its figures have changed even so.
+let isStill = true, ticks = false;
 
 const rowsOf = box =>
   [...box.children].map(node => ({node, tag: node.localName, text: node.textContent.trim()})).filter(row => row.text);
@@ -20,13 +22,15 @@ function pushedOut(old, now, gone, skipped) {
   return hasMovedUp && (end > start + 1 || old[start].tag === old[end].tag) ? old.slice(start, end) : null;
 }
 
-// All that are gone, if they are rows of one list, and not columns or cards that have grown.
+// All that are gone, if they are rows of one list, and not columns that have grown or prices that tick.
 function replaced(gone, fresh) {
   const size = gone.reduce((sum, row) => sum + row.text.length, 0);
   const hasGrown = ({node, text}, index) => holders.has(node) || (
     fresh[index]?.text.length > text.length + 20 && fresh[index].text.startsWith(text.slice(0, text.length / 2)));
   const areRows = new Set(gone.map(row => row.text)).size > 1 && gone.every(row => row.text.length < 0.7 * size);
   if (!areRows || 2 * gone.filter(hasGrown).length >= gone.length) return null;
+  const differInFigures = gone.every(({text}, at) => lettersIn(text) === lettersIn(fresh[at]?.text ?? ''));
+  if (differInFigures && (ticks ||= isStill)) return null;
   // A button or a notice at the end is no row.
   const last = gone.at(-1);
   const rows = gone.some(row => row !== last && row.tag === last.tag) ? gone : gone.slice(0, -1);
