@@ -35,6 +35,9 @@ WALLS = {
     "nested": page(
         f"<div class='modal'><div role='dialog'>{DEMAND}<div class='consent'>{BUTTONS}</div></div></div>"
     ),
+    "with its settings": page(
+        f"<div id='consent-sdk'>{DIALOG}<div class='modal' style='display: none'>{prose('terms', 30)}</div></div>"
+    ),
     "french": page(
         "<p>Avec votre accord, nos partenaires déposent des cookies.</p><a href='#'>Tout accepter</a>"
     ),

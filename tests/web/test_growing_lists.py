@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from engine.test_cluster import client, start_worker  # noqa: F401 - fixtures
 from programs import require
 from runs import crawl
 from sites import html, prose
@@ -190,7 +191,7 @@ def test_what_a_script_writes_into_a_frame_is_read(site, chromium):
     script = "add(1); frame.contentDocument.body.innerHTML = row(2)"
     frames = '<iframe id="frame"></iframe><iframe srcdoc="<p>Crate 3 holds pears.</p>"></iframe>'
     site.serve("/", app(LIST + frames, script))
-    assert re.findall(r"Crate (\d)", crawl(site, raw=True).text.partition("<script>")[0]) == ["1", "2", "3"]
+    assert re.findall(r"Crate (\d)", crawl(site).text) == ["1", "2", "3"]
 
 
 GROWS = "let n = 10; go.onclick = () => { if (n < 12) list.innerHTML += `<li>Crate ${++n} holds figs.</li>` }"
@@ -206,6 +207,12 @@ def test_a_static_list_is_grown_and_loses_nothing_if_that_fails(site, chromium):
     crates, warnings = load_all(site, pages)
     assert [len(found) for found in crates.values()] == [12, 10, 10]
     assert [name for name in pages if warnings[name]] == ["breaks", "no-script"]
+
+
+def test_a_cluster_grows_a_list_too(site, chromium, client, start_worker):  # noqa: F811
+    start_worker()
+    crates, _ = load_all(site, {"grows": static(MORE, GROWS)}, cluster=client)
+    assert crates["grows"] == list(range(1, 13))
 
 
 @pytest.mark.parametrize("options", [{"render": "never"}, {"max_batches": 0}, {"browser": "no-such-browser"}])

@@ -64,6 +64,7 @@ def test_a_link_that_is_surely_to_an_account_is_not_requested(site, link):
         ("/project/-/edit/main{}", "Go"),
         ("{}/edit", "Go"),
         ("/wiki/Special:Watchlist", "Go"),
+        ("/wiki/Spezial:Einstellungen", "Go"),
         ("/wp-admin/", "Go"),
         ("/account/lost_password", "Go"),
         ("/portal", "Log in"),

@@ -29,8 +29,10 @@ _ACTION = re.compile(
     r"|attach\w*|media|admin|profile|post|reply|quote|report|purge)(?:[&;]|$)",
     re.I,
 )
+# MediaWiki's namespace for pages that are tools, in its larger languages.
+_SPECIAL = r"(?:E?sp[eé][czs]i[aá]a?l\w{0,2}|Specjalna|Toiminnot|Özel|Istimewa|Служебная|特別|特殊|특수|خاص)"
 _TOOL = re.compile(
-    r"[/=](Special:\w+)|/(wp-admin)\b|/-/(edit|ide|new|forks)/|/((?:edit|create|copy)\w+\.action)"
+    rf"[/=]({_SPECIAL}:[\w-]+)|/(wp-admin)\b|/-/(edit|ide|new|forks)/|/((?:edit|create|copy)\w+\.action)"
     rf"|/(newticket|prefs|my-account|(?:issues|merge_requests|topics)/new){_ENDING}",
     re.I,
 )

@@ -18,6 +18,7 @@ _MOST_BUTTONS = 8
 _MOST_HEADINGS = 2
 _INLINE = {"a", "abbr", "b", "em", "i", "small", "span", "strong", "u"}
 _CONTENT = {"pre", "video", "audio", "frame", "textarea", "th"}
+_DIALOG = "dialog, [role$=dialog]"
 _BANNER = re.compile(r"cookie|consent|gdpr|onetrust|didomi|(?<![\w-])(?:modal|overlay|popup)(?![\w-])", re.I)
 
 _COOKIE = (
@@ -70,6 +71,8 @@ def demands_consent(tree: Document, buttons: list[Element]) -> bool:
         return False
     beside = [] if box == body else _blocks(body, lambda each: each == box or _is_chrome(each))
     inside = None if beside is None else _blocks(box, _is_chrome if box == body else _is_folded)
+    if inside is None and _is_banner(box) and box.matches(f":is({_DIALOG}, :has({_DIALOG})):not(:has(h1))"):
+        inside = []  # its settings and partners may run to any length
     if beside is None or inside is None:
         return False
     others = [block.text for block in beside if not (block.is_heading or _is_small_print(block.text))]
@@ -98,7 +101,7 @@ def _demand_around(button: Element) -> Element | None:
 
 
 def _is_banner(box: Element) -> bool:
-    is_marked = box.matches("dialog, [role$=dialog], [style*=fixed]") or _BANNER.search(id_and_class(box))
+    is_marked = box.matches(f"{_DIALOG}, [style*=fixed]") or _BANNER.search(id_and_class(box))
     return bool(is_marked) and box.tag not in ("body", "main") and box.select_one("main, article") is None
 
 

@@ -13,7 +13,7 @@ _LOADS = re.compile(r"load|infinite|laden|charger|cargar|carregar|загруз|�
 _SECOND_PAGE = re.compile(r"[/?&_-](?:page|paged|p|pg|seite)[/=-]?2(?!\d)", re.I)
 # The names of other lists than the page's own, and of marks that serve other scripts.
 _ASIDE = re.compile(
-    r"comment|review|related|recommend|recirc|facet|carousel|slider|swiper|truncat|sticky|header|toolbar|\bads?\b",
+    r"comment|responses|review|related|recommend|recirc|facet|carousel|slider|swiper|truncat|sticky|header|toolbar|\bads?\b",
     re.I,
 )
 _FEWEST_ROWS = 3
@@ -55,7 +55,8 @@ def _is_in_content(end: Element) -> bool:
         return False
     boxes = [end, *parents_of(end)]
     is_away = any(is_closed(box) or (is_furniture(box) and not _is_small(box)) for box in boxes)
-    return not (is_away or any(_ASIDE.search(id_and_class(box)) for box in boxes[: _NEAR + 1]))
+    names = [*map(id_and_class, boxes[: _NEAR + 1]), end.text if _is_small(end) else ""]
+    return not (is_away or any(map(_ASIDE.search, names)))
 
 
 def _links_to_next_page(tree: Document) -> bool:
