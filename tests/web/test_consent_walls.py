@@ -36,7 +36,7 @@ WALLS = {
         f"<div class='modal'><div role='dialog'>{DEMAND}<div class='consent'>{BUTTONS}</div></div></div>"
     ),
     "with its settings": page(
-        f"<div id='consent-sdk'>{DIALOG}<div class='modal' style='display: none'>{prose('terms', 30)}</div></div>"
+        f"<div id='consent-sdk'>{DIALOG}<div role='dialog'>{prose('terms', 30)}</div></div>"
     ),
     "french": page(
         "<p>Avec votre accord, nos partenaires déposent des cookies.</p><a href='#'>Tout accepter</a>"
@@ -65,6 +65,7 @@ LOOK_ALIKES = {
     "a recipe": html("<p>Bake the cookies for ten minutes, then let them cool.</p>") + BANNER,
     "prices": html("<p>Read ad-free for 3 € a month.</p>", title="Prices") + BANNER,
     "in a wrapper": page(f"<div class='has-cookie-bar'><p>Open daily, from nine to five.</p>{BANNER}</div>"),
+    "long, in a wrapper": page(f"<div class='has-cookie-bar'>{prose('tides', 30)}{DIALOG}</div>"),
     "long": html(prose("tides")) + DIALOG,
 }
 

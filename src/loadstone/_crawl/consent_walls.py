@@ -35,7 +35,10 @@ def wall(content: Content, asked: str) -> Problem | None:
     """Asked once any scripts have run, since a banner is all that an empty shell has."""
     if not (page := content.web.signals):
         return None
-    final, text = content.web.url or asked, plain_text(content) if page.size < 2 * SHORT else None
+    final, text = (
+        content.web.url or asked,
+        plain_text(content) if page.consent or page.size < 2 * SHORT else None,
+    )
     if text is None or _is_a_policy(page, text, final):
         return None
     # Its buttons may be in a frame, or wait for a script.

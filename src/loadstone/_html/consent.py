@@ -70,9 +70,7 @@ def demands_consent(tree: Document, buttons: list[Element]) -> bool:
     if body is None or (box := next((box for box in boxes if box is not None), None)) is None:
         return False
     beside = [] if box == body else _blocks(body, lambda each: each == box or _is_chrome(each))
-    inside = None if beside is None else _blocks(box, _is_chrome if box == body else _is_folded)
-    if inside is None and _is_banner(box) and box.matches(f":is({_DIALOG}, :has({_DIALOG})):not(:has(h1))"):
-        inside = []  # its settings and partners may run to any length
+    inside = None if beside is None else _demand_in(box)
     if beside is None or inside is None:
         return False
     others = [block.text for block in beside if not (block.is_heading or _is_small_print(block.text))]
@@ -98,6 +96,17 @@ def _demand_around(button: Element) -> Element | None:
         if any(COOKIES.search(block.text) and len(block.text) > _SHORTEST_DEMAND for block in blocks):
             return next(filter(_is_banner, reversed(boxes[index:])), box)
     return None
+
+
+def _demand_in(box: Element) -> list[_Block] | None:
+    """What may yet be the page's own text. A dialog's is not, and its settings may run to any length."""
+    if box.tag == "body":
+        return _blocks(box, _is_chrome)
+    if not _is_banner(box):
+        return _blocks(box, _is_folded)
+    return (
+        [] if box.matches(_DIALOG) else _blocks(box, lambda each: _is_folded(each) or each.matches(_DIALOG))
+    )
 
 
 def _is_banner(box: Element) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from enum import Enum
+from functools import lru_cache
 
 from turbohtml import Document, Element
 
@@ -73,11 +74,16 @@ _MAY_BE_NAMED = "[class*=infinite i], [id*=infinite i], [class*=sentinel i], [id
 
 def purpose_of(label: str, names: str) -> Purpose | None:
     """Figures and signs don't count, as in "Load 20 more »". `names` are the control's id and classes."""
+    return _purpose_of(label[: 4 * LONGEST_LABEL], _LOADS_MORE.search(names) is not None)
+
+
+@lru_cache(maxsize=4096)  # menus repeat on every page
+def _purpose_of(label: str, is_named_for_more: bool) -> Purpose | None:
     words = " ".join(_WORDS.findall(label.lower()))
     if len(words) > LONGEST_LABEL:
         return None
     found = _LABELS.fullmatch(words)
-    by_name = Purpose.MORE if _LOADS_MORE.search(names) else None
+    by_name = Purpose.MORE if is_named_for_more else None
     purpose = Purpose[found.lastgroup] if found and found.lastgroup else by_name
     return None if purpose is Purpose.MORE and _CHANGES.search(words) else purpose
 
@@ -86,7 +92,7 @@ def controls_by_purpose(tree: Document) -> defaultdict[Purpose | None, list[Elem
     controls = defaultdict[Purpose | None, list[Element]](list)
     for control in tree.select(CONTROLS):
         label = control.text.strip() or control.attr("value") or control.attr("aria-label") or ""
-        controls[purpose_of(label[: 4 * LONGEST_LABEL], id_and_class(control))].append(control)
+        controls[purpose_of(label, id_and_class(control))].append(control)
     return controls
 
 

@@ -11,11 +11,13 @@ listen(observers, 'unobserve', (by, mark) => watched.get(by)?.delete(mark));
 listen(observers, 'disconnect', by => watched.delete(by));
 
 // Pictures, links and headings are watched for other ends than to load rows.
+const NO_MARKS = 'img, picture, video, iframe, a[href], h1, h2, h3, h4, h5, h6';
 const marks = () => [...watched].flatMap(([by, all]) => [...all].map(mark => ({by, mark}))).filter(
-  ({mark}) => mark.isConnected && !mark.matches('img, picture, video, iframe, a[href], h1, h2, h3, h4, h5, h6'));
+  ({mark}) => mark.isConnected && !mark.matches(NO_MARKS));
 
+const MENUS = 'nav, aside, header, footer, [role=navigation]';
 const isAside = element => element.closest('dialog, [role$=dialog], [role=menu], [aria-modal=true]')
-  || element.closest('nav, aside, header, footer, [role=navigation]')?.textContent.trim().length > LONGEST_PAGER;
+  || element.closest(MENUS)?.textContent.trim().length > LONGEST_PAGER;
 const scrolls = box => box.clientHeight >= LEAST_BOX && box.scrollHeight > box.clientHeight + 1
   && /auto|scroll/.test(getComputedStyle(box).overflowY) && !box.matches('textarea, select') && !isAside(box);
 const scrollTo = (box, top) => box.scrollTo({top, behavior: 'instant'});
@@ -36,7 +38,8 @@ function stride(box) {
   const all = new Set(marks().map(({mark}) => mark).filter(mark => isPage || box.contains(mark)));
   const ends = [...all].filter(mark => !mark.textContent.trim() || !all.has(mark.nextElementSibling));
   const top = isPage ? 0 : box.getBoundingClientRect().top;
-  const ahead = ends.map(mark => mark.getBoundingClientRect().bottom - top).filter(at => at > box.clientHeight);
+  const ahead = ends.map(mark => mark.getBoundingClientRect().bottom - top)
+    .filter(at => at > box.clientHeight);
   return ahead.reduce((least, at) => Math.min(least, Math.max(at - step, step)), box.scrollHeight);
 }
 
@@ -71,7 +74,8 @@ page.timersAfterFrames = async () => {
 
 // Moves every box on. Null if none can go further.
 page.scroll = () => {
-  const boxes = new Set([document.scrollingElement ?? document.documentElement, ...elementsIn(document).filter(scrolls)]);
+  const root = document.scrollingElement ?? document.documentElement;
+  const boxes = new Set([root, ...elementsIn(document).filter(scrolls)]);
   origins = new Map([...boxes].map(box => [box, box.scrollTop]));
   for (const box of boxes) scrollTo(box, box.scrollTop + stride(box));
   const moved = [...boxes].filter(box => box.scrollTop > Math.max(origins.get(box), furthest.get(box) ?? 0));
@@ -79,7 +83,8 @@ page.scroll = () => {
   isStill = !moved.length;
   const atEnd = moved.every(box => box.scrollTop + box.clientHeight >= box.scrollHeight - 2);
   // Some pages only look now and then where the reader is.
-  return moved.length ? {isStep: !(jumps || atEnd), polling: atEnd ? Math.max(0, ...intervals.values()) : 0} : null;
+  const polling = atEnd ? Math.max(0, ...intervals.values()) : 0;
+  return moved.length ? {isStep: !(jumps || atEnd), polling} : null;
 };
 
 // Rows too few to push a list's end out of sight set off nothing, so the page is told again where it is.
@@ -94,8 +99,9 @@ page.remind = () => {
 // Describes the controls that a reader could press, and that are no part of another.
 page.controls = ({selector, longest}) => {
   const labelOf = control => String(control.textContent.trim() || control.value || control.ariaLabel || '');
-  controls = elementsIn(document).filter(control => control.matches(selector) && labelOf(control).length <= longest
-    && !control.matches(':disabled, [aria-disabled=true], [aria-expanded=true], [aria-haspopup], :is(a, button, label) *')
+  controls = elementsIn(document).filter(control => control.matches(selector)
+    && labelOf(control).length <= longest && !control.parentElement?.closest('a, button, label')
+    && !control.matches(':disabled, [aria-disabled=true], [aria-expanded=true], [aria-haspopup]')
     && !control.querySelector('a, button, input, [role=button]')
     && control.checkVisibility({visibilityProperty: true}) && !isAside(control));
   return controls.map(control => ({

@@ -5,8 +5,8 @@ const restored = new WeakSet(), holders = new WeakSet();
 // Whether the page is where it was at the earlier copy, and whether its figures have changed even so.
 let isStill = true, ticks = false;
 
-const rowsOf = box =>
-  [...box.children].map(node => ({node, tag: node.localName, text: node.textContent.trim()})).filter(row => row.text);
+const rowsOf = box => [...box.children]
+  .map(node => ({node, tag: node.localName, text: node.textContent.trim()})).filter(row => row.text);
 
 function unmatched(rows, others) {
   const counts = new Map();
@@ -26,8 +26,10 @@ function pushedOut(old, now, gone, skipped) {
 function replaced(gone, fresh) {
   const size = gone.reduce((sum, row) => sum + row.text.length, 0);
   const hasGrown = ({node, text}, index) => holders.has(node) || (
-    fresh[index]?.text.length > text.length + 20 && fresh[index].text.startsWith(text.slice(0, text.length / 2)));
-  const areRows = new Set(gone.map(row => row.text)).size > 1 && gone.every(row => row.text.length < 0.7 * size);
+    fresh[index]?.text.length > text.length + 20
+    && fresh[index].text.startsWith(text.slice(0, text.length / 2)));
+  const areRows = new Set(gone.map(row => row.text)).size > 1
+    && gone.every(row => row.text.length < 0.7 * size);
   if (!areRows || 2 * gone.filter(hasGrown).length >= gone.length) return null;
   const differInFigures = gone.every(({text}, at) => lettersIn(text) === lettersIn(fresh[at]?.text ?? ''));
   if (differInFigures && (ticks ||= isStill)) return null;
@@ -37,7 +39,7 @@ function replaced(gone, fresh) {
   return rows.length > 1 ? rows : null;
 }
 
-// Each box of `current` that lacks rows of `earlier`: the rows, their place, and whether any has only just gone.
+// Each box of `current` that lacks rows of `earlier`: the rows, their place, and whether any has just gone.
 function gaps(earlier, current) {
   const all = rowsOf(earlier), old = all.filter(row => !restored.has(row.node)), now = rowsOf(current);
   // From the end, so that of two equal rows it is the first that has gone.
