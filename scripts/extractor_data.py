@@ -15,6 +15,8 @@ from urllib.parse import urlsplit
 
 # The kind of every page of the article benchmark.
 NEWS = "news"
+# The kind of the pages that have only some passages labelled.
+SAMPLED = "sampled"
 # Matches begin with this many equal words in a row.
 SEED = 3
 LINK_TARGET = r"\((?:[^()\n]|\([^()\n]*\))*\)"
@@ -25,7 +27,9 @@ class Page:
     url: str
     kind: str
     html: str
-    text: str
+    text: str = ""
+    wanted: Sequence[str] = ()
+    unwanted: Sequence[str] = ()
 
     @property
     def host(self) -> str:
@@ -37,10 +41,26 @@ def read_pages(folder: Path) -> Iterator[Page]:
         with lzma.open(folder / name) as lines:
             for record in map(json.loads, lines):
                 yield Page(record["url"], kind or record["type"], record["html"], record["text"])
+    with lzma.open(folder / "languages-dev.jsonl.xz") as lines:
+        for record in map(json.loads, lines):
+            yield Page(record["url"], SAMPLED, record["html"], "", record["with"], record["without"])
 
 
 def words(text: str) -> list[str]:
     return re.findall(r"\w+", text)
+
+
+def letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text)
+
+
+def label_passages(blocks: Sequence[str], page: Page) -> Iterator[tuple[int, bool, float]]:
+    """The blocks that hold a labelled passage, each with its label and its share of the passage's weight."""
+    texts = list(map(letters, blocks))
+    for is_wanted, passages, most in ((True, page.wanted, 1), (False, page.unwanted, 3)):
+        for passage in filter(None, map(letters, passages)):
+            found = [at for at, text in enumerate(texts) if passage in text]
+            yield from ((at, is_wanted, 1 / len(found)) for at in found if len(found) <= most)
 
 
 def label(blocks: Sequence[str], truth: str) -> list[float]:
@@ -91,10 +111,15 @@ def _runs_of(length: int, sequence: list[str]) -> Iterator[tuple[str, ...]]:
 
 def report(results: Sequence[tuple[Page, str]]) -> str:
     """Each benchmark's own figures for some pages and the Markdown extracted from them."""
-    by_kind, news = defaultdict(list), []
+    by_kind, news, passages = defaultdict(list), [], Counter()
     for page, markdown in results:
         text = re.sub(rf"\]{LINK_TARGET}", "]", re.sub(rf"!\[[^\]\n]*\]{LINK_TARGET}", "", markdown))
-        if page.kind == NEWS:
+        if page.kind == SAMPLED:
+            got = letters(text)
+            passages["wanted"] += len(page.wanted)
+            passages["kept"] += sum(letters(passage) in got for passage in page.wanted)
+            passages["noise"] += sum(passage in got for passage in map(letters, page.unwanted) if passage)
+        elif page.kind == NEWS:
             got, truth = (Counter(_runs_of(4, words(side))) for side in (text, page.text))
             shared = (got & truth).total()
             news.append((shared / (got.total() or 1), shared / truth.total()))
@@ -108,5 +133,6 @@ def report(results: Sequence[tuple[Page, str]]) -> str:
     news_f1 = harmonic_mean([precision, recall])
     return (
         f"WCXB F1 {overall:.4f}  ({kinds})\n"
-        f"Articles F1 {news_f1:.4f}  (precision {precision:.3f}  recall {recall:.3f})"
+        f"Articles F1 {news_f1:.4f}  (precision {precision:.3f}  recall {recall:.3f})\n"
+        f"Passages F1 {2 * passages['kept'] / passages.total():.4f}  ({dict(passages)})"
     )

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Train the model that chooses a web page's content, and print the extractor's cross-validated figures.
 
-FOLDER holds wcxb-dev.jsonl.xz and articles-dev.jsonl.xz: see docs/extraction.md. Needs lightgbm and numpy.
+FOLDER holds the three data sets that docs/extraction.md names. Needs lightgbm and numpy.
 """
 
 from __future__ import annotations
@@ -18,16 +18,15 @@ from typing import Any
 
 import lightgbm
 import numpy as np
-from extractor_data import NEWS, Page, label, read_pages, report
+from extractor_data import NEWS, SAMPLED, Page, label, label_passages, read_pages, report
 
-from loadstone._html.content import chosen_content, cut_up
-from loadstone._html.features import NEUTRAL, Vocabulary, describe, words_of
+from loadstone._html.account import Account
+from loadstone._html.content import Extractor, main_content
+from loadstone._html.features import NEUTRAL, Vocabulary, describe
 from loadstone._html.layout import Layout
 from loadstone._html.model import MODEL_FILE, SCALE, Forest, Model, Split
-from loadstone._html.outline import Outline
-from loadstone._html.page_chrome import clear_page_chrome
+from loadstone._html.outline import Outline, words_of
 from loadstone._html.parsing import parse_html
-from loadstone._html.visible import keep_readable
 
 FOLDS = 5
 TREES = 90
@@ -48,6 +47,8 @@ BOOSTING = {
 }
 # News is a twentieth of the pages, and the only kind with labels from a second source.
 NEWS_WEIGHT = 3
+# A labelled passage counts as this many hundredths of a fully labelled page.
+PASSAGE_WEIGHT = 10
 # A word of a name is learned only if this many sites use it.
 MIN_HOSTS = 4
 # The share of content in a typical box, to which rare words' scores shrink.
@@ -74,12 +75,19 @@ def examples_of(pages: Sequence[Page]) -> Iterator[Example]:
     """Pages with no known text, or with no text left, have nothing to teach."""
     for page in pages:
         tree = parse_html(page.html)
-        if page.text and (body := tree.select_one("body")):
-            keep_readable(body)
-            clear_page_chrome(body)
-            outline = cut_up(tree, body).outline
-            if outline.blocks:
-                yield example_of(page, Layout(outline))
+        if (page.text or page.wanted) and (body := tree.select_one("body")):
+            extractor = Extractor(tree, body, None, Account())
+            extractor.clear()
+            if (outline := extractor.outline().outline).blocks:
+                yield (sampled_example_of if page.kind == SAMPLED else example_of)(page, Layout(outline))
+
+
+def sampled_example_of(page: Page, layout: Layout) -> Example:
+    blocks = layout.outline.blocks
+    labels, weights = np.zeros(len(blocks)), np.zeros(len(blocks))
+    for at, is_wanted, share in label_passages([block.text for block in blocks], page):
+        labels[at], weights[at] = is_wanted, PASSAGE_WEIGHT * share
+    return Example(page.host, layout.outline, describe(layout), labels, weights, {})
 
 
 def example_of(page: Page, layout: Layout) -> Example:
@@ -98,7 +106,7 @@ def content_by_word(layout: Layout, labels: np.ndarray) -> dict[str, float]:
     shares = defaultdict(list)
     for box in layout.outline.boxes[1:]:
         share = (content[box.end] - content[box.start]) / (sizes[box.end] - sizes[box.start] or 1)
-        for word in words_of(f"{box.tag} {box.names}"):
+        for word in box.words:
             shares[word].append(share)
     for block, share in zip(layout.outline.blocks, labels, strict=True):
         for word in words_of(block.names):
@@ -139,6 +147,7 @@ def train(examples: Sequence[Example]) -> Model:
     rows = feature_rows(examples)
     labels = np.concatenate([example.labels for example in examples])
     weights = np.concatenate([example.weights for example in examples])
+    rows, labels, weights = (values[weights > 0] for values in (rows, labels, weights))
     booster = lightgbm.train(BOOSTING, lightgbm.Dataset(rows, labels, weight=weights), TREES)
     forest = forest_of(booster)
     sample = rows[::50]
@@ -171,7 +180,7 @@ def cross_validate(pages: Sequence[Page], examples: Sequence[Example]) -> Iterat
         for page in pages:
             if fold_of(page.host, FOLDS) == fold:
                 tree = parse_html(page.html)
-                yield page, chosen_content(tree, page.url or None, lambda model=model: model).text
+                yield page, main_content(tree, page.url or None, model=lambda model=model: model).text
 
 
 def main() -> None:

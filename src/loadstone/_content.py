@@ -20,6 +20,22 @@ _BATCH_CHARACTERS = 100_000
 _SPOOL_MEMORY = 1_000_000
 
 
+class Doubt(NamedTuple):
+    """A block that a page alone does not show to be content. The site's other pages may."""
+
+    text: str
+    anchors: list[tuple[str, str]]
+    words: int
+    # A hash of the boxes that lead to it.
+    place: int
+    # It is mostly links, and stands outside the content.
+    is_menu: bool
+    # It only introduces the next one, as a heading does.
+    leads: bool
+    # How many blocks of the content's Markdown come before it.
+    after: int = 0
+
+
 @dataclass(slots=True)
 class PageSignals:
     """What a web page says about itself, for the crawl to judge it by."""
@@ -31,6 +47,9 @@ class PageSignals:
     block_hashes: str = ""
     # The main content, when the page's part holds something else (its HTML).
     text: str | None = None
+    # The places of its outermost boxes.
+    frame: list[int] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
     canonical: str | None = None
     refresh: str | None = None
     api_spec: str | None = None

@@ -5,19 +5,14 @@ import re
 import statistics
 from collections import Counter
 
-from loadstone._content import Result
+from loadstone._content import Content
 from loadstone._crawl.dates import without_dates
-from loadstone._crawl.parsing import main_text, without_link_targets
+from loadstone._crawl.parsing import without_link_targets
 from loadstone._hashes import hash_of
-from loadstone._options import Options
+from loadstone._omissions import count_words
 from loadstone._store.ledger import Notes
-from loadstone._store.sync_cache import SyncCache
 from loadstone._text import split_blocks
 
-_SAMPLE = 30
-# Files and failures wait among the pages, to keep the order.
-_MOST_HELD = 4 * _SAMPLE
-_FEWEST_PAGES = 6
 _SHARE = 0.8
 _SHORTEST, _LONGEST = 20, 3000
 _STRUCTURE = re.compile(r"^[ >]*(?:[-*+] |\d+\. )?(?:#{1,6} |```|~~~|\||\$\$|<table)", re.M)
@@ -30,11 +25,10 @@ def _may_be_removed(block: str) -> bool:
 
 
 class BoilerplateFilter:
-    """Holds a site's first pages until its boilerplate is known, then takes that out of every page."""
+    """Learns a site's boilerplate from a sample of some size, then takes that out of every page."""
 
-    def __init__(self, site: str, cache: SyncCache, notes: Notes) -> None:
-        self._site, self._cache, self._notes = site, cache, notes
-        self._held: list[tuple[Result, bool]] = []
+    def __init__(self, stored: list[str] | None, sample: int, notes: Notes) -> None:
+        self._most_misses, self._notes = round(sample * (1 - _SHARE)), notes
         # While learning: each page's blocks and size, and the number of pages with each block.
         self._pages: list[tuple[set[str], int]] = []
         self._counts: Counter[str] = Counter()
@@ -42,43 +36,48 @@ class BoilerplateFilter:
         self._known: dict[str, str] | None = None
         self._sizes: set[int] = set()
         self._kept: set[int] = set()
-        if (passages := cache.boilerplate(site)) is not None:
-            self._know(passages)
+        if stored is not None:
+            self._know(stored)
 
-    def add(self, result: Result, options: Options) -> list[Result]:
-        """The results that can now go on. A page that is down comes with its stored text, and its copies."""
-        content = result.content
-        is_wanted = not (options.keep_boilerplate or options.raw)
-        is_page = bool(is_wanted and content.parts and content.web.signals and content.text_hash)
-        if self._known is not None or not (is_page or self._held):
-            return [self._filtered(result) if is_page else result]
-        self._held.append((result, is_page))
-        if is_page:
-            self._learn(main_text(content))
-        # Learning ends as soon as no passage can qualify any more.
-        fewest_misses = len(self._pages) - max(self._counts.values(), default=0)
-        is_done = len(self._pages) >= _SAMPLE or fewest_misses > round(_SAMPLE * (1 - _SHARE))
-        return self.finish() if is_done or len(self._held) >= _MOST_HELD else []
+    @property
+    def is_learning(self) -> bool:
+        return bool(self._pages)
 
     def passages(self) -> list[str]:
         return list(self._known.values()) if self._known else []
 
-    def finish(self) -> list[Result]:
-        if self._known is None:
-            can_tell = len(self._pages) >= _FEWEST_PAGES
-            self._know(passages := self._common() if can_tell else [])
-            if can_tell:
-                self._cache.keep_boilerplate(self._site, passages)
-        held, self._held = self._held, []
-        return [self._filtered(result) if is_page else result for result, is_page in held]
-
-    def _learn(self, text: str) -> None:
+    def learn(self, text: str) -> bool:
+        """Whether there is more to learn, which there is not once no passage can qualify."""
+        if self._known is not None:
+            return False
         plain = without_link_targets(text)
         counts = Counter(split_blocks(plain))
         # What repeats within a page is a pattern of its content.
         blocks = [block for block, count in counts.items() if count == 1 and _may_be_removed(block)]
         self._pages.append((set(blocks), len(plain)))
         self._counts.update(blocks)
+        return len(self._pages) - max(self._counts.values(), default=0) <= self._most_misses
+
+    def settle(self, fewest_pages: int) -> list[str] | None:
+        """End the learning. Returns the passages, if they are newly learned."""
+        learned = self._common() if len(self._pages) >= fewest_pages else None
+        if self._known is None:
+            self._know(learned or [])
+        return learned
+
+    def stripped(self, content: Content) -> Content:
+        if not self._known:
+            return content
+        (part,) = content.parts
+        text, removed = self._strip(part.text, self._known)
+        for passage in removed:
+            self._notes.boilerplate[passage] = self._notes.boilerplate.get(passage, 0) + 1
+        return dataclasses.replace(
+            content,
+            parts=[dataclasses.replace(part, text=text)],
+            content_hash=hash_of(content.content_hash, removed),
+            omitted=dict(Counter(content.omitted) + Counter(boilerplate=count_words(" ".join(removed)))),
+        )
 
     def _common(self) -> list[str]:
         pages = len(self._pages)
@@ -95,17 +94,6 @@ class BoilerplateFilter:
         self._known = {without_dates(passage): passage for passage in passages}
         self._sizes = {size for passage in passages for size in range(len(passage) - 12, len(passage) + 13)}
         self._pages, self._counts = [], Counter()
-
-    def _filtered(self, result: Result) -> Result:
-        if not self._known:
-            return result
-        item, content = result
-        (part,) = content.parts
-        text, removed = self._strip(part.text, self._known)
-        for passage in removed:
-            self._notes.boilerplate[passage] = self._notes.boilerplate.get(passage, 0) + 1
-        parts, content_hash = [dataclasses.replace(part, text=text)], hash_of(content.content_hash, removed)
-        return Result(item, dataclasses.replace(content, parts=parts, content_hash=content_hash))
 
     def _strip(self, text: str, known: dict[str, str]) -> tuple[str, list[str]]:
         """The text without the passages that an earlier page has kept, and those passages."""

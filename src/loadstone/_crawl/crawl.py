@@ -6,9 +6,9 @@ from collections import Counter
 from loadstone import _urls
 from loadstone._content import Content, Result
 from loadstone._crawl import error_pages, login_links, sitemaps, traps
-from loadstone._crawl.boilerplate import BoilerplateFilter
 from loadstone._crawl.duplicates import Duplicates, plainer_forms
 from loadstone._crawl.parsing import main_text
+from loadstone._crawl.sample import Sample
 from loadstone._crawl.seed import Seed
 from loadstone._errors import Duplicate, Failed, Problem, Skipped
 from loadstone._model import Input
@@ -26,10 +26,10 @@ class Crawl:
         seeds: dict[int, Seed],
         frontier: Frontier,
         duplicates: Duplicates,
-        boilerplate: BoilerplateFilter,
+        sample: Sample,
     ) -> None:
         self._seeds, self._frontier = seeds, frontier
-        self._duplicates, self._boilerplate = duplicates, boilerplate
+        self._duplicates, self._sample = duplicates, sample
         self._links = _Links(frontier, seeds, duplicates)
         self._deferred: set[str] = set()
 
@@ -68,14 +68,14 @@ class Crawl:
         return [*results, Result(item, _with_problem(content, problem))]
 
     def release(self, result: Result) -> list[Result]:
-        return self._boilerplate.add(result, self._seeds[result.item.source].options)
+        return self._sample.add(result, self._seeds[result.item.source].options)
 
     def release_all(self) -> list[Result]:
         self._links.advise()
-        return self._boilerplate.finish()
+        return self._sample.finish()
 
     def boilerplate(self) -> list[str]:
-        return self._boilerplate.passages()
+        return self._sample.boilerplate.passages()
 
     def look_ahead(self, item: Input, content: Content) -> list[Input]:
         return self._links.likely(item, content)

@@ -1,4 +1,4 @@
-"""Finds dates and times in text, since a change in those alone is no news."""
+"""Finds dates, times and counters in text, since a change in those alone is no news."""
 
 import re
 
@@ -26,6 +26,18 @@ _DATE = re.compile(
     r"|\d{4} ?[年년] ?\d\d? ?[月월](?: ?\d\d? ?[日일])?",
     re.I,
 )
+# What a server writes anew for each request: its clock, its timing, the request's id, a count of visitors.
+_COUNTER = re.compile(
+    r"\d\d?:\d\d:\d\d[\d.]*+|\b(?=[a-f-]{0,40}\d)[\da-f-]{16,40}\b"
+    r"|\b(?:request|trace|session)[ -]id\W{1,4}[\w-]++"
+    r"|\b(?:visitors?(?: number)?|views|viewed|hits|online|(?:generated|rendered|served) in)\W{1,4}[\d,.]++"
+    r"|(?<![\d,.])[\d,.]++(?= (?:\w{1,12} )?(?:views|visit(?:or)?s|hits|likes|shares|comments|online|ago)\b)",
+    re.I,
+)
+
+
+def without_counters(text: str) -> str:
+    return _COUNTER.sub("#", text) if _DIGIT.search(text) else text
 
 
 def without_dates(text: str) -> str:

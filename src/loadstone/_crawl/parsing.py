@@ -9,13 +9,15 @@ from collections.abc import Iterator
 from turbohtml import Document
 
 from loadstone import _urls
-from loadstone._content import Content, PageSignals, Web
+from loadstone._content import Content, Doubt, PageSignals, Web
+from loadstone._crawl.dates import without_counters, without_dates
 from loadstone._crawl.sitemap_formats import parse_llms_txt, parse_xml_sitemap
 from loadstone._errors import Problem
-from loadstone._html.signals import find_signals
-from loadstone._model import Part
+from loadstone._html import Account, find_signals, frame_of
+from loadstone._model import Part, encodable
 from loadstone._parsers.file import File
 from loadstone._parsers.html import parse_tree, part_of
+from loadstone._parsers.masking import Masker
 from loadstone._parsers.run import has_added_parser, known_kind, parse_file
 
 _LINK_TARGET = re.compile(r"\]\([^()\n]*+(?:\([^()\n]*+\)[^()\n]*+)*+\)")
@@ -35,6 +37,11 @@ def main_text(content: Content) -> str:
 def without_link_targets(markdown: str) -> str:
     """Duplicates differ in these: by a session id, or by where a relative link leads."""
     return _LINK_TARGET.sub("]", markdown)
+
+
+def wording_of(doubt: Doubt) -> str:
+    """What a block says that will still hold when the page is asked for again."""
+    return without_counters(without_link_targets(doubt.text))
 
 
 def robots_rules(values: list[str]) -> set[str]:
@@ -76,7 +83,10 @@ def _read_page(file: File, url: str, ignore_robots: bool, rendered: bool) -> Con
         return content
 
     def parse(file: File) -> Iterator[Part]:
-        part, text = part_of(tree, file, base)
+        account = Account(with_positions=file.omissions is not None, with_doubts=not file.options.raw)
+        page.frame = frame_of(tree)
+        part, text = part_of(tree, file, base, account)
+        page.doubts = [_masked(doubt) for doubt in account.doubts(text)]
         page.title, page.text = str(part.metadata.get("title", "")), text if file.options.raw else None
         _hash_text(content, page, text)
         yield part
@@ -107,10 +117,18 @@ def _links(tree: Document, base: str, rendered: bool) -> list[str]:
     return links
 
 
+def _masked(doubt: Doubt) -> Doubt:
+    return doubt._replace(text=Masker().text(encodable(doubt.text)))
+
+
 def _hash_text(content: Content, page: PageSignals, text: str) -> None:
     plain = without_link_targets(text)
     page.size = len(plain)
     if data := plain.encode():
-        content.text_hash = hashlib.blake2b(data).hexdigest()[:32]
+        # Two pages are not the same if what may be put back on them differs.
+        own = (
+            without_dates(wording_of(doubt)) for doubt in page.doubts if not (doubt.is_menu or doubt.leads)
+        )
+        content.text_hash = hashlib.blake2b(data + "".join(own).encode()).hexdigest()[:32]
         blocks = data.split(b"\n\n")
         page.block_hashes = struct.pack(f"!{len(blocks)}I", *map(zlib.crc32, blocks)).hex()

@@ -8,10 +8,10 @@ from urllib.parse import unquote
 
 from loadstone import _urls
 from loadstone._content import Content
-from loadstone._crawl.boilerplate import BoilerplateFilter
 from loadstone._crawl.crawl import Crawl
 from loadstone._crawl.duplicates import Duplicates
 from loadstone._crawl.policy import CrawlPolicy
+from loadstone._crawl.sample import Sample
 from loadstone._crawl.seed import Seed
 from loadstone._errors import Duplicate, Evidence, Failed, Outcome, Problem, UsageError
 from loadstone._hashes import hash_of
@@ -71,8 +71,8 @@ class WebSource(Source):
         self, group: Sequence[Source], frontier: Frontier, tables: TempTables, cache: SyncCache
     ) -> CrawlHook:
         seeds = {source.index: source.seed for source in group if isinstance(source, WebSource)}
-        boilerplate = BoilerplateFilter(self._site, cache, self.context.notes)
-        return Crawl(seeds, frontier, Duplicates(tables.texts(self._site)), boilerplate)
+        sample = Sample(self._site, cache, self.context.notes)
+        return Crawl(seeds, frontier, Duplicates(tables.texts(self._site)), sample)
 
     def revisit(self, item: Input) -> Problem | None:
         if self.incomplete and not self.seed.scope.contains(item.key):

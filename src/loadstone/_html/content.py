@@ -1,75 +1,180 @@
-"""A page's main content: chosen by its markup if that settles it, or else by the model."""
+"""A page's main content: chosen by its markup if that settles it, or else with the model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from turbohtml import Document, Element
+from turbohtml import Document, Element, Node
 
 from loadstone._errors import Failed, UsageError
+from loadstone._html.account import Account
+from loadstone._html.choice import reasons, reference_verdicts, verdicts
+from loadstone._html.clutter import find_clutter
 from loadstone._html.hidden import hidden_elements
 from loadstone._html.layout import Layout
 from loadstone._html.markdown import render
 from loadstone._html.metadata import meta_tags, page_title
-from loadstone._html.model import Model, kept_blocks, shipped_model
+from loadstone._html.model import Model, shipped_model
+from loadstone._html.nodes import holders
 from loadstone._html.normalize import normalize
 from loadstone._html.outline import Cutter, Outline
-from loadstone._html.page_chrome import NAVIGATION, clear_page_chrome, distractions
-from loadstone._html.parsing import parse_html
-from loadstone._html.spacing import separate_labels
-from loadstone._html.visible import (
-    MAIN,
-    drop_unless_all,
-    has_more_than_headings,
-    has_text,
-    keep_readable,
-    text_length,
+from loadstone._html.page_chrome import (
+    NAVIGATION,
+    asides,
+    clear_page_chrome,
+    closing_remarks,
+    links_above_title,
 )
+from loadstone._html.parsing import parse_html
+from loadstone._html.reference import is_reference
+from loadstone._html.scope import declared_content, is_plain, manual_content
+from loadstone._html.spacing import separate_labels
+from loadstone._html.visible import drop_unless_all, has_text, keep_readable
 from loadstone._model import Part
-
-# Where each documentation generator puts a page's own text, and nothing else.
-_GENERATORS = {
-    "Sphinx": "div.bodywrapper > div.body, div.body[role=main], #yui-main, #furo-main-content, .bd-article",
-    "Read the Docs": ".rst-content div[itemprop=articleBody]",
-    "DocBook": ".navheader + div:not(.navfooter)",
-    "Material for MkDocs": "article.md-content__inner",
-    "Docusaurus": ".theme-doc-markdown",
-    "VitePress": "main > .vp-doc",
-    "Antora": "article.doc",
-    "docsify": "article.markdown-section",
-    "mdBook": ".page > .content > main",
-    "rustdoc": "main section#main-content.content",
-}
-# A document answers a query for one tag from its index, with no walk.
-_MANUAL_TEXT = [
-    f"{tag}:is({', '.join(_GENERATORS.values())})" for tag in ("main", "article", "section", "div")
-]
-_BOXES = ":is(div, section, article)[class], div[id], aside, form, table table"
-# With no more kinds of box than this, an element has no room for clutter that the rules would miss.
-_MAX_PLAIN_KINDS = 8
 
 
 def extract(html: str | bytes, url: str | None = None) -> str:
     """The main content of one HTML page as Markdown. With the page's `url`, links are made absolute."""
     tree = parse_html(html)
-    return chosen_content(tree, tree.base_url(url or ""), shipped_model).text
+    return main_content(tree, tree.base_url(url or "")).text
 
 
-def main_content(tree: Document, base_url: str | None, *, select: str | None = None) -> Part:
+def main_content(
+    tree: Document,
+    base_url: str | None,
+    *,
+    select: str | None = None,
+    account: Account | None = None,
+    model: Callable[[], Model] = shipped_model,
+) -> Part:
     """The page's content and its headings' anchors. The tree is used up."""
-    if select is None:
-        return chosen_content(tree, base_url, shipped_model)
-    root = _selected(tree, select)
-    normalize(root)
-    keep_readable(root)
-    return render(root, base_url)
+    body = tree.select_one("body") or Element("body")
+    return Extractor(tree, body, base_url, account or Account()).content(select, model)
 
 
-def chosen_content(tree: Document, base_url: str | None, model: Callable[[], Model]) -> Part:
-    """The content by a given model, which is asked for only if the page needs it."""
-    body = tree.select_one("body")
-    return render(_choose(tree, body, model), base_url) if body else Part("")
+class Extractor:
+    """Cuts a page down to its content, and enters all that it cuts in the account."""
+
+    def __init__(self, tree: Document, body: Element, base_url: str | None, account: Account) -> None:
+        self._tree, self._body, self._base_url, self._account = tree, body, base_url, account
+        # Taken from within the content, though they may be more than chrome.
+        self._set_aside: list[Element] = []
+
+    def content(self, select: str | None, model: Callable[[], Model]) -> Part:
+        if select is not None:
+            return self._rendered(self._selected(select))
+        if manual := manual_content(self._tree):
+            return self._rendered(self._manual(manual))
+        self.clear()
+        root = declared_content(self._body)
+        clutter = find_clutter(root) if is_plain(root) else None
+        if clutter is not None and "comments" not in clutter.values():
+            self._cut_by_rules(root, clutter)
+        else:
+            self._cut_with_model(root, model)
+            root = self._body
+        separate_labels(root)
+        part = self._rendered(root)
+        self._account_for_rest(root, part.text)
+        return part
+
+    def clear(self) -> None:
+        """Take out what is never text, and what the page itself marks as the site's."""
+        self._make_readable(self._body)
+        chrome = clear_page_chrome(self._body)
+        self._set_aside += [remark.extract() for remark in closing_remarks(chrome)]
+        self._account.add("page-chrome", chrome)
+
+    def outline(self) -> Cutter:
+        """For the model, to which being hidden is one more name."""
+        for element in hidden_elements(self._body):
+            if element.tag in ("span", "a") and not element.select_one("div, p"):
+                self._account.add("hidden", [element.extract()])
+            else:
+                _add_role(element, "undisplayed")
+        for element in self._body.select("[aria-hidden=true]:not([role=tabpanel]), [itemprop]"):
+            _add_role(element, element.attr("itemprop") or "unannounced")
+        meta = meta_tags(self._tree)
+        description = meta.get("description") or meta.get("og:description", "")
+        return Cutter(self._body, Outline(page_title(self._tree, meta), description, meta.get("og:type", "")))
+
+    def _make_readable(self, root: Element) -> None:
+        normalize(root)
+        self._account.open(self._body)
+        for kind, removed in keep_readable(root).items():
+            self._account.add(kind, removed)
+
+    def _drop(self, kind: str, elements: Sequence[Element], root: Element) -> None:
+        self._account.add(kind, drop_unless_all(elements, root))
+
+    def _rendered(self, root: Element) -> Part:
+        part = render(root, self._base_url)
+        self._account.keep(root)
+        return part
+
+    def _selected(self, selector: str) -> Element:
+        matches = _outermost_matches(self._tree, selector)
+        self._account.open(self._body)
+        self._account.add("not-selected", _around(matches, self._body))
+        root = Element("div")
+        for element in matches:
+            # What the user names is wanted, whatever the page does to hide it.
+            element.attrs.pop("hidden", None)
+            element.attrs.pop("style", None)
+            root.append(Element("div", children=[element]))
+        self._make_readable(root)
+        return root
+
+    def _manual(self, root: Element) -> Element:
+        self._make_readable(root)
+        self._account.add("page-chrome", _around([root], self._body))
+        self._drop("page-chrome", root.select(f"{NAVIGATION}, footer:not(blockquote *)"), root)
+        self._drop("hidden", hidden_elements(root), root)
+        return root
+
+    def _cut_by_rules(self, root: Element, clutter: dict[Element, str]) -> None:
+        self._drop("hidden", hidden_elements(root), root)
+        for element in drop_unless_all(list(clutter), root):
+            self._account.add(clutter[element], [element])
+        self._drop("page-chrome", links_above_title(root), root)
+        self._set_aside += drop_unless_all(asides(root), root)
+
+    def _cut_with_model(self, declared: Element, model: Callable[[], Model]) -> None:
+        if is_manual := is_reference(self._tree, self._body, declared):
+            self._drop("hidden", hidden_elements(self._body), self._body)
+        clutter = find_clutter(self._body) | dict.fromkeys(hidden_elements(self._body), "hidden")
+        cutter = self.outline()
+        if not cutter.outline.blocks:
+            return
+        layout, kinds = Layout(cutter.outline), cutter.labels(clutter)
+        chances = model().chances(layout)
+        if is_manual:
+            main = range(0) if declared == self._body else cutter.blocks_in(declared)
+            judged = reference_verdicts(layout, chances, kinds, main)
+        else:
+            judged = verdicts(layout, chances, kinds)
+        self._account.add_blocks(cutter, layout, judged, self._base_url)
+        cutter.keep([not kind for kind in judged])
+
+    def _account_for_rest(self, root: Element, markdown: str) -> None:
+        """Go through what stands around the content, with one paragraph in the content's place."""
+        body, stand_in = self._body, Element("p")
+        if root == body:
+            body.clear()
+            body.append(stand_in)
+        else:
+            root.replace_with(stand_in)
+        body.extend(self._set_aside)
+        if has_text(body):
+            stand_in.text = markdown or "."
+            clutter = find_clutter(body) | dict.fromkeys(hidden_elements(body), "hidden")
+            cutter = Cutter(body, Outline("", "", ""))
+            layout, content = Layout(cutter.outline), cutter.blocks_in(stand_in)
+            kept = [at in content for at in range(len(layout.sizes))]
+            self._account.add_blocks(
+                cutter, layout, reasons(layout, kept, cutter.labels(clutter)), self._base_url
+            )
 
 
-def _selected(tree: Document, selector: str) -> Element:
+def _outermost_matches(tree: Document, selector: str) -> list[Element]:
     try:
         matches = tree.select(selector)
     except (ValueError, RecursionError) as error:
@@ -79,86 +184,23 @@ def _selected(tree: Document, selector: str) -> Element:
             "no-match", f"Nothing on the page matches {selector!r}. Change --select or leave it out."
         )
     matched = set(matches)
-    outermost = [element for element in matches if matched.isdisjoint(element.ancestors)]
-    root = Element("div")
-    for element in outermost:
-        # What the user names is wanted, whatever the page does to hide it.
-        element.attrs.pop("hidden", None)
-        element.attrs.pop("style", None)
-        root.append(Element("div", children=[element]))
-    return root
+    return [element for element in matches if matched.isdisjoint(element.ancestors)]
 
 
-def _choose(tree: Document, body: Element, model: Callable[[], Model]) -> Element:
-    """The element that holds the content, with all else cut out of it."""
-    if manual := _only([match for selector in _MANUAL_TEXT for match in tree.select(selector)]):
-        normalize(manual)
-        keep_readable(manual)
-        drop_unless_all(
-            manual.select(f"{NAVIGATION}, footer:not(blockquote *)") + hidden_elements(manual), manual
-        )
-        return manual
-    normalize(body)
-    keep_readable(body)
-    clear_page_chrome(body)
-    content = _declared_content(body)
-    if _is_plain(content):
-        drop_unless_all(hidden_elements(content), content)
-        drop_unless_all(distractions(content), content)
-    else:
-        content, cutter = body, cut_up(tree, body)
-        if cutter.outline.blocks:
-            layout = Layout(cutter.outline)
-            cutter.keep(kept_blocks(layout, model().chances(layout)))
-    separate_labels(content)
-    return content
-
-
-def cut_up(tree: Document, body: Element) -> Cutter:
-    """Outline a body for the model, to which being hidden is one more name."""
-    for element in hidden_elements(body):
-        if element.tag in ("span", "a") and not element.select_one("div, p"):
-            element.extract()
-        else:
-            _add_role(element, "undisplayed")
-    for element in body.select("[aria-hidden=true]:not([role=tabpanel]), [itemprop]"):
-        _add_role(element, element.attr("itemprop") or "unannounced")
-    meta = meta_tags(tree)
-    description = meta.get("description") or meta.get("og:description", "")
-    return Cutter(body, Outline(page_title(tree, meta), description, meta.get("og:type", "")))
+def _around(elements: Sequence[Element], body: Element) -> list[Node]:
+    """The rest of a body."""
+    chosen, above = set[Node](elements), holders(elements, body)
+    if not chosen.isdisjoint([body, *body.ancestors]):
+        return []
+    rest, waiting = [], [body]
+    while waiting:
+        for node in waiting.pop():
+            if isinstance(node, Element) and node in above:
+                waiting.append(node)
+            elif node not in chosen:
+                rest.append(node)
+    return rest
 
 
 def _add_role(element: Element, role: str) -> None:
     element.attrs["role"] = f"{role} {element.attr('role') or ''}"
-
-
-def _only(found: list[Element]) -> Element | None:
-    """The first element, if it holds the others and has text."""
-    is_alone = all(found[0] in inner.ancestors for inner in found[1:])
-    return found[0] if found and is_alone and has_text(found[0]) else None
-
-
-def _declared_content(body: Element) -> Element:
-    """The one main element or the one article, if that has the title and some text. Or else the body."""
-    for selector in (MAIN, "article"):
-        element = _only(body.select(selector))
-        if (
-            element
-            and has_more_than_headings(element)
-            and (element.select_one("h1") or not body.select_one("h1"))
-        ):
-            # A small article is a teaser for another page.
-            least = 0 if selector == MAIN else 0.2 if element.select_one("h1") else 0.5
-            if not least or text_length(element) > least * text_length(body):
-                return element
-    return body
-
-
-def _is_plain(element: Element) -> bool:
-    """Tables within tables are an old site's layout, whose menus have no names to go by."""
-    kinds = set()
-    for box in element.select(_BOXES):
-        kinds.add(box if box.tag == "table" else (box.tag, box.attr("class") or box.attr("id")))
-        if len(kinds) > _MAX_PLAIN_KINDS:
-            return False
-    return True

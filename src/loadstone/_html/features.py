@@ -23,7 +23,7 @@ from loadstone._html.layout import (
     totals,
     transposed,
 )
-from loadstone._html.outline import Outline
+from loadstone._html.outline import Outline, words_of
 from loadstone._html.visible import HEADINGS
 
 _TAG_ORDER = (
@@ -50,11 +50,13 @@ _NOT_DIGITS = bytes(byte for byte in range(256) if not bytes([byte]).isdigit())
 _NOT_CAPITALS = bytes(byte for byte in range(256) if not bytes([byte]).isupper())
 # The characters of a block that stand for all of it.
 _SAMPLE = 160
+# A colon among this many first characters ends a label.
+_LABEL = 40
+_PAUSES = (". ", ", ", "。", "，")
 
 # The score of a word that says nothing either way.
 NEUTRAL = 128
 
-_WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|h[1-6]|\b[pa]\b")
 # The parts that a box can play, each with the words for it in class names. The first ones tell a page's kind.
 _PARTS = (
     "comment comments respond disqus discussion",
@@ -128,6 +130,10 @@ def _text_columns(layout: Layout, samples: list[str]) -> list[bytes]:
         ratios([len(sample.translate(None, _NOT_DIGITS)) for sample in encoded], lengths),
         ratios([len(sample.translate(None, _NOT_CAPITALS)) for sample in encoded], lengths),
         bytes([2 if "©" in sample else "|" in sample or "·" in sample for sample in samples]),
+        amounts(layout.linked),
+        amounts([size - linked for size, linked in zip(layout.sizes, layout.linked, strict=True)]),
+        bytes([sample.find(":", 0, _LABEL) + 1 for sample in samples]),
+        amounts([sum(map(block.text[:400].count, _PAUSES)) for block in blocks]),
         amounts([block.links for block in blocks]),
         amounts([block.lines for block in blocks]),
         amounts([block.images for block in blocks]),
@@ -260,10 +266,6 @@ class _Meaning(NamedTuple):
     high: int
     mean: int
     parts: Sequence[int]
-
-
-def words_of(names: str) -> set[str]:
-    return set(" ".join(_WORD.findall(names)).lower().split())
 
 
 class Vocabulary:

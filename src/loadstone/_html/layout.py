@@ -4,7 +4,7 @@ A column is one feature, with a byte for each block.
 """
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence, Set
 from itertools import accumulate
 from math import log2
 
@@ -39,6 +39,7 @@ class Layout:
         ]
         unlinked = [size - linked for size, linked in zip(self.sizes, self.linked, strict=True)]
         self.prose = [size if size > _MIN_PROSE else 0 for size in unlinked]
+        self.is_links = [2 * linked >= size for size, linked in zip(self.sizes, self.linked, strict=True)]
         self.sections = running(self.is_heading)[1:]
         self.groups = [outline.boxes[0]]
         self.group_parents = [0]
@@ -53,6 +54,18 @@ class Layout:
         """Each group's sum of a value that every block has."""
         before = running(values)
         return [before[group.end] - before[group.start] for group in self.groups]
+
+    def has_next_in_group(self, block: int) -> bool:
+        return self.groups[self.homes[block]].end > block + 1
+
+    def is_named(self, block: int, words: Set[str], *, apart_from: int = -1) -> bool:
+        """Whether any box around a block has one of these words for a name, but those around another too."""
+        boxes, number = self.outline.boxes, self.outline.blocks[block].box
+        while number and not boxes[number].start <= apart_from < boxes[number].end:
+            if not words.isdisjoint(boxes[number].words):
+                return True
+            number = boxes[number].parent
+        return False
 
     def ancestors(self) -> list[list[int]]:
         """For each block: its three nearest groups, then its largest one that is under half the page."""

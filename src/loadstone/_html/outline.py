@@ -1,8 +1,10 @@
 """A page as a sequence of text blocks inside nested boxes."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from functools import lru_cache
+from itertools import accumulate, takewhile
 
 from turbohtml import Element, Node, Text
 
@@ -31,6 +33,15 @@ _WHOLE_TAGS = frozenset({*HEADINGS, "pre", "table", "ul", "ol"})
 _CARD_TAGS = (*HEADINGS, "article", "section", "form")
 
 
+_WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|h[1-6]|\b[pa]\b")
+
+
+# A site uses the same names on every page.
+@lru_cache(maxsize=8192)
+def words_of(names: str) -> frozenset[str]:
+    return frozenset(" ".join(_WORD.findall(names)).lower().split())
+
+
 @dataclass(slots=True)
 class Box:
     """An element that holds the blocks from `start` up to `end`."""
@@ -42,6 +53,10 @@ class Box:
     linked: bool
     start: int
     end: int
+
+    @property
+    def words(self) -> frozenset[str]:
+        return words_of(f"{self.tag} {self.names}")
 
 
 @dataclass(slots=True)
@@ -85,6 +100,22 @@ class Cutter:
         self._images = 0
         self._leaves, self._branches = _containers(root)
         self._walk(root)
+
+    def nodes(self, block: int) -> list[Node]:
+        if not (run := self._runs[block]):
+            return [self._elements[self.outline.blocks[block].box]]
+        return [run[0], *takewhile(run[-1].__ne__, run[0].next_siblings), run[-1]] if run[1:] else [run[0]]
+
+    def blocks_in(self, element: Element) -> range:
+        boxes = zip(self.outline.boxes, self._elements, strict=True)
+        return next((range(box.start, box.end) for box, own in boxes if own == element), range(0))
+
+    def labels(self, labelled: Mapping[Element, str]) -> list[str]:
+        """For each block, the label of the outermost box around it that has one, or else ""."""
+        labels = [""]
+        for box, element in zip(self.outline.boxes[1:], self._elements[1:], strict=True):
+            labels.append(labels[box.parent] or labelled.get(element, ""))
+        return [labels[block.box] for block in self.outline.blocks]
 
     def keep(self, kept: Sequence[bool]) -> None:
         """Remove the other blocks, and the pictures that do not stand between two kept ones."""

@@ -1,10 +1,8 @@
 """What the markup itself marks as the site's, not the page's: menus, footers, banners and dialogs."""
 
-import re
-
 from turbohtml import Element
 
-from loadstone._html.visible import ANY_HEADING, MAIN, has_more_than_headings, has_text, names_of, text_length
+from loadstone._html.visible import ANY_HEADING, MAIN, has_more_than_headings, has_text, text_length
 
 NAVIGATION = "nav, [role=navigation], [role=menu], [role=menubar]"
 
@@ -27,27 +25,23 @@ _CHROME = (
 # Manuals name a section after its topic, which may well be menus or cookies.
 _TOPIC = f":is(section[id]:not([class], [role]), .section):has(> :is({ANY_HEADING}))"
 _MOUNT_POINTS = f"{MAIN}, #root, #app, #__next, #__nuxt, app-root"
-_CONSENT = re.compile(
-    r"(cookie|consent|gdpr)s?[-_]?(bar|banner|notice|popup|dialog|modal|consent|law|message)"
-)
-_DISTRACTION = re.compile(
-    r"(?<![a-z])(ads?|advert\w*|cookies?|consent|modal|newsletter|popup|promo|related|share|sharing|skip|social)"
-    r"(?![a-z])"
-)
-_LANGUAGE_LISTS = (
-    ":is(ul, div, p):is(:has(> a[hreflang], > li > a[hreflang]), "
-    "[class*=lang]:is([class*=switch], [class*=select], [class*=picker]))"
-)
-_MOSTLY = 0.7
+_FOOTNOTES = "[class*=footnote i], [id*=footnote i], [role=doc-endnotes], [role=doc-footnote]"
+_OWN = f"{MAIN}, article"
+_REMARK = 60
+MOSTLY = 0.7
 
 
-def clear_page_chrome(body: Element) -> None:
-    """Remove menus and footers unread, so that the choice of content cannot depend on them."""
+def clear_page_chrome(body: Element) -> dict[Element, Element]:
+    """Remove menus and footers unread, so that the choice of content cannot depend on them.
+
+    Returns each with the empty box that has taken its place.
+    """
     places = {element: Element("div") for element in _chrome(body)}
     for element, place in places.items():
         element.replace_with(place)
     if not has_more_than_headings(body):
         _restore_hub(body, places)
+    return places
 
 
 def _restore_hub(body: Element, places: dict[Element, Element]) -> None:
@@ -67,7 +61,7 @@ def _chrome(root: Element) -> list[Element]:
     found: list[Element] = []
     for element in root.select(_CHROME):
         is_inner = bool(found) and found[-1] in element.ancestors
-        if not is_inner and _is_chrome(element) and not _holds_content(element):
+        if not is_inner and _is_chrome(element) and not holds_content(element):
             found.append(element)
     return found
 
@@ -76,55 +70,38 @@ def _is_chrome(element: Element) -> bool:
     if element.matches(NAVIGATION):
         return True
     if element.matches(_FIXTURES):
-        return element.closest("blockquote, figure") is None
+        has_notes = element.matches(_FOOTNOTES) or element.select_one(_FOOTNOTES)
+        return not (element.closest("blockquote, figure") or (has_notes and element.closest(_OWN)))
     if element.matches(_FRAMES):
-        return element.closest(f"{MAIN}, article, section") is None
-    return _link_share(element) > _MOSTLY
+        return element.closest(f"{_OWN}, section") is None
+    return link_share(element) > MOSTLY
 
 
-def _holds_content(element: Element) -> bool:
+def holds_content(element: Element) -> bool:
     """Whether the name misleads: an unclosed tag swallowed the page, or it is the section's topic."""
     title = "article h1" if element.tag in ("nav", "footer") else "h1"
     return element.select_one(f"{MAIN}, {title}, h1 + p") is not None or element.matches(_TOPIC)
 
 
-def distractions(root: Element) -> list[Element]:
-    """What the rules drop from a page that is too plain to need the model."""
-    boxes = root.select("aside, dialog, div:is([class], [id], [role]), :is(section, form, a)[class]")
-    # A name on most of the text describes the page: "post has-share-buttons".
-    most = text_length(root) * _MOSTLY
-    named = [box for box in boxes if _is_distraction(box, most) and not _holds_content(box)]
-    return named + _language_lists(root) + _links_above_title(root)
+def closing_remarks(chrome: dict[Element, Element]) -> list[Element]:
+    """An article's own footer may hold more than tags and buttons."""
+    footers = (piece for piece, place in chrome.items() if piece.tag == "footer" and place.closest(_OWN))
+    return [remark for footer in footers for remark in footer.select("p") if text_length(remark) > _REMARK]
 
 
-def _language_lists(root: Element) -> list[Element]:
-    lists = root.select(_LANGUAGE_LISTS)
-    return [
-        box
-        for box in lists
-        if len(box.select("a")) > 1 and _link_share(box) > _MOSTLY and not _holds_content(box)
-    ]
+def asides(root: Element) -> list[Element]:
+    """Those beside the text, as against those within it."""
+    boxes = root.select("aside, [role=complementary], div:is(.sidebar, #sidebar)")
+    return [box for box in boxes if not box.closest(f"{_OWN}, section, .section") and not holds_content(box)]
 
 
-def _is_distraction(box: Element, most: float) -> bool:
-    if box.matches("dialog, [role=dialog], [role=alertdialog]") or _CONSENT.search(
-        (box.attr("class") or "").lower()
-    ):
-        return True
-    if box.matches("aside, [role=complementary], .sidebar, #sidebar"):
-        return _link_share(box) > 0.5 or box.closest(f"{MAIN}, article, section, .section") is None
-    # The id of a box with a heading is that heading's slug.
-    names = (box.attr("class") or "").lower() if box.select_one(ANY_HEADING) else names_of(box)
-    return _DISTRACTION.search(names) is not None and text_length(box) < most
-
-
-def _links_above_title(root: Element) -> list[Element]:
+def links_above_title(root: Element) -> list[Element]:
     """A menu needs no name there."""
     title = root.select_one("h1") if root.tag == "body" else None
     path = [title, *title.ancestors] if title else []
     above = (sibling for node in path for sibling in node.previous_siblings if isinstance(sibling, Element))
-    return [element for element in above if element.tag != "head" and _link_share(element) > _MOSTLY]
+    return [element for element in above if element.tag != "head" and link_share(element) > MOSTLY]
 
 
-def _link_share(element: Element) -> float:
+def link_share(element: Element) -> float:
     return sum(map(text_length, element.iter_elements("a", True))) / (text_length(element) or 1)

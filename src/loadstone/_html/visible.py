@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from turbohtml import Element, Node, Text
 
@@ -11,11 +12,14 @@ HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 ANY_HEADING = ", ".join(HEADINGS)
 MAIN = "main, [role=main]"
 
-_NEVER_TEXT = (
-    *("script", "style", "template", "head", "title", "svg", "canvas", "iframe", "embed", "audio", "video"),
-    *("select", "datalist", "input", "textarea", "noframes", "noembed", "rp", "rt"),
-)
-_SOUGHT = (*_NEVER_TEXT, "noscript", "button")
+_NO_WORDS = ("script", "style", "template", "head", "title", "embed", "input", "rp")
+# By the kind of omission that their words are.
+_NEVER_TEXT = {
+    "drawings": ("svg",),
+    "hidden": ("canvas", "iframe", "audio", "video", "noframes", "noembed", "rt", "datalist"),
+    "page-chrome": ("select", "textarea"),
+}
+_SOUGHT = (*_NO_WORDS, *chain(*_NEVER_TEXT.values()), "noscript", "button")
 # The test for a hyphen is quick, and spares most elements the others.
 _DECORATION = (
     "[class*='-']:is(:is(span, a):is(.sr-only, .visually-hidden, .screen-reader-text), .material-icons, "
@@ -73,38 +77,41 @@ def has_more_than_headings(root: Element) -> bool:
     return False
 
 
-def drop_unless_all(elements: Sequence[Element], root: Element) -> None:
-    """Remove the elements, unless the root would be left with nothing but headings."""
-    places = {element: Element("div" if element.tag == "div" else "span") for element in elements}
+def drop_unless_all(elements: Sequence[Element], root: Element) -> list[Element]:
+    """Remove the elements, unless the root would be left with nothing but headings. Returns those removed."""
+    present = (element for element in elements if element.parent is not None)
+    places = {element: Element("div" if element.tag == "div" else "span") for element in present}
     for element, place in places.items():
         element.replace_with(place)
     if places and not has_more_than_headings(root):
         for element, place in places.items():
             place.replace_with(element)
+        return []
+    return list(places)
 
 
-def keep_readable(root: Element) -> None:
-    """Remove whatever is never text, wherever it stands."""
+def keep_readable(root: Element) -> dict[str, list[Element]]:
+    """Remove whatever is never text, wherever it stands. Returns what has words, by kind of omission."""
     tags = TagIndex(root, _SOUGHT)
     if _free_swallowed_markup(tags.of("iframe")):
         tags = TagIndex(root, _SOUGHT)
     _keep_formulas_as_tex(root)
-    for element in tags.of(*_NEVER_TEXT):
+    for element in tags.of(*_NO_WORDS):
         element.extract()
-    root.remove(_DECORATION)
+    removed = {kind: [element.extract() for element in tags.of(*of)] for kind, of in _NEVER_TEXT.items()}
+    removed["hidden"] += [element.extract() for element in root.select(_DECORATION)]
     commands = []
     for element in (control for control in tags.of("noscript", "button") if control.parent is not None):
         if element.tag == "noscript" and _is_notice(element):
-            element.extract()
+            removed["hidden"].append(element.extract())
         elif element.tag == "button" and _is_command(element):
             commands.append(element)
         elif not element.closest(ANY_HEADING):
             element.attrs["role"] = element.attr("role") or element.tag
             element.tag = "div"
-    drop_unless_all([button for button in commands if not button.closest(ANY_HEADING)], root)
-    for button in commands:
-        if button.closest(f"{ANY_HEADING}, pre"):
-            button.extract()
+    within = [button.extract() for button in commands if button.closest(f"{ANY_HEADING}, pre")]
+    removed["page-chrome"] += within + drop_unless_all(commands, root)
+    return removed
 
 
 def _free_swallowed_markup(frames: list[Element]) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import turbohtml
 
 from loadstone._errors import Failed
-from loadstone._html import check_nesting, main_content, page_metadata, parse_html, source_of
+from loadstone._html import Account, check_nesting, main_content, page_metadata, parse_html, source_of
 from loadstone._html.signals import find_signals
 from loadstone._model import Part
 from loadstone._parsers.file import File
@@ -16,7 +16,7 @@ def parse(file: File) -> Iterator[Part]:
     tree = parse_tree(file)
     if not (file.options.raw or file.options.select) and find_signals(tree).shell:
         raise Failed("empty-shell", "A script builds this page's text. Serve it, and load its URL instead.")
-    yield part_of(tree, file, file.url)[0]
+    yield part_of(tree, file, file.url, Account(with_positions=file.omissions is not None))[0]
 
 
 def parse_tree(file: File) -> turbohtml.Document:
@@ -35,11 +35,13 @@ def _with_xml_tags(tree: turbohtml.Document, data: bytes) -> turbohtml.Document:
     return parse_html(closed, tree.encoding) if count else tree
 
 
-def part_of(tree: turbohtml.Document, file: File, base_url: str | None) -> tuple[Part, str]:
+def part_of(tree: turbohtml.Document, file: File, base_url: str | None, account: Account) -> tuple[Part, str]:
     """The page's part, and its main content, which the part holds unless it is raw. This uses the tree up."""
     metadata = page_metadata(tree)
-    part = main_content(tree, base_url, select=file.options.select)
+    part = main_content(tree, base_url, select=file.options.select, account=account)
     part.metadata = metadata
+    for omission in () if file.options.raw else account.omissions(part.text):
+        file.omit(*omission)
     if "\ufffd" in part.text and "\ufffd".encode() not in file.read():
         file.warn(f"Some characters are not valid {tree.encoding}. Name the page's encoding with --encoding.")
     given = Part(source_of(tree, file.read()), metadata, verbatim=True) if file.options.raw else part

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from loadstone._content import Content, PageSignals, Web
+from loadstone._content import Content, Doubt, PageSignals, Web
 from loadstone._errors import Problem
 from loadstone._model import Part
 
@@ -30,7 +30,10 @@ _RARE_SIGNALS = {
     "login_links": "login_links",
     "consent": "consent",
     "more_rows": "more_rows",
+    "frame": "frame",
 }
+# The fields of a doubt, in their stored order.
+_DOUBT = ("text", "anchors", "words", "place", "is_menu", "leads", "after")
 
 
 def encode(content: Content) -> dict[str, Any]:
@@ -88,9 +91,11 @@ def decode(stored: dict[str, Any], parts_at: Callable[[str], Iterable[Part]], pa
 
 def _encode_signals(page: PageSignals) -> dict[str, Any]:
     rare = {key: value for key, name in _RARE_SIGNALS.items() if (value := getattr(page, name))}
-    return {key: getattr(page, name) for key, name in _SIGNALS.items()} | rare
+    doubts = [[getattr(doubt, name) for name in _DOUBT] for doubt in page.doubts]
+    return {key: getattr(page, name) for key, name in _SIGNALS.items()} | rare | {"doubts": doubts}
 
 
 def _decode_signals(stored: dict[str, Any]) -> PageSignals:
     rare = {name: stored[key] for key, name in _RARE_SIGNALS.items() if key in stored}
-    return PageSignals(**{name: stored[key] for key, name in _SIGNALS.items()}, **rare)
+    doubts = [Doubt(**dict(zip(_DOUBT, row, strict=True))) for row in stored.get("doubts", ())]
+    return PageSignals(**{name: stored[key] for key, name in _SIGNALS.items()}, **rare, doubts=doubts)

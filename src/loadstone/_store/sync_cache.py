@@ -7,6 +7,7 @@ import sqlite3
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from loadstone._content import Content
 from loadstone._errors import Failed, Missing, Problem
@@ -71,6 +72,12 @@ class SyncCache:
         return None
 
     def keep_boilerplate(self, site: str, passages: list[str]) -> None:
+        pass
+
+    def template(self, site: str) -> list[Any] | None:
+        return None
+
+    def keep_template(self, site: str, template: list[Any]) -> None:
         pass
 
 
@@ -189,12 +196,20 @@ class StoredSyncCache(SyncCache):
     def keep_boilerplate(self, site: str, passages: list[str]) -> None:
         self._db.execute("INSERT OR REPLACE INTO boilerplate VALUES (?, ?)", (site, json.dumps(passages)))
 
+    def template(self, site: str) -> list[Any] | None:
+        row = self._db.execute("SELECT template FROM templates WHERE site = ?", (site,)).fetchone()
+        return list(json.loads(row[0])) if row else None
+
+    def keep_template(self, site: str, template: list[Any]) -> None:
+        self._db.execute("INSERT OR REPLACE INTO templates VALUES (?, ?)", (site, json.dumps(template)))
+
     def forget(self) -> None:
         """Have every input read again. The last good contents stay, for inputs that are down."""
         self._db.execute("UPDATE visits SET signature = ''")
         self._db.execute("UPDATE known SET recipe = NULL")
         self._db.execute("DELETE FROM attempts")
         self._db.execute("DELETE FROM boilerplate")
+        self._db.execute("DELETE FROM templates")
 
     def forgo_resuming(self) -> None:
         """Have the next run ask again about all that has been read."""

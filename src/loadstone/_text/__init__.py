@@ -1,8 +1,8 @@
 """Markdown, its sections and chunks, and dates."""
 
-from loadstone._text.blocks import split_blocks
+from loadstone._text.blocks import headings, split_blocks
 from loadstone._text.dates import iso_date, iso_moment
 from loadstone._text.markdown import fenced
 from loadstone._text.sections import shape, title_of
 
-__all__ = ["fenced", "iso_date", "iso_moment", "shape", "split_blocks", "title_of"]
+__all__ = ["fenced", "headings", "iso_date", "iso_moment", "shape", "split_blocks", "title_of"]

@@ -1,0 +1,139 @@
+"""From the model's chances to a verdict on each block: the kind of omission that it is, or "" to keep it."""
+
+from collections.abc import Sequence
+from itertools import compress
+
+from loadstone._html.layout import Layout, totals
+from loadstone._html.reference import extent
+from loadstone._html.structure import complete
+
+# The verdict on text that nothing but its place and its look speak against.
+PERIPHERAL = "peripheral"
+
+_FORUM = frozenset({"forum", "thread", "topic", "discussion"})
+# With this much prose of its own, an article is more than the opening of a discussion.
+_ARTICLE = 600
+# Shorter lines, such as prices, repeat with a meaning.
+_SHORTEST_COPY = 40
+_LABEL = 25
+_MAX_CARD = 8
+
+
+def verdicts(layout: Layout, chances: Sequence[float], clutter: Sequence[str]) -> list[str]:
+    """For news, shops, forums and the like. `clutter` is each block's kind, if it is plainly one."""
+    kept = _likely(layout, chances, clutter)
+    repeated = _copies(layout, kept)
+    pointers = _pointers(layout, kept) if layout.outline.kind == "article" else set()
+    return [
+        "repeated" if at in repeated else "teasers" if at in pointers else kind
+        for at, kind in enumerate(reasons(layout, kept, clutter))
+    ]
+
+
+def reference_verdicts(
+    layout: Layout, chances: Sequence[float], clutter: Sequence[str], declared: range
+) -> list[str]:
+    """The model only finds the text's ends. Between them, and in the declared content, only clutter goes."""
+    kept = _likely(layout, chances, clutter)
+    found = extent(layout, kept, clutter)
+    wanted = [
+        (kept[at] and kind == "comments") if kind else at in found or at in declared
+        for at, kind in enumerate(clutter)
+    ]
+    return reasons(layout, wanted if any(wanted) else kept, clutter)
+
+
+def reasons(layout: Layout, kept: Sequence[bool], clutter: Sequence[str]) -> list[str]:
+    """The verdicts, once it is known what is kept."""
+    cards = _cards(layout, kept)
+    return [
+        "" if is_kept else clutter[at] or ("teasers" if at in cards else PERIPHERAL)
+        for at, is_kept in enumerate(kept)
+    ]
+
+
+def _likely(layout: Layout, chances: Sequence[float], clutter: Sequence[str]) -> list[bool]:
+    """There is always one."""
+    chances = _focused(layout, chances)
+    threshold = _best_threshold(layout.sizes, chances)
+    kept = [chance >= threshold for chance in chances]
+    if layout.outline.kind == "article" and "comments" in clutter:
+        own = [is_kept and kind != "comments" for is_kept, kind in zip(kept, clutter, strict=True)]
+        prose = [at for at in compress(range(len(own)), own) if not layout.is_named(at, _FORUM)]
+        kept = own if sum(layout.prose[at] for at in prose) > _ARTICLE else kept
+    complete(layout, kept, clutter)
+    return kept
+
+
+def _focused(layout: Layout, chances: Sequence[float]) -> Sequence[float]:
+    """Where one run of paragraphs is a third of the content, it is an article: doubt what lies outside it."""
+    expected = sum(size * chance for size, chance in zip(layout.sizes, chances, strict=True))
+    blocks = zip(layout.tags, layout.prose, chances, strict=True)
+    paragraphs = totals(
+        layout.homes, [int(size * chance) if tag == "p" else 0 for tag, size, chance in blocks]
+    )
+    if 3 * max(paragraphs) <= expected:
+        return chances
+    article = layout.groups[paragraphs.index(max(paragraphs))]
+    # Comments and teasers come after it.
+    return [
+        *(chance**2 for chance in chances[: article.start]),
+        *chances[article.start : article.end],
+        *(chance**4 for chance in chances[article.end :]),
+    ]
+
+
+def _best_threshold(sizes: Sequence[int], chances: Sequence[float]) -> float:
+    """The chance from which keeping blocks gives the best expected F1."""
+    expected = sum(size * chance for size, chance in zip(sizes, chances, strict=True))
+    taken = found = best = threshold = 0.0
+    for chance, size in sorted(zip(chances, sizes, strict=True), reverse=True):
+        taken += size
+        found += size * chance
+        if found / (taken + expected) > best:
+            best, threshold = found / (taken + expected), chance
+    return threshold
+
+
+def _copies(layout: Layout, kept: Sequence[bool]) -> set[int]:
+    """Text that has come under the same heading or question before, as for another width of screen."""
+    blocks, copies, seen, title, last = layout.outline.blocks, set(), set(), "", -1
+    for at in compress(range(len(kept)), kept):
+        text = blocks[at].text
+        if layout.is_heading[at] or layout.tags[at] in ("dt", "summary") or text.endswith("?"):
+            if last >= 0 and (text, layout.tags[at]) == (blocks[last].text, layout.tags[last]):
+                copies.add(at)
+            title = text
+        elif layout.sizes[at] > _SHORTEST_COPY and layout.tags[at] != "pre":
+            if (title, text) in seen:
+                copies.add(at)
+            seen.add((title, text))
+        last = at
+    return copies
+
+
+def _pointers(layout: Layout, kept: Sequence[bool]) -> set[int]:
+    """Within an article, lines such as "Read also: " and another article's linked headline."""
+    return {
+        at
+        for at, block in enumerate(layout.outline.blocks[1:], 1)
+        if kept[at]
+        and block.links == 1
+        and layout.sizes[at] - layout.linked[at] < _LABEL < layout.linked[at]
+        and layout.tags[at] in ("p", "div")
+        and ": " in block.text[:_LABEL]
+        and " " in block.text[-_LABEL:]
+    }
+
+
+def _cards(layout: Layout, kept: Sequence[bool]) -> set[int]:
+    """The blocks of small boxes that are alike, each under a title that links to another page."""
+    alike = totals(layout.group_paths, [1] * len(layout.groups))
+    cards: set[int] = set()
+    for group, path in zip(layout.groups, layout.group_paths, strict=True):
+        blocks = range(group.start, group.end)
+        if alike[path] > 1 and len(blocks) <= _MAX_CARD and not any(kept[group.start : group.end]):
+            titles = [at for at in blocks if layout.is_heading[at]] or blocks[:1]
+            if layout.linked[titles[0]] == layout.sizes[titles[0]]:
+                cards.update(blocks)
+    return cards

@@ -1,0 +1,96 @@
+"""Boxes that are plainly comments, teasers, adverts or menus, by their names and what they hold."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from turbohtml import Element
+
+from loadstone._html.nodes import name_words
+from loadstone._html.page_chrome import MOSTLY, holds_content, link_share
+from loadstone._html.visible import ANY_HEADING, text_length
+
+_MENU = "menu"
+_NAMES = {
+    "comments": "comment comments commentlist disqus respond kommentar kommentare commentaires comentarios",
+    "teasers": "related recommended recommendations popular trending upsell",
+    "adverts": "ad ads advert adverts advertisement promo sponsored newsletter share sharing social",
+    "page-chrome": "cookie cookies consent gdpr modal popup skip",
+    # Text under these names can be content, as on a restaurant's menu. Links are not.
+    _MENU: "nav navbar navigation menu sidebar breadcrumb breadcrumbs crumbs pagination pager",
+}
+_KIND_OF = {word: kind for kind, words in _NAMES.items() for word in words.split()}
+# Beside these a word names a part of the page. Beside others, as in "share-capital", it may name a topic.
+_FILLERS = frozenset(
+    """area article articles banner bar block body bottom box button buttons card container content dialog
+    entry footer form header icons inline item js law left link links list main media message notice page post
+    posts right section signup site slot stories text thread title to top unit widget wp wrap
+    wrapper""".split()  # noqa: SIM905
+)
+_BOXES = ":is(div, section, article, form, ul, ol):is([class], [id], [role]), a[class], aside, dialog"
+_DIALOG = "dialog, [role=dialog], [role=alertdialog]"
+_ASIDE = "aside, [role=complementary]"
+_SIGNED = "form, time, cite, [class*=author i], [class*=avatar i]"
+_LANGUAGE_LISTS = (
+    ":is(ul, div, p):is(:has(> a[hreflang], > li > a[hreflang]), "
+    "[class*=lang]:is([class*=switch], [class*=select], [class*=picker]))"
+)
+_MANY_LINKS = 0.3
+
+
+class _Name(NamedTuple):
+    kind: str
+    word: str
+    # It has no other word that could make it a topic.
+    is_clear: bool
+
+
+def find_clutter(root: Element) -> dict[Element, str]:
+    """The outermost such boxes, each with its kind of omission."""
+    found: dict[Element, str] = {}
+    inner: set[Element] = set()
+    # A name on most of the text describes the page: "post has-share-buttons".
+    most = text_length(root) * MOSTLY
+    for box in root.select(_BOXES):
+        if box not in inner and (kind := _kind_of(box, most)) and not holds_content(box):
+            found[box] = kind
+            inner.update(box.select(_BOXES))
+    for box in root.select(_LANGUAGE_LISTS):
+        if len(box.select("a")) > 1 and link_share(box) > MOSTLY and not holds_content(box):
+            found.setdefault(box, "page-chrome")
+    return found
+
+
+def _kind_of(box: Element, most: float) -> str | None:
+    if box.matches(_DIALOG):
+        return "page-chrome"
+    names = _names_in(f"{box.attr('class') or ''} {box.attr('id') or ''}"[:300])
+    for name in names:
+        if name.kind != _MENU and _is_as_named(box, name, most):
+            return name.kind
+    is_menu = any(name.kind == _MENU for name in names) or box.matches(_ASIDE)
+    return "page-chrome" if is_menu and box.tag != "a" and link_share(box) > 0.5 else None
+
+
+def _is_as_named(box: Element, name: _Name, most: float) -> bool:
+    if name.kind == "comments":
+        is_slug = name.word not in (box.attr("class") or "").lower() and _is_topic(box, name)
+        return bool((name.is_clear and not is_slug) or box.select_one(f"{_SIGNED}, .comment"))
+    if text_length(box) >= most:
+        return False
+    is_clear = name.is_clear and not _is_topic(box, name)
+    return is_clear or box.tag == "form" or bool(box.select_one("form")) or link_share(box) > _MANY_LINKS
+
+
+def _is_topic(box: Element, name: _Name) -> bool:
+    heading = box.select_one(ANY_HEADING)
+    return heading is not None and name.word.removesuffix("s") in heading.text.lower()
+
+
+# A site uses the same names on every page.
+@lru_cache(maxsize=8192)
+def _names_in(names: str) -> list[_Name]:
+    found = []
+    for words in map(name_words, names.split()):
+        is_clear = all(word in _KIND_OF or word in _FILLERS or len(word) < 2 for word in words)
+        found += [_Name(_KIND_OF[word], word, is_clear) for word in words if word in _KIND_OF]
+    return found
