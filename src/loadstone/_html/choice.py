@@ -37,7 +37,8 @@ def reference_verdicts(
     kept = _likely(layout, chances, clutter)
     found = extent(layout, kept, clutter)
     wanted = [
-        (kept[at] and kind == "comments") if kind else at in found or at in declared
+        # A manual's "related" pages are part of what it says.
+        (at in found or at in declared) if kind in ("", "teasers") else (kind == "comments" and kept[at])
         for at, kind in enumerate(clutter)
     ]
     return reasons(layout, wanted if any(wanted) else kept, clutter)

@@ -14,6 +14,7 @@ _NAMES = {
     "comments": "comment comments commentlist disqus respond kommentar kommentare commentaires comentarios",
     "teasers": "related recommended recommendations popular trending upsell",
     "adverts": "ad ads advert adverts advertisement promo sponsored newsletter share sharing social",
+    "repeated": "toc",
     "page-chrome": "cookie cookies consent gdpr modal popup skip",
     # Text under these names can be content, as on a restaurant's menu. Links are not.
     _MENU: "nav navbar navigation menu sidebar breadcrumb breadcrumbs crumbs pagination pager",
@@ -26,13 +27,16 @@ _FILLERS = frozenset(
     posts right section signup site slot stories text thread title to top unit widget wp wrap
     wrapper""".split()  # noqa: SIM905
 )
-_BOXES = ":is(div, section, article, form, ul, ol):is([class], [id], [role]), a[class], aside, dialog"
+_BOXES = (
+    ":is(div, section, article, details, form, ul, ol):is([class], [id], [role]), a[class], aside, dialog"
+)
 _DIALOG = "dialog, [role=dialog], [role=alertdialog]"
 _ASIDE = "aside, [role=complementary]"
 _SIGNED = "form, time, cite, [class*=author i], [class*=avatar i]"
-_LANGUAGE_LISTS = (
-    ":is(ul, div, p):is(:has(> a[hreflang], > li > a[hreflang]), "
-    "[class*=lang]:is([class*=switch], [class*=select], [class*=picker]))"
+# Menus with no name: of languages, in a header, and to the next page.
+_UNNAMED_MENUS = (
+    ":is(ul, ol, div, p):is(:has(> a[hreflang], > li > a[hreflang], > a[rel~=next], > a[rel~=prev]), "
+    "header > ul, header > * > ul, [class*=lang]:is([class*=switch], [class*=select], [class*=picker]))"
 )
 _MANY_LINKS = 0.3
 
@@ -54,8 +58,8 @@ def find_clutter(root: Element) -> dict[Element, str]:
         if box not in inner and (kind := _kind_of(box, most)) and not holds_content(box):
             found[box] = kind
             inner.update(box.select(_BOXES))
-    for box in root.select(_LANGUAGE_LISTS):
-        if len(box.select("a")) > 1 and link_share(box) > MOSTLY and not holds_content(box):
+    for box in root.select(_UNNAMED_MENUS):
+        if len(box.select("a")) > 1 and link_share(box) > 0.5 and not holds_content(box):
             found.setdefault(box, "page-chrome")
     return found
 
@@ -77,6 +81,8 @@ def _is_as_named(box: Element, name: _Name, most: float) -> bool:
         return bool((name.is_clear and not is_slug) or box.select_one(f"{_SIGNED}, .comment"))
     if text_length(box) >= most:
         return False
+    if name.kind == "repeated":  # a table of contents, if it only lists this page's headings
+        return link_share(box) > 0.5 and not box.select_one("a[href]:not([href^='#'])")
     is_clear = name.is_clear and not _is_topic(box, name)
     return is_clear or box.tag == "form" or bool(box.select_one("form")) or link_share(box) > _MANY_LINKS
 

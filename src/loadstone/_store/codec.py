@@ -92,7 +92,8 @@ def decode(stored: dict[str, Any], parts_at: Callable[[str], Iterable[Part]], pa
 def _encode_signals(page: PageSignals) -> dict[str, Any]:
     rare = {key: value for key, name in _RARE_SIGNALS.items() if (value := getattr(page, name))}
     doubts = [[getattr(doubt, name) for name in _DOUBT] for doubt in page.doubts]
-    return {key: getattr(page, name) for key, name in _SIGNALS.items()} | rare | {"doubts": doubts}
+    rare |= {"doubts": doubts} if doubts else {}
+    return {key: getattr(page, name) for key, name in _SIGNALS.items()} | rare
 
 
 def _decode_signals(stored: dict[str, Any]) -> PageSignals:
