@@ -58,3 +58,9 @@ def test_members_in_a_list_are_sections():
         "<ul><li><section><h3 id=dig>dig</h3><p>Turns it.</section><li><section><h3>sow</h3></section></ul>"
     )
     assert cited(html, "Turns") == ("Beds > Soil > dig", "dig")
+
+
+@pytest.mark.parametrize(("address", "is_kept"), [("/src#{}", False), ("/tag", True)])
+def test_a_link_before_each_heading_goes_if_it_is_an_action(address, is_kept):
+    html = "".join(f"<div><a href={address.format(n)}>code</a><h3>f{n}</h3></div><p>Digs." for n in range(3))
+    assert ("[code]" in extract(f"<main><h1>Beds</h1>{html}</main>")) is is_kept

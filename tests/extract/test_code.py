@@ -88,6 +88,8 @@ LISTINGS = {
     + "</details>"
     + each("<div class=line>{}</div>", LINES[2:])
     + "</pre>",
+    "a fold in plain code": "<pre>"
+    + CODE.replace("rest()", "<details><summary>1 more</summary>rest()</details>"),
     "tooltips after": "<div class=fragment>"
     + each("<div class=line>{}</div>")
     + "<div class=ttc><div class=ttname>water</div><div>Opens the valve.</div></div></div>",
@@ -186,7 +188,7 @@ def test_two_versions_in_one_block_do_not_share_a_line():
 
 
 def test_a_row_with_lines_of_code_is_written_under_its_headers():
-    html = f"<table><tr><th>Rule<th>Use<tr><td>Off<td><pre>x</pre><tr><td>Dry<td><pre>{CODE}</pre>"
+    html = f"<table><tr><th>Rule<th>Use<tr><td>Off<td><code>x</code><tr><td>Dry<td><pre>{CODE}</pre>"
     html += "<tr><td>On<td>y"
     head = "| Rule | Use |\n| --- | --- |\n"
     assert written(html).split("\n\n**", 2) == [

@@ -1,5 +1,6 @@
 """Keep each heading to the text that it heads, in a format whose sections end only at the next heading."""
 
+from collections import defaultdict
 from functools import cache
 from itertools import chain, islice, takewhile
 
@@ -46,6 +47,8 @@ _MAX_WRAPPERS = 4
 _MAX_BOX = 3000
 # A label or a link before a heading belongs to it.
 _MAX_LEAD = 40
+# With one label for this many addresses, a link names an action and not a thing.
+_MIN_REPEATS = 3
 
 
 def quote_boxes(root: Element) -> None:
@@ -110,6 +113,20 @@ def _text_follows(box: Element) -> bool:
         if lead > _MAX_LEAD:
             break
     return True
+
+
+def mark_heading_links(root: Element) -> None:
+    """A one-word link before many headings, such as "source", is navigation, not a section's last word."""
+    by_label: defaultdict[str, dict[str | None, list[Element]]] = defaultdict(lambda: defaultdict(list))
+    for heading in root.select(f"* + :is({ANY_HEADING})"):
+        before = first_written(heading.previous_siblings)
+        if isinstance(before, Element) and not first_written(before.previous_siblings):
+            for link in before.iter_elements("a", True) if short_text(before, _MAX_LEAD) else ():
+                by_label[link.text.strip()][link.attr("href")].append(link)
+    for label, links in by_label.items():
+        if label.isalpha() and len(links) >= _MIN_REPEATS:
+            for link in chain.from_iterable(links.values()):
+                link.wrap(Element("nav"))
 
 
 def unlist_sections(headings: list[Element]) -> None:

@@ -24,7 +24,7 @@ _NO_LANGUAGE = frozenset({"default", "none", "text", "plain", "plaintext", "txt"
 
 _BLOCKS = ("div", "p", "li", "tr", "pre")
 _STRUCTURE = (
-    f"{', '.join(_BLOCKS)}, [class*=line i]:has(+ [class*=line i]), [data-line]:has(+ [data-line]), "
+    f"{', '.join(_BLOCKS)}, details, [class*=line i]:has(+ [class*=line i]), [data-line]:has(+ [data-line]), "
     "code[class*=language-]:has(+ code)"
 )
 _CONTROLS = "button, script, style, svg, textarea"

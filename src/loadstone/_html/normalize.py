@@ -2,6 +2,7 @@
 
 from turbohtml import Element
 
+from loadstone._html.boxes import mark_heading_links
 from loadstone._html.code import plain_listings
 from loadstone._html.hidden import unfold
 from loadstone._html.icons import write_icons
@@ -22,5 +23,6 @@ def normalize(root: Element) -> None:
     build_aria_tables(root)
     plain_listings(root)
     write_icons(root)
+    mark_heading_links(root)
     for formula in root.select("math"):
         add_tex(formula)

@@ -128,7 +128,7 @@ def _has_listing(element: Element) -> bool:
 
 
 def _set_listings_apart(table: Element) -> None:
-    """A row of Markdown is one line. So one with lines of code is written as blocks, under its headers."""
+    """A row of Markdown is one line. So here the rows with code become blocks, under their headers."""
     first, *rest = rows = rows_of(table)
     headed = all(cell.tag == "th" or not has_text(cell) for cell in cells_of(first)) and not _has_listing(
         first
@@ -139,7 +139,7 @@ def _set_listings_apart(table: Element) -> None:
     )
     table.clear()
     table.tag = "div"
-    for has_code, run in groupby(rest if repeats and rest else rows, _has_listing):
+    for has_code, run in groupby(rest if repeats and rest else rows, lambda row: bool(row.select_one("pre"))):
         table.append(part := Element("div" if has_code else "table"))
         if repeats and not has_code:
             part.append(Element("tr", children=[Element("th", children=[Text(label)]) for label in labels]))
