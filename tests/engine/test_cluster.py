@@ -73,6 +73,7 @@ def test_the_corpus_is_a_local_runs_though_a_worker_dies_and_another_joins(
     assert first.wait(10) == -9
     assert sorted(remote.documents, key=lambda d: d.id) == sorted(local.documents, key=lambda d: d.id)
     assert remote.ledger == local.ledger
+    assert remote.entry(site.url()).omitted
 
     for added in (len(local.documents), 0):
         assert (

@@ -9,6 +9,7 @@ from email.message import EmailMessage
 import pytest
 from credentials import leaked, letters, pem
 from omitting import NOTES, PARSERS, install
+from programs import require
 from runs import COMMAND, command, run
 from sites import html, prose
 
@@ -133,6 +134,19 @@ def test_a_url_is_read_as_load_reads_it_but_no_link_is_followed(site):
     assert cuts == [document.text for document in run(site.url("/new"), depth=0, **options).documents]
     site.serve("/robots.txt", "User-agent: *\nDisallow: /new", type="text/plain")
     assert inspected(site.url("/old"))[0].headline == "Failed: robots"
+
+
+@pytest.mark.parametrize("render", ["never", "always"])
+def test_a_pages_gaps_are_in_place_and_have_no_secret(site, render):
+    if render == "always":
+        require("chromium", "chromium-browser", "google-chrome")
+    token, hidden = letters(24), f"<pre hidden>{pem()}</pre>"
+    site.serve(f"/?token={token}", html(f"{prose('a')}{hidden}<p>End.</p>", footer=f"Go to /?token={token}"))
+    [only] = inspected(site.url(f"/?token={token}"), render=render)
+    [(_, key, end), footer] = outline(only.flow)
+    assert (key, end) == (Passage("hidden", "(private key masked)"), "End.")
+    assert footer == Passage("page-chrome", "Go to /?token=REDACTED")
+    assert token not in str(only)
 
 
 def test_a_source_of_many_inputs_is_wrong_usage(tmp_path, site):

@@ -7,6 +7,7 @@ from email.message import EmailMessage
 import pytest
 from omitting import COUNTS, NOTES, PARSERS, install
 from runs import command
+from sites import html, prose
 
 import loadstone
 from loadstone import Entry, Outcome
@@ -58,6 +59,17 @@ def test_an_unchanged_input_has_the_counts_that_it_loaded_with(folder, tmp_path)
         result = loadstone.sync(folder, store=tmp_path / "store", parsers=PARSERS)
         for ledger in (result.ledger, loadstone.Store(tmp_path / "store").ledger):
             assert [(entry.outcome, entry.omitted) for entry in ledger] == [(outcome, COUNTS)]
+
+
+def test_a_page_keeps_its_counts_while_it_is_unchanged_and_its_duplicate_has_none(site, tmp_path):
+    for path in ("/", "/copy"):
+        site.serve_with_etag(path, html(prose("home"), links=["/copy"], footer="All rights reserved"))
+    for outcome in ("loaded", "unchanged"):
+        ledger = loadstone.sync(site.url(), store=tmp_path).ledger
+        assert [(each.outcome, each.omitted) for each in ledger] == [
+            (outcome, {"page-chrome": 4}),
+            ("duplicate", {}),
+        ]
 
 
 def test_why_tells_of_the_stored_version_even_when_that_is_stale(folder, tmp_path):

@@ -11,6 +11,7 @@ from langchain_core.document_loaders import BaseLoader
 from langchain_core.documents import Document
 from pdfs import pdf
 from samples import PNG
+from sites import html, prose
 
 from loadstone import Failed, UsageError
 from loadstone.langchain import CSVLoader, DirectoryLoader, PyPDFLoader, TextLoader
@@ -274,3 +275,9 @@ def test_a_file_whose_content_is_elsewhere_is_no_document(write, tmp_path, warne
 def test_a_lone_loader_masks_too(write):
     (document,) = TextLoader(write("a.txt", f"Use {pem()}")).load()
     assert document.page_content == "Use (private key masked)\n"
+
+
+def test_the_ledger_counts_the_words_that_were_left_out(write, tmp_path):
+    write("d/a.html", html(prose("home"), footer="All rights reserved"))
+    (loader := DirectoryLoader(str(tmp_path / "d"))).load()
+    assert [entry.omitted for entry in loader.ledger] == [{"page-chrome": 3}]

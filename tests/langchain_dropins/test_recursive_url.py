@@ -591,3 +591,12 @@ def test_max_concurrency_holds(site):
         site.url(), {"callerOptions": {"maxConcurrency": 1}}, **UNCHECKED
     ).load()
     assert [document.page_content for document in documents[1:]] == ["True"] * 4
+
+
+@pytest.mark.parametrize(
+    ("arguments", "omitted"), [({"raw": False}, {"page-chrome": 3}), ({}, {}), ({"extractor": str}, {})]
+)
+def test_the_ledger_counts_only_the_words_that_we_left_out(site, arguments, omitted):
+    site.serve("/", html(prose("home"), footer="All rights reserved"))
+    (loader := RecursiveUrlLoader(site.url(), **arguments)).load()
+    assert loader.ledger[0].omitted == omitted

@@ -21,6 +21,7 @@ from loadstone._engine.run import Job
 from loadstone._engine.stream import results
 from loadstone._errors import Failed, Outcome, Problem, Skipped, UsageError
 from loadstone._model import Entry
+from loadstone._omissions import most_first
 from loadstone._options import Options
 from loadstone._sources.files import Masker
 from loadstone._wording import printable
@@ -171,9 +172,23 @@ class LedgerWriter:
     def note_problem(self, name: str, problem: Problem, warnings: Sequence[str] = ()) -> None:
         self.note(Entry(name, problem.outcome, problem.reason, problem.detail, warnings=list(warnings)))
 
-    def note_documents(self, name: str, documents: Sequence[Document], warnings: Sequence[str] = ()) -> None:
+    def note_documents(
+        self,
+        name: str,
+        documents: Sequence[Document],
+        warnings: Sequence[str] = (),
+        omitted: Mapping[str, int] | None = None,
+    ) -> None:
         if any(document.page_content for document in documents):
-            self.note(Entry(name, Outcome.LOADED, documents=len(documents), warnings=list(warnings)))
+            self.note(
+                Entry(
+                    name,
+                    Outcome.LOADED,
+                    documents=len(documents),
+                    warnings=list(warnings),
+                    omitted=most_first(omitted or {}),
+                )
+            )
         else:
             self.note_problem(name, Skipped("empty", "It holds no text, or none was extracted."), warnings)
 

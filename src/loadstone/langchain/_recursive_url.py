@@ -8,6 +8,7 @@ import inspect
 import math
 import os
 import re
+from collections import Counter
 from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Mapping, Sequence
 from typing import Any, Self
 
@@ -19,7 +20,8 @@ from loadstone._content import Result
 from loadstone._crawl.source import WebSource
 from loadstone._engine.run import Job
 from loadstone._errors import Failed, Problem, UsageError
-from loadstone._html import check_nesting, main_content, parse_html
+from loadstone._html import Account, check_nesting, main_content, parse_html
+from loadstone._omissions import count_words
 from loadstone._options import Options, RunOptions
 from loadstone._text import shape
 from loadstone._wording import count_of
@@ -180,18 +182,19 @@ class RecursiveUrlLoader(RunLoader):
         if content.problem:
             return []
         try:
-            documents = self._documents(key, next(iter(content.parts)).text, content.value)
+            html = next(iter(content.parts)).text
+            part, omitted = self._content(html, content.value.response.url)
+            documents = self._documents(key, part, html, content.value)
         except Exception as error:
             raised = Failed("extractor-error", f"An extractor raised {type(error).__name__}: {error}")
             writer.note_problem(key, error if isinstance(error, Problem) else raised, content.warnings)
             if not self.continue_on_failure:
                 raise
             return []
-        writer.note_documents(key, documents, content.warnings)
+        writer.note_documents(key, documents, content.warnings, omitted)
         return documents
 
-    def _documents(self, key: str, html: str, page: RawPage) -> list[Document]:
-        part = self._content(html, page.response.url)
+    def _documents(self, key: str, part: _model.Part, html: str, page: RawPage) -> list[Document]:
         if not part.text and not self._is_javascript:
             return []
         # The start keeps the caller's spelling, unless that holds a password.
@@ -201,14 +204,20 @@ class RecursiveUrlLoader(RunLoader):
             return [Document(part.text, metadata=metadata)]
         return [Document(cut.text, metadata=metadata | cut.metadata) for cut in shape([part], self._shaping)]
 
-    def _content(self, html: str, url: str) -> _model.Part:
+    def _content(self, html: str, url: str) -> tuple[_model.Part, Counter[str]]:
+        """With the words that we left out of it."""
+        omitted = Counter[str]()
         if self.extractor:
-            return _model.Part(self.extractor(html) or "")
+            return _model.Part(self.extractor(html) or ""), omitted
         if self._shaping.raw:
-            return _model.Part(html, verbatim=True)
+            return _model.Part(html, verbatim=True), omitted
         tree = parse_html(html)
         check_nesting(tree, self._shaping.max_nesting)
-        return main_content(tree, tree.base_url(url), select=self._shaping.select)
+        account = Account()
+        part = main_content(tree, tree.base_url(url), select=self._shaping.select, account=account)
+        for omission in account.omissions(part.text):
+            omitted[omission.kind] += count_words(omission.text)
+        return part, +omitted
 
     def _metadata(self, url: str, html: str, page: RawPage) -> dict[str, Any]:
         if not self.metadata_extractor:
