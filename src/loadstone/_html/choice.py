@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import compress
 
-from loadstone._html.layout import Layout, totals
+from loadstone._html.layout import Layout, running, totals
 from loadstone._html.reference import extent
 from loadstone._html.structure import complete
 
@@ -16,7 +16,13 @@ _ARTICLE = 600
 # Shorter lines, such as prices, repeat with a meaning.
 _SHORTEST_COPY = 40
 _LABEL = 25
-_MAX_CARD = 8
+_MAX_CARD = 12
+# Names that say too little by themselves, but enough about a block that the model has turned down.
+_HINTS = {
+    "comments": frozenset({"review", "reviews", "testimonial", "testimonials"}),
+    "teasers": frozenset({"carousel", "recommendation", "recommendations", "recommended", "similar", "teaser"}),
+    "page-chrome": frozenset({"cart", "drawer", "dropdown", "facet", "facets", "filters", "popover", "tooltip"}),
+}
 
 
 def verdicts(layout: Layout, chances: Sequence[float], clutter: Sequence[str]) -> list[str]:
@@ -46,9 +52,9 @@ def reference_verdicts(
 
 def reasons(layout: Layout, kept: Sequence[bool], clutter: Sequence[str]) -> list[str]:
     """The verdicts, once it is known what is kept."""
-    cards = _cards(layout, kept)
+    cards, hints = _cards(layout, kept), _hints(layout, kept)
     return [
-        "" if is_kept else clutter[at] or ("teasers" if at in cards else PERIPHERAL)
+        "" if is_kept else clutter[at] or hints[at] or ("teasers" if at in cards else PERIPHERAL)
         for at, is_kept in enumerate(kept)
     ]
 
@@ -127,14 +133,25 @@ def _pointers(layout: Layout, kept: Sequence[bool]) -> set[int]:
     }
 
 
+def _hints(layout: Layout, kept: Sequence[bool]) -> list[str]:
+    """Each block's kind by the name of a box that holds nothing kept."""
+    kinds, before = [""], running(kept)
+    for box in layout.outline.boxes[1:]:
+        words = box.words if before[box.start] == before[box.end] else ()
+        own = (kind for kind, names in _HINTS.items() if not names.isdisjoint(words))
+        kinds.append(kinds[box.parent] or next(own, ""))
+    return [kinds[block.box] for block in layout.outline.blocks]
+
+
 def _cards(layout: Layout, kept: Sequence[bool]) -> set[int]:
-    """The blocks of small boxes that are alike, each under a title that links to another page."""
+    """The blocks of small boxes that are alike, each with a linked title, or a picture and a link."""
     alike = totals(layout.group_paths, [1] * len(layout.groups))
     cards: set[int] = set()
     for group, path in zip(layout.groups, layout.group_paths, strict=True):
         blocks = range(group.start, group.end)
         if alike[path] > 1 and len(blocks) <= _MAX_CARD and not any(kept[group.start : group.end]):
             titles = [at for at in blocks if layout.is_heading[at]] or blocks[:1]
-            if layout.linked[titles[0]] == layout.sizes[titles[0]]:
+            has_picture = any(layout.outline.blocks[at].images for at in blocks)
+            if any(layout.linked[at] == layout.sizes[at] for at in (blocks if has_picture else titles[:1])):
                 cards.update(blocks)
     return cards
