@@ -28,7 +28,15 @@ _LOGIN_IN_URL = re.compile(r"\s*https?://([^/?#]*)@", re.I)
 
 
 class WebSource(Source):
-    parse_options = (*Source.parse_options, "ignore_robots", "render", "wait_for", "wait", "user_agent")
+    parse_options = (
+        *Source.parse_options,
+        "ignore_robots",
+        "render",
+        "wait_for",
+        "wait",
+        "max_batches",
+        "user_agent",
+    )
     resumable = True
 
     def __init__(self, url: str, options: Options, policy: CrawlPolicy | None = None) -> None:

@@ -84,9 +84,12 @@ class TemplateFilter:
     def completed(self, content: Content) -> Content:
         """A page that the template does not fit has no evidence but its own."""
         page = content.web.signals
-        if not (page and page.doubts and self._fits(page.frame)):
+        if not (page and page.doubts):
             return content
-        is_own = self._own(page.doubts)
+        marks = list(map(Mark.of, page.doubts))
+        if not (self._fits(page.frame) or any(mark.block in self._chrome for mark in marks)):
+            return content
+        is_own = self._own(page.doubts, marks)
         own = [doubt for doubt, is_kept in zip(page.doubts, is_own, strict=True) if is_kept]
         doubted, restored = (sum(doubt.words for doubt in doubts) for doubts in (page.doubts, own))
         omitted = Counter(content.omitted) + Counter({"page-chrome": doubted - restored})
@@ -120,8 +123,7 @@ class TemplateFilter:
             ),
         )
 
-    def _own(self, doubts: list[Doubt]) -> list[bool]:
-        marks = list(map(Mark.of, doubts))
+    def _own(self, doubts: list[Doubt], marks: list[Mark]) -> list[bool]:
         runs = self._extend_streaks(doubts, marks)
         own = [
             mark.block not in self._chrome

@@ -20,8 +20,12 @@ _MAX_CARD = 12
 # Names that say too little by themselves, but enough about a block that the model has turned down.
 _HINTS = {
     "comments": frozenset({"review", "reviews", "testimonial", "testimonials"}),
-    "teasers": frozenset({"carousel", "recommendation", "recommendations", "recommended", "similar", "teaser"}),
-    "page-chrome": frozenset({"cart", "drawer", "dropdown", "facet", "facets", "filters", "popover", "tooltip"}),
+    "teasers": frozenset(
+        {"carousel", "recommendation", "recommendations", "recommended", "similar", "teaser"}
+    ),
+    "page-chrome": frozenset(
+        {"cart", "drawer", "dropdown", "facet", "facets", "filters", "popover", "tooltip"}
+    ),
 }
 
 

@@ -17,7 +17,7 @@ _NAMES = {
     "repeated": "toc",
     "page-chrome": "cookie cookies consent gdpr modal popup skip",
     # Text under these names can be content, as on a restaurant's menu. Links are not.
-    _MENU: "nav navbar navigation menu sidebar breadcrumb breadcrumbs crumbs pagination pager",
+    _MENU: "navbar navigation sidebar breadcrumb breadcrumbs crumbs pagination pager",
 }
 _KIND_OF = {word: kind for kind, words in _NAMES.items() for word in words.split()}
 # Beside these a word names a part of the page. Beside others, as in "share-capital", it may name a topic.
@@ -99,4 +99,5 @@ def _names_in(names: str) -> list[_Name]:
     for words in map(name_words, names.split()):
         is_clear = all(word in _KIND_OF or word in _FILLERS or len(word) < 2 for word in words)
         found += [_Name(_KIND_OF[word], word, is_clear) for word in words if word in _KIND_OF]
+        found += [_Name(_MENU, word, False) for word in words if word.endswith(("nav", "menu"))]
     return found

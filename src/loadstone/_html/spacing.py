@@ -1,6 +1,7 @@
 """White space and line breaks as a reader sees them, in forms that Markdown can write without raw HTML."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import chain, groupby, islice
 from typing import cast
@@ -42,6 +43,7 @@ _WRAPPING = (
     ":not([style*=monospace i], pre, pre *, code)"
 )
 _CODE = ":is(code, kbd, samp, tt)"
+_VERBATIM = f"pre, {_CODE}"
 _LABELS = ":is(a, span, time, label, strong, small, del, ins, s)"
 
 
@@ -133,6 +135,19 @@ def plain_spaces(root: Element) -> None:
                 node.data = node.data.translate(_PLAIN)
     if "。" in text and _WRAPPED.search(text):
         _unwrap_lines(root)
+    if not unicodedata.is_normalized("NFC", text):
+        _compose_letters(root)
+
+
+def _compose_letters(root: Element) -> None:
+    """A letter that can be written in two ways is searched for in one. Code may be about the other."""
+    for node in root.descendants:
+        if (
+            isinstance(node, Text)
+            and not node.data.isascii()
+            and not (node.parent or root).closest(_VERBATIM)
+        ):
+            node.data = unicodedata.normalize("NFC", node.data)
 
 
 def _unwrap_lines(root: Element) -> None:

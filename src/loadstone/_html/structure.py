@@ -12,6 +12,7 @@ _COLONS = (":", "：")
 _NOTES = frozenset(
     {"admonition", "attention", "callout", "caution", "danger", "important", "note", "warning"}
 )
+_FOOTNOTES = frozenset({"footnote", "footnotes", "endnotes"})
 _CAPTIONS = frozenset(
     {
         "author",
@@ -102,6 +103,12 @@ def _insets(layout: Layout, kept: list[bool]) -> None:
     _keep_all(list(filter(belongs, layout.outline.boxes)), kept)
 
 
+def _footnotes(layout: Layout, kept: list[bool]) -> None:
+    """Those that follow kept text."""
+    first = kept.index(True)
+    _keep_all([box for box in layout.outline.boxes if box.start > first and box.words & _FOOTNOTES], kept)
+
+
 def _definitions(layout: Layout, kept: list[bool]) -> None:
     before = running(kept)
     _keep_all([b for b in layout.outline.boxes if b.tag == "dl" and before[b.end] > before[b.start]], kept)
@@ -160,6 +167,7 @@ _RULES: tuple[Callable[[Layout, list[bool]], None], ...] = (
     _running_text,
     _like_paragraphs,
     _insets,
+    _footnotes,
     _definitions,
     _panels,
     _what_is_introduced,
