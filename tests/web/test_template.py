@@ -1,0 +1,164 @@
+"""In a crawl, the site's other pages tell a page's own text from the template's."""
+
+from itertools import count
+
+import pytest
+from runs import crawl
+from sites import prose
+
+import loadstone
+
+HOURS = "The office is open on working days from nine to five, and on Saturdays until noon in the summer."
+
+
+def fact(number):
+    return f"Berth {number} is {number + 4} m deep"
+
+
+def page(number, *, side="", theme="", text=None):
+    """A theme with no marked chrome. Alone, such a page loses all that stands beside its story."""
+    links = "".join(f"<li><a href=/{other}>Berth {other}</a>" for other in range(number + 1, number + 4))
+    return (
+        f"<title>Berth {number}</title><div class={theme}page><div class={theme}top>Harbour office</div>"
+        f"<div class={theme}columns><div class={theme}story><h1>Berth {number}</h1>"
+        f"<div class=story-body>{prose(f'berth {number}', 5) if text is None else text}</div></div>"
+        f"<div class={theme}rail><div class=widget><h3 id=facts>Facts</h3><p>{fact(number)}</p></div>"
+        f"<div class=widget-hours><h3>Hours</h3><p>{HOURS}</p></div><div class=extra>{side}</div>"
+        f"<div class=next><ul>{links}</ul></div></div></div><div class={theme}bottom>Run by the town</div></div>"
+    )
+
+
+def fill(site, numbers, make=page):
+    for number in numbers:
+        site.serve(f"/{number}", make(number))
+
+
+def texts(result):
+    return [document.text for document in result.documents]
+
+
+@pytest.mark.parametrize("pages", [3, 40])
+def test_what_only_one_page_has_is_put_back_under_its_heading(site, pages):
+    assert fact(0) not in loadstone.extract(page(0))
+    fill(site, range(pages))
+    result = crawl(site, "/0")
+    assert len(result.documents) == pages
+    for number, text in enumerate(texts(result)):
+        assert text == f"{loadstone.extract(page(number))}\n\n### Facts\n\n{fact(number)}"
+    assert result.entry("/1").omitted.keys() == {"page-chrome"}
+
+
+def test_it_is_put_back_in_its_place_with_its_anchor(site):
+    def make(number):
+        story = prose(f"berth {number}", 5) + "<h3 id=later>Facts</h3>" + prose(f"more {number}")
+        box = f"<div class=promo-widget-meta><h3 id=first>Facts</h3><p>Tide {number}</p></div>"
+        return page(number, text=story).replace("<div class=columns>", f"{box}<div class=columns>")
+
+    assert "Tide 1" not in loadstone.extract(make(1))
+    fill(site, range(6), make)
+    sections = [each for each in crawl(site, "/0", by="section").documents if "Facts" in each.text][:3]
+    assert [each.metadata["anchor"] for each in sections] == ["first", "later", "facts"]
+    assert sections[0].text == "### Facts\n\nTide 0"
+
+
+def test_a_lone_pages_evidence_is_its_own(site):
+    fill(site, range(2))
+    assert texts(crawl(site, "/0")) == [loadstone.extract(page(number)) for number in range(2)]
+
+
+CLUTTER = {
+    "comments": "<div class=comments><div class=comment><p>WORD {0} is my favourite.</p></div></div>",
+    "adverts": "<div class=ad>WORD {0} is half price.</div>",
+    "teasers": "".join(
+        f"<div class=item><h4><a href=/x{at}>WORD {{0}}</a></h4><p>Of quay {at}, berth {{0}}.</p></div>"
+        for at in range(2)
+    ),
+    "hidden": "<div hidden>WORD {0}</div>",
+}
+
+
+@pytest.mark.parametrize("kind", CLUTTER)
+def test_what_is_plainly_clutter_stays_out_though_no_other_page_has_it(site, kind):
+    fill(site, range(8), lambda number: page(number, side=CLUTTER[kind].format(number)))
+    result = crawl(site, "/0")
+    assert "WORD" not in result.text and fact(7) in result.text
+    assert result.entry("/7").omitted[kind] >= 2
+
+
+def test_a_value_that_a_few_pages_share_is_not_chrome(site):
+    colours = ["red", "green", "blue", "grey"]
+    fill(site, range(16), lambda number: page(number, side=f"Colour: {colours[number % 4]}"))
+    assert crawl(site, "/0").text.count("Colour: ") == 16
+
+
+def test_a_plain_page_gets_back_what_stands_outside_its_article(site):
+    def make(number):
+        aside = f"<aside><p>{fact(number)}</p><p>{HOURS}</p></aside>"
+        return f"<a href=/{number + 1}>Next</a><main><h1>Berth</h1>{prose(number)}</main>{aside}"
+
+    fill(site, range(5), make)
+    assert [text.rpartition("\n")[2] for text in texts(crawl(site, "/0"))] == list(map(fact, range(5)))
+
+
+def test_pages_that_differ_only_in_what_is_put_back_are_no_duplicates(site):
+    fill(
+        site,
+        range(8),
+        lambda number: page(number, text=prose("terms", 5)).replace(f"<h1>Berth {number}", "<h1>A"),
+    )
+    result = crawl(site, "/0")
+    assert all(fact(number) in result.text for number in range(8))
+
+
+def test_a_secret_in_what_is_put_back_is_masked(site):
+    token = "ghp_" + "q7Zk2" * 8
+    fill(site, range(4), lambda number: page(number, side=f"Key {number} {token}"))
+    result = crawl(site, "/0")
+    assert "Key 3 (access token masked)" in result.text and token not in result.text
+
+
+def test_chrome_that_the_sample_did_not_show_is_learned_as_the_pages_come(site):
+    fill(site, range(50), lambda number: page(number, side="Only the east quay" if number >= 30 else ""))
+    result = crawl(site, "/0")
+    assert result.text.count("Only the east quay") == 5 and fact(49) in result.text
+
+
+def test_a_template_that_changes_during_a_crawl_costs_no_text(site):
+    fill(site, range(40), lambda number: page(number, theme="new" if number >= 32 else ""))
+    found = texts(crawl(site, "/0"))
+    assert [loadstone.extract(page(number, theme="new")) in found[number] for number in (32, 39)] == [
+        True
+    ] * 2
+
+
+def sync(site, store):
+    result = loadstone.sync(site.url("/0"), store=store)
+    return {document.id: document.text for document in loadstone.export(store)}, result
+
+
+def test_ids_hold_from_night_to_night_though_the_sample_and_the_counters_change(site, tmp_path):
+    ticks = count(100)
+
+    def serve(number, notice=""):
+        def answer(call):
+            side = f"<p>You are visitor {next(ticks)}</p><p>Served at 10:00:{next(ticks) % 60:02}</p>{notice}"
+            call.answer(page(number, side=side))
+
+        site.routes[f"/{number}"] = answer
+
+    for number in range(35):
+        serve(number)
+    first, _ = sync(site, tmp_path)
+    assert len(first) == 35 and "visitor" not in "".join(first.values())
+    for number in range(35):
+        serve(number, notice="<p>Closed for the regatta</p>")
+    site.serve("/1", status=503)
+    assert sync(site, tmp_path)[0] == first
+
+
+def test_a_new_template_is_learned_on_the_night_that_it_comes(site, tmp_path):
+    fill(site, range(10))
+    first, _ = sync(site, tmp_path)
+    fill(site, range(10), lambda number: page(number, theme="new"))
+    assert sync(site, tmp_path)[0] == first
+    assert all(fact(number) in "".join(first.values()) for number in range(10))
