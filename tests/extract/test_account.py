@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 from runs import load_folder, write_files
-from test_quality import STORIES, article, cluttered
+from stories import STORIES, article, cluttered
 
 from loadstone._html import Account, main_content, parse_html
 

@@ -1,7 +1,7 @@
 """A cluttered page loses its clutter, but no part of its content: not of a manual, nor of a structure."""
 
 import pytest
-from test_quality import STORIES, article, by_model, cluttered
+from stories import STORIES, article, by_model, cluttered
 
 from loadstone._html import extract
 
@@ -60,7 +60,7 @@ STRUCTURES = {
     "links after a colon": f"<p>Your ticket is good on the ferries to:</p><ul class=links>{PORTS}</ul>",
     "links after a label": f"<p>Ports:</p><ul class=links>{PORTS}</ul>",
     "the label of a list": f"<div class=meta>WANTED:</div><ul><li>{STORIES['de'].paragraphs[0]}</ul>",
-    "a term": f"<dl><dt class=tag><a href=/w>WANTED</a></dt><dd><p>{STORIES['de'].paragraphs[0]}</p></dd></dl>",
+    "a term": f"<dl><dt><a href=/w>WANTED</a></dt><dd><p>{STORIES['de'].paragraphs[0]}</p></dd></dl>",
     "a signature": f"<h3>Tolls</h3><div class=meta>WANTED</div><p>{STORIES['de'].paragraphs[0]}</p>",
     "a warning": "<aside class='widget widget--warning'><div class=label>Mind</div><div>WANTED</div></aside>",
     "a quoted post": "<blockquote class=twitter-tweet><p>WANTED, at last!</p>A rider</blockquote>",

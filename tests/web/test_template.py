@@ -24,7 +24,7 @@ def page(number, *, side="", theme="", text=None):
         f"<div class=story-body>{prose(f'berth {number}', 5) if text is None else text}</div></div>"
         f"<div class={theme}rail><div class=widget><h3 id=facts>Facts</h3><p>{fact(number)}</p></div>"
         f"<div class=widget-hours><h3>Hours</h3><p>{HOURS}</p></div><div class=extra>{side}</div>"
-        f"<div class=next><ul>{links}</ul></div></div></div><div class={theme}bottom>Run by the town</div></div>"
+        f"<div class=next><ul>{links}</ul></div></div></div><div class={theme}bottom>Town hall</div></div>"
     )
 
 

@@ -7,11 +7,10 @@ from collections import Counter
 
 from loadstone._content import Content
 from loadstone._crawl.dates import without_dates
-from loadstone._crawl.parsing import without_link_targets
 from loadstone._hashes import hash_of
 from loadstone._omissions import count_words
 from loadstone._store.ledger import Notes
-from loadstone._text import split_blocks
+from loadstone._text import split_blocks, without_link_targets
 
 _SHARE = 0.8
 _SHORTEST, _LONGEST = 20, 3000

@@ -7,9 +7,10 @@ from urllib.parse import unquote
 from loadstone import _urls
 from loadstone._content import Content, PageSignals, Web
 from loadstone._crawl import phrases
-from loadstone._crawl.parsing import main_text, without_link_targets
+from loadstone._crawl.parsing import main_text
 from loadstone._errors import Failed, Missing, Problem, Skipped
 from loadstone._net.messages import blocked
+from loadstone._text import without_link_targets
 
 # Characters of text. A notice is a sentence or three; anything past `SHORT` is too long to be doubted alone.
 NOTICE = 350

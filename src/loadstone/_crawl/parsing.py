@@ -1,7 +1,6 @@
 """Parses a crawl's answer once, for its text, its links and what it says about itself."""
 
 import hashlib
-import re
 import struct
 import zlib
 from collections.abc import Iterator
@@ -19,8 +18,8 @@ from loadstone._parsers.file import File
 from loadstone._parsers.html import parse_tree, part_of
 from loadstone._parsers.masking import Masker
 from loadstone._parsers.run import has_added_parser, known_kind, parse_file
+from loadstone._text import without_link_targets
 
-_LINK_TARGET = re.compile(r"\]\([^()\n]*+(?:\([^()\n]*+\)[^()\n]*+)*+\)")
 _OTHER_LINKS = r"area, frame, iframe, embed, object, link[rel~=next i], a[xlink\:href]"
 _TARGETS = ("href", "src", "data", "xlink:href")
 # Seconds. A page that moves on later than this, as a kiosk does, is there to be read.
@@ -32,11 +31,6 @@ def main_text(content: Content) -> str:
     if content.web.signals and content.web.signals.text is not None:
         return content.web.signals.text
     return next((part.text for part in content.parts), "")
-
-
-def without_link_targets(markdown: str) -> str:
-    """Duplicates differ in these: by a session id, or by where a relative link leads."""
-    return _LINK_TARGET.sub("]", markdown)
 
 
 def wording_of(doubt: Doubt) -> str:
@@ -122,6 +116,7 @@ def _masked(doubt: Doubt) -> Doubt:
 
 
 def _hash_text(content: Content, page: PageSignals, text: str) -> None:
+    # Duplicates differ in their links: by a session id, or by where a relative one leads.
     plain = without_link_targets(text)
     page.size = len(plain)
     if data := plain.encode():

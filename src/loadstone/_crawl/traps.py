@@ -9,8 +9,8 @@ from loadstone import _urls
 from loadstone._crawl import phrases
 from loadstone._crawl.dates import without_dates
 from loadstone._crawl.error_pages import NOTICE
-from loadstone._crawl.parsing import without_link_targets
 from loadstone._errors import Problem, Skipped
+from loadstone._text import without_link_targets
 
 # How many links of one shape may be followed from pages with no news before one must bring some.
 ALLOWANCE = 40

@@ -13,7 +13,7 @@ from loadstone._sources.protocol import Source
 from loadstone._store.frontier import Loaded
 from loadstone._store.sync_cache import SyncCache
 from loadstone._store.temp_tables import TempTables
-from loadstone._text import shape
+from loadstone._text import shape, without_link_targets
 from loadstone._tokens import masked_in_text
 
 _BATCH = 250
@@ -59,8 +59,6 @@ class Documents:
 
 def count_kept(texts: Iterable[str]) -> int:
     """A link's target is no word, whether it is kept or not."""
-    from loadstone._crawl.parsing import without_link_targets  # slow to import
-
     return sum(count_words(without_link_targets(text)) for text in texts)
 
 

@@ -11,10 +11,13 @@ from loadstone._html.doubts import doubts_in
 from loadstone._html.layout import Layout
 from loadstone._html.outline import Cutter
 from loadstone._html.positions import blocks_before
+from loadstone._html.visible import NO_WORDS
 from loadstone._omissions import Omission
 from loadstone._text import split_blocks
 
-_NO_WORDS = ("script", "style", "template")
+_NO_WORDS = ", ".join(NO_WORDS)
+# These may stand within a word, or within a secret that must be masked whole.
+_WITHIN_WORDS = "wbr, :is(pre, code) span"
 
 
 class Account:
@@ -81,7 +84,8 @@ class Account:
 def _text_of(node: Node) -> str:
     if not isinstance(node, Element):
         return node.text.strip()
-    if node.tag in _NO_WORDS:
+    if node.tag in NO_WORDS:
         return ""
-    node.remove(", ".join(_NO_WORDS))
+    if len(node) > 1 or (len(node) and isinstance(node[0], Element)):
+        node.remove(_NO_WORDS).strip_tags(_WITHIN_WORDS).normalize()
     return " ".join(node.stripped_strings)

@@ -47,8 +47,7 @@ def reference_verdicts(
     kept = _likely(layout, chances, clutter)
     found = extent(layout, kept, clutter)
     wanted = [
-        # A manual's "related" pages are part of what it says.
-        (at in found or at in declared) if kind in ("", "teasers") else (kind == "comments" and kept[at])
+        (kind == "comments" and kept[at]) if kind else (at in found or at in declared)
         for at, kind in enumerate(clutter)
     ]
     return reasons(layout, wanted if any(wanted) else kept, clutter)

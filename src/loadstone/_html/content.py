@@ -138,9 +138,15 @@ class Extractor:
         self._set_aside += drop_unless_all(asides(root), root)
 
     def _cut_with_model(self, declared: Element, model: Callable[[], Model]) -> None:
-        if is_manual := is_reference(self._tree, self._body, declared):
-            self._drop("hidden", hidden_elements(self._body), self._body)
-        clutter = find_clutter(self._body) | dict.fromkeys(hidden_elements(self._body), "hidden")
+        clutter, hidden = find_clutter(self._body), hidden_elements(self._body)
+        if is_manual := is_reference(self._tree, declared, has_comments="comments" in clutter.values()):
+            self._drop("hidden", hidden, self._body)
+            # A manual's list of related pages is part of what it says.
+            clutter = {
+                box: kind for box, kind in clutter.items() if kind != "teasers" or box.select_one("img")
+            }
+        else:
+            clutter |= dict.fromkeys(hidden, "hidden")
         cutter = self.outline()
         if not cutter.outline.blocks:
             return

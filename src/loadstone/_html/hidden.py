@@ -5,7 +5,7 @@ import re
 from turbohtml import Element, Node
 
 from loadstone._html.nodes import first_written, name_words, short_text
-from loadstone._html.visible import ANY_HEADING, HEADINGS, MAIN, names_of
+from loadstone._html.visible import ANY_HEADING, HEADINGS, MAIN, names_of, text_length
 
 HIDDEN = "[hidden], [style*='display:none' i], [style*='display: none' i]"
 _PANEL = re.compile(
@@ -85,9 +85,9 @@ def _ends_section(box: Element, title: Element) -> bool:
 
 
 def _is_title(element: Element) -> bool:
-    return _find(element, f"{ANY_HEADING}, [role=heading], [onclick]") is not None and not _find(
-        element, "h1"
-    )
+    """A heading, or a wrapper that holds little else."""
+    heading = _find(element, f"{ANY_HEADING}, [role=heading], [onclick]")
+    return heading is not None and heading.tag != "h1" and 2 * text_length(heading) > text_length(element)
 
 
 def _controls(neighbour: Node | None, box: Element) -> bool:

@@ -5,7 +5,9 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
-_NOT_LETTERS = re.compile(r"\]\([^()\s]*+\)|[\W_]")
+from loadstone._text import without_link_targets
+
+_NOT_LETTERS = re.compile(r"[\W_]+")
 # A passage is found by this many of its last letters.
 _TAIL = 24
 # Markdown adds letters of its own: pictures' descriptions, copies of merged cells, the numbers of a list.
@@ -14,7 +16,7 @@ _SLACK = 2000
 
 def blocks_before(blocks: Sequence[str], passages: Iterable[tuple[str, bool]]) -> Iterator[int]:
     """`passages` are a page's texts, each with whether it was kept. Gives a count for each that wasn't."""
-    lettered = [_NOT_LETTERS.sub("", block) for block in blocks]
+    lettered = [_NOT_LETTERS.sub("", without_link_targets(block)) for block in blocks]
     letters, starts = "".join(lettered), list(accumulate(map(len, lettered), initial=0))[:-1]
     position, since = 0, []
     for text, is_kept in passages:

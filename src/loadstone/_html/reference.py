@@ -20,7 +20,7 @@ _PEOPLE = (
 _SAMPLE = 20_000
 
 
-def is_reference(tree: Document, body: Element, content: Element) -> bool:
+def is_reference(tree: Document, content: Element, *, has_comments: bool) -> bool:
     """Whether a page has more signs of a manual than of a publisher or a shop."""
     text = " ".join(content.strings)
     size = sum(map(len, text.split())) or 1
@@ -34,21 +34,20 @@ def is_reference(tree: Document, body: Element, content: Element) -> bool:
         content.select_one("dt") is not None,
         2 * len(content.select(_TARGETS)) > len(content.select("h1, h2, h3, h4")),
     ]
-    return any(technical) and sum(technical) > _signs_of_commerce(tree, body, text)
+    return any(technical) and sum(technical) > has_comments + _signs_of_commerce(tree, text)
 
 
-def _signs_of_commerce(tree: Document, body: Element, text: str) -> int:
-    people = len(body.select(_PEOPLE))
+def _signs_of_commerce(tree: Document, text: str) -> int:
+    people = len(tree.select(_PEOPLE))
     signs = [
         tree.select_one("meta:is([property^='og:'], [name^='twitter:'])"),
         tree.select_one("meta[property='og:type']:is([content=article], [content=product])"),
-        len(body.select("img")) > 15,
+        len(tree.select("img")) > 15,
         len(_PRICE.findall(text[:_SAMPLE])) > 2,
         people > 0,
         people > 4,
-        body.select_one("[class*=comment i], [id*=comment i]"),
-        body.select_one("time"),
-        len({box.attr("class") for box in body.iter_elements(("div", "section"))}) > 40,
+        tree.select_one("time"),
+        len({box.attr("class") for box in tree.iter_elements(("div", "section"))}) > 40,
     ]
     return sum(sign not in (None, False) for sign in signs)
 

@@ -12,14 +12,16 @@ HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 ANY_HEADING = ", ".join(HEADINGS)
 MAIN = "main, [role=main]"
 
-_NO_WORDS = ("script", "style", "template", "head", "title", "embed", "input", "rp")
+# What these hold is parsed as text, though it is markup.
+_RAW_MARKUP = ("iframe", "noframes", "embed", "noembed")
+NO_WORDS = ("script", "style", "template", "head", "title", "input", "rp", *_RAW_MARKUP)
 # By the kind of omission that their words are.
 _NEVER_TEXT = {
     "drawings": ("svg",),
-    "hidden": ("canvas", "iframe", "audio", "video", "noframes", "noembed", "rt", "datalist"),
+    "hidden": ("canvas", "audio", "video", "rt", "datalist"),
     "page-chrome": ("select", "textarea"),
 }
-_SOUGHT = (*_NO_WORDS, *chain(*_NEVER_TEXT.values()), "noscript", "button")
+_SOUGHT = (*NO_WORDS, *chain(*_NEVER_TEXT.values()), "noscript", "button")
 # The test for a hyphen is quick, and spares most elements the others.
 _DECORATION = (
     "[class*='-']:is(:is(span, a):is(.sr-only, .visually-hidden, .screen-reader-text), .material-icons, "
@@ -96,7 +98,7 @@ def keep_readable(root: Element) -> dict[str, list[Element]]:
     if _free_swallowed_markup(tags.of("iframe")):
         tags = TagIndex(root, _SOUGHT)
     _keep_formulas_as_tex(root)
-    for element in tags.of(*_NO_WORDS):
+    for element in tags.of(*NO_WORDS):
         element.extract()
     removed = {kind: [element.extract() for element in tags.of(*of)] for kind, of in _NEVER_TEXT.items()}
     removed["hidden"] += [element.extract() for element in root.select(_DECORATION)]

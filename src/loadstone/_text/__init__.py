@@ -2,7 +2,16 @@
 
 from loadstone._text.blocks import headings, split_blocks
 from loadstone._text.dates import iso_date, iso_moment
-from loadstone._text.markdown import fenced
+from loadstone._text.markdown import fenced, without_link_targets
 from loadstone._text.sections import shape, title_of
 
-__all__ = ["fenced", "headings", "iso_date", "iso_moment", "shape", "split_blocks", "title_of"]
+__all__ = [
+    "fenced",
+    "headings",
+    "iso_date",
+    "iso_moment",
+    "shape",
+    "split_blocks",
+    "title_of",
+    "without_link_targets",
+]

@@ -56,6 +56,7 @@ _CLOSERS = {
     for mark in "*~"
 }
 _ESCAPED_MARKER = re.compile(r"^[-* >\d.)]*+\\(?:\*(?:\\\*)*+(?:\s|$)|~\\~)", re.MULTILINE)
+_LINK_TARGET = re.compile(r"\]\([^()\n]*+(?:\([^()\n]*+\)[^()\n]*+)*+\)")
 
 
 def pipe_table(rows: Iterable[Iterable[str]], *, padded: bool = True) -> str:
@@ -194,3 +195,7 @@ def _without(marks: list[str], text: str) -> str:
     for mark in marks:
         text = text.replace(f"\\{mark}", mark)
     return _INERT.sub(r"\1", text) if "\\" in text else text
+
+
+def without_link_targets(markdown: str) -> str:
+    return _LINK_TARGET.sub("]", markdown)
