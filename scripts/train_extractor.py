@@ -21,11 +21,11 @@ import numpy as np
 from extractor_data import NEWS, SAMPLED, Page, label, label_passages, read_pages, report
 
 from loadstone._html.account import Account
+from loadstone._html.choice.features import NEUTRAL, Vocabulary, describe
+from loadstone._html.choice.layout import Layout
+from loadstone._html.choice.model import MODEL_FILE, SCALE, Forest, Model, Split
+from loadstone._html.choice.outline import Outline, words_of
 from loadstone._html.content import Extractor, main_content
-from loadstone._html.features import NEUTRAL, Vocabulary, describe
-from loadstone._html.layout import Layout
-from loadstone._html.model import MODEL_FILE, SCALE, Forest, Model, Split
-from loadstone._html.outline import Outline, words_of
 from loadstone._html.parsing import parse_html
 
 FOLDS = 5

@@ -43,6 +43,26 @@ def html(body, *, title="A page", links=(), head="", footer=""):
     )
 
 
+HOURS = "The office is open on working days from nine to five, and on Saturdays until noon in the summer."
+
+
+def fact(number):
+    return f"Berth {number} is {number + 4} m deep"
+
+
+def themed(number, *, side="", theme="", text=None):
+    """A theme with no marked chrome. Alone, such a page loses all that stands beside its story."""
+    links = "".join(f"<li><a href=/{other}>Berth {other}</a>" for other in range(number + 1, number + 4))
+    return (
+        f"<title>Berth {number}</title><div class={theme}page><div class={theme}top>Harbour office</div>"
+        f"<div class={theme}columns><div class={theme}story><h1>Berth {number}</h1>"
+        f"<div class=story-body>{prose(f'berth {number}', 5) if text is None else text}</div></div>"
+        f"<div class={theme}rail><div class=widget><h3 id=facts>Facts</h3><p>{fact(number)}</p></div>"
+        f"<div class=widget-hours><h3>Hours</h3><p>{HOURS}</p></div><div class=extra>{side}</div>"
+        f"<div class=next><ul>{links}</ul></div></div></div><div class={theme}bottom>Town hall</div></div>"
+    )
+
+
 @dataclass
 class Seen:
     time: float

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from loadstone._html import extract
-from loadstone._html.model import shipped_model
+from loadstone._html.choice.model import shipped_model
 
 
 @dataclass

@@ -7,7 +7,7 @@ import pytest
 from distributed import Client, LocalCluster
 from pdfs import pdf
 from runs import command, crawl, run, write_files
-from sites import html, prose
+from sites import fact, html, prose, themed
 
 import loadstone
 
@@ -61,7 +61,7 @@ def test_the_corpus_is_a_local_runs_though_a_worker_dies_and_another_joins(
     site.redirect("/moved", "/3")
     site.serve("/a.pdf", pdf(["Linked"]), type="application/pdf")
     for number in range(40):
-        site.page(f"/{number}")
+        site.serve(f"/{number}", themed(number))
     folder = write_files(
         tmp_path / "in", {"a.csv": "a,b\n1,2\n", "b.pdf": pdf(["One", "Two"]), "c.pdf": "%PDF-1.4 torn"}
     )
@@ -73,6 +73,7 @@ def test_the_corpus_is_a_local_runs_though_a_worker_dies_and_another_joins(
     assert first.wait(10) == -9
     assert sorted(remote.documents, key=lambda d: d.id) == sorted(local.documents, key=lambda d: d.id)
     assert remote.ledger == local.ledger
+    assert fact(39) in remote.text
     assert remote.entry(site.url()).omitted
 
     for added in (len(local.documents), 0):

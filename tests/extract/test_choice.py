@@ -157,7 +157,7 @@ def test_a_malformed_selector_is_misuse():
 
 def test_a_plain_page_needs_no_model():
     script = (
-        "from loadstone._html import extract, model;"
+        "from loadstone import extract; from loadstone._html.choice import model;"
         f"print(extract({TEXT!r})[:9], model.shipped_model.cache_info().misses)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "# Billing 0\n"

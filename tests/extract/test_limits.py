@@ -87,7 +87,7 @@ def test_the_model_scores_a_long_page_in_batches_as_it_would_at_once(monkeypatch
         f"<p class=c{n % 7}>{'A sentence. ' * (n % 13)}<a href=a>{n}</a>" for n in range(99)
     )
     whole = extract(page)
-    monkeypatch.setattr("loadstone._html.model._BATCH", 8)
+    monkeypatch.setattr("loadstone._html.choice.model._BATCH", 8)
     assert extract(page) == whole
 
 

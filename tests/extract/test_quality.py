@@ -3,7 +3,7 @@
 import pytest
 from stories import NAMES, NO_NAMES, STORIES, article, by_model, cluttered
 
-from loadstone._html.model import SCALE, Forest
+from loadstone._html.choice.model import SCALE, Forest
 
 
 @pytest.mark.parametrize("names", [NAMES, NO_NAMES], ids=["named", "unnamed"])

@@ -4,31 +4,12 @@ from itertools import count
 
 import pytest
 from runs import crawl
-from sites import prose
+from sites import HOURS, fact, prose, themed
 
 import loadstone
 
-HOURS = "The office is open on working days from nine to five, and on Saturdays until noon in the summer."
 
-
-def fact(number):
-    return f"Berth {number} is {number + 4} m deep"
-
-
-def page(number, *, side="", theme="", text=None):
-    """A theme with no marked chrome. Alone, such a page loses all that stands beside its story."""
-    links = "".join(f"<li><a href=/{other}>Berth {other}</a>" for other in range(number + 1, number + 4))
-    return (
-        f"<title>Berth {number}</title><div class={theme}page><div class={theme}top>Harbour office</div>"
-        f"<div class={theme}columns><div class={theme}story><h1>Berth {number}</h1>"
-        f"<div class=story-body>{prose(f'berth {number}', 5) if text is None else text}</div></div>"
-        f"<div class={theme}rail><div class=widget><h3 id=facts>Facts</h3><p>{fact(number)}</p></div>"
-        f"<div class=widget-hours><h3>Hours</h3><p>{HOURS}</p></div><div class=extra>{side}</div>"
-        f"<div class=next><ul>{links}</ul></div></div></div><div class={theme}bottom>Town hall</div></div>"
-    )
-
-
-def fill(site, numbers, make=page):
+def fill(site, numbers, make=themed):
     for number in numbers:
         site.serve(f"/{number}", make(number))
 
@@ -39,12 +20,12 @@ def texts(result):
 
 @pytest.mark.parametrize("pages", [3, 40])
 def test_what_only_one_page_has_is_put_back_under_its_heading(site, pages):
-    assert fact(0) not in loadstone.extract(page(0))
+    assert fact(0) not in loadstone.extract(themed(0))
     fill(site, range(pages))
     result = crawl(site, "/0")
     assert len(result.documents) == pages
     for number, text in enumerate(texts(result)):
-        assert text == f"{loadstone.extract(page(number))}\n\n### Facts\n\n{fact(number)}"
+        assert text == f"{loadstone.extract(themed(number))}\n\n### Facts\n\n{fact(number)}"
     assert result.entry("/1").omitted.keys() == {"page-chrome"}
 
 
@@ -52,7 +33,7 @@ def test_it_is_put_back_in_its_place_with_its_anchor(site):
     def make(number):
         story = prose(f"berth {number}", 5) + "<h3 id=later>Facts</h3>" + prose(f"more {number}")
         box = f"<div class=promo-widget-meta><h3 id=first>Facts</h3><p>Tide {number}</p></div>"
-        return page(number, text=story).replace("<div class=columns>", f"{box}<div class=columns>")
+        return themed(number, text=story).replace("<div class=columns>", f"{box}<div class=columns>")
 
     assert "Tide 1" not in loadstone.extract(make(1))
     fill(site, range(6), make)
@@ -63,7 +44,7 @@ def test_it_is_put_back_in_its_place_with_its_anchor(site):
 
 def test_a_lone_pages_evidence_is_its_own(site):
     fill(site, range(2))
-    assert texts(crawl(site, "/0")) == [loadstone.extract(page(number)) for number in range(2)]
+    assert texts(crawl(site, "/0")) == [loadstone.extract(themed(number)) for number in range(2)]
 
 
 CLUTTER = {
@@ -79,7 +60,7 @@ CLUTTER = {
 
 @pytest.mark.parametrize("kind", CLUTTER)
 def test_what_is_plainly_clutter_stays_out_though_no_other_page_has_it(site, kind):
-    fill(site, range(8), lambda number: page(number, side=CLUTTER[kind].format(number)))
+    fill(site, range(8), lambda number: themed(number, side=CLUTTER[kind].format(number)))
     result = crawl(site, "/0")
     assert "WORD" not in result.text and fact(7) in result.text
     assert result.entry("/7").omitted[kind] >= 2
@@ -87,7 +68,7 @@ def test_what_is_plainly_clutter_stays_out_though_no_other_page_has_it(site, kin
 
 def test_a_value_that_a_few_pages_share_is_not_chrome(site):
     colours = ["red", "green", "blue", "grey"]
-    fill(site, range(16), lambda number: page(number, side=f"Colour: {colours[number % 4]}"))
+    fill(site, range(16), lambda number: themed(number, side=f"Colour: {colours[number % 4]}"))
     assert crawl(site, "/0").text.count("Colour: ") == 16
 
 
@@ -104,7 +85,7 @@ def test_pages_that_differ_only_in_what_is_put_back_are_no_duplicates(site):
     fill(
         site,
         range(8),
-        lambda number: page(number, text=prose("terms", 5)).replace(f"<h1>Berth {number}", "<h1>A"),
+        lambda number: themed(number, text=prose("terms", 5)).replace(f"<h1>Berth {number}", "<h1>A"),
     )
     result = crawl(site, "/0")
     assert all(fact(number) in result.text for number in range(8))
@@ -112,21 +93,21 @@ def test_pages_that_differ_only_in_what_is_put_back_are_no_duplicates(site):
 
 def test_a_secret_in_what_is_put_back_is_masked(site):
     token = "ghp_" + "q7Zk2" * 8
-    fill(site, range(4), lambda number: page(number, side=f"Key {number} {token}"))
+    fill(site, range(4), lambda number: themed(number, side=f"Key {number} {token}"))
     result = crawl(site, "/0")
     assert "Key 3 (access token masked)" in result.text and token not in result.text
 
 
 def test_chrome_that_the_sample_did_not_show_is_learned_as_the_pages_come(site):
-    fill(site, range(50), lambda number: page(number, side="Only the east quay" if number >= 30 else ""))
+    fill(site, range(50), lambda number: themed(number, side="Only the east quay" if number >= 30 else ""))
     result = crawl(site, "/0")
     assert result.text.count("Only the east quay") == 5 and fact(49) in result.text
 
 
 def test_a_template_that_changes_during_a_crawl_costs_no_text(site):
-    fill(site, range(40), lambda number: page(number, theme="new" if number >= 32 else ""))
+    fill(site, range(40), lambda number: themed(number, theme="new" if number >= 32 else ""))
     found = texts(crawl(site, "/0"))
-    assert [loadstone.extract(page(number, theme="new")) in found[number] for number in (32, 39)] == [
+    assert [loadstone.extract(themed(number, theme="new")) in found[number] for number in (32, 39)] == [
         True
     ] * 2
 
@@ -142,7 +123,7 @@ def test_ids_hold_from_night_to_night_though_the_sample_and_the_counters_change(
     def serve(number, notice=""):
         def answer(call):
             side = f"<p>You are visitor {next(ticks)}</p><p>Served at 10:00:{next(ticks) % 60:02}</p>{notice}"
-            call.answer(page(number, side=side))
+            call.answer(themed(number, side=side))
 
         site.routes[f"/{number}"] = answer
 
@@ -159,6 +140,6 @@ def test_ids_hold_from_night_to_night_though_the_sample_and_the_counters_change(
 def test_a_new_template_is_learned_on_the_night_that_it_comes(site, tmp_path):
     fill(site, range(10))
     first, _ = sync(site, tmp_path)
-    fill(site, range(10), lambda number: page(number, theme="new"))
+    fill(site, range(10), lambda number: themed(number, theme="new"))
     assert sync(site, tmp_path)[0] == first
     assert all(fact(number) in "".join(first.values()) for number in range(10))

@@ -7,7 +7,7 @@ from loadstone._content import Content, PageSignals
 from loadstone._crawl import phrases
 from loadstone._crawl.error_pages import NOTICE, SHORT, is_titled, leads_back, plain_text
 from loadstone._errors import Failed, Problem, Skipped
-from loadstone._html.consent import COOKIES, WALL_TITLE
+from loadstone._html.signals.consent import COOKIES, WALL_TITLE
 
 _CONSENT_HOST = re.compile(r"https?://(?:\w*consent|guce|myprivacy|cookiewall)\.", re.I)
 _CONSENT_PATH = re.compile(

@@ -7,9 +7,9 @@ from operator import itemgetter
 from turbohtml import Element, Node, Text
 
 from loadstone._content import Doubt
-from loadstone._html.doubts import doubts_in
-from loadstone._html.layout import Layout
-from loadstone._html.outline import Cutter
+from loadstone._html.choice.doubts import doubts_in
+from loadstone._html.choice.layout import Layout
+from loadstone._html.choice.outline import Cutter
 from loadstone._html.positions import blocks_before
 from loadstone._html.visible import NO_WORDS
 from loadstone._omissions import Omission

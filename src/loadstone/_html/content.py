@@ -6,27 +6,27 @@ from turbohtml import Document, Element, Node
 
 from loadstone._errors import Failed, UsageError
 from loadstone._html.account import Account
-from loadstone._html.choice import reasons, reference_verdicts, verdicts
-from loadstone._html.clutter import find_clutter
-from loadstone._html.hidden import hidden_elements
-from loadstone._html.layout import Layout
-from loadstone._html.markdown import render
-from loadstone._html.metadata import meta_tags, page_title
-from loadstone._html.model import Model, shipped_model
-from loadstone._html.nodes import holders
-from loadstone._html.normalize import normalize
-from loadstone._html.outline import Cutter, Outline
-from loadstone._html.page_chrome import (
+from loadstone._html.choice.clutter import find_clutter
+from loadstone._html.choice.layout import Layout
+from loadstone._html.choice.model import Model, shipped_model
+from loadstone._html.choice.outline import Cutter, Outline
+from loadstone._html.choice.page_chrome import (
     NAVIGATION,
     asides,
     clear_page_chrome,
     closing_remarks,
     links_above_title,
 )
+from loadstone._html.choice.reference import is_reference
+from loadstone._html.choice.scope import declared_content, is_plain, manual_content
+from loadstone._html.choice.verdicts import reasons, reference_verdicts, verdicts
+from loadstone._html.hidden import hidden_elements
+from loadstone._html.markup.markdown import render
+from loadstone._html.markup.normalize import normalize
+from loadstone._html.markup.spacing import separate_labels
+from loadstone._html.metadata import meta_tags, page_title
+from loadstone._html.nodes import holders
 from loadstone._html.parsing import parse_html
-from loadstone._html.reference import is_reference
-from loadstone._html.scope import declared_content, is_plain, manual_content
-from loadstone._html.spacing import separate_labels
 from loadstone._html.visible import drop_unless_all, has_text, keep_readable
 from loadstone._model import Part
 

@@ -11,6 +11,8 @@ from loadstone._text.markdown import inert_tex
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 ANY_HEADING = ", ".join(HEADINGS)
 MAIN = "main, [role=main]"
+# The scripts that have no spaces.
+WIDE = re.compile(r"[\u2e80-\ud7af]+")
 
 # What these hold is parsed as text, though it is markup.
 _RAW_MARKUP = ("iframe", "noframes", "embed", "noembed")

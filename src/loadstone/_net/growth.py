@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote_plus
 
-from loadstone._html.controls import CONTROLS, LONGEST_LABEL, NO_ADDRESS, Purpose, purpose_of
+from loadstone._html.signals.controls import CONTROLS, LONGEST_LABEL, NO_ADDRESS, Purpose, purpose_of
 from loadstone._net.messages import Request
 from loadstone._options import NetOptions
 

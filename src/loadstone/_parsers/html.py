@@ -7,7 +7,7 @@ import turbohtml
 
 from loadstone._errors import Failed
 from loadstone._html import Account, check_nesting, main_content, page_metadata, parse_html, source_of
-from loadstone._html.signals import find_signals
+from loadstone._html.signals.page import find_signals
 from loadstone._model import Part
 from loadstone._parsers.file import File
 

@@ -9,9 +9,9 @@ from itertools import takewhile
 from turbohtml import Element, Text
 
 from loadstone._html.hidden import HIDDEN
+from loadstone._html.markup.shapes import CROSS, TICK, path_of, shape_of
+from loadstone._html.markup.tables import is_layout
 from loadstone._html.nodes import first_written, name_words, parents, short_text
-from loadstone._html.shapes import CROSS, TICK, path_of, shape_of
-from loadstone._html.tables import is_layout
 from loadstone._html.visible import has_text
 
 # These fonts draw a word as its icon.

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from itertools import compress
 
-from loadstone._html.layout import Layout, running, totals
-from loadstone._html.outline import Box
+from loadstone._html.choice.layout import Layout, running, totals
+from loadstone._html.choice.outline import Box
 
 _PARAGRAPH_TAGS = frozenset({"p", "ul", "ol", "blockquote"})
 _LISTS = frozenset({"ul", "ol", "table", "pre"})

@@ -9,8 +9,7 @@ from functools import lru_cache
 from itertools import chain, compress
 from typing import NamedTuple
 
-from loadstone._html.layout import (
-    WIDE,
+from loadstone._html.choice.layout import (
     Layout,
     amounts,
     distances,
@@ -23,8 +22,8 @@ from loadstone._html.layout import (
     totals,
     transposed,
 )
-from loadstone._html.outline import Outline, words_of
-from loadstone._html.visible import HEADINGS
+from loadstone._html.choice.outline import Outline, words_of
+from loadstone._html.visible import HEADINGS, WIDE
 
 _TAG_ORDER = (
     *HEADINGS,

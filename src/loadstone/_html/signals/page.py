@@ -6,10 +6,10 @@ from itertools import takewhile
 from turbohtml import Document, Element, Node, Text
 
 from loadstone._content import PageSignals
-from loadstone._html.consent import demands_consent
-from loadstone._html.controls import Purpose, controls_by_purpose, sentinels
-from loadstone._html.lists import has_more_rows
-from loadstone._html.own_text import id_and_class, is_on_show, own_passages, walk
+from loadstone._html.signals.consent import demands_consent
+from loadstone._html.signals.controls import Purpose, controls_by_purpose, sentinels
+from loadstone._html.signals.lists import has_more_rows
+from loadstone._html.signals.own_text import id_and_class, is_on_show, own_passages, walk
 
 # Past this many characters of its own text, a page is content whatever else it holds.
 _SHORT = 600

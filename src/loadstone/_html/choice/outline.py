@@ -8,7 +8,7 @@ from itertools import accumulate, takewhile
 
 from turbohtml import Element, Node, Text
 
-from loadstone._html.tables import is_layout
+from loadstone._html.markup.tables import is_layout
 from loadstone._html.visible import HEADINGS
 
 _BLOCK_TAGS = (

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from turbohtml import Document, Element
 
-from loadstone._html.own_text import id_and_class
+from loadstone._html.signals.own_text import id_and_class
 
 # Whatever may be pressed. A script can make a button of any element, and then its name tells.
 CONTROLS = (

@@ -4,10 +4,10 @@ from typing import TypeAlias
 
 from turbohtml import Element
 
-from loadstone._html.code_lines import is_named_code, language_of, sign_of
-from loadstone._html.line_numbers import GUTTER, count_lines, count_up, is_gutter, is_line
+from loadstone._html.markup.code_lines import is_named_code, language_of, sign_of
+from loadstone._html.markup.line_numbers import GUTTER, count_lines, count_up, is_gutter, is_line
+from loadstone._html.markup.tables import cells_of, dissolve, rows_of
 from loadstone._html.nodes import class_words
-from loadstone._html.tables import cells_of, dissolve, rows_of
 from loadstone._html.visible import has_text
 
 _Rows: TypeAlias = list[list[Element]]

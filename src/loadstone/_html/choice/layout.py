@@ -3,15 +3,13 @@
 A column is one feature, with a byte for each block.
 """
 
-import re
 from collections.abc import Hashable, Iterable, Sequence, Set
 from itertools import accumulate
 from math import log2
 
-from loadstone._html.outline import Outline
-from loadstone._html.visible import HEADINGS
+from loadstone._html.choice.outline import Outline
+from loadstone._html.visible import HEADINGS, WIDE
 
-WIDE = re.compile(r"[\u2e80-\ud7af]+")
 _MIN_PROSE = 80
 
 _LARGEST = 4096

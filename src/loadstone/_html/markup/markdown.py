@@ -9,10 +9,10 @@ from urllib.parse import unquote
 import ada_url
 from turbohtml import Element, Markdown, Node, Text
 
-from loadstone._html.boxes import quote_boxes, unlist_sections
-from loadstone._html.code import tidy_listing
-from loadstone._html.spacing import EMPHASIS, SPACED, plain_spaces, tidy_lines, tidy_spacing
-from loadstone._html.tables import simplify_tables
+from loadstone._html.markup.boxes import quote_boxes, unlist_sections
+from loadstone._html.markup.code import tidy_listing
+from loadstone._html.markup.spacing import EMPHASIS, SPACED, plain_spaces, tidy_lines, tidy_spacing
+from loadstone._html.markup.tables import simplify_tables
 from loadstone._html.visible import ANY_HEADING, HEADINGS, TEX, TEX_BACKSLASH, TagIndex, has_text
 from loadstone._model import Part
 from loadstone._text.markdown import is_address, unescaped

@@ -8,8 +8,7 @@ from typing import cast
 
 from turbohtml import Element, Node, Text
 
-from loadstone._html.layout import WIDE
-from loadstone._html.visible import TEX_BACKSLASH, TagIndex, has_text
+from loadstone._html.visible import TEX_BACKSLASH, WIDE, TagIndex, has_text
 from loadstone._text.markdown import unescaped
 
 _SPACES = "\x0b\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(

@@ -2,13 +2,13 @@
 
 from turbohtml import Element
 
-from loadstone._html.boxes import mark_heading_links
-from loadstone._html.code import plain_listings
 from loadstone._html.hidden import unfold
-from loadstone._html.icons import write_icons
-from loadstone._html.mathml import add_tex
-from loadstone._html.tables import build_aria_tables
-from loadstone._html.tabs import label_panels
+from loadstone._html.markup.boxes import mark_heading_links
+from loadstone._html.markup.code import plain_listings
+from loadstone._html.markup.icons import write_icons
+from loadstone._html.markup.mathml import add_tex
+from loadstone._html.markup.tables import build_aria_tables
+from loadstone._html.markup.tabs import label_panels
 
 
 def normalize(root: Element) -> None:

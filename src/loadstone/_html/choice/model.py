@@ -10,8 +10,8 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TypeAlias
 
-from loadstone._html.features import Vocabulary, describe
-from loadstone._html.layout import Layout
+from loadstone._html.choice.features import Vocabulary, describe
+from loadstone._html.choice.layout import Layout
 
 # Written by scripts/train_extractor.py, which must run again whenever a feature changes.
 MODEL_FILE = Path(__file__).with_name("model.json")

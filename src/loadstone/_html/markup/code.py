@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from turbohtml import Element, Node
 
-from loadstone._html.code_lines import MONOSPACE, is_marked_up, is_named_code, language_of, write_lines
-from loadstone._html.code_tables import read_code_table
 from loadstone._html.hidden import conceal
-from loadstone._html.line_numbers import drop_numbers_beside, is_gutter, is_line
+from loadstone._html.markup.code_lines import MONOSPACE, is_marked_up, is_named_code, language_of, write_lines
+from loadstone._html.markup.code_tables import read_code_table
+from loadstone._html.markup.line_numbers import drop_numbers_beside, is_gutter, is_line
 from loadstone._html.nodes import children, class_words, first_written, holders, parents, short_text
 from loadstone._html.visible import ANY_HEADING, has_text
 

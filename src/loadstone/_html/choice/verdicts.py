@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from itertools import compress
 
-from loadstone._html.layout import Layout, running, totals
-from loadstone._html.reference import extent
-from loadstone._html.structure import complete
+from loadstone._html.choice.layout import Layout, running, totals
+from loadstone._html.choice.reference import extent
+from loadstone._html.choice.structure import complete
 
 # The verdict on text that nothing but its place and its look speak against.
 PERIPHERAL = "peripheral"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from turbohtml import Document, Element
 
-from loadstone._html.layout import Layout
+from loadstone._html.choice.layout import Layout
 from loadstone._html.visible import text_length
 
 _CODE = "pre, :is(code, tt, kbd, samp, var):not(pre *)"

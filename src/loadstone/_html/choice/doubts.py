@@ -9,12 +9,12 @@ from copy import copy
 from turbohtml import Document, Element
 
 from loadstone._content import Doubt
-from loadstone._html.choice import PERIPHERAL
-from loadstone._html.layout import Layout
-from loadstone._html.markdown import render
+from loadstone._html.choice.layout import Layout
+from loadstone._html.choice.outline import Cutter
+from loadstone._html.choice.structure import leads_on
+from loadstone._html.choice.verdicts import PERIPHERAL
+from loadstone._html.markup.markdown import render
 from loadstone._html.nodes import children
-from loadstone._html.outline import Cutter
-from loadstone._html.structure import leads_on
 from loadstone._omissions import count_words
 
 _FRAME = 16

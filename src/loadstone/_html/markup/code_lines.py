@@ -7,7 +7,7 @@ from typing import TypeAlias
 from turbohtml import Element, Text
 
 from loadstone._html.hidden import HIDDEN, conceal
-from loadstone._html.line_numbers import GUTTER, drop_numbers_within, is_line
+from loadstone._html.markup.line_numbers import GUTTER, drop_numbers_within, is_line
 from loadstone._html.nodes import children, class_words, name_words, parents, short_text
 from loadstone._html.visible import has_text
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from turbohtml import Document, Element, Node, Text
 
-from loadstone._html.own_text import id_and_class, is_closed, is_furniture, parents_of, walk
+from loadstone._html.signals.own_text import id_and_class, is_closed, is_furniture, parents_of, walk
 
 # Characters. A wall that explains itself at length, or offers a subscription instead, stays below this.
 _LONGEST_WALL = 4000

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from turbohtml import Document, Element, Node, Text
 
-from loadstone._html.controls import NO_ADDRESS
-from loadstone._html.own_text import id_and_class, is_closed, is_furniture, parents_of, walk
+from loadstone._html.signals.controls import NO_ADDRESS
+from loadstone._html.signals.own_text import id_and_class, is_closed, is_furniture, parents_of, walk
 
 _LOADS = re.compile(r"load|infinite|laden|charger|cargar|carregar|загруз|加载", re.I)
 _SECOND_PAGE = re.compile(r"[/?&_-](?:page|paged|p|pg|seite)[/=-]?2(?!\d)", re.I)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from turbohtml import Element
 
+from loadstone._html.choice.page_chrome import MOSTLY, holds_content, link_share
 from loadstone._html.nodes import name_words
-from loadstone._html.page_chrome import MOSTLY, holds_content, link_share
 from loadstone._html.visible import ANY_HEADING, text_length
 
 _MENU = "menu"

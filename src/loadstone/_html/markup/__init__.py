@@ -1,0 +1,1 @@
+"""What markup means: rewriting it as plain HTML, and writing that as Markdown."""

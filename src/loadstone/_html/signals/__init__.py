@@ -1,0 +1,1 @@
+"""What a page's markup tells a crawl about it."""
