@@ -30,8 +30,7 @@ _FILLERS = frozenset(
 _BOXES = (
     ":is(div, section, article, details, form, ul, ol):is([class], [id], [role]), a[class], aside, dialog"
 )
-_DIALOG = "dialog, [role=dialog], [role=alertdialog]"
-_ASIDE = "aside, [role=complementary]"
+_DIALOGS, _ASIDES = ("dialog", "alertdialog"), ("aside", "complementary")
 _SIGNED = "form, time, cite, [class*=author i], [class*=avatar i]"
 # Menus with no name: of languages, in a header, and to the next page.
 _UNNAMED_MENUS = (
@@ -65,14 +64,15 @@ def find_clutter(root: Element) -> dict[Element, str]:
 
 
 def _kind_of(box: Element, most: float) -> str | None:
-    if box.matches(_DIALOG):
+    tag, role = box.tag, box.attr("role")
+    if tag in _DIALOGS or role in _DIALOGS:
         return "page-chrome"
     names = _names_in(f"{box.attr('class') or ''} {box.attr('id') or ''}"[:300])
     for name in names:
         if name.kind != _MENU and _is_as_named(box, name, most):
             return name.kind
-    is_menu = any(name.kind == _MENU for name in names) or box.matches(_ASIDE)
-    return "page-chrome" if is_menu and box.tag != "a" and link_share(box) > 0.5 else None
+    is_menu = tag in _ASIDES or role in _ASIDES or (names and any(name.kind == _MENU for name in names))
+    return "page-chrome" if is_menu and tag != "a" and link_share(box) > 0.5 else None
 
 
 def _is_as_named(box: Element, name: _Name, most: float) -> bool:

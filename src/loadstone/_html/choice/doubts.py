@@ -1,20 +1,23 @@
 """What a page needs for its site to judge it: its frame, and the blocks that it alone could not decide on."""
 
 import re
+import uuid
 import zlib
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
+from itertools import takewhile
 
-from turbohtml import Document, Element
+from turbohtml import Document, Element, Node, Text
 
 from loadstone._content import Doubt
 from loadstone._html.choice.layout import Layout
 from loadstone._html.choice.outline import Cutter
-from loadstone._html.choice.structure import leads_on
+from loadstone._html.choice.structure import COLONS, leads_on
 from loadstone._html.choice.verdicts import PERIPHERAL
 from loadstone._html.markup.markdown import render
 from loadstone._html.nodes import children
+from loadstone._model import Part
 from loadstone._omissions import count_words
 
 _FRAME = 16
@@ -48,26 +51,38 @@ def doubts_in(
     cutter: Cutter, layout: Layout, verdicts: Sequence[str], base_url: str | None
 ) -> dict[int, Doubt]:
     """By their blocks' numbers."""
-    if PERIPHERAL not in verdicts:
+    if not (doubted := [at for at, kind in enumerate(verdicts) if kind == PERIPHERAL]):
         return {}
-    places = [0]
+    blocks, places = layout.outline.blocks, [0]
     for box in layout.outline.boxes[1:]:
         places.append(_place(places[box.parent], box.tag, box.names))
     kept = [at for at, kind in enumerate(verdicts) if not kind]
-    doubts = {}
-    for at in (at for at, kind in enumerate(verdicts) if kind == PERIPHERAL):
-        block, passage = layout.outline.blocks[at], Element("div")
-        passage.extend(map(copy, cutter.nodes(at)))
-        part = render(passage, base_url)
-        is_introduced = (
-            at > 0 and layout.outline.blocks[at - 1].text.endswith((":", "：")) and layout.prose[at - 1]
-        )
-        doubts[at] = Doubt(
+
+    def is_menu(at: int) -> bool:
+        is_introduced = at > 0 and layout.prose[at - 1] and blocks[at - 1].text.endswith(COLONS)
+        return layout.is_links[at] and not (kept[0] < at < kept[-1] or is_introduced)
+
+    return {
+        at: Doubt(
             text=part.text,
             anchors=part.anchors,
-            words=count_words(block.text),
-            place=places[block.box],
-            is_menu=layout.is_links[at] and not (kept[0] < at < kept[-1] or is_introduced),
+            words=count_words(blocks[at].text),
+            place=places[blocks[at].box],
+            is_menu=is_menu(at),
             leads=leads_on(layout, at) and verdicts[at + 1] == PERIPHERAL,
         )
-    return doubts
+        for at, part in zip(doubted, _rendered(list(map(cutter.nodes, doubted)), base_url), strict=True)
+    }
+
+
+def _rendered(passages: Sequence[Sequence[Node]], base_url: str | None) -> Iterator[Part]:
+    """A copy of each as Markdown. One pass over all of them, with dividers, takes a fraction of the time."""
+    root, divider = Element("div"), uuid.uuid4().hex
+    for nodes in passages:
+        root.append(passage := Element("div"))
+        passage.extend(map(copy, nodes))
+        root.append(Element("h1", {"id": divider}, children=[Text(divider)]))
+    whole = render(root, base_url)
+    anchors = iter(whole.anchors)
+    for text in whole.text.split(f"# {divider}")[:-1]:
+        yield Part(text.strip("\n"), anchors=list(takewhile((divider, divider).__ne__, anchors)))

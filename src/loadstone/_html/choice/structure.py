@@ -8,7 +8,7 @@ from loadstone._html.choice.outline import Box
 
 _PARAGRAPH_TAGS = frozenset({"p", "ul", "ol", "blockquote"})
 _LISTS = frozenset({"ul", "ol", "table", "pre"})
-_COLONS = (":", "：")
+COLONS = (":", "：")
 _NOTES = frozenset(
     {"admonition", "attention", "callout", "caution", "danger", "important", "note", "warning"}
 )
@@ -45,7 +45,7 @@ def complete(layout: Layout, kept: list[bool], clutter: Sequence[str]) -> None:
 def leads_on(layout: Layout, at: int) -> bool:
     """Whether a block only introduces the next."""
     is_title = layout.is_heading[at] or layout.tags[at] in ("dt", "summary")
-    return (is_title or layout.outline.blocks[at].text.endswith(_COLONS)) and layout.has_next_in_group(at)
+    return (is_title or layout.outline.blocks[at].text.endswith(COLONS)) and layout.has_next_in_group(at)
 
 
 def _keep(box: Box, kept: list[bool]) -> None:
@@ -130,7 +130,7 @@ def _panels(layout: Layout, kept: list[bool]) -> None:
 def _what_is_introduced(layout: Layout, kept: list[bool]) -> None:
     """What follows a colon, be it all links; and a signature between a heading and its text."""
     for at in range(len(kept) - 1):
-        if kept[at] and layout.outline.blocks[at].text.endswith(_COLONS):
+        if kept[at] and layout.outline.blocks[at].text.endswith(COLONS):
             is_sentence = layout.sizes[at] > _SENTENCE and layout.has_next_in_group(at)
             kept[at + 1] |= is_sentence or layout.tags[at + 1] in _LISTS
         elif layout.is_heading[at] and layout.tags[at] != "h1" and leads_on(layout, at):
