@@ -1,10 +1,12 @@
 """`loadstone inspect` in the terminal, and how an input's documents are laid along its text."""
 
+import io
 import os
 import pty
 import re
 import subprocess
 from email.message import EmailMessage
+from functools import partial
 
 import pytest
 from credentials import leaked, letters, pem
@@ -19,6 +21,7 @@ from loadstone._engine.inspection import inspect
 from loadstone._omissions import Omission
 from loadstone._options import Options
 from loadstone._plan import plan
+from loadstone._report.inspection import write_inspection
 from loadstone._text import shape
 
 
@@ -66,6 +69,18 @@ def test_a_long_passage_is_shortened_unless_it_is_asked_for(notes, environment):
     short, full = (command("inspect", path, *flags, env=environment).stdout for flags in ([], ["--full"]))
     assert "last" not in short and "--full" in short
     assert "last" in full and "--full" not in full
+
+
+@pytest.mark.parametrize(
+    "text", ["Tide.\f" * 2001, "Tide.\n# Why?\n" * 1001, "Tide. " * 170_000], ids=["pages", "gaps", "long"]
+)
+def test_of_a_huge_input_the_start_is_shown_and_the_whole_is_counted(notes, text):
+    job = partial(plan, [notes(f"{text}End.")], {"parsers": PARSERS})
+    [start], [whole] = inspect(job()), inspect(job(), in_full=True)
+    assert (start.is_cut_off, whole.is_cut_off, start.headline) == (True, False, whole.headline)
+    assert "End." not in str(outline(start.flow)) and "End." in str(outline(whole.flow))
+    write_inspection(page := io.BytesIO(), [start])
+    assert b"Only the start is shown" in page.getvalue()
 
 
 @pytest.mark.parametrize("no_colour", ["", "1"])
@@ -185,7 +200,7 @@ def test_all_but_what_is_repeated_is_the_text_once(overlap):
     text = f"# A\n\n{'Same again. ' * 30}\n\n| n | v |\n|---|---|\n{rows}\n"
     text += f"## B\n\n```py\n{lines}```\n\n{'-' * 300}"
     parts = shape([Part(text)], Options(chunk_size=80, chunk_overlap=overlap))
-    cuts = align([text], [Document("id", part.text, part.metadata) for part in parts], [], overlap)
+    cuts = list(align([text], [Document("id", part.text, part.metadata) for part in parts], [], overlap))
     own = "".join(piece for cut in cuts for piece in cut.body)
     assert re.sub(r"\s|```", "", own) == re.sub(r"\s|```", "", text)
     assert {"| n | v |", "```py"} <= {cut.repeated.partition("\n")[0] for cut in cuts}

@@ -147,7 +147,7 @@ def sync(sources: tuple[str, ...], **flags: Any) -> int:
 @click.option(
     "-o", "--output", type=_FILE, metavar="FILE.html", help="Write a page, not text for the terminal."
 )
-@click.option("--full", is_flag=True, help="Do not shorten long passages that were left out.")
+@click.option("--full", is_flag=True, help="Show all of a huge input, and of each passage that was left out.")
 @_config
 @_input_options
 def inspect(input: str, output: str | None, full: bool, **flags: Any) -> int:

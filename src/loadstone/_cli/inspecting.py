@@ -12,7 +12,7 @@ import click
 from loadstone._cli.output import say, write_out
 from loadstone._cli.running import check_files, job_of
 from loadstone._engine.alignment import Cut, Passage
-from loadstone._engine.inspection import JUDGED_ALONE, Inspection, inspect
+from loadstone._engine.inspection import CUT_OFF, JUDGED_ALONE, Inspection, inspect
 from loadstone._errors import Outcome
 from loadstone._omissions import meaning_of
 from loadstone._report.inspection import write_inspection
@@ -27,7 +27,7 @@ def run(name: str, output: str | None, flags: dict[str, Any], *, in_full: bool) 
     # A config file's own output is for its documents.
     job = job_of([name], flags | {"output": output or "-"})
     check_files(job, "output")
-    inspections = inspect(job)
+    inspections = inspect(job, in_full=in_full)
     if output:
         cut_off = write_out(output, lambda file: write_inspection(file, inspections))
         for line in (line for each in inspections for line in _head(each)):
@@ -50,6 +50,8 @@ def _head(inspection: Inspection) -> Iterator[str]:
     if entry.detail:
         yield one_line(entry.detail)
     yield from (f"Warning: {one_line(warning)}" for warning in entry.warnings)
+    if inspection.is_cut_off:
+        yield CUT_OFF
 
 
 class _Terminal:

@@ -62,17 +62,16 @@ class _Span(NamedTuple):
 
 def align(
     parts: Sequence[str], documents: Sequence[Document], omissions: Sequence[Omission], overlap: int
-) -> list[Cut | Passage]:
+) -> Iterator[Cut | Passage]:
     """The documents, with each omission in or between them. The omissions come in order."""
     text, waiting = _GAP.join(parts), deque(_passages(parts, omissions))
-    flow: list[Cut | Passage] = []
     done, metadata = 0, None
     for number, document in enumerate(documents, 1):
         # Only the chunks of one section overlap.
         span = _find(document.text, text, done, overlap if document.metadata == metadata else 0)
         done, metadata = span.end, document.metadata
         while waiting and waiting[0][0] <= span.start:
-            flow.append(waiting.popleft()[1])
+            yield waiting.popleft()[1]
         repeated = document.text[: span.offset].rstrip()
         body: list[str | Passage] = []
         # The next line keeps its indentation.
@@ -80,8 +79,8 @@ def align(
         while waiting and waiting[0][0] < span.end:
             at, passage = waiting.popleft()
             body += [document.text[shown : (shown := at - span.start + span.offset)], passage]
-        flow.append(Cut(number, document, repeated, _tidied([*body, document.text[shown:]])))
-    return flow + [passage for _, passage in waiting]
+        yield Cut(number, document, repeated, _tidied([*body, document.text[shown:]]))
+    yield from (passage for _, passage in waiting)
 
 
 def _tidied(body: list[str | Passage]) -> list[str | Passage]:

@@ -1,7 +1,9 @@
 """Reads one input as a load would, and keeps the text that was left out of it."""
 
 import dataclasses
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 
 from loadstone._content import Content, Result
 from loadstone._crawl.policy import CrawlPolicy, Scope
@@ -27,6 +29,11 @@ from loadstone._tokens import masked_in_text
 from loadstone._wording import count_of, share_of
 
 JUDGED_ALONE = "This page was judged alone. A crawl has the site's other pages, and may keep more or less."
+_MOST_CHARACTERS, _MOST_PIECES = 1_000_000, 2000
+CUT_OFF = (
+    f"Only the start is shown: at most {_MOST_CHARACTERS:,} characters, in {_MOST_PIECES:,} passages. "
+    "The counts are of the whole, and --full shows it all."
+)
 
 
 @dataclass
@@ -41,6 +48,7 @@ class Inspection:
     kept: int = 0
     redirects_to: str | None = None
     is_web_page: bool = False
+    is_cut_off: bool = False
 
     @property
     def headline(self) -> str:
@@ -54,7 +62,7 @@ class Inspection:
         )
 
 
-def inspect(job: Job) -> list[Inspection]:
+def inspect(job: Job, *, in_full: bool = False) -> list[Inspection]:
     """The input of a job's one source, and then its attachments."""
     [source] = job.sources
     if not _is_one_input(source):
@@ -79,8 +87,9 @@ def inspect(job: Job) -> list[Inspection]:
     stream.next()
     if any(content.web.is_sitemap for content, _ in read.values()):
         raise _many_inputs(source)
+    room = None if in_full else _Room()
     return [
-        _inspection(source, entry, *read[entry.input]) if entry.input in read else Inspection(entry)
+        _inspection(source, entry, *read[entry.input], room) if entry.input in read else Inspection(entry)
         for entry in stream.ledger
     ]
 
@@ -93,6 +102,39 @@ class _KeepingOmissions(LocalExecutor):
 class _OnePage(CrawlPolicy):
     def links(self, item: Input, content: Content, scope: Scope) -> list[Input]:
         return []
+
+
+class _Room:
+    """What may yet be shown, of an input and its attachments together."""
+
+    def __init__(self) -> None:
+        self._characters, self._pieces = _MOST_CHARACTERS, _MOST_PIECES
+        self.is_exceeded = False
+
+    def fit(self, flow: Iterable[Cut | Passage]) -> list[Cut | Passage]:
+        return [
+            piece._replace(body=self._fit_body(piece.body))
+            if isinstance(piece, Cut)
+            else self._fit_passage(piece)
+            for piece in takewhile(self._has_room, flow)
+        ]
+
+    def _fit_body(self, body: list[str | Passage]) -> list[str | Passage]:
+        pieces = takewhile(self._has_room, body)
+        return [self._take(each) if isinstance(each, str) else self._fit_passage(each) for each in pieces]
+
+    def _fit_passage(self, passage: Passage) -> Passage:
+        return passage._replace(text=self._take(passage.text))
+
+    def _has_room(self, _: object) -> bool:
+        self.is_exceeded |= not (self._characters and self._pieces)
+        return not self.is_exceeded
+
+    def _take(self, text: str) -> str:
+        shown = text[: self._characters]
+        self.is_exceeded |= len(shown) < len(text)
+        self._characters, self._pieces = self._characters - len(shown), self._pieces - 1
+        return shown
 
 
 def _is_one_input(source: Source) -> bool:
@@ -113,7 +155,9 @@ def _many_inputs(source: Source) -> UsageError:
     )
 
 
-def _inspection(source: Source, entry: Entry, content: Content, documents: list[Document]) -> Inspection:
+def _inspection(
+    source: Source, entry: Entry, content: Content, documents: list[Document], room: _Room | None
+) -> Inspection:
     if entry.reason not in (None, "empty"):
         return Inspection(entry)
     texts = [masked_in_text(part.text, source.tokens) for part in content.parts]
@@ -121,11 +165,12 @@ def _inspection(source: Source, entry: Entry, content: Content, documents: list[
     landed = content.key_after(entry.input)
     return Inspection(
         entry,
-        flow,
+        room.fit(flow) if room else list(flow),
         most_first(content.omitted),
         count_kept(texts),
         redirects_to=landed if landed != entry.input else None,
         is_web_page=content.web.signals is not None,
+        is_cut_off=bool(room and room.is_exceeded),
     )
 
 

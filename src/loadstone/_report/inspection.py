@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import BinaryIO
 
 from loadstone._engine.alignment import Cut, Passage
-from loadstone._engine.inspection import JUDGED_ALONE, Inspection
+from loadstone._engine.inspection import CUT_OFF, JUDGED_ALONE, Inspection
 from loadstone._omissions import meaning_of
 from loadstone._report.markup import Children, Html, assets, opening, place, tag
 from loadstone._report.omissions import totals
@@ -38,6 +38,8 @@ def _page(inspections: Sequence[Inspection]) -> Iterator[str]:
                 each.omitted, each.kept, lambda kind: _switch(kind, classes[kind]), _switch("kept", "kept")
             )
         yield from (_piece(piece, classes) for piece in each.flow)
+        if each.is_cut_off and each.flow:
+            yield tag("p.advice.warning", CUT_OFF)
         yield "</article>"
     yield "</main></body></html>\n"
 
@@ -51,6 +53,7 @@ def _head(inspection: Inspection, *, is_attachment: bool) -> Html:
         tag("p", "It redirects to ", place(inspection.redirects_to)) if inspection.redirects_to else None,
         tag("p.advice", entry.detail) if entry.reason else None,
         (tag("p.advice.warning", warning) for warning in entry.warnings),
+        tag("p.advice.warning", CUT_OFF) if inspection.is_cut_off else None,
         tag("p.advice", tag("small", JUDGED_ALONE)) if inspection.is_web_page else None,
     )
 
