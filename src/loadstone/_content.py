@@ -58,8 +58,6 @@ class PageSignals:
     maybe_shell: bool = False
     login_form: bool = False
     challenge: bool = False
-    # It shows a form that asks for a password, a user's name or an address.
-    account_form: bool = False
     # The targets, as written, of its links that say "Log in", "Edit" or the like.
     login_links: list[str] = field(default_factory=list)
     # It has nothing but a demand for consent to cookies.

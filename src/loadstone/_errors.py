@@ -72,7 +72,7 @@ _TABLE = {
         not-found empty no-results nothing-loaded not-listed not-reached source-error duplicate-key
         extractor-error loader-error internal-error transcripts-disabled no-language no-translation
         empty-transcript age-restricted unavailable unplayable token-required consent-required
-        bad-answer shortfall not-a-pdf http-429""",
+        list-cut-short bad-answer shortfall not-a-pdf http-429""",
 }
 REASONS = {(reason.outcome, code): reason for reason, codes in _TABLE.items() for code in codes.split()}
 # For any other HTTP status, and for the codes of a user's parser or source.

@@ -46,6 +46,12 @@ def test_a_blank_answer_is_asked_for_again(tmp_path, blank):
         (b"<html><title>502 Bad Gateway</title><h1>502 Bad Gateway</h1><hr>nginx</html>", "error-page"),
         (Part("502 Bad Gateway\n\nnginx", {"type": "text", "title": "502 Bad Gateway"}), "error-page"),
         (html("<p>We could not find it.</p>", title="Page not found").encode(), "soft-404"),
+        (
+            html(
+                "<p>We use cookies for our adverts. Accept them to go on.</p>", title="Before you continue"
+            ).encode(),
+            "consent-required",
+        ),
     ],
 )
 def test_an_error_page_is_not_indexed(tmp_path, notice, reason):

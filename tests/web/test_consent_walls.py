@@ -67,6 +67,10 @@ LOOK_ALIKES = {
     "in a wrapper": page(f"<div class='has-cookie-bar'><p>Open daily, from nine to five.</p>{BANNER}</div>"),
     "long, in a wrapper": page(f"<div class='has-cookie-bar'>{prose('tides', 30)}{DIALOG}</div>"),
     "long": html(prose("tides")) + DIALOG,
+    "titled like a wall": html(f"{DEMAND}<p>The ferry takes about an hour.</p>", title="Before you continue"),
+    "legal links": html("<a href='/'>Privacy policy</a> <a href='/'>Terms</a>") + DIALOG,
+    "a drawing": html("<svg><circle r='9'/></svg>") + DIALOG,
+    "a front page": page(f"<nav>{'<a href=/>Maps</a>' * 3}</nav><div class='cookie-bar'>{BANNER}</div>"),
 }
 
 
@@ -84,6 +88,16 @@ def test_a_wall_gives_no_document(site, kind):
 def test_a_look_alike_loads(site, kind):
     site.serve("/", LOOK_ALIKES[kind])
     assert crawl(site).fates["/"] == "loaded"
+
+
+@pytest.mark.parametrize(
+    ("path", "title"), [("/terms", "Terms of use"), ("/legal/2", "Your privacy choices")]
+)
+def test_a_legal_page_may_ask_for_consent(site, path, title):
+    site.serve(path, html(DEMAND + BUTTONS, title=title))
+    assert crawl(site, path).sources == [path]
+    site.serve(path, WALLS["plain"])
+    assert crawl(site, path).fates[path] == "failed: consent-required"
 
 
 def test_a_redirect_to_a_wall_is_known_by_its_url(site):

@@ -8,6 +8,7 @@ from engine.test_cluster import client, start_worker  # noqa: F401 - fixtures
 from programs import require
 from runs import crawl
 from sites import html, prose
+from sync.syncing import Nights
 
 HELPERS = """
     let count = 0;
@@ -17,6 +18,7 @@ HELPERS = """
     const add = (size = 10, total) => list.insertAdjacentHTML('beforeend', rows(size, total).join(''));
     const onSight = (mark, act) =>
         new IntersectionObserver(([it]) => it.isIntersecting && act()).observe(mark);
+    const post = (url, body) => fetch(url, {method: 'POST', body});
     const nearEnd = box => box.scrollTop + box.clientHeight > box.scrollHeight - 50;
 """
 LIST = '<div id="list"></div><div id="end"></div>'
@@ -53,51 +55,40 @@ def load_all(site, pages, **options):
     return crates, {name: " ".join(result.entry(f"/{name}").warnings) for name in pages}
 
 
-def assert_whole(site, pages):
-    crates, warnings = load_all(site, pages)
-    assert crates == {name: list(range(1, 31)) for name in pages}
-    assert warnings == dict.fromkeys(pages, "")
-
-
-def test_a_list_that_grows_on_scrolling_is_whole(site, chromium):
-    site.routes["/slow"] = lambda call: (site.closing.wait(0.6), call.answer("{}"))
+def scrolled():
+    page = "const page = document.documentElement; add(15);"
     debounced = (
-        "let t; onscroll = () => { clearTimeout(t); t = setTimeout(() => nearEnd(page) && add(), 200) }"
+        "let t; onscroll = () => { clearTimeout(t); t = setTimeout(() => nearEnd(page) && add(15), 200) }"
     )
-    page = "const page = document.documentElement; add();"
-    pages = {
-        "tall-footer": app(LIST + '<div style="height: 5000px"></div>', "add(); onSight(end, add)"),
-        "always-in-sight": app(LIST, "onSight(end, () => add(2))"),
-        "slow": app(LIST, "add(); onSight(end, () => count < 30 && fetch('slow').then(() => add()))"),
+    slow = "add(15); onSight(end, () => count < 30 && post('search').then(() => add(15)))"
+    return {
+        "tall-footer": app(LIST + '<div style="height: 5000px"></div>', slow),
+        "always-in-sight": app(LIST, "onSight(end, () => add(count ? 14 : 2))"),
         "debounced": app(LIST, page + debounced),
-        "polling": app(LIST, page + "setInterval(() => nearEnd(page) && add(), 250)"),
-        "inner": app(BOX.format(LIST), "add(); box.onscroll = () => nearEnd(box) && add()"),
+        "polling": app(BOX.format(LIST), "add(15); setInterval(() => nearEnd(box) && add(15), 250)"),
     }
-    assert_whole(site, pages)
 
 
-def test_load_more_is_pressed(site, chromium):
-    site.serve("/rows", "{}")
-    press = "add(); go.onclick = () => add()"
-    post = "add(); go.onclick = () => fetch('rows', {method: 'POST', body: %s}).then(() => add())"
-    unfold = (
-        "add(30); const show = () => [...list.children].filter(each => each.hidden).slice(0, 10);"
-        "[...list.children].forEach((each, at) => each.hidden = at > 9);"
-        "go.onclick = () => show().forEach(each => each.hidden = false)"
+def pressed():
+    """Each control brings five rows, and gives way to the next."""
+    controls = [
+        '<button onclick="next()">Show 10 more results »</button>',
+        '<a href="#" onclick="next()">Mehr laden</a>',
+        '<div class="load-more" onclick="next()">Onyesha zaidi</div>',
+        "<button onclick=\"post('rows', 'action=list&page=2').then(next)\">もっと見る</button>",
+        "<button onclick=\"post('rows', JSON.stringify({query: '{crates}'})).then(next)\">Load more</button>",
+        "",
+    ]
+    in_turn = (
+        f"const left = {json.dumps(controls)}; (next = () => {{ add(5); end.innerHTML = left.shift() }})()"
     )
-    pages = {
-        "counted": app(BUTTON.format("Show 10 more results »"), press),
-        "japanese": app(BUTTON.format("もっと見る"), press),
-        "link": app('<div id="list"></div><a id="go" href="#">Mehr laden</a>', press),
-        "named": app('<div id="list"></div><div id="go" class="load-more">Onyesha zaidi</div>', press),
-        "post": app(BUTTON.format("Load more"), post % "'action=list&page=2'"),
-        "graphql": app(BUTTON.format("Load more"), post % "JSON.stringify({query: '{crates {name}}'})"),
-        "unfolds": app(BUTTON.format("Show more"), unfold),
-    }
-    assert_whole(site, pages)
+    unfold = """add(30); [...list.children].forEach((each, at) => each.hidden = at > 9);
+        go.onclick = () => [...list.children].forEach(each => each.hidden = false)"""
+    return {"controls": app(LIST, in_turn), "unfolds": app(BUTTON.format("Show more"), unfold)}
 
 
-def test_rows_that_a_list_drops_are_kept(site, chromium):
+def redrawn():
+    """Lists that drop rows, or write the same ones again."""
     drawn = """(box.onscroll = () => {
         const first = Math.floor(box.scrollTop / 150), shown = [0, 1, 2, 3, 4].map(at => first + at);
         const place = (each, at) => each.style.cssText += `position: absolute; top: ${at * 150}px`;
@@ -108,47 +99,42 @@ def test_rows_that_a_list_drops_are_kept(site, chromium):
     reused = """for (const at of shown.filter(at => at < 30)) {
         const each = list.children[at % 5];
         place(each, at); each.textContent = `Crate ${at + 1} holds apples.` }"""
-    trim = "add(); onSight(end, () => { add(5); while (list.children.length > 15) list.firstChild.remove() })"
-    replace = "add(); go.onclick = () => { if (count < 30) list.innerHTML = rows(10).join('') }"
+    trim = (
+        "add(20); onSight(end, () => { add(5); while (list.children.length > 20) list.firstChild.remove() })"
+    )
+    replace = "add(15); go.onclick = () => { if (count < 30) list.innerHTML = rows(15).join('') }"
     tick = "count = 0; list.innerHTML = rows(30).join('').replaceAll('apples', `${Date.now()} apples`)"
-    columns = "(go.onclick = () => { for (const list of [a, b]) list.innerHTML += row(list.id + count++) })()"
-    pages = {
+    reword = """add(); go.onclick = () => {
+        count = 0; list.innerHTML = rows(30).join('').replaceAll('apples', 'figs') }"""
+    columns = """a.innerHTML = rows(10).join(''); count = 15; b.innerHTML = rows(10).join('');
+        go.onclick = () => { count = 10; a.innerHTML += rows(5).join(''); count = 25;
+            b.innerHTML += rows(5).join(''); go.remove() }"""
+    return {
         "drawn-anew": app(BOX.format(TRACK), drawn % anew),
         "reused": app(BOX.format(TRACK), "add(5);" + drawn % reused),
         "trimmed": app(LIST, trim),
         "ticking": app(LIST, f"(function tick() {{ {tick}; requestAnimationFrame(tick) }})()"),
         "replaced": app(BUTTON.format("Show next"), replace),
+        "reworded": app(BUTTON.format("Load more"), reword),
+        "columns": app('<div id="a"></div><div id="b"></div><button id="go">Load more</button>', columns),
     }
-    assert_whole(site, pages)
-    site.serve("/", app('<div id="a"></div><div id="b"></div><button id="go">Load more</button>', columns))
-    assert re.findall(r"Crate (\w+)", crawl(site, max_batches=2).text) == ["a0", "a2", "a4", "b1", "b3", "b5"]
 
 
-def test_a_list_that_is_cut_short_says_why(site, chromium):
+def test_each_row_is_read_once(site, chromium):
+    site.serve("/rows", "{}")
+    site.routes["/search"] = lambda call: (site.closing.wait(0.4), call.answer("{}"))
+    frames = '<iframe id="frame"></iframe><iframe srcdoc="<p>Crate 30 holds pears.</p>"></iframe>'
+    framed = app(LIST + frames, "add(28); frame.contentDocument.body.innerHTML = row(29)")
+    pages = scrolled() | pressed() | redrawn() | {"framed": framed}
+    crates, warnings = load_all(site, pages)
+    assert crates == {name: list(range(1, 31)) for name in pages}
+    assert warnings == dict.fromkeys(pages, "")
+
+
+def test_nothing_is_changed_and_a_list_that_is_cut_short_says_why(site, chromium):
     site.serve("/down", "", 500)
-    ask = "add(); onSight(end, () => fetch('%s').then(answer => answer.ok && add()))"
-    pages = {
-        "endless": app(LIST, "add(); onSight(end, () => add(10, Infinity))"),
-        "failing": app(LIST, ask % "down"),
-        "ended": app(LIST, ask % "no-such-page"),
-        "wiped": app(BUTTON.format("Load more"), "add(); go.onclick = () => root.textContent = 'Oops'"),
-    }
-    crates, warnings = load_all(site, pages, max_batches=3)
-    assert [len(found) for found in crates.values()] == [40, 10, 10, 10]
-    assert "3 times, which is --max-batches. Raise that" in warnings["endless"]
-    assert "http-500" in warnings["failing"]
-    assert "lost its text" in warnings["wiped"]
-    assert warnings["ended"] == ""
-
-
-def test_a_list_has_a_bound_in_time(site, chromium, monkeypatch):
-    monkeypatch.setattr("loadstone._net.growth.TIMEOUTS", 0.05)
-    crates, warnings = load_all(site, {"feed": app(LIST, "add(); onSight(end, () => add(10, Infinity))")})
-    assert crates["feed"][:10] == list(range(1, 11))
-    assert "--timeout. Raise that" in warnings["feed"]
-
-
-def test_nothing_is_changed_and_the_page_is_not_left(site, chromium):
+    site.page("/paged?page=2")
+    touch = "onclick=\"fetch('touched')\""
     labels = [
         "Delete",
         "Accept all",
@@ -158,61 +144,74 @@ def test_nothing_is_changed_and_the_page_is_not_left(site, chromium):
         "Show all and confirm",
         "More",
     ]
-    touch = "onclick=\"fetch('touched')\""
     others = "".join(f"<button {touch}>{label}</button>" for label in labels) + (
         f'<button class="load-more" {touch}>Delete all</button><button hidden {touch}>Load more</button>'
         f'<div role="dialog"><button {touch}>Show more</button></div><a href="/" {touch}>Show more</a>'
+        f'<button class="upload-more" {touch}>Publish</button>'
     )
-    more = BUTTON.format("Load more")
-    send = "add(); go.onclick = () => fetch('touched', {method: '%s', body: '%s'})"
+    form = '<form method="post" action="touched"><button>Load more</button></form>'
+    changes = """post('touched', 'id=7'); post('touched', 'op=markAllRead&page=2'); fetch('touched/add?id=7');
+        fetch('touched?page=2', {method: 'DELETE'}); navigator.sendBeacon('touched'); open('touched')"""
     route = "history.pushState(0, '', 'view'); root.innerHTML = '<h1>Pears</h1>' + rows(20).join('')"
-    pages = {
-        "others": app(LIST + others, "add()"),
-        "leaves": app(more, "add(); go.onclick = () => location = 'touched'"),
-        "routes": app(more, f"add(); go.onclick = () => {{ {route} }}"),
-        "form": app(LIST + '<form method="post" action="touched"><button>Load more</button></form>', "add()"),
-        "unknown": app(more, send % ("POST", "id=7")),
-        "change": app(more, send % ("POST", "action=delete_rows&page=2")),
-        "delete": app(more, send % ("DELETE", "page=2")),
+
+    def on_press(script):
+        return app(BUTTON.format("Load more"), f"add(); go.onclick = () => {{ {script} }}")
+
+    def on_scroll(script, body=""):
+        return app(LIST + body, f"add(); onSight(end, () => {{ {script} }})")
+
+    cases = {
+        "others": (
+            on_scroll("post('touched/seen'); post('touched/event'); fetch('no-such-page')", others),
+            "",
+        ),
+        "leaves": (on_press("location = 'touched'"), ""),
+        "paged": (on_press("location = '?page=2'"), ""),
+        "routes": (on_press(route), ""),
+        "form": (on_scroll("", form), "would submit a form"),
+        "changes": (on_press(changes), "might change something"),
+        "unknown": (on_scroll("post('touched', 'id=7')"), "might change something"),
+        "failing": (on_scroll("fetch('down')"), "http-500"),
+        "throws": (on_press("noSuchFunction()"), "script failed"),
+        "wiped": (on_press("root.textContent = 'Oops'"), "lost its text"),
+        "endless": (on_scroll("add(10, Infinity)"), "3 times, which is --max-batches. Raise that"),
     }
-    crates, warnings = load_all(site, pages)
-    assert crates == {name: list(range(1, 11)) for name in pages}
-    assert site.hits("/touched") == []
-    assert [name for name in pages if warnings[name]] == ["form", "unknown", "change", "delete"]
+    crates, warnings = load_all(site, {name: page for name, (page, _) in cases.items()}, max_batches=3)
+    assert crates == {name: list(range(1, 41 if name == "endless" else 11)) for name in cases}
+    assert [seen.path for seen in site.seen if "touched" in seen.path] == []
+    assert site.hits("/paged?page=2")
+    for name, (_, why) in cases.items():
+        assert why in warnings[name] and bool(why) == bool(warnings[name]), name
 
 
-def test_a_button_that_leads_to_the_next_page_is_a_link(site, chromium):
-    site.serve("/", app(BUTTON.format("Load more"), "add(); go.onclick = () => location = '?page=2'"))
-    site.page("/?page=2")
-    assert crawl(site).sources == ["/", "/?page=2"]
+def test_a_list_has_a_bound_in_time(site, chromium, monkeypatch):
+    monkeypatch.setattr("loadstone._net.growth.TIMEOUTS", 0.01)
+    crates, warnings = load_all(site, {"feed": app(LIST, "add(); onSight(end, () => add(10, Infinity))")})
+    assert crates["feed"][:10] == list(range(1, 11))
+    assert "--timeout. Raise that" in warnings["feed"]
 
 
-def test_what_a_script_writes_into_a_frame_is_read(site, chromium):
-    script = "add(1); frame.contentDocument.body.innerHTML = row(2)"
-    frames = '<iframe id="frame"></iframe><iframe srcdoc="<p>Crate 3 holds pears.</p>"></iframe>'
-    site.serve("/", app(LIST + frames, script))
-    assert re.findall(r"Crate (\d)", crawl(site).text) == ["1", "2", "3"]
-
-
-GROWS = "let n = 10; go.onclick = () => { if (n < 12) list.innerHTML += `<li>Crate ${++n} holds figs.</li>` }"
 MORE = '<button id="go">Load more</button>'
 
 
-def test_a_static_list_is_grown_and_loses_nothing_if_that_fails(site, chromium):
-    pages = {
-        "grows": static(MORE, GROWS),
-        "breaks": static(MORE, "document.body.innerHTML = '<p>Not today.</p>'"),
-        "no-script": static(MORE + '<script src="gone.js"></script>'),
-    }
-    crates, warnings = load_all(site, pages)
-    assert [len(found) for found in crates.values()] == [12, 10, 10]
-    assert [name for name in pages if warnings[name]] == ["breaks", "no-script"]
-
-
-def test_a_cluster_grows_a_list_too(site, chromium, client, start_worker):  # noqa: F811
+def test_no_fault_shortens_a_static_list(site, tmp_path, chromium, client, start_worker):  # noqa: F811
     start_worker()
-    crates, _ = load_all(site, {"grows": static(MORE, GROWS)}, cluster=client)
-    assert crates["grows"] == list(range(1, 13))
+    grows = "go.onclick = () => { list.innerHTML += '<li>Crate 11 holds figs.</li>'; go.remove() }"
+    site.page("/", "grows", "breaks", "no-script")
+    site.serve("/grows", static(MORE, grows))
+    site.serve("/breaks", static(MORE, "document.body.innerHTML = '<p>Not today.</p>'"))
+    site.serve("/no-script", static(MORE + '<script src="gone.js"></script>'))
+    night, options = Nights(tmp_path, site.url()), {"render": "auto", "keep_duplicates": True}
+    ledger = night(cluster=client, **options).ledger
+    assert [entry.input for entry in ledger if entry.warnings] == [
+        site.url("/breaks"),
+        site.url("/no-script"),
+    ]
+    assert (night.text().count("Crate 10"), night.text().count("Crate 11")) == (3, 1)
+    night(browser="no-such-browser", grace=0, **options)
+    assert (night.verdict(site.url("/grows")), night.changes) == (("failed", "list-cut-short"), [])
+    night(browser="no-such-browser", refresh=True, **options)
+    assert "Crate 11" not in night.text()
 
 
 @pytest.mark.parametrize("options", [{"render": "never"}, {"max_batches": 0}, {"browser": "no-such-browser"}])
@@ -234,4 +233,6 @@ def test_without_a_browser_only_a_scripted_list_is_warned_of(site, options):
         "no-list": html(f"{prose('one', 1)}{MORE}"),
     }
     _, warnings = load_all(site, scripted | ordinary, **options)
-    assert [name for name, warning in warnings.items() if "load more of" in warning] == list(scripted)
+    assert [name for name, warning in warnings.items() if "a script loads the rest" in warning] == list(
+        scripted
+    )

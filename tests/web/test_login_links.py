@@ -66,30 +66,49 @@ def test_a_link_that_is_surely_to_an_account_is_not_requested(site, link):
         ("/wiki/Special:Watchlist", "Go"),
         ("/wiki/Spezial:Einstellungen", "Go"),
         ("/wp-admin/", "Go"),
+        ("/wp-login.php", "Go"),
+        ("/index.php?action=register", "Go"),
         ("/account/lost_password", "Go"),
         ("/portal", "Log in"),
         ("/oma", "Kirjaudu sisään"),
     ],
 )
-def test_the_first_link_of_a_kind_answers_for_the_rest(site, link, label):
+def test_a_link_that_may_be_to_an_account_is_skipped_if_it_is(site, link, label):
     wiki(site, link, label)
     assert other_fates(crawl(site)) == {"skipped: login-page"}
-    assert len(other_requests(site)) <= 4  # with their redirects, for the start page's and one other
 
 
-@pytest.mark.parametrize(
-    ("body", "status"),
-    [("", 401), ("", 403), (html('<p>Enter your address.</p><form><input type="email"></form>'), 200)],
-)
-def test_a_login_need_not_have_a_password_field(site, body, status):
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_login_need_not_be_a_form(site, status):
     wiki(site, "/reset-password")
-    site.serve("/reset-password", body, status)
+    site.serve("/reset-password", "", status)
     assert other_fates(crawl(site)) == {"skipped: login-page"}
+
+
+def test_one_link_to_a_login_does_not_answer_for_its_like(site):
+    site.page("/", "a?action=post", "b?action=post")
+    site.serve("/a", FORM)
+    site.page("/b")
+    assert crawl(site).sources == ["/", "/b?action=post"]
+
+
+def test_the_callers_session_is_not_ended(site):
+    site.page("/", "accounts/logout/", "cli/logout")
+    site.page("/cli/logout")
+    assert crawl(site, header="Cookie: session=1").sources == ["/", "/cli/logout"]
+    assert not site.hits("/accounts/logout/")
 
 
 @pytest.mark.parametrize(
     "link",
-    ["/staff{}", "/index.php?title=Login_policy&id={}", "/docs/sso/setup", "/report?from={}", "/admin"],
+    [
+        "/staff{}",
+        "/index.php?title=Login_policy&id={}",
+        "/docs/sso/setup",
+        "/report?from={}",
+        "/admin",
+        "/a?mode=edition",
+    ],
 )
 def test_a_page_behind_the_login_still_fails(site, link):
     wiki(site, link, "Log in to the staff's handbook")
@@ -97,10 +116,11 @@ def test_a_page_behind_the_login_still_fails(site, link):
 
 
 def test_pages_that_only_have_such_urls_load(site):
-    paths = ["/cli/login", "/cli/logout", "/edit", "/help?action=edit", "/tips?action=edit", "/a?next=/b"]
-    site.page("/", *paths)
+    paths = ["/cli/login", "/auth/logout", "/edit", "/help?action=edit", "/a?next=/b", "/src/wp-login.php"]
+    paths += ["/api.asmx?op=Login", "/fair?action=register", "/find?q=Special:UserLogin", "/register"]
+    site.serve("/", html(prose("/") + "".join(f'<a href="{path}">Register</a>' for path in paths)))
     for path in paths:
-        site.page(path)
+        site.serve(path, html(prose(path, 1) + '<form><input type="email"></form>'))
     assert crawl(site).sources == ["/", *paths]
 
 

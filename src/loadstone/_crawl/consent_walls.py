@@ -5,9 +5,9 @@ import re
 from loadstone import _urls
 from loadstone._content import Content, PageSignals
 from loadstone._crawl import phrases
-from loadstone._crawl.error_pages import NOTICE, SHORT, is_titled, leads_back, plain_text
+from loadstone._crawl.error_pages import NOTICE, SHORT, is_titled, leads_back, plain_text, sentences
 from loadstone._errors import Failed, Problem, Skipped
-from loadstone._html.signals.consent import COOKIES, WALL_TITLE
+from loadstone._html.signals.consent import COOKIES, WALL_TITLE, is_all_demand
 
 _CONSENT_HOST = re.compile(r"https?://(?:\w*consent|guce|myprivacy|cookiewall)\.", re.I)
 _CONSENT_PATH = re.compile(
@@ -15,6 +15,7 @@ _CONSENT_PATH = re.compile(
     r"|/(?:accept[-_]?cookies|cookies?[-_/](?:accept|settings|preferences)|zustimmung|einwilligung|consentement)\b",
     re.I,
 )
+_LEGAL = re.compile(rf"{COOKIES.pattern}|priva[ct]|terms|legal|datenschutz|confidentialit", re.I)
 
 
 def consent_required() -> Problem:
@@ -35,11 +36,10 @@ def wall(content: Content, asked: str) -> Problem | None:
     """Asked once any scripts have run, since a banner is all that an empty shell has."""
     if not (page := content.web.signals):
         return None
-    final, text = (
-        content.web.url or asked,
-        plain_text(content) if page.consent or page.size < 2 * SHORT else None,
-    )
-    if text is None or _is_a_policy(page, text, final):
+    if not (page.consent or page.size < 2 * SHORT):
+        return None
+    final, text = content.web.url or asked, plain_text(content)
+    if _is_a_policy(page, text, final):
         return None
     # Its buttons may be in a frame, or wait for a script.
     demands = bool(phrases.CONSENT_DEMAND.search(text))
@@ -47,7 +47,8 @@ def wall(content: Content, asked: str) -> Problem | None:
         is_bare = page.size < NOTICE or COOKIES.search(text)
         if demands or not page.size or (is_bare and leads_back(final, asked)):
             return consent_required()
-    if not (page.consent or (demands and page.size < SHORT and WALL_TITLE.match(page.title))):
+    is_titled_so = demands and page.size < SHORT and any(map(WALL_TITLE.match, (page.title, text)))
+    if not (page.consent or (is_titled_so and is_all_demand(_said(text)))):
         return None
     if _is_consent_url(asked):
         return Skipped("consent-page", "It is the site's own form for consent to cookies.")
@@ -56,10 +57,12 @@ def wall(content: Content, asked: str) -> Problem | None:
 
 def _is_a_policy(page: PageSignals, text: str, url: str) -> bool:
     """It may well have the same buttons."""
-    is_on_cookies = (
-        COOKIES.search(_urls.path(url)) and COOKIES.search(page.title) and not _is_consent_url(url)
-    )
-    return bool(is_on_cookies) or is_titled(phrases.COOKIE_POLICY_TITLE, page, text)
+    is_legal = _LEGAL.search(_urls.path(url)) and _LEGAL.search(page.title) and not _is_consent_url(url)
+    return bool(is_legal and _said(text)) or is_titled(phrases.COOKIE_POLICY_TITLE, page, text)
+
+
+def _said(text: str) -> list[str]:
+    return [sentence for sentence in sentences(text) if not sentence.startswith("#")]
 
 
 def _is_consent_url(url: str) -> bool:

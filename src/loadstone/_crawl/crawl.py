@@ -38,6 +38,9 @@ class Crawl:
 
     async def decide(self, item: Input, content: Content, last_good: Content | None) -> list[Result]:
         seed, url, results = self._seeds[item.source], content.key_after(item.key), []
+        has_had_text = last_good and not last_good.problem
+        if not has_had_text and seed.guesses_logins(item) and login_links.led_to_login(item, content):
+            content, last_good = content.refused(error_pages.login_page()), None
         if (links := seed.policy.links(item, content, seed.scope)) is not None:
             for link in links:
                 self._frontier.add(seed.keyed(dataclasses.replace(link, source=item.source)))
@@ -177,14 +180,6 @@ def _link(page: Input, url: str, *, hops: int = 1, problem: Problem | None = Non
     return Input(url, depth=page.depth + hops, found_on=page.key, problem=problem, source=page.source)
 
 
-def _links_to(urls: list[str], page: Input, content: Content) -> list[Input]:
-    logins = login_links.labelled_as_login(content)
-    return [
-        dataclasses.replace(_link(page, url), data={"login": True}) if url in logins else _link(page, url)
-        for url in urls
-    ]
-
-
 def _noindex() -> Problem:
     return Skipped("noindex", "The page asks not to be indexed. On your own site, pass --ignore-robots.")
 
@@ -246,7 +241,10 @@ class _Links:
             self._renew(item.key)
             # A list with the same words on every page is no trap while it leads to new pages.
             self._renew(item.found_on or item.key)
-        for link in _links_to(fresh, item, content):
+        logins = login_links.labelled_as_login(content)
+        for url in fresh:
+            link = _link(item, url)
+            link.data = {"login": True} if url in logins else {}
             self._meet(link, suspect=not news)
 
     def _renew(self, url: str) -> None:
@@ -293,14 +291,13 @@ class _Links:
         seed = self._seeds[item.source]
         if not seed.scope_is_settled:
             return []
-        fresh = [url for url in content.web.links if url not in self._settled]
+        fresh = (_link(item, url) for url in content.web.links if url not in self._settled)
         return [
             link
-            for link in _links_to(fresh, item, content)
+            for link in fresh
             if self._duplicates.cleaned(link.key) == link.key == seed.key_of(link.key)
             and not seed.refusal(link.key, link.depth)
             and not self._frontier.has(link.key)
-            and not login_links.kind_of(link)  # the first in the order must answer for its kind
         ]
 
     def advise(self) -> None:

@@ -5,7 +5,7 @@ from itertools import islice
 from urllib.parse import unquote
 
 from loadstone import _urls
-from loadstone._content import Content, PageSignals, Web
+from loadstone._content import Content, PageSignals
 from loadstone._crawl import phrases
 from loadstone._crawl.parsing import main_text
 from loadstone._errors import Failed, Missing, Problem, Skipped
@@ -66,7 +66,7 @@ def wall(content: Content, asked: str) -> Problem | None:
     if not (page := content.web.signals):
         return None
     text = plain_text(content) if page.size < SHORT else ""
-    if page.size < SHORT and _is_challenge(page, text):
+    if page.size < SHORT and is_challenge(page, text):
         return blocked()
     final = content.web.url or asked
     # A manual's page on SSO has such a URL too, and a wall before it holds the way back.
@@ -77,7 +77,7 @@ def wall(content: Content, asked: str) -> Problem | None:
     return login_required() if is_wall else None
 
 
-def _is_challenge(page: PageSignals, text: str) -> bool:
+def is_challenge(page: PageSignals, text: str) -> bool:
     """One sure sign makes a notice a challenge. A longer page needs two, and must speak of little else."""
     surely = is_titled(phrases.CHALLENGE_TITLE, page, text)
     titled = surely or is_titled(phrases.GUARD_TITLE, page, text)
@@ -152,21 +152,6 @@ def error_notice(content: Content, url: str) -> Problem | None:
 
 def _fault() -> Problem:
     return Failed("error-page", "The site answers 200, but with a notice of a fault. Try later.")
-
-
-def notice_in(content: Content, url: str) -> Problem | None:
-    """The same tests for a page that other code fetched, of which we have only the title and the text."""
-    parts = list(islice(content.parts, 2))
-    if len(parts) != 1 or parts[0].metadata.get("type") not in ("html", "text") or len(parts[0].text) > SHORT:
-        return None
-    text = without_link_targets(parts[0].text).strip()
-    signals = PageSignals(str(parts[0].metadata.get("title", "")), len(" ".join(text.split())), text=text)
-    page = Content(parts, web=Web(signals=signals))
-    if says_not_found(page, url):
-        return Missing("soft-404", "The source gave a page that says it was not found. Check the URL.")
-    if error_notice(page, url):
-        return Failed("error-page", "The source gave a notice of a fault in place of the page. Try later.")
-    return blocked() if _is_challenge(signals, text) else None
 
 
 def _is_notice(title: re.Pattern[str], content: Content, url: str) -> bool:

@@ -17,6 +17,7 @@ from loadstone._errors import Failed
 from loadstone._hashes import hash_of
 from loadstone._net.browser import NoBrowser
 from loadstone._net.fetcher import Fetcher, too_many_redirects
+from loadstone._net.growth import MAY_GO_ON
 from loadstone._net.messages import Request, Response
 from loadstone._net.tab import Rendered, Visit
 from loadstone._options import Options
@@ -102,6 +103,8 @@ class PageReader:
                 raise problem
             if self._policy.may_render(response):
                 content, rendered = await self._complete(content, page, response)
+            if previous and (problem := _loss_of_rows(previous, content)):
+                raise problem
         if not _refresh_target(content):
             self._policy.finish(content, response, rendered)
         return content
@@ -149,7 +152,7 @@ class PageReader:
 
     async def _with_all_rows(self, static: Content, page: PageSignals, response: Response) -> Content:
         """The page needs no browser for what it has, so it loses nothing if that fails."""
-        warning = "A script can load more of this page's list."
+        warning = f"{MAY_GO_ON}: a script loads the rest."
         if self._options.render == "never" or not self._options.max_batches:
             option = "--render never" if self._options.max_batches else "--max-batches 0"
             return _unfinished(static, f"{warning} Leave out {option}.")
@@ -158,7 +161,7 @@ class PageReader:
             grown = await self._read_rendered(static.web, rendered)
         except Failed as problem:
             return _unfinished(static, f"{warning} {problem.detail}")
-        size = grown.web.signals.size if grown.web.signals else 0
+        size = _size(grown)
         if size < page.size * _MOST_OF_IT or (size <= page.size and rendered.trouble):
             why = rendered.trouble or "it showed less"
             return _unfinished(static, f"{warning} In the browser, {why}. Check that, or try --wait.")
@@ -219,6 +222,19 @@ def _unfinished(content: Content, warning: str) -> Content:
     content.warnings.append(warning)
     content.content_hash, content.validators = hash_of(content.content_hash), {}
     return content
+
+
+def _loss_of_rows(previous: Content, content: Content) -> Failed | None:
+    """A list that some new trouble has cut short must not replace the longer one that a sync holds."""
+    news = (warning for warning in content.warnings if warning not in previous.warnings)
+    trouble = next((warning for warning in news if warning.startswith(MAY_GO_ON)), None)
+    if not trouble or _size(content) >= _size(previous):
+        return None
+    return Failed("list-cut-short", f"{trouble} To take the shorter list, sync once with --refresh.")
+
+
+def _size(content: Content) -> int:
+    return content.web.signals.size if content.web.signals else 0
 
 
 def _filled(blank: File, response: Response) -> File:

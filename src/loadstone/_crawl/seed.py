@@ -4,8 +4,7 @@ import dataclasses
 
 from loadstone import _urls
 from loadstone._content import Content
-from loadstone._crawl import consent_walls, error_pages
-from loadstone._crawl.login_links import LoginLinks
+from loadstone._crawl import consent_walls, error_pages, login_links
 from loadstone._crawl.pages import PageReader
 from loadstone._crawl.policy import CrawlPolicy
 from loadstone._crawl.scope import Scope, default_prefix, prefixes_from, surest_prefix
@@ -29,7 +28,6 @@ class Seed:
         named = prefixes_from(self.options.scope, start)
         self.scope = Scope(named or [surest_prefix(start)], self.options)
         self.scope_is_settled = False
-        self._login_links = LoginLinks()
         home = _urls.with_upgrade(start) | policy.trusted
         self._access = Access(self.options, home, home.union(*map(_urls.with_upgrade, named)), policy.adjust)
 
@@ -67,13 +65,13 @@ class Seed:
         self.scope, self.scope_is_settled = Scope(prefixes, self.options), True
         self.policy.landed(url)
 
-    async def read(self, item: Input, previous: Content | None) -> Content:
-        """A page that was named, or has been read before, is content whatever its link looks like."""
-        if item.key == self.url or (previous and not previous.problem) or not self.policy.checks:
-            return await self._read(item, previous)
-        return await self._login_links.read(item, lambda: self._read(item, previous))
+    def guesses_logins(self, item: Input) -> bool:
+        """A page that was named is content, whatever its URL looks like."""
+        return self.policy.checks and item.key != self.url
 
-    async def _read(self, item: Input, previous: Content | None) -> Content:
+    async def read(self, item: Input, previous: Content | None) -> Content:
+        if not previous and self.guesses_logins(item) and login_links.is_account_page(item.key, self.options):
+            raise error_pages.login_page()
         moved = None
 
         async def permit(request: Request) -> None:

@@ -68,7 +68,7 @@ async def _fetch(source: Source, item: Input, previous: Content | None) -> Conte
     else:
         content = previous if previous and previous.content_hash == fetched.content_hash else fetched
     if source.is_outside and (url := _urls.resolve(item.key)):
-        from loadstone._crawl.error_pages import notice_in  # its phrases are slow to compile
+        from loadstone._crawl.notices import notice_in  # its phrases are slow to compile
 
         if notice := notice_in(content, url):
             raise notice

@@ -3,36 +3,27 @@
 from __future__ import annotations
 
 import asyncio
-import re
 import time
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
-from urllib.parse import unquote_plus
 
+from loadstone import _urls
 from loadstone._html.signals.controls import CONTROLS, LONGEST_LABEL, NO_ADDRESS, Purpose, purpose_of
+from loadstone._net import intents
 from loadstone._net.messages import Request
 from loadstone._options import NetOptions
 
 if TYPE_CHECKING:
     from playwright import async_api
 
+# Each warning about a list starts so.
+MAY_GO_ON = "A list may go on beyond what was read"
 # A page's lists may take this many times --timeout.
 TIMEOUTS = 3
 # Seconds for which a timer that a move has set is awaited.
 _LONGEST_TIMER = 3.2
 # A move's first requests are for its rows; later ones are more likely polling.
 _LOADING_REQUESTS = 20
-_PLACE_IN_LIST = re.compile(
-    r"""(?:page[d_-]?(?:n\w*|index)?|offset|skip|start|from|limit|\bp)["']?\s*[=:/]\s*["']?\d"""
-    r"""|(?:cursor|after|before|continuation|page_?token)["']?\s*[=:]|load[-_]?more""",
-    re.I,
-)
-_GRAPHQL_QUERY = re.compile(r'"query"\s*:\s*"(?:\s|\\n)*(?:query\b|\{)')
-_CHANGE = re.compile(
-    r"(?<![a-z])(?:mutation|delete|remove|create|update|save|add|cart|checkout|buy|pay|subscribe|accept"
-    r"|consent|log_?out|mark|vote)(?![a-z])",
-    re.I,
-)
 
 
 class Effect(StrEnum):
@@ -72,6 +63,7 @@ class Growth:
         """Go on until no move brings anything. Gives a warning if a list may have been cut short."""
         from playwright.async_api import Error
 
+        self._page.on("pageerror", lambda _: self._note_error())
         try:
             self._idle_timers = await call(self._page, "begin")
             while await self._scroll() or await self._remind() or await self._press():
@@ -80,23 +72,16 @@ class Growth:
             pass
         except Error:
             self.note_trouble("the page could not be scrolled")
-        return [f"A list may go on beyond what was read: {self._trouble}."] if self._trouble else []
+        return [f"{MAY_GO_ON}: {self._trouble}."] if self._trouble else []
 
     def allows(self, request: Request) -> bool:
-        """Not if it might change something on the server.
-
-        Many lists ask for their rows with a POST. After a press, one must show that this is what it does.
-        """
+        """Not if it might change something on the server."""
         self._requests += 1
-        if request.method in ("GET", "HEAD", "OPTIONS"):
+        if intents.only_reads(request):
             return True
-        body = (request.body or b"").decode(errors="replace")
-        asked = unquote_plus(f"{request.url.split('/', 3)[3]} {body}")
-        is_query = _GRAPHQL_QUERY.search(body) and "mutation" not in body
-        is_harmless = not _CHANGE.search(asked) and (not self._is_pressing or _PLACE_IN_LIST.search(asked))
-        if request.method == "POST" and (is_query or is_harmless):
-            return True
-        self._note_refusal(request.method)
+        is_own = _urls.origin(request.url) == _urls.origin(self._page.url)
+        if self._is_pressing or (is_own and not intents.only_tells(request)):
+            self._hold_back(request.method)
         return False
 
     def await_request(self, answering: asyncio.Task[Any]) -> None:
@@ -110,13 +95,16 @@ class Growth:
 
     def note_navigation(self, url: str, method: str = "GET") -> None:
         if method != "GET":
-            self._note_refusal(method)
-        elif _PLACE_IN_LIST.search(url):
+            self._hold_back(method)
+        elif intents.names_a_place(url):
             self.next_page = url
 
-    def _note_refusal(self, method: str) -> None:
-        if self._is_pressing:
-            self.note_trouble(f"its button sends a {method} that might change something")
+    def _hold_back(self, method: str) -> None:
+        self.note_trouble(f"a {method} that might change something was not sent")
+
+    def _note_error(self) -> None:
+        if self._is_pressing and not self._trouble:
+            self.note_trouble("its button's script failed")
 
     async def _scroll(self) -> bool:
         if not (move := await call(self._page, "scroll")):

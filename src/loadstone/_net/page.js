@@ -9,9 +9,13 @@ const SHORTEST_TIMER = 50, LONGEST_TIMER = 3000, LONGEST_INTERVAL = 500;
 
 // The delay of each short timer that is pending, since a page that waits on one is not done.
 const timers = new Map(), intervals = new Map();
+function awaitTimer(id, delay, worth = delay) {
+  timers.set(id, worth);
+  later(() => timers.delete(id), delay);
+}
 window.setTimeout = (action, delay, ...rest) => {
   const id = later(action, delay, ...rest);
-  if (delay > 0 && delay <= LONGEST_TIMER) { timers.set(id, delay); later(() => timers.delete(id), delay); }
+  if (delay > 0 && delay <= LONGEST_TIMER) awaitTimer(id, delay);
   return id;
 };
 window.setInterval = (action, delay, ...rest) => {
@@ -26,9 +30,10 @@ function listen(owner, name, note) {
   owner[name] = function (...given) { note(this, ...given); return original.apply(this, given); };
 }
 
-// We hear of a request a moment after the page makes it, so it counts as a short timer too.
-listen(window, 'fetch', () => window.setTimeout(() => {}, 100));
-listen(XMLHttpRequest.prototype, 'send', () => window.setTimeout(() => {}, 100));
+// We hear of a request a moment after the page makes it, so until then it counts as the shortest of timers.
+const awaitRequest = () => awaitTimer(Symbol(), 100, 0);
+listen(window, 'fetch', awaitRequest);
+listen(XMLHttpRequest.prototype, 'send', awaitRequest);
 
 const elementsIn = root => [...root.querySelectorAll('*')].flatMap(
   element => element.shadowRoot ? [element, ...elementsIn(element.shadowRoot)] : element);

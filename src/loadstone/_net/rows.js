@@ -22,15 +22,24 @@ function pushedOut(old, now, gone, skipped) {
   return hasMovedUp && (end > start + 1 || old[start].tag === old[end].tag) ? old.slice(start, end) : null;
 }
 
+const wordsOf = row => new Set(row?.text.match(/\p{L}+|\d+/gu));
+const sizeOf = texts => texts.join('').length;
+
+// How many rows were only written anew: the row in their place has the words that set them apart.
+function countRewritten(gone, fresh) {
+  const words = gone.map(wordsOf), counts = new Map();
+  for (const row of words) for (const word of row) counts.set(word, (counts.get(word) ?? 0) + 1);
+  return gone.filter(({node}, at) => {
+    const own = [...words[at]].filter(word => counts.get(word) === 1), now = wordsOf(fresh[at]);
+    return holders.has(node) || 2 * sizeOf(own.filter(word => now.has(word))) > sizeOf(own);
+  }).length;
+}
+
 // All that are gone, if they are rows of one list, and not columns that have grown or prices that tick.
 function replaced(gone, fresh) {
-  const size = gone.reduce((sum, row) => sum + row.text.length, 0);
-  const hasGrown = ({node, text}, index) => holders.has(node) || (
-    fresh[index]?.text.length > text.length + 20
-    && fresh[index].text.startsWith(text.slice(0, text.length / 2)));
-  const areRows = new Set(gone.map(row => row.text)).size > 1
-    && gone.every(row => row.text.length < 0.7 * size);
-  if (!areRows || 2 * gone.filter(hasGrown).length >= gone.length) return null;
+  const texts = gone.map(row => row.text), size = sizeOf(texts);
+  const areRows = new Set(texts).size > 1 && texts.every(text => text.length < 0.7 * size);
+  if (!areRows || 2 * countRewritten(gone, fresh) >= gone.length) return null;
   const differInFigures = gone.every(({text}, at) => lettersIn(text) === lettersIn(fresh[at]?.text ?? ''));
   if (differInFigures && (ticks ||= isStill)) return null;
   // A button or a notice at the end is no row.

@@ -25,6 +25,7 @@ from loadstone._errors import Failed, Missing, Problem
 from loadstone._net.access import Access, add_cookies
 from loadstone._net.fetcher import redirect_target, too_many_redirects
 from loadstone._net.growth import Growth, call
+from loadstone._net.intents import names_a_place
 from loadstone._net.messages import REDIRECTS, Request, Response, Send, Transient
 
 if TYPE_CHECKING:
@@ -230,8 +231,10 @@ class Tab:
 
     def _note(self, url: str, is_data: bool, trouble: Problem | None) -> None:
         # A third party that can't be reached is more likely a tracker than the page's content.
-        matters = _urls.origin(url) == _urls.origin(self._result.url) or (
-            trouble and trouble.reason.startswith(("http-5", "http-429"))
+        matters = (
+            _urls.origin(url) == _urls.origin(self._result.url)
+            or (trouble and trouble.reason.startswith(("http-5", "http-429")))
+            or (self._growth and is_data and names_a_place(url))
         )
         failure = f"{url.partition('?')[0]} gave {trouble.reason}" if trouble and matters else None
         if self._growth:

@@ -26,7 +26,6 @@ _SIGNALS = {
 }
 # These are stored only when they are set, and a store of 0.1.0 has none.
 _RARE_SIGNALS = {
-    "account_form": "account_form",
     "login_links": "login_links",
     "consent": "consent",
     "more_rows": "more_rows",

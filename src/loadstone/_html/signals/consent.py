@@ -19,6 +19,9 @@ _MOST_HEADINGS = 2
 _INLINE = {"a", "abbr", "b", "em", "i", "small", "span", "strong", "u"}
 _CONTENT = {"pre", "video", "audio", "frame", "textarea", "th"}
 _DIALOG = "dialog, [role$=dialog]"
+# Unlike a dialog, such a strip leaves the page's menu in reach.
+_STRIP = re.compile(r"banner|bar\b|notice", re.I)
+_FEWEST_LINKS = 3
 _BANNER = re.compile(r"cookie|consent|gdpr|onetrust|didomi|(?<![\w-])(?:modal|overlay|popup)(?![\w-])", re.I)
 
 _COOKIE = (
@@ -29,7 +32,7 @@ COOKIES = re.compile(_COOKIE, re.I)
 _ON_TOPIC = re.compile(
     rf"{_COOKIE}|consent|privac|person[ano]|partne?r|parten|\bdat(?:a|en|os|i)\b|données|dados|\bads?\b|advert"
     r"|accept|agree|reject|choice|choose|setting|measure|werb|zustimm|einwillig|akzept|datenschutz|publici|pubblici"
-    r"|anuncio|anúncio|toestemming|reklam|данны|реклам|соглас|同意|広告|广告|동의|\bsubscri|\babo|abbon|suscri"
+    r"|anuncio|anúncio|toestemming|reklam|данны|реклам|соглас|同意|広告|广告|동의|\bsubscri|\babos?\b|ab+onn?|suscri"
     r"|any ?time|withdraw|continu|jederzeit|widerruf|tout moment|cualquier momento",
     re.I,
 )
@@ -78,11 +81,11 @@ def demands_consent(tree: Document, buttons: list[Element]) -> bool:
     headings = [block.text for block in beside + inside if block.is_heading]
     if _is_banner(box) or _is_beside_content(box, body):
         is_alone = not others and sum(block.is_heading for block in beside) <= _MOST_HEADINGS
-        return is_alone and _is_all_demand(own) and not _shows_more(body, box)
+        return is_alone and is_all_demand(own) and not (_shows_more(body, box) or _leaves_a_menu(body, box))
     titles = [title.text for title in tree.select("head > title")] + headings[:1]
     if any(map(WALL_TITLE.match, titles)) or any(map(_OFFER.search, own + others + headings)):
         return _is_mostly_on_topic(others) and _is_mostly_on_topic(own + others)
-    return not others and _is_all_demand(own) and not _shows_more(body, box)
+    return not others and is_all_demand(own) and not _shows_more(body, box)
 
 
 def _demand_around(button: Element) -> Element | None:
@@ -130,12 +133,22 @@ def _is_folded(element: Element) -> bool:
 
 def _shows_more(body: Element, box: Element) -> bool:
     """Pictures and embedded pages are content too. A wall has only its site's logo."""
+    if _is_beside_content(box, body) and body.select_one(":is(main, article) :is(a[href], svg, canvas)"):
+        return True
     nodes = (node for node, _ in walk(body, lambda element: element == box or is_furniture(element)))
     return any(
         node.tag in ("img", "iframe") and not is_closed(node) and "logo" not in node.html.lower()
         for node in nodes
         if isinstance(node, Element)
     )
+
+
+def _leaves_a_menu(body: Element, box: Element) -> bool:
+    """A site's front page may have nothing else."""
+    if box.matches(_DIALOG) or not _STRIP.search(id_and_class(box)):
+        return False
+    nodes = walk(body, lambda element: element == box or element.tag == "footer")
+    return sum(isinstance(node, Element) and node.tag == "a" for node, _ in nodes) >= _FEWEST_LINKS
 
 
 def _blocks(root: Element, skip: Callable[[Element], bool]) -> list[_Block] | None:
@@ -160,7 +173,7 @@ def _is_small_print(text: str) -> bool:
     return bool(is_label and _SMALL_PRINT.search(text)) or text.startswith("©")
 
 
-def _is_all_demand(lines: list[str]) -> bool:
+def is_all_demand(lines: list[str]) -> bool:
     """A banner that shares its box with the page's text follows that text or leads to it."""
     said = [line for line in lines if _ON_TOPIC.search(line) or not _is_small_print(line)]
     sentences = [line for line in said if line.endswith((".", "。"))]

@@ -9,13 +9,13 @@ from turbohtml import Document, Element
 
 from loadstone._html.signals.own_text import id_and_class
 
-# Whatever may be pressed. A script can make a button of any element, and then its name tells.
-CONTROLS = (
-    "a, button, input[type=submit i], input[type=button i], [role=button], [onclick], "
-    "[class*=more i], [id*=more i]"
-)
+# A script can make a button of any element, and then its name tells.
+_MADE_BUTTONS = "[role=button], [onclick], [class*=more i], [id*=more i]"
+CONTROLS = f"a, button, input[type=submit i], input[type=button i], {_MADE_BUTTONS}"
 NO_ADDRESS = re.compile(r"\s*(?:#[^/]*|javascript:.*)?", re.I | re.S)
 LONGEST_LABEL = 60
+# A link with an address matters only if it says "Log in", "Accept" or the like. Most say more.
+_MOST_WORDS_IN_LINK = 4
 
 
 class Purpose(Enum):
@@ -59,7 +59,7 @@ class Purpose(Enum):
 
 _LABELS = re.compile("|".join(f"(?P<{purpose.name}>{purpose.value})" for purpose in Purpose))
 _WORDS = re.compile(r"[^\W\d_]+")
-_LOADS_MORE = re.compile(r"load[-_]?more", re.I)
+_LOADS_MORE = re.compile(r"(?<!up)(?<!down)load[-_]?more", re.I)
 # These outweigh any sign that a control only shows more.
 _CHANGES = re.compile(
     r"\b(?:accept|add|agree|and|apply|buy|cancel|checkout|confirm|credits?|delete|funds|log|mark|order|pay"
@@ -72,9 +72,9 @@ _SENTINEL = re.compile(r"infinite[-_]?(?:scroll|load|list|feed)|sentinel", re.I)
 _MAY_BE_NAMED = "[class*=infinite i], [id*=infinite i], [class*=sentinel i], [id*=sentinel i]"
 
 
-def purpose_of(label: str, names: str) -> Purpose | None:
+def purpose_of(label: str, names: str = "") -> Purpose | None:
     """Figures and signs don't count, as in "Load 20 more »". `names` are the control's id and classes."""
-    return _purpose_of(label[: 4 * LONGEST_LABEL], _LOADS_MORE.search(names) is not None)
+    return _purpose_of(label[: 4 * LONGEST_LABEL], bool(names and _LOADS_MORE.search(names)))
 
 
 @lru_cache(maxsize=4096)  # menus repeat on every page
@@ -89,14 +89,24 @@ def _purpose_of(label: str, is_named_for_more: bool) -> Purpose | None:
 
 
 def controls_by_purpose(tree: Document) -> defaultdict[Purpose | None, list[Element]]:
+    """The marks that a script watches are among those for more."""
     controls = defaultdict[Purpose | None, list[Element]](list)
-    for control in tree.select(CONTROLS):
-        label = control.text.strip() or control.attr("value") or control.attr("aria-label") or ""
-        controls[purpose_of(label, id_and_class(control))].append(control)
+    # One selector for each tag, since those need no walk of the tree.
+    inputs = [field for field in tree.select("input") if field.matches(CONTROLS)]
+    named = tree.select(f"{_MADE_BUTTONS}, {_MARKED}, {_MAY_BE_NAMED}")
+    for control in [*tree.select("a"), *tree.select("button"), *inputs]:
+        label = _label_of(control)
+        is_brief = len(label.split(None, _MOST_WORDS_IN_LINK)) <= _MOST_WORDS_IN_LINK
+        if (is_brief or NO_ADDRESS.fullmatch(control.attr("href") or "")) and (purpose := purpose_of(label)):
+            controls[purpose].append(control)
+    for control in named:
+        names = id_and_class(control)
+        if not (_SENTINEL.search(names) or control.matches(_MARKED)):
+            controls[purpose_of(_label_of(control), names)].append(control)
+        elif control.tag not in ("html", "body", "script", "link", "style"):
+            controls[Purpose.MORE].append(control)
     return controls
 
 
-def sentinels(tree: Document) -> list[Element]:
-    marks = tree.select(f"{_MARKED}, {_MAY_BE_NAMED}")
-    named = (mark for mark in marks if _SENTINEL.search(id_and_class(mark)) or mark.matches(_MARKED))
-    return [mark for mark in named if mark.tag not in ("html", "body", "script", "link", "style")]
+def _label_of(control: Element) -> str:
+    return control.text.strip() or control.attr("value") or control.attr("aria-label") or ""

@@ -7,7 +7,7 @@ from turbohtml import Document, Element, Node, Text
 
 from loadstone._content import PageSignals
 from loadstone._html.signals.consent import demands_consent
-from loadstone._html.signals.controls import Purpose, controls_by_purpose, sentinels
+from loadstone._html.signals.controls import Purpose, controls_by_purpose
 from loadstone._html.signals.lists import has_more_rows
 from loadstone._html.signals.own_text import id_and_class, is_on_show, own_passages, walk
 
@@ -46,9 +46,6 @@ _CHALLENGE_MARKUP = (
 _MEDIA = "video, audio, iframe, frame, embed, object, form, a[href]"
 _CAPTCHA = ".g-recaptcha, .h-captcha, .cf-turnstile"
 _FIELD = "textarea, input[type=email], input[type=text], input:not([type])"
-_ACCOUNT_FIELD = (
-    "form input:is([type=email i], [name*=mail i], [name*=user i], [name*=login i]):not([type=hidden i])"
-)
 _API_VIEWER = (
     "redoc, rapi-doc, #swagger-ui, #redoc-container, script[src*='swagger-ui'], script[src*='redoc.']"
 )
@@ -65,14 +62,12 @@ def find_signals(tree: Document) -> PageSignals:
             dict.fromkeys(filter(None, (link.attr("href") for link in controls[Purpose.LOGIN])))
         ),
         consent=demands_consent(tree, controls[Purpose.CONSENT]),
-        more_rows=has_more_rows(tree, controls[Purpose.MORE] + sentinels(tree)),
+        more_rows=has_more_rows(tree, controls[Purpose.MORE]),
     )
-    page.account_form = page.login_form
     passages = own_passages(tree, _SHORT)
     if sum(len(text) for text, _ in passages) > _SHORT:
         page.maybe_shell = not any(is_heading for _, is_heading in passages) and _frames_an_empty_app(tree)
         return page
-    page.account_form |= _shows(tree, _ACCOUNT_FIELD)
     captcha = _shows(tree, _CAPTCHA)
     page.challenge = (captcha and not tree.select_one(_FIELD)) or tree.select_one(
         _CHALLENGE_MARKUP
