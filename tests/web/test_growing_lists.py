@@ -198,7 +198,7 @@ def test_no_fault_shortens_a_static_list(site, tmp_path, chromium, client, start
     start_worker()
     grows = "go.onclick = () => { list.innerHTML += '<li>Crate 11 holds figs.</li>'; go.remove() }"
     site.page("/", "grows", "breaks", "no-script")
-    site.serve("/grows", static(MORE, grows))
+    site.serve("/grows", static(MORE, f"fetch('markAsRead', {{method: 'POST'}}); {grows}"))
     site.serve("/breaks", static(MORE, "document.body.innerHTML = '<p>Not today.</p>'"))
     site.serve("/no-script", static(MORE + '<script src="gone.js"></script>'))
     night, options = Nights(tmp_path, site.url()), {"render": "auto", "keep_duplicates": True}
@@ -208,6 +208,7 @@ def test_no_fault_shortens_a_static_list(site, tmp_path, chromium, client, start
         site.url("/no-script"),
     ]
     assert (night.text().count("Crate 10"), night.text().count("Crate 11")) == (3, 1)
+    assert not site.hits("/markAsRead")
     night(browser="no-such-browser", grace=0, **options)
     assert (night.verdict(site.url("/grows")), night.changes) == (("failed", "list-cut-short"), [])
     night(browser="no-such-browser", refresh=True, **options)

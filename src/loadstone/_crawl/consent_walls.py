@@ -34,9 +34,8 @@ def is_detour(asked: str, target: str, *, is_permanent: bool) -> bool:
 
 def wall(content: Content, asked: str) -> Problem | None:
     """Asked once any scripts have run, since a banner is all that an empty shell has."""
-    if not (page := content.web.signals):
-        return None
-    if not (page.consent or page.size < 2 * SHORT):
+    page = content.web.signals
+    if not page or not (page.consent or page.size < 2 * SHORT):
         return None
     final, text = content.web.url or asked, plain_text(content)
     if _is_a_policy(page, text, final):

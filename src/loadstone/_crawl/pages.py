@@ -157,7 +157,7 @@ class PageReader:
             option = "--render never" if self._options.max_batches else "--max-batches 0"
             return _unfinished(static, f"{warning} Leave out {option}.")
         try:
-            rendered = await self._render(response.url, response)
+            rendered = await self._render(response.url, response, is_static=True)
             grown = await self._read_rendered(static.web, rendered)
         except Failed as problem:
             return _unfinished(static, f"{warning} {problem.detail}")
@@ -179,16 +179,17 @@ class PageReader:
     def _must_render(self, url: str) -> bool:
         return bool(self._options.render == "always" or self._options.wait_for or _urls.route(url))
 
-    async def _render(self, url: str, response: Response) -> Rendered:
+    async def _render(self, url: str, response: Response, *, is_static: bool = False) -> Rendered:
         if self._options.render == "never":
             raise NoBrowser("empty-shell", "A script builds this page's text. Leave out --render never.")
         fetcher, pace = self._fetcher, self._fetcher.pace(url)
         share = min(max(pace.most // 4, _FEWEST_CONNECTIONS), _MOST_CONNECTIONS, pace.most)
         cookies = fetcher.cookies.for_url(url)
         grows = self._policy.grows_lists and self._options.max_batches > 0
+        route = _urls.route(url)
         async with pace.turn(connections=share):
             visit = Visit(
-                response, fetcher.access, cookies, _urls.route(url), share, is_openapi, grows, pace.delay
+                response, fetcher.access, cookies, route, share, is_openapi, grows, pace.delay, is_static
             )
             return await self._executor.render(visit)
 

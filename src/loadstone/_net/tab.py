@@ -22,10 +22,10 @@ from typing import TYPE_CHECKING, Any
 
 from loadstone import _urls
 from loadstone._errors import Failed, Missing, Problem
+from loadstone._net import intents
 from loadstone._net.access import Access, add_cookies
 from loadstone._net.fetcher import redirect_target, too_many_redirects
 from loadstone._net.growth import Growth, call
-from loadstone._net.intents import names_a_place
 from loadstone._net.messages import REDIRECTS, Request, Response, Send, Transient
 
 if TYPE_CHECKING:
@@ -65,6 +65,8 @@ class Visit:
     # Whether to bring out the rest of its lists, and the seconds between two batches of their rows.
     grows: bool
     delay: float
+    # It is rendered only for those rows, so it may change nothing from the start.
+    is_static: bool = False
 
 
 @dataclass
@@ -223,18 +225,22 @@ class Tab:
         return response
 
     def _admits(self, request: Request) -> bool:
-        if self._requests < _MAX_REQUESTS:
-            return not self._growth or self._growth.allows(request)
+        if self._requests >= _MAX_REQUESTS:
+            if self._growth:
+                self._growth.note_trouble(
+                    f"the page has made {_MAX_REQUESTS} requests, the most that one may"
+                )
+            return False
         if self._growth:
-            self._growth.note_trouble(f"the page has made {_MAX_REQUESTS} requests, the most that one may")
-        return False
+            return self._growth.allows(request)
+        return not self._visit.is_static or intents.only_reads(request) or not intents.only_tells(request)
 
     def _note(self, url: str, is_data: bool, trouble: Problem | None) -> None:
         # A third party that can't be reached is more likely a tracker than the page's content.
         matters = (
             _urls.origin(url) == _urls.origin(self._result.url)
             or (trouble and trouble.reason.startswith(("http-5", "http-429")))
-            or (self._growth and is_data and names_a_place(url))
+            or (self._growth and is_data and intents.names_a_place(url))
         )
         failure = f"{url.partition('?')[0]} gave {trouble.reason}" if trouble and matters else None
         if self._growth:
