@@ -48,7 +48,7 @@ BOOSTING = {
 # News is a twentieth of the pages, and the only kind with labels from a second source.
 NEWS_WEIGHT = 3
 # A labelled passage counts as this many hundredths of a fully labelled page.
-PASSAGE_WEIGHT = 10
+PASSAGE_WEIGHT = 15
 # A word of a name is learned only if this many sites use it.
 MIN_HOSTS = 4
 # The share of content in a typical box, to which rare words' scores shrink.

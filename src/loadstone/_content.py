@@ -28,7 +28,8 @@ class Doubt(NamedTuple):
     words: int
     # A hash of the boxes that lead to it.
     place: int
-    # It is mostly links, and stands outside the content.
+    # It stands amid the content. Or it stands outside, and is mostly links or begins with one.
+    is_inside: bool
     is_menu: bool
     # It only introduces the next one, as a heading does.
     leads: bool

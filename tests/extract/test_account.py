@@ -108,3 +108,14 @@ def test_the_ledger_counts_a_files_omissions(tmp_path, options, omitted):
         "<p hidden>Old draft</p><svg><style>a{}</style><text>High</text></svg></main><script>go()</script>"
     )
     assert load_folder(write_files(tmp_path, {"a.html": html}), **options).entry("a.html").omitted == omitted
+
+
+@pytest.mark.parametrize(
+    "around", ["<ul><li>{}</ul>", "<table><tr><th>A<th>B<tr><td>a<td>{}</table>", "<h2>{}"]
+)
+def test_content_within_a_list_table_or_heading_is_not_also_left_out(around):
+    account = Account(with_doubts=True)
+    html = "<div>Harbour office</div>" + around.format("<main><p>Tides turn.</p></main>")
+    text = main_content(parse_html(html), None, account=account).text
+    assert text == "Tides turn." and account.doubts(text)[0].text == "Harbour office"
+    assert not any("Tides" in omission.text for omission in account.omissions(text))

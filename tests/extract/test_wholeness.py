@@ -64,6 +64,11 @@ STRUCTURES = {
     "a signature": f"<h3>Tolls</h3><div class=meta>WANTED</div><p>{STORIES['de'].paragraphs[0]}</p>",
     "a warning": "<aside class='widget widget--warning'><div class=label>Mind</div><div>WANTED</div></aside>",
     "a quoted post": "<blockquote class=twitter-tweet><p>WANTED, at last!</p>A rider</blockquote>",
+    "a recipe": "<div class=dish><div class=time>WANTED</div><div><h3>Use</h3><ul><li>Cod</ul></div></div>",
+    "a line in a box": "<div class=needs><p>WANTED</p></div>",
+    "links under a heading": f"<h2>Ports</h2><div class=columns><ul>{PORTS}</ul></div>",
+    "a card's last line": "<div class=card><p>No refunds.</p><footer>WANTED</footer></div>",
+    "a labelled link": "<p>Download: <a href=/r.pdf>The WANTED report of the bridge's inspectors</a></p>",
     "footnotes": "<div class=footnotes><div><a href=#r>1</a> WANTED</div></div>",
     "a topic named like a banner": (
         "<div class=parental-consent><h3>Children</h3><p>Those under twelve may cross by bicycle only if a "
@@ -95,6 +100,17 @@ def test_an_answer_that_two_questions_share_stays_with_both():
     assert by_model(cluttered(STORY, article(STORY, questions))).count(answer) == 2
 
 
+def test_a_passage_under_like_headings_of_two_sections_stays_in_both():
+    step = STORIES["de"].paragraphs[0]
+    sections = "".join(f"<h2>{name}</h2><h3>Fares</h3><p>{step}</p>" for name in ("Tram", "Ferry"))
+    assert by_model(cluttered(STORY, article(STORY, sections))).count(step) == 2
+
+
+def test_an_article_loses_its_pointers_to_others():
+    pointer = "<p>Read also: <a href=/t>Why the tunnel will never be built at all</a></p>"
+    assert "tunnel" not in by_model(NEWS + cluttered(STORY, article(STORY, pointer)))
+
+
 def test_an_article_loses_its_comments_however_long_they_are():
     long = STORIES["de"].paragraphs
     comments = "".join(f"<div class=comment><cite>A reader</cite><p>{text}</p></div>" for text in long)
@@ -110,6 +126,12 @@ NAMES = {
     "<div class=cookies><h2>Cookies</h2><p>WANTED</p></div>": True,
     "<section id=comments><h2>Comments</h2><p>WANTED begins one.</p></section>": True,
     "<footer><ol class=footnotes><li>WANTED</ol></footer>": True,
+    "<div class='plan popular'><h3>WANTED</h3><p>For fleets of ten ships.</p><a href=b>Buy</a></div>": True,
+    "<div id=social><h2>People</h2><p>WANTED</p></div>": True,
+    "<div class=cookie-list><table><tr><th>Name<th>Use<tr><td>sid<td>WANTED</table></div>": True,
+    "<div id=method-i-skip><a href=#s>WANTED</a></div>": True,
+    "<p>See the <a class=popup href=m>WANTED</a> for more.</p>": True,
+    "<p>The rules are published here:</p><ul>" + "<li><a hreflang=en href=a>WANTED</a>" * 2 + "</ul>": True,
     "<div class=toc><a href=other>WANTED</a></div>": True,
     "<div class=toc><a href=#votes>WANTED</a></div>": False,
     "<div class=share-buttons>WANTED</div>": False,

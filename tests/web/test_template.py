@@ -98,18 +98,45 @@ def test_a_secret_in_what_is_put_back_is_masked(site):
     assert "Key 3 (access token masked)" in result.text and token not in result.text
 
 
-def test_chrome_that_the_sample_did_not_show_is_learned_as_the_pages_come(site):
-    fill(site, range(50), lambda number: themed(number, side="Only the east quay" if number >= 30 else ""))
+def test_facts_keep_their_labels_and_a_notice_on_a_few_pages_stays(site):
+    def make(number):
+        row = f"<div class=row><div>Width</div><div>{number} m</div></div>"
+        return themed(
+            number, side=row + ("<p class=status>Closed for dredging</p>" if number % 9 == 1 else "")
+        )
+
+    fill(site, range(30), make)
     result = crawl(site, "/0")
-    assert result.text.count("Only the east quay") == 5 and fact(49) in result.text
+    assert all(f"Width\n\n{number} m" in text for number, text in enumerate(texts(result)))
+    assert result.text.count("Closed for dredging") == 4
+
+
+ECHOES = {
+    "breadcrumbs": "<p>WORD > Quays > Berth {0}</p>",
+    "its own address": "<p>WORD this as /{0}?cite</p>",
+    "an excerpt": "<p><a href=/x>Berth {0}</a> WORD is the story of another berth than this, number {0}.</p>",
+    "comments": "<div class=said><time>May {0}</time><p>WORD {0}</p><a href=#r>Reply</a></div>" * 2,
+}
+
+
+@pytest.mark.parametrize("html", ECHOES.values(), ids=ECHOES)
+def test_chrome_is_known_though_it_differs_from_page_to_page(site, html):
+    fill(site, range(100, 110), lambda number: themed(number, side=html.format(number)))
+    result = crawl(site, "/100")
+    assert "WORD" not in result.text and fact(109) in result.text
+
+
+def test_chrome_that_begins_late_in_a_crawl_is_known(site):
+    fill(site, range(50), lambda number: themed(number, side="Only the east quay" if number >= 35 else ""))
+    result = crawl(site, "/0")
+    assert "east quay" not in result.text and fact(49) in result.text
 
 
 def test_a_template_that_changes_during_a_crawl_costs_no_text(site):
-    fill(site, range(40), lambda number: themed(number, theme="new" if number >= 32 else ""))
-    found = texts(crawl(site, "/0"))
-    assert [loadstone.extract(themed(number, theme="new")) in found[number] for number in (32, 39)] == [
-        True
-    ] * 2
+    fill(site, range(45), lambda number: themed(number, theme="new" if number >= 35 else ""))
+    result = crawl(site, "/0")
+    assert HOURS not in result.text
+    assert all(text.endswith(fact(number)) for number, text in enumerate(texts(result)))
 
 
 def sync(site, store):
@@ -137,9 +164,17 @@ def test_ids_hold_from_night_to_night_though_the_sample_and_the_counters_change(
     assert sync(site, tmp_path)[0] == first
 
 
-def test_a_new_template_is_learned_on_the_night_that_it_comes(site, tmp_path):
+def test_a_new_template_changes_no_document(site, tmp_path):
     fill(site, range(10))
     first, _ = sync(site, tmp_path)
     fill(site, range(10), lambda number: themed(number, theme="new"))
     assert sync(site, tmp_path)[0] == first
     assert all(fact(number) in "".join(first.values()) for number in range(10))
+
+
+def test_a_page_keeps_its_text_when_others_come_to_share_it(site, tmp_path):
+    fill(site, range(12), lambda number: themed(number, side="Has a crane" if number == 2 else ""))
+    first, _ = sync(site, tmp_path)
+    fill(site, range(12), lambda number: themed(number, side="Has a crane"))
+    assert "Has a crane" in "".join(first.values())
+    assert sync(site, tmp_path)[0] == first

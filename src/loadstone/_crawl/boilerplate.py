@@ -10,8 +10,10 @@ from loadstone._crawl.dates import without_dates
 from loadstone._hashes import hash_of
 from loadstone._omissions import count_words
 from loadstone._store.ledger import Notes
+from loadstone._store.sync_cache import SyncCache
 from loadstone._text import split_blocks, without_link_targets
 
+_FEWEST_PAGES = 6
 _SHARE = 0.8
 _SHORTEST, _LONGEST = 20, 3000
 _STRUCTURE = re.compile(r"^[ >]*(?:[-*+] |\d+\. )?(?:#{1,6} |```|~~~|\||\$\$|<table)", re.M)
@@ -26,8 +28,8 @@ def _may_be_removed(block: str) -> bool:
 class BoilerplateFilter:
     """Learns a site's boilerplate from a sample of some size, then takes that out of every page."""
 
-    def __init__(self, stored: list[str] | None, sample: int, notes: Notes) -> None:
-        self._most_misses, self._notes = round(sample * (1 - _SHARE)), notes
+    def __init__(self, site: str, sample: int, cache: SyncCache, notes: Notes) -> None:
+        self._site, self._sample, self._cache, self._notes = site, sample, cache, notes
         # While learning: each page's blocks and size, and the number of pages with each block.
         self._pages: list[tuple[set[str], int]] = []
         self._counts: Counter[str] = Counter()
@@ -35,7 +37,7 @@ class BoilerplateFilter:
         self._known: dict[str, str] | None = None
         self._sizes: set[int] = set()
         self._kept: set[int] = set()
-        if stored is not None:
+        if (stored := cache.boilerplate(site)) is not None:
             self._know(stored)
 
     @property
@@ -45,24 +47,26 @@ class BoilerplateFilter:
     def passages(self) -> list[str]:
         return list(self._known.values()) if self._known else []
 
-    def learn(self, text: str) -> bool:
-        """Whether there is more to learn, which there is not once no passage can qualify."""
+    def learn(self, text: str) -> None:
         if self._known is not None:
-            return False
+            return
         plain = without_link_targets(text)
         counts = Counter(split_blocks(plain))
         # What repeats within a page is a pattern of its content.
         blocks = [block for block, count in counts.items() if count == 1 and _may_be_removed(block)]
         self._pages.append((set(blocks), len(plain)))
         self._counts.update(blocks)
-        return len(self._pages) - max(self._counts.values(), default=0) <= self._most_misses
+        # Learning ends as soon as no passage can qualify any more.
+        fewest_misses = len(self._pages) - max(self._counts.values(), default=0)
+        if len(self._pages) >= self._sample or fewest_misses > round(self._sample * (1 - _SHARE)):
+            self.settle()
 
-    def settle(self, fewest_pages: int) -> list[str] | None:
-        """End the learning. Returns the passages, if they are newly learned."""
-        learned = self._common() if len(self._pages) >= fewest_pages else None
+    def settle(self) -> None:
         if self._known is None:
-            self._know(learned or [])
-        return learned
+            can_tell = len(self._pages) >= _FEWEST_PAGES
+            self._know(passages := self._common() if can_tell else [])
+            if can_tell:
+                self._cache.keep_boilerplate(self._site, passages)
 
     def stripped(self, content: Content) -> Content:
         if not self._known:

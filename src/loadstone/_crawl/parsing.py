@@ -9,7 +9,7 @@ from turbohtml import Document
 
 from loadstone import _urls
 from loadstone._content import Content, Doubt, PageSignals, Web
-from loadstone._crawl.dates import without_counters, without_dates
+from loadstone._crawl.dates import without_counters
 from loadstone._crawl.sitemap_formats import parse_llms_txt, parse_xml_sitemap
 from loadstone._errors import Problem
 from loadstone._html import Account, find_signals, frame_of
@@ -121,9 +121,7 @@ def _hash_text(content: Content, page: PageSignals, text: str) -> None:
     page.size = len(plain)
     if data := plain.encode():
         # Two pages are not the same if what may be put back on them differs.
-        own = (
-            without_dates(wording_of(doubt)) for doubt in page.doubts if not (doubt.is_menu or doubt.leads)
-        )
+        own = (wording_of(doubt) for doubt in page.doubts if not (doubt.is_menu or doubt.leads))
         content.text_hash = hashlib.blake2b(data + "".join(own).encode()).hexdigest()[:32]
         blocks = data.split(b"\n\n")
         page.block_hashes = struct.pack(f"!{len(blocks)}I", *map(zlib.crc32, blocks)).hex()

@@ -1,96 +1,56 @@
-"""A site's template, learned from a sample. What a page has beyond the template is the page's own text."""
+"""A site's template, as the pages around each page show it. What a page has beyond that is its own text."""
 
 import dataclasses
 import re
-import statistics
 import zlib
-from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections import Counter, deque
 
+from loadstone import _urls
 from loadstone._content import Content, Doubt, PageSignals
 from loadstone._crawl.parsing import wording_of
 from loadstone._hashes import hash_of
 from loadstone._html import PERIPHERAL
 from loadstone._model import Part
+from loadstone._store.sync_cache import SyncCache
 from loadstone._text import headings, split_blocks
 
-# Fewer pages than this share a thing by chance.
-_FEWEST = 3
+# The latest pages, which are the evidence. So a template may differ by section, and change at any time.
+_WINDOW = 150
+# Fewer pages than this share a thing by chance. This many show a section's template.
+_FEWEST, _MANY = 3, 8
 _NEARLY_ALL = 0.8
+# Two pages have one template if they share this many of their outermost boxes, or most of them.
+_SHARED_BOXES = 4
 # Longer text is a passage. Shorter text may be a value that pages share, such as a colour.
 _PASSAGE_WORDS = 12
-# Chrome that the sample did not show is known by standing on this many pages in a row.
-_STREAK = 5
-_MOST_PLACES = 5000
 _LETTER = re.compile(r"[^\W_]")
 
 
-class Template(NamedTuple):
-    """It is stored as JSON, so its sets are lists."""
-
-    # The places of the boxes that pages share, and how many a page has.
-    frame: Sequence[int]
-    frame_size: int
-    # The marks of the blocks that recur.
-    chrome: Sequence[int]
-
-
-class Mark(NamedTuple):
-    """Equal for blocks that say the same in the same place, and for any two menus there."""
-
-    place: int
-    block: int
-
-    @classmethod
-    def of(cls, doubt: Doubt) -> "Mark":
-        if doubt.is_menu:
-            return cls(0, doubt.place)
-        return cls(doubt.place, zlib.crc32(wording_of(doubt).encode(), doubt.place))
-
-
 class TemplateFilter:
-    """Learns from the sample, and then puts back on each page the doubted text that is its own."""
+    """Is shown a site's pages in order, and puts back on each the doubted text that is its own."""
 
-    def __init__(self, stored: Template | None) -> None:
-        self._frames: list[list[int]] = []
-        # The number of sampled pages with each mark, and with doubts in each place.
-        self._marks: Counter[Mark] = Counter()
-        self._places: Counter[int] = Counter()
-        self._passages: set[Mark] = set()
-        # For each place, the marks on the last page that had it, with the number of pages in a row.
-        self._streaks: dict[int, dict[int, int]] = {}
-        self._use(stored or Template([], 0, []))
+    def __init__(self, cache: SyncCache) -> None:
+        self._cache = cache
+        # What each page of the window has, and how many have each: boxes, places of doubts, and marks.
+        self._window: deque[set[tuple[str, int]]] = deque()
+        self._pages_with: Counter[tuple[str, int]] = Counter()
 
-    def learn(self, page: PageSignals) -> None:
-        marks = {Mark.of(doubt): doubt for doubt in page.doubts}
-        self._frames += [page.frame] if page.frame else []
-        self._marks.update(marks.keys())
-        self._places.update({mark.place for mark in marks})
-        self._passages.update(
-            mark for mark, doubt in marks.items() if doubt.words > _PASSAGE_WORDS and not doubt.is_menu
-        )
+    def see(self, key: str, page: PageSignals) -> None:
+        things = {("box", place) for place in page.frame}
+        for doubt in page.doubts:
+            things |= {("place", doubt.place), ("mark", _mark_of(doubt, key))}
+        self._window.append(things)
+        self._pages_with.update(things)
+        for thing in self._window.popleft() if len(self._window) > _WINDOW else ():
+            self._pages_with[thing] -= 1
+            if not self._pages_with[thing]:
+                del self._pages_with[thing]
 
-    def settle(self) -> Template | None:
-        """End the sample. The stored template stands for as long as it fits; a new one is returned."""
-        learned = None
-        if len(self._frames) >= _FEWEST and 2 * sum(map(self._fits, self._frames)) < len(self._frames):
-            self._use(learned := self._learned())
-        least = max(_FEWEST, _NEARLY_ALL * len(self._frames))
-        self._chrome.update(mark.block for mark, pages in self._marks.items() if pages >= least)
-        self._frames, self._marks, self._passages = [], Counter(), set()
-        return learned
-
-    def completed(self, content: Content) -> Content:
-        """A page that the template does not fit has no evidence but its own."""
+    def completed(self, key: str, content: Content) -> Content:
         page = content.web.signals
-        if not (page and page.doubts):
+        if not (page and page.doubts and (verdicts := self._verdicts(key, page))):
             return content
-        marks = list(map(Mark.of, page.doubts))
-        if not (self._fits(page.frame) or any(mark.block in self._chrome for mark in marks)):
-            return content
-        is_own = self._own(page.doubts, marks)
-        own = [doubt for doubt, is_kept in zip(page.doubts, is_own, strict=True) if is_kept]
+        own = [doubt for doubt, is_own in zip(page.doubts, verdicts, strict=True) if is_own]
         doubted, restored = (sum(doubt.words for doubt in doubts) for doubts in (page.doubts, own))
         omitted = Counter(content.omitted) + Counter({"page-chrome": doubted - restored})
         content = dataclasses.replace(content, omitted=dict(omitted - Counter({PERIPHERAL: doubted})))
@@ -98,52 +58,50 @@ class TemplateFilter:
             return content
         (part,) = content.parts
         return dataclasses.replace(
-            content, parts=[_with(part, own)], content_hash=hash_of(content.content_hash, is_own)
+            content, parts=[_with(part, own)], content_hash=hash_of(content.content_hash, verdicts)
         )
 
-    def _use(self, template: Template) -> None:
-        self._frame, self._frame_size, self._chrome = (
-            set(template.frame),
-            template.frame_size,
-            {*template.chrome},
-        )
-
-    def _fits(self, frame: list[int]) -> bool:
-        return 2 * len(self._frame.intersection(frame)) > min(len(frame), self._frame_size)
-
-    def _learned(self) -> Template:
-        boxes = Counter(place for frame in self._frames for place in frame)
-        return Template(
-            sorted(place for place, pages in boxes.items() if pages >= _FEWEST),
-            statistics.median_low(map(len, self._frames)),
-            sorted(
-                mark.block
-                for mark, pages in self._marks.items()
-                if pages >= _FEWEST and (2 * pages >= self._places[mark.place] or mark in self._passages)
-            ),
-        )
-
-    def _own(self, doubts: list[Doubt], marks: list[Mark]) -> list[bool]:
-        runs = self._extend_streaks(doubts, marks)
-        own = [
-            mark.block not in self._chrome
-            and run <= _STREAK
-            and _LETTER.search(wording_of(doubt)) is not None
-            for doubt, mark, run in zip(doubts, marks, runs, strict=True)
-        ]
-        for at in reversed(range(len(doubts) - 1)):
-            own[at] |= doubts[at].leads and own[at + 1]
+    def _verdicts(self, key: str, page: PageSignals) -> list[bool]:
+        """Whether each doubt is the page's own. None are given for a page that has too few like it."""
+        marks = [_mark_of(doubt, key) for doubt in page.doubts]
+        stored, alike = self._cache.verdicts(key), self._pages_like(page, marks)
+        if alike < _FEWEST and stored.keys().isdisjoint(marks):
+            return []
+        # A stored verdict stands, so that a page's text does not change because other pages have.
+        verdicts = {
+            mark: stored[mark] if mark in stored else not self._is_chrome(doubt, mark, alike)
+            for doubt, mark in zip(page.doubts, marks, strict=True)
+        }
+        if verdicts != stored:
+            self._cache.keep_verdicts(key, verdicts)
+        own = [verdicts[mark] for mark in marks]
+        for at in reversed(range(len(own) - 1)):
+            own[at] |= page.doubts[at].leads and own[at + 1]
         return own
 
-    def _extend_streaks(self, doubts: list[Doubt], marks: list[Mark]) -> list[int]:
-        if len(self._streaks) > _MOST_PLACES:
-            self._streaks.clear()
-        placed = [(doubt.place, mark.block) for doubt, mark in zip(doubts, marks, strict=True)]
-        runs = [self._streaks.get(place, {}).get(block, 0) + 1 for place, block in placed]
-        self._streaks |= {place: {} for place, _ in placed}
-        for (place, block), run in zip(placed, runs, strict=True):
-            self._streaks[place][block] = run
-        return runs
+    def _pages_like(self, page: PageSignals, marks: list[int]) -> int:
+        """How many pages, with this one, share its frame or one of its doubts."""
+        boxes = sorted((self._pages_with["box", place] for place in page.frame), reverse=True)
+        by_frame = boxes[min(len(boxes) // 2, _SHARED_BOXES - 1)]
+        return max(by_frame, *(self._pages_with["mark", mark] for mark in marks))
+
+    def _is_chrome(self, doubt: Doubt, mark: int, alike: int) -> bool:
+        pages = self._pages_with["mark", mark]
+        if not _LETTER.search(wording_of(doubt)) or pages >= max(2, min(alike - 1, _NEARLY_ALL * alike)):
+            return True
+        # What only some pages share may be one section's chrome, but not if it stands amid the content.
+        if doubt.is_inside or pages < _FEWEST:
+            return False
+        if doubt.is_menu or doubt.words > _PASSAGE_WORDS:
+            return pages >= min(_MANY, alike / 4)
+        return pages >= max(_MANY, _NEARLY_ALL * self._pages_with["place", doubt.place])
+
+
+def _mark_of(doubt: Doubt, url: str) -> int:
+    """Equal for blocks that say the same in the same place, and for any two menus there."""
+    path = _urls.path(url)
+    wording = "" if doubt.is_menu else wording_of(doubt).replace(path if len(path) > 1 else url, "")
+    return zlib.crc32(wording.encode(), doubt.place)
 
 
 def _with(part: Part, doubts: list[Doubt]) -> Part:

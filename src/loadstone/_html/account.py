@@ -17,7 +17,7 @@ from loadstone._text import split_blocks
 
 _NO_WORDS = ", ".join(NO_WORDS)
 # These may stand within a word, or within a secret that must be masked whole.
-_WITHIN_WORDS = "wbr, :is(pre, code) span"
+_WITHIN_WORDS = "wbr, b, strong, i, em, u, mark, :is(pre, code) span"
 
 
 class Account:

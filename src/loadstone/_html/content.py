@@ -9,7 +9,7 @@ from loadstone._html.account import Account
 from loadstone._html.choice.clutter import find_clutter
 from loadstone._html.choice.layout import Layout
 from loadstone._html.choice.model import Model, shipped_model
-from loadstone._html.choice.outline import Cutter, Outline
+from loadstone._html.choice.outline import WHOLE_TAGS, Cutter, Outline
 from loadstone._html.choice.page_chrome import (
     NAVIGATION,
     asides,
@@ -171,6 +171,9 @@ class Extractor:
         body.extend(self._set_aside)
         if has_text(body):
             stand_in.text = markdown or "."
+            # A list, table or heading around the content would be taken whole.
+            while whole := stand_in.closest(", ".join(WHOLE_TAGS)):
+                whole.tag = "div"
             clutter = find_clutter(body) | dict.fromkeys(hidden_elements(body), "hidden")
             cutter = Cutter(body, Outline("", "", ""))
             layout, content = Layout(cutter.outline), cutter.blocks_in(stand_in)

@@ -32,7 +32,7 @@ _RARE_SIGNALS = {
     "frame": "frame",
 }
 # The fields of a doubt, in their stored order.
-_DOUBT = ("text", "anchors", "words", "place", "is_menu", "leads", "after")
+_DOUBT = ("text", "anchors", "words", "place", "is_inside", "is_menu", "leads", "after")
 
 
 def encode(content: Content) -> dict[str, Any]:

@@ -73,8 +73,8 @@ MIGRATIONS = (
         sink TEXT NOT NULL, id TEXT NOT NULL, version TEXT, seen TEXT, alias TEXT,
         first INTEGER NOT NULL, last INTEGER NOT NULL, keys TEXT NOT NULL, PRIMARY KEY (sink, id)
     ) WITHOUT ROWID;
-    -- What a site's pages share, as a JSON list: their boxes' places, how many a page has, their chrome.
-    CREATE TABLE templates (site TEXT PRIMARY KEY, template TEXT NOT NULL);
+    -- For each page, pairs of a doubted block's mark and whether it is the page's own text.
+    CREATE TABLE verdicts (input TEXT PRIMARY KEY, marks TEXT NOT NULL);
     CREATE TABLE sinks (sink TEXT PRIMARY KEY, notes TEXT NOT NULL);
     -- The sources that delivered documents have named, which tell them from another store's.
     CREATE TABLE cited (source TEXT PRIMARY KEY NOT NULL);

@@ -7,7 +7,6 @@ import sqlite3
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from loadstone._content import Content
 from loadstone._errors import Failed, Missing, Problem
@@ -74,10 +73,11 @@ class SyncCache:
     def keep_boilerplate(self, site: str, passages: list[str]) -> None:
         pass
 
-    def template(self, site: str) -> list[Any] | None:
-        return None
+    def verdicts(self, key: str) -> dict[int, bool]:
+        """For each of a page's doubts, by its mark, whether it was taken for the page's own text."""
+        return {}
 
-    def keep_template(self, site: str, template: list[Any]) -> None:
+    def keep_verdicts(self, key: str, verdicts: dict[int, bool]) -> None:
         pass
 
 
@@ -196,12 +196,14 @@ class StoredSyncCache(SyncCache):
     def keep_boilerplate(self, site: str, passages: list[str]) -> None:
         self._db.execute("INSERT OR REPLACE INTO boilerplate VALUES (?, ?)", (site, json.dumps(passages)))
 
-    def template(self, site: str) -> list[Any] | None:
-        row = self._db.execute("SELECT template FROM templates WHERE site = ?", (site,)).fetchone()
-        return list(json.loads(row[0])) if row else None
+    def verdicts(self, key: str) -> dict[int, bool]:
+        row = self._db.execute("SELECT marks FROM verdicts WHERE input = ?", (key,)).fetchone()
+        return dict(json.loads(row[0])) if row else {}
 
-    def keep_template(self, site: str, template: list[Any]) -> None:
-        self._db.execute("INSERT OR REPLACE INTO templates VALUES (?, ?)", (site, json.dumps(template)))
+    def keep_verdicts(self, key: str, verdicts: dict[int, bool]) -> None:
+        self._db.execute(
+            "INSERT OR REPLACE INTO verdicts VALUES (?, ?)", (key, json.dumps([*verdicts.items()]))
+        )
 
     def forget(self) -> None:
         """Have every input read again. The last good contents stay, for inputs that are down."""
@@ -209,7 +211,7 @@ class StoredSyncCache(SyncCache):
         self._db.execute("UPDATE known SET recipe = NULL")
         self._db.execute("DELETE FROM attempts")
         self._db.execute("DELETE FROM boilerplate")
-        self._db.execute("DELETE FROM templates")
+        self._db.execute("DELETE FROM verdicts")
 
     def forgo_resuming(self) -> None:
         """Have the next run ask again about all that has been read."""

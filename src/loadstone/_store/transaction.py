@@ -230,6 +230,7 @@ class SyncTransaction:
                 input NOT IN (SELECT input FROM inputs WHERE taken AND outcome != 'missing')
                 OR input IN (SELECT input FROM gone JOIN inputs USING (input) WHERE outcome = 'failed'))""")
         self._db.execute("DELETE FROM readings WHERE input NOT IN (SELECT input FROM visits)")
+        self._db.execute("DELETE FROM verdicts WHERE input NOT IN (SELECT input FROM known)")
 
     def _keep_ledger(self) -> None:
         execute = self._db.execute

@@ -3,17 +3,18 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from turbohtml import Element
+from turbohtml import Element, Text
 
 from loadstone._html.choice.page_chrome import MOSTLY, holds_content, link_share
-from loadstone._html.nodes import name_words
-from loadstone._html.visible import ANY_HEADING, text_length
+from loadstone._html.nodes import first_written, name_words
+from loadstone._html.visible import ANY_HEADING, has_text, text_length
 
 _MENU = "menu"
+_ADVERTS = ("ad", "ads", "advert", "adverts", "advertisement", "promo", "sponsored")
 _NAMES = {
     "comments": "comment comments commentlist disqus respond kommentar kommentare commentaires comentarios",
     "teasers": "related recommended recommendations popular trending upsell",
-    "adverts": "ad ads advert adverts advertisement promo sponsored newsletter share sharing social",
+    "adverts": f"{' '.join(_ADVERTS)} newsletter share sharing social",
     "repeated": "toc",
     "page-chrome": "cookie cookies consent gdpr modal popup skip",
     # Text under these names can be content, as on a restaurant's menu. Links are not.
@@ -31,6 +32,7 @@ _BOXES = (
     ":is(div, section, article, details, form, ul, ol):is([class], [id], [role]), a[class], aside, dialog"
 )
 _DIALOGS, _ASIDES = ("dialog", "alertdialog"), ("aside", "complementary")
+_OF_A_TOPIC = f"{ANY_HEADING}, table, pre, dl"
 _SIGNED = "form, time, cite, [class*=author i], [class*=avatar i]"
 # Menus with no name: of languages, in a header, and to the next page.
 _UNNAMED_MENUS = (
@@ -45,6 +47,8 @@ class _Name(NamedTuple):
     word: str
     # It has no other word that could make it a topic.
     is_clear: bool
+    # It has a word for a part of a page too, as in "cookie-banner".
+    is_compound: bool
 
 
 def find_clutter(root: Element) -> dict[Element, str]:
@@ -58,7 +62,11 @@ def find_clutter(root: Element) -> dict[Element, str]:
             found[box] = kind
             inner.update(box.select(_BOXES))
     for box in root.select(_UNNAMED_MENUS):
-        if len(box.select("a")) > 1 and link_share(box) > 0.5 and not holds_content(box):
+        if (
+            len(box.select("a")) > 1
+            and link_share(box) > 0.5
+            and not (holds_content(box) or _is_introduced(box))
+        ):
             found.setdefault(box, "page-chrome")
     return found
 
@@ -67,11 +75,17 @@ def _kind_of(box: Element, most: float) -> str | None:
     tag, role = box.tag, box.attr("role")
     if tag in _DIALOGS or role in _DIALOGS:
         return "page-chrome"
-    names = _names_in(f"{box.attr('class') or ''} {box.attr('id') or ''}"[:300])
+    names = _names_in((box.attr("class") or "")[:300])
+    if slug := box.attr("id"):
+        # An id of other words too is made from a title or a member's name.
+        names = names + [name for name in _names_in(slug[:100]) if name.is_clear or name.kind == _MENU]
+    if tag == "a" and names and _is_in_a_sentence(box):
+        return None
     for name in names:
         if name.kind != _MENU and _is_as_named(box, name, most):
             return name.kind
-    is_menu = tag in _ASIDES or role in _ASIDES or (names and any(name.kind == _MENU for name in names))
+    is_named = names and role != "note" and any(name.kind == _MENU for name in names)
+    is_menu = is_named or tag in _ASIDES or role in _ASIDES
     return "page-chrome" if is_menu and tag != "a" and link_share(box) > 0.5 else None
 
 
@@ -83,8 +97,22 @@ def _is_as_named(box: Element, name: _Name, most: float) -> bool:
         return False
     if name.kind == "repeated":  # a table of contents, if it only lists this page's headings
         return link_share(box) > 0.5 and not box.select_one("a[href]:not([href^='#'])")
-    is_clear = name.is_clear and not _is_topic(box, name)
-    return is_clear or box.tag == "form" or bool(box.select_one("form")) or link_share(box) > _MANY_LINKS
+    if box.tag == "form" or box.select_one("form") or link_share(box) > _MANY_LINKS:
+        return True
+    if name.kind == "teasers":
+        return name.is_clear and len(box.select("a[href]")) > 1
+    return name.is_clear and (name.word in _ADVERTS or name.is_compound or not box.select_one(_OF_A_TOPIC))
+
+
+def _is_in_a_sentence(link: Element) -> bool:
+    return any(
+        isinstance(node, Text) and has_text(node) for node in (link.previous_sibling, link.next_sibling)
+    )
+
+
+def _is_introduced(box: Element) -> bool:
+    before = first_written(box.previous_siblings)
+    return before is not None and before.text.rstrip().endswith(":") and len(before.text.split()) > 3
 
 
 def _is_topic(box: Element, name: _Name) -> bool:
@@ -98,6 +126,7 @@ def _names_in(names: str) -> list[_Name]:
     found = []
     for words in map(name_words, names.split()):
         is_clear = all(word in _KIND_OF or word in _FILLERS or len(word) < 2 for word in words)
-        found += [_Name(_KIND_OF[word], word, is_clear) for word in words if word in _KIND_OF]
-        found += [_Name(_MENU, word, False) for word in words if word.endswith(("nav", "menu"))]
+        is_compound = len(words) > 1 and "list" not in words
+        found += [_Name(_KIND_OF[word], word, is_clear, is_compound) for word in words if word in _KIND_OF]
+        found += [_Name(_MENU, word, False, False) for word in words if word.endswith(("nav", "menu"))]
     return found

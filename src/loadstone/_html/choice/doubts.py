@@ -24,6 +24,9 @@ _FRAME = 16
 _FRAME_TAGS = frozenset(
     {"article", "aside", "div", "footer", "form", "header", "main", "nav", "section", "table"}
 )
+# A teaser opens with its link, and a trail of breadcrumbs may have none.
+_MENU = re.compile(r"[-#* ]*+\[|(?:[^>»›\n]{1,60} \\?[>»›] )++[^>»›\n]{1,100}$")
+_LABEL = 40
 _NUMBER = re.compile(r"\d+")
 
 
@@ -58,21 +61,26 @@ def doubts_in(
         places.append(_place(places[box.parent], box.tag, box.names))
     kept = [at for at, kind in enumerate(verdicts) if not kind]
 
-    def is_menu(at: int) -> bool:
+    doubts = {}
+    for at, part in zip(doubted, _rendered(list(map(cutter.nodes, doubted)), base_url), strict=True):
         is_introduced = at > 0 and layout.prose[at - 1] and blocks[at - 1].text.endswith(COLONS)
-        return layout.is_links[at] and not (kept[0] < at < kept[-1] or is_introduced)
-
-    return {
-        at: Doubt(
+        is_inside = kept[0] < at < kept[-1] or bool(is_introduced)
+        doubts[at] = Doubt(
             text=part.text,
             anchors=part.anchors,
             words=count_words(blocks[at].text),
             place=places[blocks[at].box],
-            is_menu=is_menu(at),
-            leads=leads_on(layout, at) and verdicts[at + 1] == PERIPHERAL,
+            is_inside=is_inside,
+            is_menu=not is_inside and (layout.is_links[at] or _MENU.match(part.text) is not None),
+            leads=(leads_on(layout, at) or _is_label(layout, at)) and verdicts[at + 1] == PERIPHERAL,
         )
-        for at, part in zip(doubted, _rendered(list(map(cutter.nodes, doubted)), base_url), strict=True)
-    }
+    return doubts
+
+
+def _is_label(layout: Layout, at: int) -> bool:
+    """The short first half of a box of two blocks, whose second is its value."""
+    group = layout.groups[layout.homes[at]]
+    return (group.start, group.end) == (at, at + 2) and layout.sizes[at] < _LABEL
 
 
 def _rendered(passages: Sequence[Sequence[Node]], base_url: str | None) -> Iterator[Part]:

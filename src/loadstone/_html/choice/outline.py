@@ -29,7 +29,7 @@ _BLOCK_TAGS = (
     ),
     *("ol", "p", "pre", "section", "summary", "table", "td", "th", "tr", "ul"),
 )
-_WHOLE_TAGS = frozenset({*HEADINGS, "pre", "table", "ul", "ol"})
+WHOLE_TAGS = frozenset({*HEADINGS, "pre", "table", "ul", "ol"})
 _CARD_TAGS = (*HEADINGS, "article", "section", "form")
 
 
@@ -151,7 +151,7 @@ class Cutter:
                         self._add_run(run, index)
                         run = []
                     inner = self._open(child, index)
-                    if is_branch and not (child.tag in _WHOLE_TAGS and _is_indivisible(child)):
+                    if is_branch and not (child.tag in WHOLE_TAGS and _is_indivisible(child)):
                         stack.append((inner, iter(child)))
                         break
                     self._add_whole(child, inner, leaves.get(child) or child.text)

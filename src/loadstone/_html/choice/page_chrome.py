@@ -27,6 +27,7 @@ _TOPIC = f":is(section[id]:not([class], [role]), .section):has(> :is({ANY_HEADIN
 _MOUNT_POINTS = f"{MAIN}, #root, #app, #__next, #__nuxt, app-root"
 _FOOTNOTES = "[class*=footnote i], [id*=footnote i], [role=doc-endnotes], [role=doc-footnote]"
 _OWN = f"{MAIN}, article"
+_OF_A_CARD = ":is(p, h2, h3, h4) ~ div > *"
 _REMARK = 60
 MOSTLY = 0.7
 
@@ -69,12 +70,21 @@ def _chrome(root: Element) -> list[Element]:
 def _is_chrome(element: Element) -> bool:
     if element.matches(NAVIGATION):
         return True
+    if _is_of_a_card(element):
+        return False
     if element.matches(_FIXTURES):
         has_notes = element.matches(_FOOTNOTES) or element.select_one(_FOOTNOTES)
         return not (element.closest("blockquote, figure") or (has_notes and element.closest(_OWN)))
     if element.matches(_FRAMES):
         return element.closest(f"{_OWN}, section") is None
     return link_share(element) > MOSTLY
+
+
+def _is_of_a_card(element: Element) -> bool:
+    """The plain first or last line of a box within running text."""
+    if element.tag not in ("header", "footer") or not element.matches(_OF_A_CARD):
+        return False
+    return not element.select_one("a, form") and not (element.parent or element).select_one("h1")
 
 
 def holds_content(element: Element) -> bool:

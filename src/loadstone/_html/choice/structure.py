@@ -28,6 +28,7 @@ _CAPTIONS = frozenset(
         "photo",
     }
 )
+_WORD = 4
 # A shorter line that ends in a colon is a label, as above a row of tags.
 _SENTENCE = 25
 # How many blocks, such as dates and buttons, may stand between a title and its lead.
@@ -72,7 +73,9 @@ def _running_text(layout: Layout, kept: list[bool]) -> None:
         elif box.tag == "table":
             kept[at] |= layout.homes[at] in homes or (at > 0 and kept[at - 1] and not layout.is_links[at])
         elif box.tag in _PARAGRAPH_TAGS and box.parent in texts:
-            kept[at] |= box.names.isspace() and not layout.is_links[at]
+            # A line that is nothing but a link may well be a teaser.
+            has_words = box.tag == "p" and layout.sizes[at] - layout.linked[at] > _WORD and kept[at - 1]
+            kept[at] |= box.names.isspace() and (has_words or not layout.is_links[at])
 
 
 def _like_paragraphs(layout: Layout, kept: list[bool]) -> None:
@@ -103,10 +106,44 @@ def _insets(layout: Layout, kept: list[bool]) -> None:
     _keep_all(list(filter(belongs, layout.outline.boxes)), kept)
 
 
+def _cards_within(layout: Layout, kept: list[bool]) -> None:
+    """A box between two paragraphs of one text, such as a recipe, steps or prices."""
+    boxes, blocks = layout.outline.boxes, layout.outline.blocks
+    spans: dict[int, tuple[int, int]] = {}
+    for at in compress(range(len(kept)), kept):
+        if layout.prose[at] and layout.tags[at] == "p":
+            text = boxes[blocks[at].box].parent
+            spans[text] = (spans.get(text, (at, at))[0], at)
+    linked, pictures = running(layout.linked), running(block.images for block in blocks)
+    lists = running(tag in _LISTS for tag in layout.tags)
+
+    def belongs(box: Box) -> bool:
+        first, last = spans.get(box.parent, (0, 0))
+        if not (first < box.start and box.end <= last) or box.words & _CAPTIONS:
+            return False
+        size = layout.size_before[box.end] - layout.size_before[box.start]
+        # Mere lines with pictures are their captions.
+        is_gallery = pictures[box.end] > pictures[box.start] and lists[box.end] == lists[box.start]
+        return 4 * (linked[box.end] - linked[box.start]) < size and not is_gallery
+
+    _keep_all(list(filter(belongs, boxes)), kept)
+
+
+def _sections(layout: Layout, kept: list[bool]) -> None:
+    """A heading in the text's own box has its list, be it all links."""
+    homes = {layout.homes[at] for at in compress(range(len(kept)), kept) if layout.prose[at]}
+    for at in range(len(kept) - 1):
+        is_title = (
+            kept[at] and layout.is_heading[at] and layout.tags[at] != "h1" and layout.homes[at] in homes
+        )
+        kept[at + 1] |= is_title and layout.tags[at + 1] in _LISTS and layout.has_next_in_group(at)
+
+
 def _footnotes(layout: Layout, kept: list[bool]) -> None:
     """Those that follow kept text."""
     first = kept.index(True)
-    _keep_all([box for box in layout.outline.boxes if box.start > first and box.words & _FOOTNOTES], kept)
+    boxes = (box for box in layout.outline.boxes if box.start > first)
+    _keep_all([box for box in boxes if box.words & _FOOTNOTES or box.words >= {"ol", "references"}], kept)
 
 
 def _definitions(layout: Layout, kept: list[bool]) -> None:
@@ -132,7 +169,9 @@ def _what_is_introduced(layout: Layout, kept: list[bool]) -> None:
     for at in range(len(kept) - 1):
         if kept[at] and layout.outline.blocks[at].text.endswith(COLONS):
             is_sentence = layout.sizes[at] > _SENTENCE and layout.has_next_in_group(at)
-            kept[at + 1] |= is_sentence or layout.tags[at + 1] in _LISTS
+            kept[at + 1] |= (is_sentence and layout.tags[at + 1] != "figcaption") or layout.tags[
+                at + 1
+            ] in _LISTS
         elif layout.is_heading[at] and layout.tags[at] != "h1" and leads_on(layout, at):
             is_under = at + 2 < layout.groups[layout.homes[at]].end and not layout.is_heading[at + 2]
             if is_under and kept[at + 2] and not layout.is_links[at + 1] and not layout.is_heading[at + 1]:
@@ -167,6 +206,8 @@ _RULES: tuple[Callable[[Layout, list[bool]], None], ...] = (
     _running_text,
     _like_paragraphs,
     _insets,
+    _cards_within,
+    _sections,
     _footnotes,
     _definitions,
     _panels,

@@ -1,5 +1,6 @@
 """From the model's chances to a verdict on each block: the kind of omission that it is, or "" to keep it."""
 
+import re
 from collections.abc import Sequence
 from itertools import compress
 
@@ -16,8 +17,14 @@ _ARTICLE = 600
 # Shorter lines, such as prices, repeat with a meaning.
 _SHORTEST_COPY = 40
 _LABEL = 25
+_READ_ALSO = re.compile(
+    r"[^:]{0,15}\b(?:read|related|also|more|lesen?|auch|mehr|le[ae]|también|mira|ver|lire|aussi|leggi|leia|czytaj"
+    r"|читайте)\b[^:]{0,15}:",
+    re.I,
+)
 _MAX_CARD = 12
-# Names that say too little by themselves, but enough about a block that the model has turned down.
+_SURE = 0.8
+# Names that say too little by themselves, but enough about a block that the model doubts.
 _HINTS = {
     "comments": frozenset({"review", "reviews", "testimonial", "testimonials"}),
     "teasers": frozenset(
@@ -57,20 +64,25 @@ def reasons(layout: Layout, kept: Sequence[bool], clutter: Sequence[str]) -> lis
     """The verdicts, once it is known what is kept."""
     cards, hints = _cards(layout, kept), _hints(layout, kept)
     return [
-        "" if is_kept else clutter[at] or hints[at] or ("teasers" if at in cards else PERIPHERAL)
+        "" if is_kept else clutter[at] or hints[at] or cards.get(at, PERIPHERAL)
         for at, is_kept in enumerate(kept)
     ]
 
 
 def _likely(layout: Layout, chances: Sequence[float], clutter: Sequence[str]) -> list[bool]:
     """There is always one."""
-    chances = _focused(layout, chances)
+    hints = _hints(layout, [chance > _SURE for chance in chances])
+    chances = _focused(layout, [c**2 if hint else c for c, hint in zip(chances, hints, strict=True)])
     threshold = _best_threshold(layout.sizes, chances)
     kept = [chance >= threshold for chance in chances]
     if layout.outline.kind == "article" and "comments" in clutter:
         own = [is_kept and kind != "comments" for is_kept, kind in zip(kept, clutter, strict=True)]
         prose = [at for at in compress(range(len(own)), own) if not layout.is_named(at, _FORUM)]
         kept = own if sum(layout.prose[at] for at in prose) > _ARTICLE else kept
+    shown = [is_kept and kind != "hidden" for is_kept, kind in zip(kept, clutter, strict=True)]
+    # If most of the text is hidden, a script is about to show it.
+    if 2 * sum(compress(layout.sizes, shown)) > sum(compress(layout.sizes, kept)):
+        kept = shown
     complete(layout, kept, clutter)
     return kept
 
@@ -106,18 +118,21 @@ def _best_threshold(sizes: Sequence[int], chances: Sequence[float]) -> float:
 
 
 def _copies(layout: Layout, kept: Sequence[bool]) -> set[int]:
-    """Text that has come under the same heading or question before, as for another width of screen."""
-    blocks, copies, seen, title, last = layout.outline.blocks, set(), set(), "", -1
+    """Text that has come under the same headings or question before, as for another width of screen."""
+    blocks, copies, seen, last = layout.outline.blocks, set(), set(), -1
+    # By rank. A question ranks below any heading.
+    titles: dict[str, str] = {}
     for at in compress(range(len(kept)), kept):
-        text = blocks[at].text
-        if layout.is_heading[at] or layout.tags[at] in ("dt", "summary") or text.endswith("?"):
-            if last >= 0 and (text, layout.tags[at]) == (blocks[last].text, layout.tags[last]):
+        text, tag = blocks[at].text, layout.tags[at]
+        if layout.is_heading[at] or tag in ("dt", "summary") or text.endswith("?"):
+            if last >= 0 and (text, tag) == (blocks[last].text, layout.tags[last]):
                 copies.add(at)
-            title = text
-        elif layout.sizes[at] > _SHORTEST_COPY and layout.tags[at] != "pre":
-            if (title, text) in seen:
+            rank = tag if layout.is_heading[at] else "h7"
+            titles = {above: title for above, title in titles.items() if above < rank} | {rank: text}
+        elif layout.sizes[at] > _SHORTEST_COPY and tag != "pre":
+            if (passage := (*titles.values(), text)) in seen:
                 copies.add(at)
-            seen.add((title, text))
+            seen.add(passage)
         last = at
     return copies
 
@@ -131,8 +146,7 @@ def _pointers(layout: Layout, kept: Sequence[bool]) -> set[int]:
         and block.links == 1
         and layout.sizes[at] - layout.linked[at] < _LABEL < layout.linked[at]
         and layout.tags[at] in ("p", "div")
-        and ": " in block.text[:_LABEL]
-        and " " in block.text[-_LABEL:]
+        and _READ_ALSO.match(block.text)
     }
 
 
@@ -146,15 +160,23 @@ def _hints(layout: Layout, kept: Sequence[bool]) -> list[str]:
     return [kinds[block.box] for block in layout.outline.blocks]
 
 
-def _cards(layout: Layout, kept: Sequence[bool]) -> set[int]:
-    """The blocks of small boxes that are alike, each with a linked title, or a picture and a link."""
+def _cards(layout: Layout, kept: Sequence[bool]) -> dict[int, str]:
+    """The kinds of the blocks in small boxes that are alike, and of which nothing is kept."""
     alike = totals(layout.group_paths, [1] * len(layout.groups))
-    cards: set[int] = set()
+    kinds: dict[int, str] = {}
     for group, path in zip(layout.groups, layout.group_paths, strict=True):
         blocks = range(group.start, group.end)
-        if alike[path] > 1 and len(blocks) <= _MAX_CARD and not any(kept[group.start : group.end]):
-            titles = [at for at in blocks if layout.is_heading[at]] or blocks[:1]
-            has_picture = any(layout.outline.blocks[at].images for at in blocks)
-            if any(layout.linked[at] == layout.sizes[at] for at in (blocks if has_picture else titles[:1])):
-                cards.update(blocks)
-    return cards
+        is_card = alike[path] > 1 and len(blocks) <= _MAX_CARD and not any(kept[group.start : group.end])
+        if is_card and (kind := _kind_of_card(layout, blocks)):
+            kinds |= dict.fromkeys(blocks, kind)
+    return kinds
+
+
+def _kind_of_card(layout: Layout, numbers: range) -> str:
+    """A teaser has a linked title, or a picture and a link. A comment has its time and a link."""
+    blocks = layout.outline.blocks
+    links = [at for at in numbers if layout.linked[at] == layout.sizes[at]]
+    title = next((at for at in numbers if layout.is_heading[at]), numbers[0])
+    if title in links or (links and any(blocks[at].images for at in numbers)):
+        return "teasers"
+    return "comments" if links and any(blocks[at].names.startswith("time ") for at in numbers) else ""
