@@ -21,6 +21,7 @@ BOXES = {
     "a note": f"<div class=note>{NOTE}</div>",
     "an aside": f"<article><aside>{NOTE}</aside></article>",
     "an example": f"<div class=exampleblock><div class=content>{NOTE}</div></div>",
+    "a box with no name": f"<div class='p-4 border'>{NOTE}</div>",
     "a fold": "<details><summary><h3>Note</h3></summary>Inside.</details>",
     "a box with a header": "<div class=card><div class=card-header><h2>Note</h2></div><p>Inside.</div>",
 }
@@ -51,6 +52,30 @@ def test_folds_that_follow_each_other_are_sections():
 def test_no_fold_of_a_series_comes_under_the_heading_of_another():
     html = "<details><h3>Pot</h3>Pots.</details><details><h3>Tub</h3>Tubs.</details><p>After."
     assert cited(html, "Tubs.") == cited(html, "After") == ("Beds > Soil", "soil")
+
+
+@pytest.mark.parametrize("tag", ["h2", "h3", "h4"])
+def test_a_long_box_is_a_section_and_the_one_before_it_goes_on(tag):
+    box = f"<aside><{tag} id=past>Past</{tag}><p>{'Inside. ' * 200}</aside>"
+    html = f"<h3 id=clay>Clay</h3><p>Wet.{box}<p>After."
+    assert cited(html, "Inside")[1] == "past"
+    assert cited(html, "After") == ("Beds > Soil > Clay", "clay")
+
+
+def test_a_notes_heading_does_not_take_in_lesser_headings_after_it():
+    html = "<div class=note><h2>Before you dig in the spring</h2><p>Inside.</div><h3>Clay</h3><p>After."
+    assert cited(html, "After")[0] == "Beds > Soil > Clay"
+
+
+SECTIONS = {
+    "notes on a release": "<div class=release-note><h3 id=own>Version 2</h3><p>Inside.</div><h2>Water</h2>",
+    "a numbered card": "<div class=card><h3 id=own>1. Loam</h3><p>Inside.</div><p>It drains well.",
+}
+
+
+@pytest.mark.parametrize("html", SECTIONS.values(), ids=SECTIONS)
+def test_a_section_that_is_named_like_a_box_stays_one(html):
+    assert cited(html, "Inside")[1] == "own"
 
 
 def test_members_in_a_list_are_sections():

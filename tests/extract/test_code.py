@@ -65,6 +65,7 @@ LISTINGS = {
     + "</table>",
     "rows with no numbers": "<table class=source-code>" + each("<tr><td class=line>{}") + "</table>",
     "a list": "<pre><ol class=linenums>" + each("<li>{}</li>") + "</ol></pre>",
+    "a list with no pre": "<div style='font-family:monospace'><ol>" + each("<li>{}</li>") + "</ol></div>",
     "rows numbered by data": "<table>"
     + each("<tr>\n <td class=blob-num data-line-number={n}></td>\n <td class=blob-code>{}</td>\n</tr>\n")
     + "</table>",
@@ -167,6 +168,37 @@ UNCHANGED = {
         "| Kale | 3 |\n| --- | --- |\n| Leek | 2 |",
     ),
     "a step's number": ("<div><i aria-hidden=true>2</i><pre>a\nb</pre></div>", "2\n\n" + fence("a\nb")),
+    "votes": ("<div><svg aria-hidden=true></svg>7</div><pre>ls</pre>", "7\n\n" + fence("ls")),
+    "a number in a line": ("<pre>port <span aria-hidden=true>80</span></pre>", fence("port 80")),
+    "error codes": (
+        "<table><tr><td class=c-num>404<td class=code>GONE<tr><td class=c-num>500<td class=code>BAD</table>",
+        "| 404 | GONE |\n| --- | --- |\n| 500 | BAD |",
+    ),
+    "a command for each step": (
+        "<table><tr><td>1<td><pre>dig</pre><tr><td>2<td><pre>sow</pre></table>",
+        "| 1 | `dig` |\n| --- | --- |\n| 2 | `sow` |",
+    ),
+    "lines of an invoice": (
+        "<table><tr><td class=line-no>1<td>Kale<td class=line>3<tr><td class=line-no>2<td>Leek<td></table>",
+        "| 1 | Kale | 3 |\n| --- | --- | --- |\n| 2 | Leek |  |",
+    ),
+    "old and new prices": (
+        "<table class=price-diff><tr><td>Kale<td class=old>3<td class=new>4</table>",
+        "| Kale | 3 | 4 |\n| --- | --- | --- |",
+    ),
+    "lines of a banner": (
+        "<div class=highlight><div class=head-line>Sale</div><div class=sub-line>Today</div></div>",
+        "Sale\n\nToday",
+    ),
+    "underlining": ("<pre><ins>Yield</ins>\nKale 3</pre>", fence("Yield\nKale 3")),
+    "names that are no signs": (
+        "<pre><div class=sub-command>a</div><div class=new-line>b</div>",
+        fence("a\nb"),
+    ),
+    "another format of diff": (
+        "<pre><span class=deleted>&lt; a</span>\n<span class=inserted>&gt; b</span></pre>",
+        fence("< a\n> b"),
+    ),
     "a voucher": ("<div class=promo-code><div>Your code</div><div>KALE</div></div>", "Your code\n\nKALE"),
     "alternatives in a cell": (
         "<table><tr><th>Flag<th>Use<tr><td><code>-a<br>--all</code><td>Every bed</table>",
@@ -182,6 +214,10 @@ def test_what_only_looks_like_highlighting_is_left(html, expected):
     assert written(html) == expected
 
 
+def test_one_numbered_line_loses_its_number():
+    assert written("<table><tr><td><pre>1</pre><td><pre>make</pre></table>") == fence("make")
+
+
 def test_two_versions_in_one_block_do_not_share_a_line():
     html = "<pre><code class=language-js>import a</code><code class=language-js>require(a)</code></pre>"
     assert written(html) == fence("import a\nrequire(a)", "js")
@@ -189,12 +225,12 @@ def test_two_versions_in_one_block_do_not_share_a_line():
 
 def test_a_row_with_lines_of_code_is_written_under_its_headers():
     html = f"<table><tr><th>Rule<th>Use<tr><td>Off<td><code>x</code><tr><td>Dry<td><pre>{CODE}</pre>"
-    html += "<tr><td>On<td>y"
+    html += "<tr><td>On<td><pre>y</pre>"
     head = "| Rule | Use |\n| --- | --- |\n"
     assert written(html).split("\n\n**", 2) == [
         f"{head}| Off | `x` |",
         "Rule:** Dry",
-        f"Use:**\n\n{fence(CODE)}\n\n{head}| On | y |",
+        f"Use:**\n\n{fence(CODE)}\n\n{head}| On | `y` |",
     ]
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from loadstone._errors import Failed
 from loadstone._html import check_nesting, extract, find_signals, parse_html
+from tests.stories import STORIES, article, by_model, cluttered
 
 
 def written(html):
@@ -40,6 +41,16 @@ ICONS = {
     "another drawing": (drawn("M5 8l7 8 7-8"), ""),
     "beside text": ("<i class='fa fa-times'></i>By phone", "✗ By phone"),
     "the one on show": ("<i class=icon-check hidden></i><i class=icon-cross></i>", "✗"),
+    "a name in an attribute": ("<i data-feather=x></i>", "✗"),
+    "a name after its set's": ("<span class='dashicons dashicons-yes'></span>", "✓"),
+    "an empty checkbox": ("<i class=material-icons>check_box_outline_blank</i>", "✗"),
+    "a greyed tick": ("<i class='icon-check disabled'></i>", "✗"),
+    "an invisible tick": ("<i class='icon-check invisible'></i>", ""),
+    "a size": ("<i class='fa fa-info fa-2x'></i>", ""),
+    "another thing's name": ("<i class='fa fa-money-check'></i>", ""),
+    "a spacer": ("<img src=/clear.gif>", ""),
+    "a button that removes the row": ("<button><i class=icon-close></i></button>", ""),
+    "a box that selects the row": ("<input type=checkbox>", ""),
     "spacing": ("<span class='space-x-2 no-wrap'></span>", ""),
     "a photograph": ("<img src=/fern.jpg alt=Fern>", "![Fern](/fern.jpg)"),
 }
@@ -57,6 +68,7 @@ LISTS = {
         "<li><i class=icon-check></i>Mail<li><i class=icon-check></i>Chat",
         "- Mail\n- Chat",
     ),
+    "dashes": ("<li><i class=icon-check></i>Mail<li><i class=icon-dash></i>Fax", "- ✓ Mail\n- – Fax"),
     "tasks": (
         "<li><input type=checkbox disabled checked> Dig<li><label><input type=checkbox disabled></label> Sow",
         "- [x] Dig\n- [ ] Sow",
@@ -84,6 +96,11 @@ def test_boxes_with_the_roles_of_a_table_are_one(html):
     assert written(html) == "| Bed | Crop |\n| --- | --- |\n| 1 | Kale |"
 
 
+def test_a_cell_stands_in_the_column_that_it_names():
+    html = "<div role=grid><div role=row><p>A<p>B<p>C</div><div role=row><p>1<p aria-colindex=3>3</div></div>"
+    assert written(html).endswith("| 1 |  | 3 |")
+
+
 def test_text_among_a_grids_rows_keeps_its_place():
     html = f"<div role=table><p>Beds</p>{HEAD}<p>North</p><div role=row><p>1<p>Kale</div><p>End</p></div>"
     assert written(html) == "Beds\n\n| Bed | Crop |\n| --- | --- |\n| North |  |\n| 1 | Kale |\n\nEnd"
@@ -100,6 +117,7 @@ TABS = {
     "<div id=a>One</div><div id=b style='display:none'>Two</div>",
     "radio buttons": "<div class=tabbed-labels><label for=a>Pot</label><label for=b>Bed</label></div>"
     "<div><div>One</div><div>Two</div></div>",
+    "by turns": "<div class=tab-set><label>Pot</label><div>One</div><label>Bed</label><div>Two</div></div>",
     "buttons": "<div><div class=tab><button>Pot</button><button>Bed</button></div>"
     "<section>One</section><section hidden>Two</section></div>",
 }
@@ -110,11 +128,38 @@ def test_each_tabs_label_stands_before_its_panel(html):
     assert written(html) == "**Pot**\n\nOne\n\n**Bed**\n\nTwo"
 
 
-def test_labels_that_stand_between_their_panels_stay_there():
-    html = "<div class=tab-set><label>Pot</label><div>One</div><label>Bed</label><div>Two</div></div>"
-    assert written(f"{html}<div>Three</div><div>Four</div>").split() == [
-        *["Pot", "One", "Bed", "Two", "Three", "Four"]
-    ]
+def test_panels_that_name_their_labels_may_come_in_any_order():
+    html = "<div role=tablist><a role=tab id=a>Pot</a><a role=tab id=b>Bed</a></div>"
+    html += "<div role=tabpanel aria-labelledby=b>Two</div><div role=tabpanel aria-labelledby=a>One</div>"
+    assert written(html).split() == ["**Bed**", "Two", "**Pot**", "One"]
+
+
+def test_sets_of_tabs_may_use_the_same_ids():
+    assert written(TABS["links in a list"] * 2).split() == ["**Pot**", "One", "**Bed**", "Two"] * 2
+
+
+@pytest.mark.parametrize("first", ["unsent", "shown"], ids=["a panel each", "one panel"])
+def test_the_only_panel_is_the_selected_tabs(first):
+    html = f"<div role=tablist><a role=tab aria-controls={first}>Pot</a><a role=tab aria-controls=shown "
+    html += "aria-selected=true>Bed</a></div><div id=shown>Two</div><div>Other text</div>"
+    assert written(html) == "Pot\n\n**Bed**\n\nTwo\n\nOther text"
+
+
+def test_a_label_stays_though_its_code_begins_with_it():
+    html = "<div class=tabs><label>pip</label><label>uv</label></div>"
+    html += "<pre><span>pip</span> install</pre><pre><span>uv</span> add</pre>"
+    assert written(html) == "**pip**\n\n```\npip install\n```\n\n**uv**\n\n```\nuv add\n```"
+
+
+def test_filters_above_a_list_label_nothing():
+    assert "**" not in written(
+        "<div class=tabs><button>All</button><button>New</button></div><div>A</div><div>B"
+    )
+
+
+def test_tabs_within_an_article_are_kept_as_a_set():
+    story = STORIES["en"]
+    assert "**Pot**\n\nOne\n\n**Bed**\n\nTwo" in by_model(cluttered(story, article(story, TABS["by turns"])))
 
 
 def test_labels_without_panels_are_separate_words():
@@ -128,6 +173,8 @@ FOLDED = {
     "after a control": "<div><button aria-expanded=false>Frost</button></div><p hidden>FOLDED<p>More.",
     "in a wrapper": "<h3><a aria-expanded=false>Frost</a></h3><div><p hidden>FOLDED</div><p>More.",
     "before its control": "<p>Frost <span id=a hidden>FOLDED</span><button aria-controls=a>More</button>",
+    "an id that names the topic": "<h3>Is it hardy?</h3><div id=frost-alert hidden>FOLDED</div><p>More.",
+    "among questions": "<div class=faq><div>Frost</div><div hidden>FOLDED</div></div>",
     "after a named title": "<div class=faq-title>Frost</div><div hidden>FOLDED</div><p>More.",
 }
 HIDDEN = {
@@ -135,6 +182,8 @@ HIDDEN = {
     "an error": "<h3>Sign up</h3><p class=formError hidden>UNSEEN</p>",
     "an error in a panel": "<div class=panel><p>Send it.</p><div role=alert hidden>UNSEEN</div></div>",
     "a menu": "<button aria-expanded=false aria-haspopup=true>Sort</button><ul hidden><li>UNSEEN</ul>",
+    "a control's dialog": "<a aria-controls=a>Call</a><div id=a class=site-modal hidden>UNSEEN</div>",
+    "thanks for a vote": "<p>Did this help?</p><p class=feedback-yes hidden>UNSEEN</p>",
     "a template": "<h3>Results</h3><div id=row-template hidden>UNSEEN</div>",
     "a copy for phones": "<h3>Sizes</h3><div class=sizes-mobile hidden>UNSEEN</div>",
     "a copy beside the text": "<h3>Sizes</h3><div hidden>UNSEEN</div><p>Small and large.",

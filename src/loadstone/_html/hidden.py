@@ -4,22 +4,25 @@ import re
 
 from turbohtml import Element, Node
 
-from loadstone._html.nodes import first_written, name_words, short_text
+from loadstone._html.nodes import find, first_written, name_words, short_text
 from loadstone._html.visible import ANY_HEADING, HEADINGS, MAIN, names_of, text_length
 
-HIDDEN = "[hidden], [style*='display:none' i], [style*='display: none' i]"
+HIDDEN = "[hidden], [style]:is([style*='display:none' i], [style*='display: none' i])"
 _PANEL = re.compile(
-    r"(?<![a-z])tabs?(?![a-z])|tab-?(pan|item|content)|panel|accordion|collaps|answer|spoiler"
+    r"(?<![a-z])tabs?(?![a-z])|tab-?(pan|item|content)|panel|accordion|collaps|answer|spoiler|faq"
 )
-_FOLDABLE = f":is(dd, div, section, p, ul, ol, dl, pre, table, tbody, tr, span, blockquote):is({HIDDEN})"
+_FOLDABLE = frozenset(
+    {"dd", "div", "section", "p", "ul", "ol", "dl", "pre", "table", "tbody", "tr", "span", "blockquote"}
+)
 # What appears when something happens, or on another screen, is no part of the text.
 _OCCASIONAL = (
     "[aria-live], [aria-modal], [popover], [role=alert], [role=status], [role=dialog], [role=alertdialog], "
     "[role=menu], [role=listbox], [role=tooltip]"
 )
 _OCCASIONAL_NAME = re.compile(
-    r"alert|cookies?|dialog|drawer|dropdown|empty|err(or)?s?|fail(ed|ure)?|invalid|load(er|ing)|menu|message"
-    r"|mobile|modal|msg|nav|overlay|popover|popup|search|spinner|success|template|thanks?|toast|tooltip|tpl"
+    r"alert|cookies?|dialog|drawer|dropdown|empty|err(or)?s?|fail(ed|ure)?|feedback|flash|invalid|load(er|ing)"
+    r"|(mega|sub)?menu|message|mobile|modal|msg|nav|overlay|popover|popup|search|spinner|success|template"
+    r"|thanks?|toast|tooltip|tpl"
 )
 _CONTROL = "[aria-expanded], [aria-controls], [data-toggle=collapse], [data-bs-toggle=collapse]"
 _OPENS_MENU = "[aria-haspopup]:not([aria-haspopup=false]), [role=combobox]"
@@ -33,7 +36,7 @@ _MAX_TITLE = 300
 
 def unfold(root: Element) -> None:
     """Mark each box that a click on its title opens as folded, which is not the same as hidden."""
-    for box in root.select(_FOLDABLE):
+    for box in (box for box in root.select(HIDDEN) if box.tag in _FOLDABLE):
         title = _title_of(box)
         if (title and _opens(title, box)) or _controls(first_written(box.next_siblings), box):
             reveal(box)
@@ -66,14 +69,20 @@ def _title_of(box: Element) -> Element | None:
 def _opens(title: Element, box: Element) -> bool:
     if _controls(title, box):
         return True
-    if box.tag == "span" or _is_occasional(box) or box.closest("nav") or box.select_one("input"):
+    is_question = title.text.rstrip().endswith(_QUESTION_MARKS)
+    # An answer's id may name its topic, as "search" does.
+    is_occasional = _is_occasional(box, by_id=not (is_question and _is_title(title)))
+    if is_occasional or box.tag == "span" or box.closest("nav") or box.select_one("input, textarea"):
         return False
     if box.tag == "dd":
         return title.tag in ("dt", "dd")
-    if control := _find(title, _CONTROL):
+    if control := find(title, _CONTROL):
         return not control.matches(_OPENS_MENU) and not control.attr("aria-controls")
-    is_question = _TITLE_NAME.search(names_of(title)) or title.text.rstrip().endswith(_QUESTION_MARKS)
-    return bool(is_question) or (_is_title(title) and _ends_section(box, title))
+    return (
+        is_question
+        or bool(_TITLE_NAME.search(names_of(title)))
+        or (_is_title(title) and _ends_section(box, title))
+    )
 
 
 def _ends_section(box: Element, title: Element) -> bool:
@@ -86,7 +95,7 @@ def _ends_section(box: Element, title: Element) -> bool:
 
 def _is_title(element: Element) -> bool:
     """A heading, or a wrapper that holds little else."""
-    heading = _find(element, f"{ANY_HEADING}, [role=heading], [onclick]")
+    heading = find(element, f"{ANY_HEADING}, [role=heading], [onclick]")
     return heading is not None and heading.tag != "h1" and 2 * text_length(heading) > text_length(element)
 
 
@@ -95,24 +104,20 @@ def _controls(neighbour: Node | None, box: Element) -> bool:
     name = box.attr("id")
     if not name or not isinstance(neighbour, Element) or not short_text(neighbour, _MAX_TITLE):
         return False
-    control = _find(neighbour, "[aria-controls]")
+    control = find(neighbour, "[aria-controls]")
     if not control or name not in (control.attr("aria-controls") or "").split():
         return False
-    return not control.matches(_OPENS_MENU) and not box.matches(_OCCASIONAL)
+    return not control.matches(_OPENS_MENU) and not _is_occasional(box, by_id=False)
 
 
-def _find(element: Element, selector: str) -> Element | None:
-    return element if element.matches(selector) else element.select_one(selector)
-
-
-def _is_occasional(box: Element) -> bool:
-    words = name_words(f"{box.attr('class') or ''} {box.attr('id') or ''}")
+def _is_occasional(box: Element, *, by_id: bool = True) -> bool:
+    words = name_words(box.attr("class") or "") + name_words((by_id and box.attr("id")) or "")
     return box.matches(_OCCASIONAL) or any(map(_OCCASIONAL_NAME.fullmatch, words))
 
 
 def _keep_label(title: Element) -> None:
     """A short button is taken for a command, but this one may be all that names its fold."""
-    button = _find(title, "button")
+    button = find(title, "button")
     is_all = button is not None and button.text.split() == title.text.split()
     if button and is_all and not button.closest(ANY_HEADING) and not _COMMAND.search(button.text):
         button.tag = "div"

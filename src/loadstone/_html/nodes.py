@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice, takewhile
+from typing import cast
 
 from turbohtml import Element, Node, Text
 
@@ -14,6 +15,17 @@ _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _UNWRITTEN = ("script", "style", "template")
 
 
+class ClassNames:
+    """All the class names within an element, to spare it the costly tests for those that it lacks."""
+
+    def __init__(self, root: Element) -> None:
+        self.text = " ".join(set(cast("list[str]", root.xpath("descendant::*/@class")))).lower()
+
+    def selector(self, parts: str, others: str) -> str:
+        """Matches the elements with any of these words within a class, and the others."""
+        return ", ".join([*(f"[class*={part} i]" for part in parts.split() if part in self.text), others])
+
+
 def children(element: Node) -> list[Element]:
     return [child for child in element if isinstance(child, Element)]
 
@@ -21,6 +33,11 @@ def children(element: Node) -> list[Element]:
 def parents(node: Node, levels: int) -> list[Element]:
     """The nearest first."""
     return [parent for parent in islice(node.ancestors, levels) if isinstance(parent, Element)]
+
+
+def find(element: Element, selector: str) -> Element | None:
+    """The element itself if it matches, or else the first within it that does."""
+    return element if element.matches(selector) else element.select_one(selector)
 
 
 def holders(nodes: Iterable[Node], root: Node) -> set[Node]:
@@ -57,11 +74,15 @@ def name_words(name: str) -> tuple[str, ...]:
     return _words(name[:_MAX_NAME])
 
 
+def class_of(element: Element) -> str:
+    return (element.attr("class") or "")[:_MAX_NAME]
+
+
 def class_words(element: Element) -> set[str]:
-    return set(name_words(element.attr("class") or ""))
+    return set(_words(class_of(element)))
 
 
 # A page has few names, and uses each many times.
 @lru_cache(maxsize=2048)
 def _words(name: str) -> tuple[str, ...]:
-    return tuple(word.lower() for word in _NAME_WORD.findall(name))
+    return tuple(map(str.lower, _NAME_WORD.findall(name)))

@@ -22,7 +22,9 @@ def parse_html(markup: str | bytes, encoding: str | None = None) -> Document:
     """The page's tree, with its shadow roots, streamed parts and `srcdoc` frames in place."""
     tree = _parse(markup, encoding)
     for _ in range(_FRAME_DEPTH):
-        for frame in tree.select("iframe[srcdoc]"):
+        if not (frames := tree.select("iframe[srcdoc]")):
+            break
+        for frame in frames:
             _inline(frame)
     return tree
 
@@ -36,6 +38,8 @@ def _parse(markup: str | bytes, encoding: str | None = None) -> Document:
         tree = parse(markup, encoding=encoding)
     except LookupError:  # browsers ignore a label that they don't know
         tree = parse(markup)
+    if not tree.select_one("template"):
+        return tree
     for template in reversed(tree.select("template[shadowrootmode]")):
         if isinstance(host := template.parent, Element) and len(template) and _has_content(template[0]):
             _show(host, template.extract()[0])

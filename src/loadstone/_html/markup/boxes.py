@@ -1,114 +1,150 @@
 """Keep each heading to the text that it heads, in a format whose sections end only at the next heading."""
 
+import re
 from collections import defaultdict
-from functools import cache
+from copy import copy
+from functools import lru_cache
 from itertools import chain, islice, takewhile
 
 from turbohtml import Element, Node, Text
 
-from loadstone._html.nodes import children, class_words, first_written, parents, short_text
-from loadstone._html.visible import ANY_HEADING, HEADINGS
+from loadstone._html.nodes import (
+    children,
+    class_of,
+    class_words,
+    first_written,
+    name_words,
+    parents,
+    short_text,
+)
+from loadstone._html.visible import HEADINGS
 
-_NOTE_WORDS = frozenset(
-    {
-        "admonition",
-        "admonitionblock",
-        "alert",
-        "attention",
-        "callout",
-        "caution",
-        "danger",
-        "hint",
-        "important",
-    }
-    | {"note", "notice", "tip", "warning"}
+_NOTE_WORD = re.compile(
+    "admonition(block)?|alert|attention|callout|caution|danger|hint|important|note|notice|tip|warning"
 )
-_BOX_WORDS = frozenset(
-    {
-        "accordion",
-        "aside",
-        "box",
-        "card",
-        "example",
-        "exampleblock",
-        "infobox",
-        "panel",
-        "sidebar",
-        "sidebarblock",
-        "tabbed",
-    }
-)
-_BOX_TAGS = ("aside", "details", "div", "fieldset", "figure", "section")
-_NOTE = "[role=note], [role=alert], [role=doc-notice], [role=doc-tip]"
-_BOX = "aside, details, figure, fieldset, [role=complementary], [role=tabpanel], [role=doc-example]"
+_BOX_WORD = re.compile("accordion|aside|(info)?box|card|(example|sidebar)(block)?|panel|tabbed")
+_NOTE_ROLES = ("note", "alert", "doc-notice", "doc-tip")
+_BOX_ROLES = (*_NOTE_ROLES, "complementary", "tabpanel", "doc-example")
+_BOX_TAGS = ("aside", "details", "fieldset", "figure")
+_MAX_LABEL = 20
+# A card with a numbered title is one of the page's own sections.
+_NUMBERED = re.compile(r"\d+[.)] ")
 # How far above a heading its box may be.
 _MAX_WRAPPERS = 4
 # Longer boxes are better cited by their own headings.
-_MAX_BOX = 3000
+_MAX_QUOTED = 1000
 # A label or a link before a heading belongs to it.
 _MAX_LEAD = 40
+_MAX_REPEATED = 1000
 # With one label for this many addresses, a link names an action and not a thing.
 _MIN_REPEATS = 3
 
 
-def quote_boxes(root: Element) -> None:
-    """Make a quotation of each note, and of other boxes whose headings would name the text after them."""
-    for at, series in enumerate(_series(root)):
-        is_note = at > 0 and _is_note(series[0]) and len(series[0].select(ANY_HEADING)) == 1
-        # Were only the last one quoted, it would come under the heading of the one before.
-        is_short = len(series) == 1 or sum(len(box.text) for box in series) <= _MAX_BOX
-        if series[0].tag not in HEADINGS and (is_note or (is_short and _text_follows(series[-1]))):
-            for box in series:
-                box.wrap(Element("blockquote"))
+def close_boxes(root: Element) -> None:
+    """Quote notes and short boxes. After long ones, open the section that they interrupted again."""
+    path: list[Element] = []
+    for series in _series(root):
+        is_plain = series[0].tag in HEADINGS
+        headings = series if is_plain else [each for box in series for each in box.iter_elements(HEADINGS)]
+        if is_plain or not _close(series, headings, path):
+            for heading in headings:
+                while path and path[-1].tag >= heading.tag:
+                    path.pop()
+                path.append(heading)
+
+
+def _close(series: list[Element], headings: list[Element], path: list[Element]) -> bool:
+    """Returns whether the section that was open before the boxes goes on after them."""
+    last, level = series[-1], min(heading.tag for heading in headings)
+    is_aside = _interrupts(last, level)
+    if _are_notes(series, headings) or (is_aside and _is_short(series)):
+        for box in series:
+            box.wrap(Element("blockquote"))
+        return True
+    if is_aside and not last.closest("li, td, th"):
+        reopened = path[max(sum(heading.tag <= level for heading in path) - 1, 0) :]
+        last.insert_after(*(copy(heading) for heading in reopened if len(heading.html) <= _MAX_REPEATED))
+    return is_aside
 
 
 def _series(root: Element) -> list[list[Element]]:
     """The box of each heading, or else the heading, with those of its kind that follow it directly."""
     found: list[list[Element]] = []
-    is_box = cache(_is_box)
-    for heading in root.select(f":is({ANY_HEADING}):not(blockquote *)"):
-        last = found[-1][-1] if found else root
-        if last == root or last not in heading.ancestors:
-            above = list(takewhile(root.__ne__, parents(heading, _MAX_WRAPPERS)))
-            box = next(filter(is_box, reversed(above)), heading)
-            if box != heading and found and _kind(box) == _kind(last) and not _text_follows(last):
+    last, within, seen = root, set[Element](), set[Element]()
+    for heading in root.iter_elements(HEADINGS):
+        if heading not in within and not heading.closest("blockquote"):
+            above = list(
+                takewhile(lambda box: box != root and box not in seen, parents(heading, _MAX_WRAPPERS))
+            )
+            seen.update(above)
+            box = _box_of(heading, above)
+            if box and found and _kind(box) == _kind(last) and not _interrupts(last, "h6"):
                 found[-1].append(box)
             else:
-                found.append([box])
+                found.append([box or heading])
+            last, within = box or heading, set(box.iter_elements(HEADINGS) if box else ())
     return found
 
 
+def _box_of(heading: Element, above: list[Element]) -> Element | None:
+    """The outermost that holds more than the heading, as "card-header" does not."""
+    title = short_text(heading, _MAX_QUOTED)
+    if not above or _NUMBERED.match(title):
+        return None
+    for box in filter(_is_box, reversed(above)):
+        if next(box.iter_elements(HEADINGS)) == heading and not box.select_one("h1"):
+            return box if short_text(box, _MAX_QUOTED) != title else None
+    # A plain box of paragraphs may be known by its title alone.
+    is_plain = _is_note_title(title) and above[0].matches("div:has(> p):not([class*=sect])")
+    return above[0] if is_plain and not first_written(heading.previous_siblings) else None
+
+
 def _kind(box: Element) -> tuple[str, str]:
-    return box.tag, (box.attr("class") or "").partition(" ")[0]
+    return box.tag, class_of(box).partition(" ")[0]
+
+
+def _is_short(series: list[Element]) -> bool:
+    texts = [short_text(box, _MAX_QUOTED) for box in series]
+    return all(texts) and sum(map(len, texts)) <= _MAX_QUOTED
+
+
+def _are_notes(series: list[Element], headings: list[Element]) -> bool:
+    """Whether each box is a note under a mere label, such as "Good to know": no name to cite it by."""
+    labels = (short_text(heading, _MAX_LABEL) for heading in headings)
+    is_each = len(series) == len(headings) and all(map(_is_note, series))
+    return is_each and all(label and not any(map(str.isdigit, label)) for label in labels)
+
+
+def _is_note_title(title: str) -> bool:
+    return _NOTE_WORD.fullmatch(title.rstrip(":!").lower()) is not None
 
 
 def _is_note(box: Element) -> bool:
-    return box.matches(_NOTE) or not class_words(box).isdisjoint(_NOTE_WORDS)
+    is_marked = box.attr("role") in _NOTE_ROLES or any(map(_NOTE_WORD.fullmatch, class_words(box)))
+    return is_marked or _is_note_title(next(box.stripped_strings, ""))
 
 
 def _is_box(box: Element) -> bool:
-    if box.tag not in _BOX_TAGS and "-" not in box.tag:
-        return False
-    is_note = _is_note(box)
-    if not (is_note or box.matches(_BOX) or not class_words(box).isdisjoint(_BOX_WORDS)):
-        return False
-    title, *others = islice(box.iter_elements(HEADINGS), 2)
-    if text := short_text(box, _MAX_BOX):
-        # A wrapper of the title alone, such as "card-header", ends before the box does.
-        return text != short_text(title, _MAX_BOX) and not box.select_one("h1")
-    return is_note and not others and title.tag != "h1"
+    if box.tag in _BOX_TAGS or box.attr("role") in _BOX_ROLES:
+        return True
+    return (box.tag in ("div", "section") or "-" in box.tag) and _is_box_name(class_of(box))
 
 
-def _text_follows(box: Element) -> bool:
-    """Whether text comes after a box before any heading does."""
+@lru_cache(maxsize=1024)
+def _is_box_name(name: str) -> bool:
+    return any(_NOTE_WORD.fullmatch(word) or _BOX_WORD.fullmatch(word) for word in name_words(name))
+
+
+def _interrupts(box: Element, level: str) -> bool:
+    """Whether what follows a box would come under its heading: text, or a lesser heading."""
     following = (first_written(node.next_siblings) for node in (box, *parents(box, 2 * _MAX_WRAPPERS)))
     after: Node | None = next(filter(None, following), None)
     if after is None:
         return False
     lead = 0
-    for node in chain([after], after.descendants):
+    for node in chain([after], islice(after.descendants, 200)):
         if isinstance(node, Element) and node.tag in HEADINGS:
-            return False
+            return node.tag > level and _is_note(box)
         lead += len(node.data.strip()) if isinstance(node, Text) else 0
         if lead > _MAX_LEAD:
             break
@@ -118,7 +154,7 @@ def _text_follows(box: Element) -> bool:
 def mark_heading_links(root: Element) -> None:
     """A one-word link before many headings, such as "source", is navigation, not a section's last word."""
     by_label: defaultdict[str, dict[str | None, list[Element]]] = defaultdict(lambda: defaultdict(list))
-    for heading in root.select(f"* + :is({ANY_HEADING})"):
+    for heading in root.iter_elements(HEADINGS):
         before = first_written(heading.previous_siblings)
         if isinstance(before, Element) and not first_written(before.previous_siblings):
             for link in before.iter_elements("a", True) if short_text(before, _MAX_LEAD) else ():

@@ -1,44 +1,58 @@
 """Make every listing one `<pre>` of plain lines, however its highlighter wrote it."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from turbohtml import Element, Node
 
 from loadstone._html.hidden import conceal
-from loadstone._html.markup.code_lines import MONOSPACE, is_marked_up, is_named_code, language_of, write_lines
+from loadstone._html.markup.code_lines import (
+    INDENTED,
+    is_marked_up,
+    is_named_code,
+    language_of,
+    looks_like_code,
+    write_lines,
+)
 from loadstone._html.markup.code_tables import read_code_table
 from loadstone._html.markup.line_numbers import drop_numbers_beside, is_gutter, is_line
-from loadstone._html.nodes import children, class_words, first_written, holders, parents, short_text
+from loadstone._html.nodes import (
+    ClassNames,
+    children,
+    class_words,
+    first_written,
+    holders,
+    parents,
+    short_text,
+)
 from loadstone._html.visible import ANY_HEADING, has_text
 
-# The first tests are quick, and spare most elements the others.
-_TOOLTIP = (
-    ":is([role=tooltip], .ttc, [class*=ooltip], [class*=pop]):is([role=tooltip], .ttc, "
-    "[class*=tooltiptext i], [class*=tooltip-text], [class*=tooltip-content], [class*=popup-container], "
-    "[class*=popover-content])"
-)
-_PRESERVED = "[style*='space:pre' i], [style*='space: pre' i], [class*=whitespace-pre]"
-_MAYBE_LISTING = (
-    f"div:is([class*=code i], [class*=lighter], .highlight, {MONOSPACE}), code:is(:only-child, :has(div, br))"
+_CODE_NAMES = "code highlight enlighter syntax mono terminal fragment cm-content ace_ hljs crayon monaco"
+_TOOLTIP_NAMES = "ttc tooltiptext tooltip-text tooltip-content popup-container popover-content"
+_MAYBE_LINE = ":is(div, pre):is([class*=line i], [class*=code-row]):not(pre *)"
+_MAYBE_LONE_CODE = "code:is(:only-child, :has(div, br)):not(pre *)"
+_PRESERVED = (
+    ":is([style*='space:pre' i], [style*='space: pre' i], [class*=whitespace-pre])"
+    ":not([style*=pre-line i], .whitespace-pre-line)"
 )
 _PROSE = f"{ANY_HEADING}, p, ul, img, form"
 _INLINE_PLACES = "a, b, dd, dt, em, i, li, span, strong, td"
-_INDENTED = re.compile(r"[ \xa0]{2,}+\S|[\t\xa0]++\S")
 # How far above its lines the box that is named as code may be.
 _MAX_WRAPPERS = 4
 
 
-def plain_listings(root: Element) -> None:
+def plain_listings(root: Element, names: ClassNames) -> None:
     for table in reversed(root.select("table")):
         read_code_table(table)
-    _gather_lines(root)
-    for box in reversed(root.select(_MAYBE_LISTING)):
-        if _is_listing(box):
+    candidates = root.select(f":is({names.selector(_CODE_NAMES, '[style*=font i]')}):not(span, a, td, pre *)")
+    if boxes := list(filter(is_named_code, candidates)):
+        _gather_lines(root)
+        for box in filter(_is_listing, reversed(boxes)):
             box.tag = "pre"
-    for tooltip in root.select(f":is(span, div, a, code){_TOOLTIP}"):
-        if tooltip.has_class("ttc") or tooltip.closest(f"pre, code, {ANY_HEADING}"):
+    for code in filter(_is_lone_code, reversed(root.select(_MAYBE_LONE_CODE))):
+        code.tag = "pre"
+    for tooltip in root.select(names.selector(_TOOLTIP_NAMES, "[role=tooltip]")):
+        if tooltip.matches(f"div.ttc, :is(pre, code, {ANY_HEADING}) :not([class*=ttc i])"):
             conceal(tooltip)
     for listing in [pre for pre in root.select("pre") if not (pre.parent or root).closest("pre")]:
         if is_marked_up(listing):
@@ -51,15 +65,17 @@ def plain_listings(root: Element) -> None:
 def _gather_lines(root: Element) -> None:
     """Put a `<pre>` around elements that are named as lines, within one that is named as code."""
     boxes: defaultdict[Element, list[Element]] = defaultdict(list)
-    for line in root.select(":is(div, pre):is([class*=line i], [class*=code-row])"):
+    for line in filter(is_line, root.select(_MAYBE_LINE)):
         above = parents(line, _MAX_WRAPPERS)
-        if is_line(line) and not any(map(is_line, above)) and not above[0].closest("pre"):
+        if not any(map(is_line, above)):
             box = next((parent for parent in above if parent.tag != "body" and is_named_code(parent)), None)
             if box or is_named_code(line):
                 boxes[box or above[0]].append(line)
     for box, lines in boxes.items():
-        for run in _runs(box, lines):
-            run[0].wrap_siblings(Element("pre"), until=run[-1])
+        # An address has lines too, and a box may be highlighted for its headline.
+        if lines[0].matches("pre, .line, .cm-line") or is_named_code(lines[0]) or looks_like_code(lines):
+            for run in _runs(box, lines):
+                run[0].wrap_siblings(Element("pre"), until=run[-1])
 
 
 def _runs(box: Element, lines: list[Element]) -> Iterator[list[Node]]:
@@ -79,25 +95,35 @@ def _runs(box: Element, lines: list[Element]) -> Iterator[list[Node]]:
 
 
 def _is_listing(box: Element) -> bool:
-    """Whether a box of code stands alone and has lines, though nothing names them."""
-    if box.tag == "code" and not box.select_one("div, br") and "\n" not in box.text.strip():
+    """Whether a box of code has lines, though nothing names them."""
+    if box.tag != "div" or not _is_bare(box) or not _is_laid_out(box):
         return False
-    if box.select_one(f"pre, table, {_PROSE}") or box.closest("pre, a, th") or not is_named_code(box):
+    return box.select_one("div + div, li + li, br") is not None or "\n" in box.text.strip()
+
+
+def _is_lone_code(code: Element) -> bool:
+    """Whether code of several lines stands as a block."""
+    if not ("\n" in code.text.strip() or code.select_one("div, br")) or not _is_bare(code):
         return False
-    is_laid_out = box.matches(_PRESERVED) or any(map(_is_indented, box.select(":scope > div, br")))
-    if box.tag != "code":
-        return is_laid_out and (box.select_one("div + div, br") is not None or "\n" in box.text.strip())
-    if first_written(box.previous_siblings) or first_written(box.next_siblings):
-        return box.select_one("div") is not None
+    if first_written(code.previous_siblings) or first_written(code.next_siblings):
+        return code.select_one("div") is not None
     # In a paragraph, a line feed may only wrap the markup.
-    inline = _INLINE_PLACES if box.select_one("div, br") else f"{_INLINE_PLACES}, p"
-    return is_laid_out or bool(language_of(box)) or not parents(box, 1)[0].matches(inline)
+    inline = _INLINE_PLACES if code.select_one("div, br") else f"{_INLINE_PLACES}, p"
+    return _is_laid_out(code) or bool(language_of(code)) or not parents(code, 1)[0].matches(inline)
+
+
+def _is_bare(box: Element) -> bool:
+    return not box.closest("pre, a, th") and not box.select_one(f"pre, table, {_PROSE}")
+
+
+def _is_laid_out(box: Element) -> bool:
+    return box.matches(_PRESERVED) or any(map(_is_indented, box.select(":scope > div, br, li")))
 
 
 def _is_indented(start: Element) -> bool:
     """Whether a line, or what follows a break, begins with spaces of its own."""
     line = start.next_sibling if start.tag == "br" else start
-    return line is not None and _INDENTED.match(line.text) is not None
+    return line is not None and INDENTED.match(line.text) is not None
 
 
 def tidy_listing(listing: Element) -> None:

@@ -1,21 +1,28 @@
 """Read a listing as it is shown: its language, and its lines with a diff's signs."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import TypeAlias
 
-from turbohtml import Element, Text
+from turbohtml import Element, Node, Text
 
 from loadstone._html.hidden import HIDDEN, conceal
-from loadstone._html.markup.line_numbers import GUTTER, drop_numbers_within, is_line
-from loadstone._html.nodes import children, class_words, name_words, parents, short_text
+from loadstone._html.markup.line_numbers import drop_numbers_within, is_line, starts_with_number
+from loadstone._html.nodes import ClassNames, children, class_of, class_words, name_words, parents, short_text
 from loadstone._html.visible import has_text
 
 # A line's stretches of text, each with its sign.
 _Line: TypeAlias = list[tuple[str, str]]
 
-MONOSPACE = "[style*=monospace i], [style*=courier i], [style*=consolas i], .font-mono"
-_CODE_WORD = re.compile("code(block)?|syntax(highlighter)?|ace|cm|crayon|enlighter|hljs|monaco|mono|terminal")
+_CODE_WORD = re.compile("code(block)?|syntax|(syntax)?highlighter|crayon|enlighter|hljs|monaco|mono|terminal")
+_CODE_BOX = (
+    "code, .fragment, .highlight, .cm-content, .ace_layer, "
+    "[style*=monospace i], [style*=courier i], [style*=consolas i]"
+)
+# Calls, assignments, brackets, tags, options, prompts and ends of statements.
+_CODE_MARK = re.compile(r"\w\(|[={}]|</| --?[a-z]|^[$#>] |;$", re.MULTILINE)
+INDENTED = re.compile(r"[ \xa0]{2,}+\S|[\t\xa0]++\S")
 _LANGUAGE = re.compile(
     r"(?:^|\s)(?:language-|lang-|highlight-source-|highlight-|brush: ?|sourceCode )([\w+#.-]+)"
 )
@@ -31,9 +38,10 @@ _CONTROLS = "button, script, style, svg, textarea"
 _UNSEEN = f"summary, .visually-hidden, .sr-only, :is({HIDDEN}):not([hidden=until-found])"
 
 _SIGN_DATA = ("data-diff", "data-diff-type", "data-code-marker", "data-line-type", "data-type")
+_SIGNED_BY_DATA = "[data-diff], [data-diff-type], [data-code-marker], [data-line-type], [data-type]:not(span)"
 _MARKED = (
     "ins, del, .ins, .del, [class*=diff], [class*=insert], [class*=delet], [class*=add], [class*=remov], "
-    + ", ".join(f"[{name}]" for name in _SIGN_DATA)
+    f"{_SIGNED_BY_DATA}"
 )
 _SIGN_NAMES = {
     "+": re.compile(r"\+|add(ed|edline|ition)?|ins(ert|erted)?|new|plus"),
@@ -41,6 +49,15 @@ _SIGN_NAMES = {
 }
 # Other names on a word may be those of its syntax, as in "keyword new".
 _CHANGE_WORDS = frozenset({"diff", "addition", "deletion", "inserted", "deleted", "added", "removed"})
+# Within a longer name, such as "new-line" or "sub-command", these say nothing of a change.
+_VAGUE_WORDS = frozenset({"new", "old", "plus", "minus", "sub"})
+# The signs of the other formats of diff(1).
+_OTHER_SIGNS = ("< ", "> ", "! ")
+# Whatever may make a `<pre>` show something other than its text. Most have none of it.
+_MARKUP = (
+    f":not(span, a, code, b, i, em, br), code + code, [data-line], [data-line-number], {_SIGNED_BY_DATA}"
+)
+_MARKUP_NAME = re.compile(r"line|gutter|diff|\bins|\bdel|insert|delet|add|remov")
 
 # What the markup means is noted in the text, behind a NUL, which the parser never lets through.
 _BREAK, _SIGN, _END_OF_SIGN = "\0|", "\0{}", "\0."
@@ -49,7 +66,12 @@ _TOKEN = re.compile(r"\0.|\n|[^\0\n]+")
 
 def is_named_code(element: Element) -> bool:
     is_named = any(map(_CODE_WORD.fullmatch, class_words(element)))
-    return is_named or element.matches(f"code, .fragment, .highlight, {MONOSPACE}")
+    return is_named or element.matches(_CODE_BOX)
+
+
+def looks_like_code(lines: Iterable[Node]) -> bool:
+    """For what is only named as code might be, such as "postal-code" or "highlight"."""
+    return any(INDENTED.match(text := line.text) or _CODE_MARK.search(text) for line in lines)
 
 
 def language_of(listing: Element) -> str:
@@ -65,21 +87,29 @@ def sign_of(element: Element) -> str:
     """A plus for what a diff adds, a minus for what it removes, or nothing."""
     if element.tag in ("ins", "del"):
         return _named_sign(element.tag)
-    names = list(filter(None, map(element.attr, _SIGN_DATA)))
-    words = name_words(element.attr("class") or "")
-    if element.tag in (*_BLOCKS, "td") or not _CHANGE_WORDS.isdisjoint(words) or is_line(element):
-        names += words
-    return next(filter(None, map(_named_sign, names)), "")
+    data = filter(None, map(element.attr, _SIGN_DATA)) if element.matches(_SIGNED_BY_DATA) else ()
+    is_whole = element.tag in (*_BLOCKS, "td") or is_line(element)
+    return _named_sign(*data) or _class_sign(class_of(element), is_whole=is_whole)
 
 
-def _named_sign(name: str) -> str:
-    return next((sign for sign, names in _SIGN_NAMES.items() if names.fullmatch(name)), "")
+@lru_cache(maxsize=256)
+def _class_sign(classes: str, *, is_whole: bool) -> str:
+    words = name_words(classes)
+    if not _CHANGE_WORDS.isdisjoint(words):
+        return _named_sign(*words)
+    telling = (word for word in words if word not in _VAGUE_WORDS)
+    return _named_sign(*classes.split(), *telling) if is_whole else ""
+
+
+def _named_sign(*names: str) -> str:
+    return next((sign for name in names for sign, its in _SIGN_NAMES.items() if its.fullmatch(name)), "")
 
 
 def is_marked_up(listing: Element) -> bool:
     """Whether a `<pre>` may show something other than its text."""
-    starts_with_number = next(listing.stripped_strings, "").isdecimal()
-    return starts_with_number or listing.select_one(f"{GUTTER}, {_STRUCTURE}, {_MARKED}") is not None
+    if listing.select_one(_MARKUP) or starts_with_number(listing):
+        return True
+    return _MARKUP_NAME.search(ClassNames(listing).text) is not None
 
 
 def write_lines(listing: Element) -> bool:
@@ -92,9 +122,13 @@ def write_lines(listing: Element) -> bool:
         conceal(unseen)
     asides = [aside.extract() for aside in listing.select(f"{_CONTROLS}, .visually-hidden")]
     listing.normalize()
+    # Editors underline with <ins> too.
+    is_underlined = listing.select_one("ins") and not (
+        listing.select_one("del, code") or _CODE_MARK.search(listing.text)
+    )
     _note_markup(listing)
     lines = list(_lines(listing.text))
-    signed = _with_signs(lines)
+    signed = [] if is_underlined else _with_signs(lines)
     listing.text = "\n".join(signed or map(_text, lines)).strip("\n")
     listing.extend(asides)
     return bool(signed)
@@ -190,7 +224,8 @@ def _text(line: _Line, without: str | None = None) -> str:
 def _with_signs(lines: list[_Line]) -> list[str]:
     """The lines as a unified diff, unless nothing is marked or the text has its signs already."""
     marked = [(line, {sign for _, sign in line if sign}) for line in lines]
-    if all(_named_sign(_text(line).lstrip()[:1]) == sign for line, signs in marked for sign in signs):
+    starts = ((_text(line).lstrip()[:2], sign) for line, signs in marked for sign in signs)
+    if all(_named_sign(start[:1]) == sign or start in _OTHER_SIGNS for start, sign in starts):
         return []
     written = []
     for line, signs in marked:

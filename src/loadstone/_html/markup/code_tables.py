@@ -1,43 +1,46 @@
 """Take apart a table that only lays out code: its lines, their numbers, or the sides of a diff."""
 
+import re
 from typing import TypeAlias
 
 from turbohtml import Element
 
-from loadstone._html.markup.code_lines import is_named_code, language_of, sign_of
-from loadstone._html.markup.line_numbers import GUTTER, count_lines, count_up, is_gutter, is_line
+from loadstone._html.markup.code_lines import is_named_code, language_of, looks_like_code, sign_of
+from loadstone._html.markup.line_numbers import GUTTER, count_lines, counted, is_gutter, is_line
 from loadstone._html.markup.tables import cells_of, dissolve, rows_of
-from loadstone._html.nodes import class_words
+from loadstone._html.nodes import class_words, short_text
 from loadstone._html.visible import has_text
 
 _Rows: TypeAlias = list[list[Element]]
 
-# The numbers of two sides, a sign and the code.
-_MAX_COLUMNS = 4
+_LETTER = re.compile(r"[^\W\d]")
+_SIGNS_OF_CODE = f"pre, td:first-child:is({GUTTER}, [class*=-num], .select-none, [class*=diff])"
 
 
 def read_code_table(table: Element) -> None:
     """Leave a `<pre>` in its place, with any title above."""
     is_named = is_named_code(table) or "diff" in class_words(table)
-    if not (is_named or table.select_one(f"pre, td:is({GUTTER}, [class*=diff])")):
+    if (
+        not (is_named or table.select_one(_SIGNS_OF_CODE))
+        or table.select_one("table")
+        or table.closest("pre")
+    ):
         return
     rows = [cells for row in rows_of(table) if (cells := cells_of(row))]
-    if not rows or table.select_one("table") or table.closest("pre"):
-        return
-    title = rows[0] if _is_title(rows[0]) else []
-    body = rows[bool(title) :]
-    if not body:
-        return
-    if _is_diff(table, body) or (len(title) < 2 and _is_listing(body, is_named=is_named)):
+    title = rows.pop(0) if rows and _is_title(rows[0]) else []
+    if rows and (_is_diff(table, rows) or (len(title) < 2 and _is_listing(rows, is_named=is_named))):
         for part in (*table.select("caption"), *title):
             part.tag = "div"
             table.insert_before(part)
-        _as_listing(table, body)
+        _as_listing(table, rows)
 
 
-def _as_listing(table: Element, body: _Rows) -> None:
-    numbers, code = body[0][0], body[0][-1]
-    if len(body) == 1 and len(body[0]) == 2 and is_gutter(numbers) and code.select_one("pre, div"):
+def _as_listing(table: Element, rows: _Rows) -> None:
+    firsts = [cells[0] for cells in rows if len(cells) > 1]
+    for cell in firsts if counted(firsts) else ():
+        cell.add_class("lineno")
+    numbers, code = rows[0][0], rows[0][-1]
+    if len(rows) == 1 and len(rows[0]) == 2 and is_gutter(numbers) and code.select_one("pre, div"):
         numbers.extract()
         code.attrs["data-language"] = language_of(table)
         dissolve(table, "div")
@@ -52,39 +55,56 @@ def _is_title(cells: list[Element]) -> bool:
 
 
 def _is_diff(table: Element, rows: _Rows) -> bool:
-    """A table of figures may name one column so, but not itself or all its cells."""
+    """A table of figures may be named so too, but its rows begin with words."""
     cells = [cell for row in rows for cell in row]
     named = [table] if "diff" in class_words(table) else filter(has_text, cells)
-    return all("diff" in class_words(part) for part in named) and any(map(sign_of, [*cells, *rows_of(table)]))
+    return (
+        all("diff" in class_words(part) for part in named)
+        and any(len(row) == 1 or sign_of(row[0]) or not _LETTER.search(row[0].text) for row in rows)
+        and any(map(sign_of, [*cells, *rows_of(table)]))
+    )
+
+
+def _is_margin(cell: Element) -> bool:
+    """Whether a cell has no more than a line's number or sign."""
+    return not has_text(cell) or is_gutter(cell) or short_text(cell, 1) in ("+", "-", "−")
 
 
 def _is_listing(rows: _Rows, *, is_named: bool) -> bool:
     """Whether the last column is code, and the first counts its lines."""
-    if any(len(cells) > _MAX_COLUMNS or cells[0].tag == "th" for cells in rows):
-        return False
     if all(len(cells) == 1 for cells in rows):
         return is_named and all(is_line(cell) for (cell,) in rows)
     rows = [cells for cells in rows if len(cells) > 1]
-    if 2 * sum(is_gutter(cells[0]) for cells in rows) > len(rows):
-        return all(_is_code(cells[-1]) for cells in rows)
-    if not all(
-        len(cells) == 2 and (_is_code(cells[1]) if is_named else _is_all(cells[1], "pre")) for cells in rows
-    ):
+    if not all(cells[0].tag == "td" and all(map(_is_margin, cells[1:-1])) for cells in rows):
         return False
-    count, lines = count_up(cells[0] for cells in rows), sum(count_lines(cells[1]) for cells in rows)
+    numbers, code = [cells[0] for cells in rows], [cells[-1] for cells in rows]
+    if not all(_is_code(cell) or (is_named and is_line(cell)) for cell in code):
+        return False
+    return _are_line_numbers(numbers, code, is_named=is_named)
+
+
+def _are_line_numbers(numbers: list[Element], code: list[Element], *, is_named: bool) -> bool:
+    """Steps, years and error codes count too, so it takes a name or else the look of code."""
+    named = [cell for cell in numbers if is_gutter(cell) and (cell.matches(GUTTER) or not has_text(cell))]
+    if 2 * len(named) > len(numbers):
+        return True
+    count, are_marked = counted(numbers), all(map(is_gutter, numbers))
+    is_column = len(numbers) == 1 and (len(count) > 1 or bool(numbers[0].select_one("pre")))
+    if not (is_column or looks_like_code(code) or any(map(sign_of, code))):
+        return are_marked and count[:1] == [1] and is_named_code(code[0])
+    if are_marked:
+        return bool(count) or any(map(sign_of, code))
     # A column of numbers may also count the empty line that the code ends with.
-    if not count or abs(count - lines) > (len(rows) == 1):
-        return False
-    for cells in rows:
-        cells[0].add_class("lineno")
-    return True
+    is_match = bool(count) and abs(len(count) - sum(map(count_lines, code))) <= is_column
+    return is_match and (is_named or all(cell.select_one("pre") for cell in code))
 
 
 def _is_code(cell: Element) -> bool:
-    is_named = is_named_code(cell) or not class_words(cell).isdisjoint({"line", "diff", "src", "source"})
-    return is_named or not has_text(cell) or _is_all(cell, "pre, code, [class*=code], [class*=line]")
-
-
-def _is_all(cell: Element, selector: str) -> bool:
-    inner = cell.select_one(selector)
+    if (
+        is_named_code(cell)
+        or not has_text(cell)
+        or not class_words(cell).isdisjoint({"diff", "src", "source"})
+    ):
+        return True
+    inner = cell.select_one("pre, code, [class*=code], [class*=line]")
     return inner is not None and inner.text.strip() == cell.text.strip()

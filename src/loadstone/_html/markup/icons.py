@@ -2,92 +2,59 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import takewhile
 
 from turbohtml import Element, Text
 
 from loadstone._html.hidden import HIDDEN
-from loadstone._html.markup.shapes import CROSS, TICK, path_of, shape_of
+from loadstone._html.markup.shapes import CROSS, TICK, shape_of
 from loadstone._html.markup.tables import is_layout
-from loadstone._html.nodes import first_written, name_words, parents, short_text
-from loadstone._html.visible import has_text
+from loadstone._html.nodes import ClassNames, first_written, name_words, parents, short_text
+from loadstone._html.visible import has_text, text_length
 
 # These fonts draw a word as its icon.
-_LIGATURE = "[class*=material-icons], [class*=material-symbols]"
+_LIGATURE = "mat-icon, [class*=material-icons], [class*=material-symbols]"
 _SPOKEN = ".sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text, .screen-reader-only"
-_ICON = (
-    "svg, img, input[type=checkbox], :is(i, span, div, td):empty:is([class], [title], [aria-label]), "
-    f"[icon], {_LIGATURE}, :is(i, span, div):is({_SPOKEN})"
+_WORDED = "material-icons material-symbols sr-only visually screen-reader"
+_DRAWN = (
+    "svg, :empty:is(img, i, span, div, td:is([class], [title], [aria-label]), "
+    "input[type=checkbox], ion-icon, [icon])"
 )
+_ICON = f"{_DRAWN}, {_LIGATURE}, :is(i, span, div):is({_SPOKEN})"
 # A class that another one undoes on wider screens, as in "hidden md:flex", hides nothing.
-_UNSEEN = f"{HIDDEN}, .hidden:not([class*=':'])"
-_LABELS = ("aria-label", "alt", "title", "data-tooltip")
-_ICON_FILE = re.compile(r"(?<=#)[\w-]+$|(?<![\w-])[\w-]++(?=\.(?:gif|png|svg|webp)(?:$|\?))")
-_DASH = "–"
-# These mean the same within any name. The others must be all of it: "space-x-2" is no cross.
-_SURE = {
-    **dict.fromkeys(("check", "checkmark", "tick"), TICK),
-    **dict.fromkeys(("cross", "xmark", "times", "close", "unchecked"), CROSS),
-}
-_ALONE = {
-    **dict.fromkeys(("yes", "ok", "done", "true", "included", "supported", "available", "checked"), TICK),
-    **dict.fromkeys(
-        ("no", "x", "false", "remove", "cancel", "ban", "excluded", "unsupported", "unavailable"), CROSS
-    ),
-    **dict.fromkeys(("minus", "dash"), _DASH),
-}
-_NEGATIONS = frozenset({"no", "not", "non", "un", "off", "false"})
-_FILLERS = frozenset(
-    [
-        "alt",
-        "bi",
-        "bold",
-        "bx",
-        "circle",
-        "em",
-        "emoji",
-        "fa",
-        "feather",
-        "fill",
-        "filled",
-        "gif",
-        "glyphicon",
-        "green",
-        "heavy",
-        "i",
-        "ico",
-        "icon",
-        "icons",
-        "image",
-        "is",
-        "la",
-        "lg",
-        "lucide",
-        "mark",
-        "mdi",
-        "o",
-        "octicon",
-        "outline",
-        "ph",
-        "pi",
-        "png",
-        "red",
-        "ri",
-        "round",
-        "sign",
-        "sm",
-        "small",
-        "solid",
-        "square",
-        "status",
-        "svg",
-        "ti",
-        "webp",
-        "white",
-    ]
+_UNSEEN = (
+    f"{HIDDEN}, [style*='visibility:hidden'], [style*='visibility: hidden'], "
+    ":is(.hidden, .invisible, .opacity-0):not([class*=':']), .d-none:not([class*=d-md-], [class*=d-lg-])"
 )
+_GROUPS = ("table", "ul", "ol")
+_WITHIN_GROUP = ":is(table, ul, ol, nav) *"
+_LABELS = ("aria-label", "alt", "title", "data-tooltip")
+_NAMES = ("icon", "data-icon", "uk-icon", "data-feather", "data-lucide", "data-testid", "name", *_LABELS[:2])
+_FILES = ("href", "xlink:href", "data-src", "src")
+_FILE_NAME = re.compile(r"(?<=#)[\w-]+$|(?<![\w-])[\w-]++(?=\.(?:gif|png|svg|webp)(?:$|\?))")
+_DASH = "–"
+# A name, less its fillers. Some words mean the same within any name, some at its end, the rest only alone.
+_MEANINGS = {
+    CROSS: re.compile(
+        r"\b(cross|xmark|times|close|unchecked)\b|\b(no|false|excluded|unsupported|unavailable)$"
+        r"|^(x|remove|cancel|ban)$"
+    ),
+    TICK: re.compile(
+        r"\b(check|checkmark|tick)\b|\b(yes|true|included|supported|available|checked|marked)$|^(ok|done)$"
+    ),
+    _DASH: re.compile("^(minus|dash)$"),
+}
+_NEGATION = re.compile(r"\b(no|not|non|un|off|false|blank|empty)\b")
+# "money-check" and "close-up" are other things.
+_OTHER_THING = re.compile(r"\b(col|column|form|logo|money|spell|up)\b")
+_SIZE = re.compile(r"\d+x\d*")
+_FILLER = re.compile(
+    r"\w*icons?|bi|bx|em|emoji|fa|feather|i|ico|image|is|la|lucide|mdi|ph|pi|ri|tabler|ti|gif|png|svg|webp"
+    "|alt|bold|circle|fill(ed)?|heavy|lg|mark|o|outline|round|sign|sm|small|solid|square|status|green|red|white"
+)
+_DRAWING = re.compile("|check(mark)?|tick|cross|x(mark)?|times|close")
 _COLOURS = {"green": "🟢", "success": "🟢", "red": "🔴", "danger": "🔴"}
 _MAX_LABEL = 200
 _MAX_WIDTH = 32
@@ -95,32 +62,49 @@ _MAX_WIDTH = 32
 _MAX_WRAPPERS = 5
 
 
-def write_icons(root: Element) -> None:
-    icons: defaultdict[Element, list[Element]] = defaultdict(list)
-    # The root may itself lie in a table or a list.
-    outermost = root.select(":is(table, ul, ol):not(table *, ul *, ol *, nav *)")
-    for group in [root] if root.closest("table, ul, ol") else outermost:
-        for icon in group.select(f":is({_ICON}):not(a[href] *, pre *, svg *)"):
-            if holder := _holder(icon):
-                icons[holder].append(icon)
-    shape, layout = cache(shape_of), cache(is_layout)
-    lists: defaultdict[object, dict[Element, str]] = defaultdict(dict)
-    for holder, found in icons.items():
-        if holder.tag != "li":
-            if (table := holder.closest("table")) and not layout(table):
-                _write_cell(holder, found, shape)
-        elif found[0].tag == "input":
-            _write_task(found[0], holder)
-        elif has_text(holder) and not found[0].closest("button") and not _leads_link(found[0]):
-            lists[holder.parent][found[0]] = _mark(found[0], shape)
-    # Ticks alone are only bullets.
-    for marks in (marks for marks in lists.values() if CROSS in marks.values()):
-        for icon, mark in marks.items():
+def write_icons(root: Element, names: ClassNames) -> None:
+    # For each table or list: its marks, and those that count only if they tell its parts apart.
+    marks: defaultdict[object, set[str]] = defaultdict(set)
+    doubtful: list[tuple[object, Element, str]] = []
+    if not (leading := _leading_icons(root, names)):
+        return
+    layout = cache(is_layout)
+    for holder, icons in leading.items():
+        icon = next((icon for icon in icons if not icon.matches(_SPOKEN)), icons[0])
+        if holder.tag == "li":
+            group = holder.parent
+            if icon.tag == "input":
+                _write_task(icon, holder)
+            elif not (_leads_link(icon) or _is_control(icon)) and has_text(holder):
+                doubtful.append((group, icon, _mark(icon)))
+        elif (group := holder.closest("table")) and not layout(group):
+            if text_length(holder) == sum(map(text_length, icons)) and not _is_control(icon):
+                marks[group].add(_write_cell(holder, icon, icons))
+            else:
+                doubtful.append((group, icon, _mark(icon)))
+    for owner, _, mark in doubtful:
+        marks[owner].add(mark)
+    # Ticks alone are only bullets, and buttons that are all alike are commands.
+    for owner, icon, mark in doubtful:
+        if len(marks[owner] - {""}) > 1 or (mark == CROSS and not _is_control(icon)):
             _write(icon, mark)
 
 
+def _leading_icons(root: Element, names: ClassNames) -> dict[Element, list[Element]]:
+    """The icons on show that begin each cell or item."""
+    icons: defaultdict[Element, list[Element]] = defaultdict(list)
+    candidates = names.selector(_WORDED, f"{_DRAWN}, mat-icon")
+    sought = f":is({candidates}):not(:is(a[href], pre, svg) *):is({_ICON})"
+    # The root may itself lie in a table or a list.
+    outermost = (group for group in root.iter_elements(_GROUPS) if not group.matches(_WITHIN_GROUP))
+    for group in [root] if root.closest("table, ul, ol") else outermost:
+        for icon in group.select(sought):
+            if holder := _holder(icon):
+                icons[holder].append(icon)
+    return icons
+
+
 def _holder(icon: Element) -> Element | None:
-    """The cell or item that an icon on show begins."""
     for element in (icon, *parents(icon, _MAX_WRAPPERS)):
         if element.tag in ("td", "th", "li"):
             return element
@@ -131,33 +115,36 @@ def _holder(icon: Element) -> Element | None:
     return None
 
 
+def _is_control(icon: Element) -> bool:
+    return icon.matches("button *, input:not([disabled])")
+
+
 def _leads_link(icon: Element) -> bool:
     after = first_written(icon.next_siblings)
     return isinstance(after, Element) and after.tag == "a"
 
 
 def _write_task(checkbox: Element, item: Element) -> None:
-    if checkbox.attr("disabled") is not None or "task" in (item.attr("class") or ""):
+    if not _is_control(checkbox) or "task" in (item.attr("class") or ""):
         checkbox.replace_with(Text("[ ] " if checkbox.attr("checked") is None else "[x] "))
 
 
-def _write_cell(cell: Element, icons: list[Element], shape: Callable[[str], str]) -> None:
-    icon = next((icon for icon in icons if not icon.matches(_SPOKEN)), icons[0])
-    mark = _mark(icon, shape)
-    if "".join(cell.text.split()) != "".join("".join(icon.text for icon in icons).split()):
-        _write(icon, mark)
-    elif spoken := [icon for icon in icons if icon.matches(_SPOKEN) and has_text(icon)]:
+def _write_cell(cell: Element, icon: Element, icons: list[Element]) -> str:
+    """Say what a cell of icons alone means, in the page's own words if it has any. Returns the mark."""
+    mark = _mark(icon)
+    if spoken := [icon for icon in icons if icon.matches(_SPOKEN) and has_text(icon)]:
         spoken[0].attrs.clear()
-    elif icon.closest("button"):
-        cell.insert(0, Text(mark))
     elif mark or not _is_picture(icon):
         wrapped = [icon, *takewhile(cell.parent.__ne__, parents(icon, _MAX_WRAPPERS))]
         _write(icon, _label(wrapped) or mark or _named_mark(wrapped) or _colour(wrapped))
+    return mark
 
 
 def _write(icon: Element, text: str) -> None:
     if text and icon.tag == "td":
         icon.text = text
+    elif text and (button := icon.closest("button")):
+        button.insert_before(Text(f"{text} "))
     elif text:
         icon.replace_with(Text(f"{text} "))
 
@@ -173,54 +160,63 @@ def _label(wrapped: list[Element]) -> str:
     """What an icon or a wrapper says that it means, unless that only names the drawing."""
     labels = [element.attr(name) or "" for element in wrapped for name in _LABELS]
     labels += [short_text(title, _MAX_LABEL) for title in wrapped[0].select("title")]
-    for label in labels:
-        words = set(name_words(label))
-        if label.strip() and len(label) <= _MAX_LABEL and not (words and words <= {*_FILLERS, *_SURE, "x"}):
+    for label in filter(str.strip, labels):
+        if len(label) <= _MAX_LABEL and not (name_words(label) and _DRAWING.fullmatch(_core(label))):
             return " ".join(label.split())
     return ""
 
 
-def _mark(icon: Element, shape: Callable[[str], str]) -> str:
+def _mark(icon: Element) -> str:
     if icon.tag == "input":
         return "☐" if icon.attr("checked") is None else "☑"
     if icon.matches(_LIGATURE):
-        return _meaning(short_text(icon, 30))
-    named = _named_mark([icon, *icon.select("use, title")[:2]])
-    return named or (shape(path_of(icon)) if icon.tag == "svg" else "")
+        name = short_text(icon, 30)
+        mark = CROSS if name in ("clear", "highlight_off") else _meaning(name)
+    else:
+        mark = _named_mark([icon, *icon.select("use, title")[:2]]) or shape_of(icon)
+    # A tick that is greyed out stands for what is missing.
+    return CROSS if mark == TICK and icon.matches(".disabled, .inactive") else mark
 
 
 def _named_mark(elements: list[Element]) -> str:
     for element in elements:
-        marks = set(map(_meaning, filter(None, _names(element))))
+        marks = set(map(_meaning, _names(element)))
         # A cross comes first, for "check is-false" and the like.
-        if mark := next((mark for mark in (CROSS, TICK, _DASH) if mark in marks), ""):
+        if mark := next(filter(marks.__contains__, _MEANINGS), ""):
             return mark
     return ""
 
 
 def _names(element: Element) -> Iterator[str]:
-    # A class with a colon applies only in some state, such as "hover:".
-    yield from (name for name in (element.attr("class") or "")[:500].split() if ":" not in name)
-    for key in ("icon", "data-icon", "data-testid", "alt", "aria-label"):
-        yield name if len((name := (element.attr(key) or "")[:100]).split()) < 4 else ""
-    for key in ("href", "xlink:href", "data-src", "src"):
-        yield match[0] if (match := _ICON_FILE.search((element.attr(key) or "")[:500])) else ""
+    for key in element.attrs:
+        text = (element.attr(key) or "")[:500]
+        if key == "class":
+            # A colon follows a state, such as "hover", or else the name of a set of icons.
+            yield from (name for name in text.split() if ":" not in name or name.startswith("i-"))
+        elif key in _NAMES and len(text.split()) < 4:
+            yield text
+        elif key in _FILES and (match := _FILE_NAME.search(text)):
+            yield match[0]
     if element.tag == "title":
         yield short_text(element, 30)
 
 
+def _core(name: str) -> str:
+    return " ".join(word for word in name_words(name) if not _FILLER.fullmatch(word))
+
+
 @lru_cache(maxsize=2048)
 def _meaning(name: str) -> str:
-    words = [word for word in name_words(name) if word not in _FILLERS]
-    rest = [word for word in words if word not in _NEGATIONS] or words
-    mark = next((_SURE[word] for word in rest if word in _SURE), "")
-    if not mark and len(rest) == 1:
-        mark = _ALONE.get(rest[0], "")
-    return mark if rest == words else CROSS if mark == TICK else ""
+    core = _core(_SIZE.sub("", name))
+    if _OTHER_THING.search(core):
+        return ""
+    affirmed = " ".join(_NEGATION.sub("", core).split())
+    if affirmed != core and _MEANINGS[TICK].search(affirmed):
+        return CROSS
+    mark = next((mark for mark, words in _MEANINGS.items() if words.search(core)), "")
+    return "" if core.startswith(("no ", "not ")) else mark
 
 
 def _colour(wrapped: list[Element]) -> str:
-    words = (
-        word for element in wrapped if element.tag != "td" for word in name_words(element.attr("class") or "")
-    )
-    return next((_COLOURS[word] for word in words if word in _COLOURS), "")
+    names = " ".join(element.attr("class") or "" for element in wrapped if element.tag != "td")
+    return next((_COLOURS[word] for word in name_words(names) if word in _COLOURS), "")

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import ada_url
 from turbohtml import Element, Markdown, Node, Text
 
-from loadstone._html.markup.boxes import quote_boxes, unlist_sections
+from loadstone._html.markup.boxes import close_boxes, unlist_sections
 from loadstone._html.markup.code import tidy_listing
 from loadstone._html.markup.spacing import EMPHASIS, SPACED, plain_spaces, tidy_lines, tidy_spacing
 from loadstone._html.markup.tables import simplify_tables
@@ -52,7 +52,7 @@ def render(root: Element, base_url: str | None) -> Part:
         tags = TagIndex(root, _TIDIED)
     headings = _Headings(tags.of(*HEADINGS), base_url)
     unlist_sections(tags.of(*HEADINGS))
-    quote_boxes(root)
+    close_boxes(root)
     _tidy_links(root, base_url)
     tidy_spacing(root, tags)
     style = Markdown(
@@ -93,12 +93,11 @@ class _Headings:
 
     def __init__(self, headings: list[Element], base_url: str | None) -> None:
         self.anchors: list[tuple[str, str]] = []
-        self._fragments: dict[Element, str] = {}
         for heading in headings:
             if (parent := heading.parent) and parent.closest(ANY_HEADING):
                 heading.tag = "div"
             else:
-                self._fragments[heading] = _fragment(heading)
+                heading.attrs["id"] = _fragment(heading)
                 _unlink(heading, base_url)
 
     def write(self, heading: Element, inner: str) -> str:
@@ -109,7 +108,7 @@ class _Headings:
         written = unescaped(line).replace(TEX_BACKSLASH, "\\")
         # A quoted heading opens no section, and must not take the place of a namesake that does.
         if not heading.closest("blockquote"):
-            self.anchors.append((written.partition(" ")[2], self._fragments.get(heading, "")))
+            self.anchors.append((written.partition(" ")[2], heading.attr("id") or ""))
         return line
 
 

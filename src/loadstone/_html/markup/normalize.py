@@ -9,6 +9,7 @@ from loadstone._html.markup.icons import write_icons
 from loadstone._html.markup.mathml import add_tex
 from loadstone._html.markup.tables import build_aria_tables
 from loadstone._html.markup.tabs import label_panels
+from loadstone._html.nodes import ClassNames
 
 
 def normalize(root: Element) -> None:
@@ -18,11 +19,12 @@ def normalize(root: Element) -> None:
     """
     # Selectors find what a template holds, though it is no part of the page.
     root.remove("template")
-    label_panels(root)
+    names = ClassNames(root)
+    label_panels(root, names)
     unfold(root)
     build_aria_tables(root)
-    plain_listings(root)
-    write_icons(root)
+    plain_listings(root, names)
+    write_icons(root, names)
     mark_heading_links(root)
     for formula in root.select("math"):
         add_tex(formula)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from turbohtml import Element
@@ -32,18 +33,19 @@ _MAX_PATH = 2500
 _MAX_POINTS = 80
 
 
-def path_of(svg: Element) -> str:
-    """All of a picture's lines as the data of one path, or "" if it is no simple icon."""
+def shape_of(icon: Element) -> str:
+    """The mark that an SVG draws, alone or within a ring or box, or ""."""
     parts = []
-    for part in svg.iter_elements(("path", "polyline", "polygon", "line")):
+    for part in icon.iter_elements(("path", "polyline", "polygon", "line")):
         ends = " ".join(part.attr(name) or "0" for name in ("x1", "y1", "x2", "y2"))
         parts.append(f"M0 0{data}" if (data := part.attr("d")) else f"M{part.attr('points') or ends}")
     path = "".join(parts)
-    return path if len(path) <= _MAX_PATH else ""
+    return _mark_within(path) if len(path) <= _MAX_PATH else ""
 
 
-def shape_of(path: str) -> str:
-    """The mark that a path draws, alone or within a ring or box, or ""."""
+# A table draws the same few icons in every row.
+@lru_cache(maxsize=128)
+def _mark_within(path: str) -> str:
     strokes = sorted((stroke for stroke in _strokes(path) if len(set(stroke)) > 1), key=_size)
     if sum(map(len, strokes)) > _MAX_POINTS:
         return ""

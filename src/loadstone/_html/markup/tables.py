@@ -64,17 +64,24 @@ def _build_table(rows: list[Node]) -> None:
             row.tag = "tr"
             row.clear()
             row.extend(cells)
-            for cell in cells:
-                cell.wrap(_cell_for(cell))
+            _wrap_cells(cells)
         else:
             row.wrap(Element("td")).wrap(Element("tr"))
 
 
-def _cell_for(content: Node) -> Element:
-    if not isinstance(content, Element):
-        return Element("td")
-    spans = {name: span for name in ("colspan", "rowspan") if (span := content.attr(f"aria-{name}"))}
-    return Element("th" if "header" in (content.attrs.pop("role", None) or "") else "td", spans)
+def _wrap_cells(cells: list[Node]) -> None:
+    column = 1
+    for content in cells:
+        cell = content.wrap(Element("td"))
+        if isinstance(content, Element):
+            cell.tag = "th" if "header" in (content.attrs.pop("role", None) or "") else "td"
+            for name in ("colspan", "rowspan"):
+                cell.attrs[name] = str(_span(content, f"aria-{name}"))
+            # A row may leave out its empty cells, if the others say where they stand.
+            if (gap := _span(content, "aria-colindex") - column) > 0 and column > 1:
+                cell.insert_before(Element("td", {"colspan": str(gap)}))
+            column += max(gap, 0)
+        column += _span(cell, "colspan")
 
 
 def simplify_tables(tables: list[Element]) -> None:
@@ -139,7 +146,7 @@ def _set_listings_apart(table: Element) -> None:
     )
     table.clear()
     table.tag = "div"
-    for has_code, run in groupby(rest if repeats and rest else rows, lambda row: bool(row.select_one("pre"))):
+    for has_code, run in groupby(rest if repeats and rest else rows, _has_listing):
         table.append(part := Element("div" if has_code else "table"))
         if repeats and not has_code:
             part.append(Element("tr", children=[Element("th", children=[Text(label)]) for label in labels]))

@@ -1,22 +1,37 @@
 """Put each tab's label before its own panel."""
 
-from collections import defaultdict
+import re
+from collections import defaultdict, deque
+from collections.abc import Iterable
 from itertools import islice
+from typing import TypeAlias
 
 from turbohtml import Element, Node, Text
 
-from loadstone._html.hidden import reveal
-from loadstone._html.nodes import class_words, is_written, parents, short_text
-from loadstone._html.visible import ANY_HEADING
+from loadstone._html.hidden import HIDDEN, reveal
+from loadstone._html.nodes import (
+    ClassNames,
+    class_words,
+    find,
+    first_written,
+    is_written,
+    parents,
+    short_text,
+)
+from loadstone._html.visible import ANY_HEADING, names_of, text_length
+
+_Panels: TypeAlias = dict[tuple[str, str | None], deque[Element]]
 
 _DECLARED = "[role=tab], [data-toggle=tab], [data-bs-toggle=tab], [data-toggle=pill], [data-bs-toggle=pill]"
-_LABELS = f"{_DECLARED}, [class*=tab i] > :is(a, button, label, li, span, div)"
+_IN_STRIP = "[class*=tab i] > :is(a, button, label, li, span, div)"
+_TAB_NAME = re.compile("tab(?!le)")
 _POINTERS = ("aria-controls", "data-bs-target", "data-target", "data-tab", "href")
 _TAB_WORDS = frozenset({"tab", "tabs", "tabbed", "tablist", "tabset", "tabbar"})
 _STRIP_WORDS = frozenset(
     {"bar", "btn", "button", "buttons", "header", "label", "labels", "links", "list", "menu", "nav", "title"}
 )
 _PANEL_WORDS = frozenset({"body", "content", "contents", "pane", "panel", "panels"})
+_PANEL_NAME = re.compile("tab(?!le)|pane|content")
 # What may stand between a strip and each of its labels.
 _WRAPPER = "li, [role=tablist] *"
 _MAX_LABEL = 200
@@ -25,25 +40,27 @@ _MAX_TABS = 50
 _MAX_WRAPPERS = 3
 
 
-def label_panels(root: Element) -> None:
-    strips = _strips(root)
-    by_id = {element.attr("id"): element for element in root.select("[id]")} if strips else {}
+def label_panels(root: Element, names: ClassNames) -> None:
+    strips = _strips(root.select(f"{_DECLARED}, {_IN_STRIP}" if _TAB_NAME.search(names.text) else _DECLARED))
+    by_name = _panels_by_name(root) if strips else {}
     for strip, labels in strips.items():
         for label in labels:
             label.insert_after(Text(" "))
-        panels = _named_panels(labels, by_id) or _following_panels(strip, labels)
-        # A script fills an empty panel later. Its label would seem to head the text after it.
-        for label, panel in zip(labels, panels, strict=False):
+        # Labels may share one panel, which shows what is selected.
+        selected_first = sorted(labels, key=lambda label: not find(label, "[aria-selected=true]"))
+        named = {label: panel for label in selected_first if (panel := _named_panel(label, by_name))}
+        placed = [] if named else _adjacent_panels(labels) or _following_panels(strip, labels)
+        for label, panel in named.items() or zip(labels, placed, strict=False):
+            # A script fills an empty panel later. Its label would seem to head the text after it.
             if is_written(panel) and panel not in (label, *label.ancestors) and label not in panel.ancestors:
-                reveal(panel)
-                _move(label, panel)
+                _join(label, panel)
 
 
-def _strips(root: Element) -> dict[Element, list[Element]]:
+def _strips(candidates: list[Element]) -> dict[Element, list[Element]]:
     """Each box that holds a row of labels, with those."""
     strips: defaultdict[Element, list[Element]] = defaultdict(list)
     taken: set[Node] = set()
-    for label in root.select(_LABELS):
+    for label in candidates:
         if _is_label(label) and short_text(label, _MAX_LABEL):
             above = parents(label, _MAX_WRAPPERS)
             if taken.isdisjoint(above):
@@ -72,41 +89,52 @@ def _is_label(element: Element) -> bool:
     return not link or (link.attr("href") or "#").startswith(("#", "javascript:"))
 
 
-def _named_panels(labels: list[Element], by_id: dict[str | None, Element]) -> list[Element]:
-    """The panels that the labels point to, if each has its own."""
-    panels = []
-    for label in labels:
-        pointer = label.select_one("a") or label
-        names = (
-            name.removeprefix("#") for key in _POINTERS if (name := label.attr(key) or pointer.attr(key))
-        )
-        if panel := next(filter(None, map(by_id.get, names)), None):
-            panels.append(panel)
-    is_box = all(
-        panel.tag in ("div", "section", "article", "pre", "li") or "-" in panel.tag for panel in panels
-    )
-    return panels if is_box and len(set(panels)) == len(labels) else []
+def _panels_by_name(root: Element) -> _Panels:
+    """By their own ids and by their labels'. Sets of tabs often use the same ones again."""
+    by_name: _Panels = defaultdict(deque)
+    for element in root.select("[id]"):
+        by_name["id", element.attr("id")].append(element)
+    for element in root.select("[role=tabpanel]"):
+        by_name["label", element.attr("aria-labelledby")].append(element)
+    return by_name
+
+
+def _named_panel(label: Element, by_name: _Panels) -> Element | None:
+    """The first panel not yet taken that a label points to, or that points to the label."""
+    link = label.select_one("a") or label
+    pointers = (label.attr(key) or link.attr(key) for key in _POINTERS)
+    keys = [("id", name.removeprefix("#")) for name in pointers if name]
+    keys += [("label", name) for name in (label.attr("id"), link.attr("id")) if name]
+    panels = next(filter(None, map(by_name.get, keys)), None)
+    return panels.popleft() if panels and _is_box(panels[0]) else None
+
+
+def _adjacent_panels(labels: list[Element]) -> list[Element]:
+    """The box after each label, if labels and boxes take turns."""
+    boxes = _boxes([first_written(label.next_siblings) for label in labels])
+    is_each = len(boxes) == len(labels) > 1 and set(boxes).isdisjoint(labels)
+    return boxes if is_each and _are_alike(boxes) else []
 
 
 def _following_panels(strip: Element, labels: list[Element]) -> list[Element]:
     """As many boxes of one kind as there are labels, after the strip or in a wrapper there."""
-    if "".join(short_text(strip, _MAX_TABS * _MAX_LABEL).split()) != "".join(
-        "".join(label.text for label in labels).split()
-    ):
+    if text_length(strip) != sum(map(text_length, labels)):
         return []
     for holder in (strip, *parents(strip, _MAX_WRAPPERS - 1)):
-        if boxes := _boxes(list(islice(holder.next_siblings, 4 * _MAX_TABS))):
+        if boxes := _boxes(islice(holder.next_siblings, 4 * _MAX_TABS)):
             break
     for _ in range(_MAX_WRAPPERS):
         if declared := [box for box in boxes if box.attr("role") == "tabpanel"]:
             return declared if len(declared) == len(labels) else []
         if len(boxes) == len(labels) and _are_alike(boxes):
-            return boxes
-        boxes = _boxes(list(islice(boxes[0], 4 * _MAX_TABS))) if boxes else []
+            # Buttons above a list may only filter it.
+            is_set = labels[0].matches(f"{_DECLARED}, label") or any(map(_looks_like_panel, boxes))
+            return boxes if is_set else []
+        boxes = _boxes(islice(boxes[0], 4 * _MAX_TABS)) if boxes else []
     return []
 
 
-def _boxes(nodes: list[Node]) -> list[Element]:
+def _boxes(nodes: Iterable[Node | None]) -> list[Element]:
     return [
         node
         for node in nodes
@@ -114,14 +142,26 @@ def _boxes(nodes: list[Node]) -> list[Element]:
     ]
 
 
+def _is_box(element: Element) -> bool:
+    return element.tag in ("div", "section", "article", "figure", "pre", "li") or "-" in element.tag
+
+
 def _are_alike(boxes: list[Element]) -> bool:
     tags = {box.tag for box in boxes}
-    return len(tags) == 1 and (tags <= {"div", "section", "pre", "figure"} or "-" in boxes[0].tag)
+    return len(tags) == 1 and _is_box(boxes[0]) and tags.isdisjoint({"article", "li"})
 
 
-def _move(label: Element, panel: Element) -> None:
+def _looks_like_panel(box: Element) -> bool:
+    is_named = _PANEL_NAME.search(f"{names_of(box)} {names_of(parents(box, 1)[0])}")
+    return bool(is_named or box.matches(f"{HIDDEN}, .active, .hidden") or find(box, "pre"))
+
+
+def _join(label: Element, panel: Element) -> None:
+    reveal(panel)
+    panel.attrs["role"] = panel.attr("role") or "tabpanel"
     # A panel may have a title of its own, for narrow screens.
-    if next(panel.stripped_strings) == label.text.strip():
+    first = next(node for node in panel.descendants if isinstance(node, Text) and is_written(node))
+    if first.data.strip() == label.text.strip() and not (first.parent or panel).closest("pre, code"):
         label.extract()
     elif not label.closest(ANY_HEADING):
         if panel.tag == "pre":
