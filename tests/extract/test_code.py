@@ -190,6 +190,10 @@ UNCHANGED = {
         "<div class=highlight><div class=head-line>Sale</div><div class=sub-line>Today</div></div>",
         "Sale\n\nToday",
     ),
+    "a table of data in a pre": (
+        "<pre><table><tr><td>Kale<td>-<td>3<td>3</table></pre>",
+        fence("Kale\t-\t3\t3"),
+    ),
     "underlining": ("<pre><ins>Yield</ins>\nKale 3</pre>", fence("Yield\nKale 3")),
     "names that are no signs": (
         "<pre><div class=sub-command>a</div><div class=new-line>b</div>",

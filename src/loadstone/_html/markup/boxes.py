@@ -88,8 +88,7 @@ def _series(root: Element) -> list[list[Element]]:
 
 def _box_of(heading: Element, above: list[Element]) -> Element | None:
     """The outermost that holds more than the heading, as "card-header" does not."""
-    title = short_text(heading, _MAX_QUOTED)
-    if not above or _NUMBERED.match(title):
+    if not above or _NUMBERED.match(title := short_text(heading, _MAX_QUOTED)):
         return None
     for box in filter(_is_box, reversed(above)):
         if next(box.iter_elements(HEADINGS)) == heading and not box.select_one("h1"):

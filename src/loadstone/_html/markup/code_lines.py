@@ -37,11 +37,16 @@ _STRUCTURE = (
 _CONTROLS = "button, script, style, svg, textarea"
 _UNSEEN = f"summary, .visually-hidden, .sr-only, :is({HIDDEN}):not([hidden=until-found])"
 
+SIGNS = ("+", "-", "−")
 _SIGN_DATA = ("data-diff", "data-diff-type", "data-code-marker", "data-line-type", "data-type")
 _SIGNED_BY_DATA = "[data-diff], [data-diff-type], [data-code-marker], [data-line-type], [data-type]:not(span)"
 _MARKED = (
     "ins, del, .ins, .del, [class*=diff], [class*=insert], [class*=delet], [class*=add], [class*=remov], "
     f"{_SIGNED_BY_DATA}"
+)
+_MAYBE_SIGNED = (
+    f"{_MARKED}, :is(td, {', '.join(_BLOCKS)})"
+    ":is([class*=ins i], [class*=del i], [class*=add i], [class*=remov i], .new, .old, .plus, .minus, .sub)"
 )
 _SIGN_NAMES = {
     "+": re.compile(r"\+|add(ed|edline|ition)?|ins(ert|erted)?|new|plus"),
@@ -135,9 +140,16 @@ def write_lines(listing: Element) -> bool:
 
 
 def _note_markup(listing: Element) -> None:
-    for row in reversed(listing.select("tr")):
-        _note_sides(row)
-    parts, marked = listing.select(_STRUCTURE), listing.select(f"{_MARKED}, td, {', '.join(_BLOCKS)}")
+    rows = listing.select("tr")
+    has_sides = rows and any(map(sign_of, listing.select(f"td:is({_MAYBE_SIGNED})")))
+    for row in reversed(rows):
+        cells = children(row)
+        if has_sides or sum(has_text(cell) and short_text(cell, 1) not in SIGNS for cell in cells) < 2:
+            _note_sides(cells)
+        else:
+            # A table of data may stand in a listing too.
+            row.text = "\t".join(" ".join(cell.text.split()) for cell in cells)
+    parts, marked = listing.select(_STRUCTURE), listing.select(_MAYBE_SIGNED)
     lines = {part for part in parts if part.tag == "tr" or is_line(part)}
     # A box within a line only lays out that line.
     ends = [part for part in parts if part in lines or lines.isdisjoint(parents(part, 4))]
@@ -177,9 +189,9 @@ def _drop_layout(block: Element) -> None:
             node.extract()
 
 
-def _note_sides(row: Element) -> None:
+def _note_sides(cells: list[Element]) -> None:
     """Each cell of code is a line, with any sign from the cell before. Two sides that agree are one line."""
-    cells, sign, shown = children(row), "", None
+    sign, shown = "", None
     for cell in cells:
         _drop_layout(cell)
         if cell != cells[-1] and (mark := _named_sign(short_text(cell, 1))):

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from turbohtml import Element
 
-from loadstone._html.markup.code_lines import is_named_code, language_of, looks_like_code, sign_of
+from loadstone._html.markup.code_lines import SIGNS, is_named_code, language_of, looks_like_code, sign_of
 from loadstone._html.markup.line_numbers import GUTTER, count_lines, counted, is_gutter, is_line
 from loadstone._html.markup.tables import cells_of, dissolve, rows_of
 from loadstone._html.nodes import class_words, short_text
@@ -67,7 +67,7 @@ def _is_diff(table: Element, rows: _Rows) -> bool:
 
 def _is_margin(cell: Element) -> bool:
     """Whether a cell has no more than a line's number or sign."""
-    return not has_text(cell) or is_gutter(cell) or short_text(cell, 1) in ("+", "-", "−")
+    return not has_text(cell) or is_gutter(cell) or short_text(cell, 1) in SIGNS
 
 
 def _is_listing(rows: _Rows, *, is_named: bool) -> bool:

@@ -90,7 +90,7 @@ def drop_numbers_beside(listing: Element) -> None:
 
 def _counts_lines(box: Element, listing: Element, *, is_before: bool) -> bool:
     """A lone number may be that of a step or of votes, and a program's output may count too."""
-    if box.tag == "p" or not (count := len(counted([box]))):
+    if box.tag == "p" or not starts_with_number(box) or not (count := len(counted([box]))):
         return False
     if find(box, GUTTER):
         # Prism gives a gutter's name to the code itself.

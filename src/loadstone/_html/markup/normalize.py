@@ -10,6 +10,7 @@ from loadstone._html.markup.mathml import add_tex
 from loadstone._html.markup.tables import build_aria_tables
 from loadstone._html.markup.tabs import label_panels
 from loadstone._html.nodes import ClassNames
+from loadstone._html.visible import TagIndex
 
 
 def normalize(root: Element) -> None:
@@ -18,7 +19,9 @@ def normalize(root: Element) -> None:
     It takes no word away, but for line numbers and the names of icons.
     """
     # Selectors find what a template holds, though it is no part of the page.
-    root.remove("template")
+    tags = TagIndex(root, ("template", "math"))
+    for template in tags.of("template"):
+        template.extract()
     names = ClassNames(root)
     label_panels(root, names)
     unfold(root)
@@ -26,5 +29,5 @@ def normalize(root: Element) -> None:
     plain_listings(root, names)
     write_icons(root, names)
     mark_heading_links(root)
-    for formula in root.select("math"):
+    for formula in tags.of("math"):
         add_tex(formula)

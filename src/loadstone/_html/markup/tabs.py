@@ -148,7 +148,7 @@ def _is_box(element: Element) -> bool:
 
 def _are_alike(boxes: list[Element]) -> bool:
     tags = {box.tag for box in boxes}
-    return len(tags) == 1 and _is_box(boxes[0]) and tags.isdisjoint({"article", "li"})
+    return len(tags) == 1 and _is_box(boxes[0]) and not boxes[0].matches(f"article, li, {_DECLARED}")
 
 
 def _looks_like_panel(box: Element) -> bool:
