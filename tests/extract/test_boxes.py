@@ -89,3 +89,11 @@ def test_members_in_a_list_are_sections():
 def test_a_link_before_each_heading_goes_if_it_is_an_action(address, is_kept):
     html = "".join(f"<div><a href={address.format(n)}>code</a><h3>f{n}</h3></div><p>Digs." for n in range(3))
     assert ("[code]" in extract(f"<main><h1>Beds</h1>{html}</main>")) is is_kept
+
+
+def test_a_note_is_closed_within_a_wrapper_that_is_named_like_a_box():
+    note = "<aside class=tip><h3>Lagging</h3><p>Use foam.</p></aside>"
+    text = extract(
+        f"<h1>Pipes</h1><div class=content-panel><h2>Frost</h2><p>Drain.</p>{note}<p>Wait.</p></div>"
+    )
+    assert "> ### Lagging" in text and "\n## Frost" in text

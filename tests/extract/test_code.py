@@ -241,3 +241,8 @@ def test_a_row_with_lines_of_code_is_written_under_its_headers():
 def test_a_note_laid_out_as_a_table_keeps_its_code():
     html = "<table><tr><td rowspan=2><img src=tip.png><th>Tip<tr><td><p>Try:<pre>ls</pre></table>"
     assert written(html) == f"Tip\n\nTry:\n\n{fence('ls')}"
+
+
+def test_an_example_in_a_field_is_code_but_a_field_to_write_in_is_not():
+    html = "<p>Run:</p><textarea class=example-code>a = 1\nb = 2</textarea><textarea>Your comment</textarea>"
+    assert extract(html) == "Run:\n\n```\na = 1\nb = 2\n```"

@@ -149,3 +149,19 @@ def test_a_name_that_may_be_a_topic_is_not_enough_to_drop_a_box(html, is_kept):
 
 def test_letters_are_composed_except_in_code():
     assert extract("<p>Cafe\u0301 <code>e\u0301</code>") == "Caf\xe9 `e\u0301`"
+
+
+def test_a_title_that_is_no_heading_is_kept():
+    page = cluttered(STORY, INTRODUCTION).replace("<h1>", "<div class=top-bar>").replace("</h1>", "</div>")
+    assert by_model(page).startswith(STORY.title)
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<div class=faq><h3>Is there a toll?</h3><div style=display:none>WANTED</div></div>",
+        "<div class=tabs><div role=tabpanel>By tram</div><div role=tabpanel hidden>WANTED</div></div>",
+    ],
+)
+def test_folds_at_the_end_of_an_article_are_kept(html):
+    assert "WANTED" in by_model(NEWS + cluttered(STORY, f"{article(STORY)}<p>And:</p><p>So.</p>{html}"))

@@ -25,7 +25,7 @@ _FRAME_TAGS = frozenset(
     {"article", "aside", "div", "footer", "form", "header", "main", "nav", "section", "table"}
 )
 # A teaser opens with its link, and a trail of breadcrumbs may have none.
-_MENU = re.compile(r"[-#* ]*+\[|(?:[^>»›\n]{1,60} \\?[>»›] )++[^>»›\n]{1,100}$")
+_MENU = re.compile(r"[-#* ]*+\[|(?:[^<>»›\n]{1,60} \\?[>»›] )++[^>»›\n]{1,100}$")
 _LABEL = 40
 _NUMBER = re.compile(r"\d+")
 

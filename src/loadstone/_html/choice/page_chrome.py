@@ -28,6 +28,7 @@ _MOUNT_POINTS = f"{MAIN}, #root, #app, #__next, #__nuxt, app-root"
 _FOOTNOTES = "[class*=footnote i], [id*=footnote i], [role=doc-endnotes], [role=doc-footnote]"
 _OWN = f"{MAIN}, article"
 _OF_A_CARD = ":is(p, h2, h3, h4) ~ div > *"
+_AMID_TEXT = ":is(p, pre, h2, h3, h4) ~ aside"
 _REMARK = 60
 MOSTLY = 0.7
 
@@ -101,7 +102,7 @@ def closing_remarks(chrome: dict[Element, Element]) -> list[Element]:
 
 def asides(root: Element) -> list[Element]:
     """Those beside the text, as against those within it."""
-    boxes = root.select("aside, [role=complementary], div:is(.sidebar, #sidebar)")
+    boxes = root.select(f":is(aside, [role=complementary], div:is(.sidebar, #sidebar)):not({_AMID_TEXT})")
     return [box for box in boxes if not box.closest(f"{_OWN}, section, .section") and not holds_content(box)]
 
 

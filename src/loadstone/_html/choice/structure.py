@@ -107,7 +107,7 @@ def _insets(layout: Layout, kept: list[bool]) -> None:
 
 
 def _cards_within(layout: Layout, kept: list[bool]) -> None:
-    """A box between two paragraphs of one text, such as a recipe, steps or prices."""
+    """A box between two paragraphs of one text, such as a recipe; and questions or tabs at its end."""
     boxes, blocks = layout.outline.boxes, layout.outline.blocks
     spans: dict[int, tuple[int, int]] = {}
     for at in compress(range(len(kept)), kept):
@@ -119,7 +119,9 @@ def _cards_within(layout: Layout, kept: list[bool]) -> None:
 
     def belongs(box: Box) -> bool:
         first, last = spans.get(box.parent, (0, 0))
-        if not (first < box.start and box.end <= last) or box.words & _CAPTIONS:
+        if box.parent not in spans or box.start <= first or box.words & _CAPTIONS:
+            return False
+        if box.end > last and not _has_answers(layout, box):
             return False
         size = layout.size_before[box.end] - layout.size_before[box.start]
         # Mere lines with pictures are their captions.
@@ -127,6 +129,12 @@ def _cards_within(layout: Layout, kept: list[bool]) -> None:
         return 4 * (linked[box.end] - linked[box.start]) < size and not is_gallery
 
     _keep_all(list(filter(belongs, boxes)), kept)
+
+
+def _has_answers(layout: Layout, box: Box) -> bool:
+    opening = layout.outline.blocks[box.start : min(box.start + 2, box.end - 1)]
+    is_asking = any(block.text.endswith(("?", "？")) for block in opening)
+    return is_asking or layout.is_named(box.end - 1, {"tabpanel"}, apart_from=box.start - 1)
 
 
 def _sections(layout: Layout, kept: list[bool]) -> None:
@@ -184,8 +192,13 @@ def _introductions(layout: Layout, kept: list[bool]) -> None:
 
 
 def _title(layout: Layout, kept: list[bool]) -> None:
-    """If no top heading is kept, keep the last one before the text begins."""
-    titles = [at for at, tag in enumerate(layout.tags) if tag == "h1"]
+    """If no top heading is kept, keep the last one before the text begins, or what the page's title names."""
+    title, blocks = layout.outline.title, layout.outline.blocks
+    half = len(title) // 2
+    named = (at for at, block in enumerate(blocks) if 0 < half < len(block.text) < 4 * half)
+    titles = [at for at, tag in enumerate(layout.tags) if tag == "h1"] or [
+        at for at in named if blocks[at].text[:half] in title and not layout.is_links[at]
+    ]
     if not any(kept[at] for at in titles):
         start = next((at for at, prose in enumerate(layout.prose) if prose and kept[at]), len(kept))
         if above := [at for at in titles if at < start]:

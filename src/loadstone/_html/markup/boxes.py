@@ -31,6 +31,8 @@ _MAX_LABEL = 20
 _NUMBERED = re.compile(r"\d+[.)] ")
 # How far above a heading its box may be.
 _MAX_WRAPPERS = 4
+# How many boxes within each other are looked into.
+_MAX_NESTING = 6
 # Longer boxes are better cited by their own headings.
 _MAX_QUOTED = 1000
 # A label or a link before a heading belongs to it.
@@ -42,15 +44,21 @@ _MIN_REPEATS = 3
 
 def close_boxes(root: Element) -> None:
     """Quote notes and short boxes. After long ones, open the section that they interrupted again."""
-    path: list[Element] = []
+    _close_within(root, [], _MAX_NESTING)
+
+
+def _close_within(root: Element, path: list[Element], levels: int) -> None:
+    """`path` has the headings of the open sections."""
     for series in _series(root):
-        is_plain = series[0].tag in HEADINGS
-        headings = series if is_plain else [each for box in series for each in box.iter_elements(HEADINGS)]
-        if is_plain or not _close(series, headings, path):
-            for heading in headings:
-                while path and path[-1].tag >= heading.tag:
-                    path.pop()
-                path.append(heading)
+        if (heading := series[0]).tag in HEADINGS:
+            while path and path[-1].tag >= heading.tag:
+                path.pop()
+            path.append(heading)
+        else:
+            headings = [each for box in series for each in box.iter_elements(HEADINGS)]
+            inner_path = list(path) if _close(series, headings, path) else path
+            for box in series if levels else ():
+                _close_within(box, inner_path, levels - 1)
 
 
 def _close(series: list[Element], headings: list[Element], path: list[Element]) -> bool:

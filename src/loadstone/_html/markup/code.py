@@ -42,6 +42,9 @@ _MAX_WRAPPERS = 4
 
 
 def plain_listings(root: Element, names: ClassNames) -> None:
+    # An example that can be run or copied is often in a field.
+    for field in root.select("textarea:is([readonly], [class*=code i])"):
+        field.tag = "pre"
     for table in reversed(root.select("table")):
         read_code_table(table)
     candidates = root.select(f":is({names.selector(_CODE_NAMES, '[style*=font i]')}):not(span, a, td, pre *)")
