@@ -28,7 +28,7 @@ class Doubt(NamedTuple):
     words: int
     # A hash of the boxes that lead to it.
     place: int
-    # It stands amid the content. Or it stands outside, and is mostly links or begins with one.
+    # It stands amid the content. Or it stands outside, and only leads to other pages.
     is_inside: bool
     is_menu: bool
     # It only introduces the next one, as a heading does.

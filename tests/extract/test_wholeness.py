@@ -106,6 +106,12 @@ def test_a_passage_under_like_headings_of_two_sections_stays_in_both():
     assert by_model(cluttered(STORY, article(STORY, sections))).count(step) == 2
 
 
+def test_a_line_under_two_bold_labels_stays_under_both():
+    hours = "<p>Open on working days from nine to five, and on Saturdays until noon.</p>"
+    banks = "".join(f"<p><b>{bank} bank</b></p>{hours}" for bank in ("North", "South"))
+    assert by_model(cluttered(STORY, article(STORY, banks))).count("until noon") == 2
+
+
 def test_an_article_loses_its_pointers_to_others():
     pointer = "<p>Read also: <a href=/t>Why the tunnel will never be built at all</a></p>"
     assert "tunnel" not in by_model(NEWS + cluttered(STORY, article(STORY, pointer)))
@@ -132,6 +138,9 @@ NAMES = {
     "<div id=method-i-skip><a href=#s>WANTED</a></div>": True,
     "<p>See the <a class=popup href=m>WANTED</a> for more.</p>": True,
     "<p>The rules are published here:</p><ul>" + "<li><a hreflang=en href=a>WANTED</a>" * 2 + "</ul>": True,
+    "<h3>issue()</h3><div class=comment>WANTED</div>": True,
+    "<section><h2>Fees</h2><p>Ten a share.</p><footer>WANTED</footer></section>": True,
+    "<aside class=note>See <a href=a>the WANTED rules</a></aside>": True,
     "<div class=toc><a href=other>WANTED</a></div>": True,
     "<div class=toc><a href=#votes>WANTED</a></div>": False,
     "<div class=share-buttons>WANTED</div>": False,
@@ -159,9 +168,10 @@ def test_a_title_that_is_no_heading_is_kept():
 @pytest.mark.parametrize(
     "html",
     [
+        "<div class=verdict><h3>In short</h3><p>WANTED</p></div>",
         "<div class=faq><h3>Is there a toll?</h3><div style=display:none>WANTED</div></div>",
         "<div class=tabs><div role=tabpanel>By tram</div><div role=tabpanel hidden>WANTED</div></div>",
     ],
 )
-def test_folds_at_the_end_of_an_article_are_kept(html):
+def test_boxes_at_the_end_of_an_article_are_kept(html):
     assert "WANTED" in by_model(NEWS + cluttered(STORY, f"{article(STORY)}<p>And:</p><p>So.</p>{html}"))

@@ -81,6 +81,17 @@ def test_a_plain_page_gets_back_what_stands_outside_its_article(site):
     assert [text.rpartition("\n")[2] for text in texts(crawl(site, "/0"))] == list(map(fact, range(5)))
 
 
+def test_a_lead_in_the_sites_header_is_put_back(site):
+    def make(number):
+        header = (
+            f"<header><a href=/{number + 1}>Next</a><p>{fact(number)} at the lowest spring tide.</p></header>"
+        )
+        return f"{header}<main><h1>Berth</h1>{prose(number)}</main>"
+
+    fill(site, range(4), make)
+    assert all(fact(number) in text for number, text in enumerate(texts(crawl(site, "/0"))))
+
+
 def test_pages_that_differ_only_in_what_is_put_back_are_no_duplicates(site):
     fill(
         site,
@@ -111,17 +122,45 @@ def test_facts_keep_their_labels_and_a_notice_on_a_few_pages_stays(site):
     assert result.text.count("Closed for dredging") == 4
 
 
+FACTS = [
+    "<a href=/x>Its builder</a> made hull {0} in the yard by the old bridge.",
+    "Needs a depth > {0} m",
+    "<ul><li><a href=/{0}.pdf>Plan {0}</a><li><a href=/{0}.zip>All drawings</a></ul>",
+    "ISBN 978-3-16-148{0}-0",
+    "Winning time 2:10:{0}",
+    "Holds {0} visitors",
+]
+
+
+@pytest.mark.parametrize("html", FACTS)
+def test_a_fact_is_not_taken_for_a_menu_or_a_counter(site, html):
+    fill(site, range(4), lambda number: themed(number, side=html.format(number + 40)))
+    assert all(str(number + 40) in text for number, text in enumerate(texts(crawl(site, "/0"))))
+
+
+def test_variants_of_a_page_that_differ_in_their_facts_all_load(site):
+    variants = "".join(f"<a href=/0?size={size}>Size</a>" for size in range(3))
+    site.serve("/0", themed(0) + variants)
+    for size in range(3):
+        site.serve(f"/0?size={size}", themed(0, side=f"Weighs {size} kg") + variants)
+    assert crawl(site, "/0").text.count("Weighs") == 3
+
+
 ECHOES = {
     "breadcrumbs": "<p>WORD > Quays > Berth {0}</p>",
+    "short breadcrumbs": "<p>WORD: Home > Berth {0}</p>",
     "its own address": "<p>WORD this as /{0}?cite</p>",
-    "an excerpt": "<p><a href=/x>Berth {0}</a> WORD is the story of another berth than this, number {0}.</p>",
+    "an excerpt": "<p><a href=/x>Berth {0}</a> WORD is the story of another berth than this, number {0}.</p>"
+    * 2,
+    "a box named after its page": "<div class=of-{1}><p>WORD is run by the town.</p></div>",
+    "a hidden word": "<p>{0} m <span hidden>WORD</span></p>",
     "comments": "<div class=said><time>May {0}</time><p>WORD {0}</p><a href=#r>Reply</a></div>" * 2,
 }
 
 
 @pytest.mark.parametrize("html", ECHOES.values(), ids=ECHOES)
 def test_chrome_is_known_though_it_differs_from_page_to_page(site, html):
-    fill(site, range(100, 110), lambda number: themed(number, side=html.format(number)))
+    fill(site, range(100, 110), lambda number: themed(number, side=html.format(number, chr(number))))
     result = crawl(site, "/100")
     assert "WORD" not in result.text and fact(109) in result.text
 

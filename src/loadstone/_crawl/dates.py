@@ -28,10 +28,10 @@ _DATE = re.compile(
 )
 # What a server writes anew for each request: its clock, its timing, the request's id, a count of visitors.
 _COUNTER = re.compile(
-    r"\d\d?:\d\d:\d\d[\d.]*+|\b(?=[a-f-]{0,40}\d)[\da-f-]{16,40}\b"
-    r"|\b(?:request|trace|session)[ -]id\W{1,4}[\w-]++"
-    r"|\b(?:visitors?(?: number)?|views|viewed|hits|online|(?:generated|rendered|served) in)\W{1,4}[\d,.]++"
-    r"|(?<![\d,.])[\d,.]++(?= (?:\w{1,12} )?(?:views|visit(?:or)?s|hits|likes|shares|comments|online|ago)\b)",
+    r"\b(?:generated|rendered|served|server time|current time)\b[^\n]{0,40}\d(?::\d\d:\d\d|\.\d)[\d.]*+"
+    r"|\b(?:request|trace|session|ray)[ -]id\W{1,4}[\w-]++"
+    r"|\b(?:visitor(?: number)?|views|viewed|hits|online)\W{1,4}[\d,.]++"
+    r"|(?<![\d,.])[\d,.]++(?= (?:\w{1,12} )?(?:views|hits|likes|comments|online|ago)\b)",
     re.I,
 )
 

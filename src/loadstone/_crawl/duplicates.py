@@ -9,6 +9,7 @@ from loadstone._content import Content
 from loadstone._crawl import phrases
 from loadstone._crawl.dates import without_dates
 from loadstone._crawl.error_pages import plain_text
+from loadstone._crawl.parsing import doubted_text
 from loadstone._store.temp_tables import Texts
 
 _NOISE = re.compile(
@@ -105,6 +106,8 @@ def _is_a_view_of(theirs: set[str], content: Content, *, is_canonical: bool) -> 
         ]
         return 2 * sum(map(len, shared)) > sum(map(len, blocks))
     ours = _blocks(content.web.signals.block_hashes)
+    if ours == theirs and not is_canonical and doubted_text(content.web.signals):
+        return False  # it is a variant, which differs in what stands beside the content
     shared_count = len(ours & theirs)
     # Only a canonical link vouches for a view that leaves blocks out. A filtered list does that too.
     if shared_count < (0.7 * len(theirs) if is_canonical else len(theirs) - len(ours - theirs)):

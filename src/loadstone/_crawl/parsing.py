@@ -38,6 +38,11 @@ def wording_of(doubt: Doubt) -> str:
     return without_counters(without_link_targets(doubt.text))
 
 
+def doubted_text(page: PageSignals) -> str:
+    """What may turn out to be a page's own, beside its content."""
+    return "".join(wording_of(doubt) for doubt in page.doubts if not (doubt.is_menu or doubt.leads))
+
+
 def robots_rules(values: list[str]) -> set[str]:
     """The directives meant for us in robots meta tags or X-Robots-Tag headers."""
     rules: set[str] = set()
@@ -121,7 +126,6 @@ def _hash_text(content: Content, page: PageSignals, text: str) -> None:
     page.size = len(plain)
     if data := plain.encode():
         # Two pages are not the same if what may be put back on them differs.
-        own = (wording_of(doubt) for doubt in page.doubts if not (doubt.is_menu or doubt.leads))
-        content.text_hash = hashlib.blake2b(data + "".join(own).encode()).hexdigest()[:32]
+        content.text_hash = hashlib.blake2b(data + doubted_text(page).encode()).hexdigest()[:32]
         blocks = data.split(b"\n\n")
         page.block_hashes = struct.pack(f"!{len(blocks)}I", *map(zlib.crc32, blocks)).hex()

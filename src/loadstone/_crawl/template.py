@@ -31,14 +31,14 @@ class TemplateFilter:
 
     def __init__(self, cache: SyncCache) -> None:
         self._cache = cache
-        # What each page of the window has, and how many have each: boxes, places of doubts, and marks.
+        # What each page of the window has, and how many have each: boxes, and doubts' places, marks, texts.
         self._window: deque[set[tuple[str, int]]] = deque()
         self._pages_with: Counter[tuple[str, int]] = Counter()
 
     def see(self, key: str, page: PageSignals) -> None:
         things = {("box", place) for place in page.frame}
         for doubt in page.doubts:
-            things |= {("place", doubt.place), ("mark", _mark_of(doubt, key))}
+            things |= {("place", doubt.place), ("mark", _mark_of(doubt, key)), ("text", hash(doubt.text))}
         self._window.append(things)
         self._pages_with.update(things)
         for thing in self._window.popleft() if len(self._window) > _WINDOW else ():
@@ -87,7 +87,9 @@ class TemplateFilter:
 
     def _is_chrome(self, doubt: Doubt, mark: int, alike: int) -> bool:
         pages = self._pages_with["mark", mark]
-        if not _LETTER.search(wording_of(doubt)) or pages >= max(2, min(alike - 1, _NEARLY_ALL * alike)):
+        # A box that is named after its page gives all within it another place.
+        most = max(pages, self._pages_with["text", hash(doubt.text)])
+        if not _LETTER.search(wording_of(doubt)) or most >= max(2, min(alike - 1, _NEARLY_ALL * alike)):
             return True
         # What only some pages share may be one section's chrome, but not if it stands amid the content.
         if doubt.is_inside or pages < _FEWEST:

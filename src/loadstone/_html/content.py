@@ -14,8 +14,8 @@ from loadstone._html.choice.page_chrome import (
     NAVIGATION,
     asides,
     clear_page_chrome,
-    closing_remarks,
     links_above_title,
+    remarks_in,
 )
 from loadstone._html.choice.reference import is_reference
 from loadstone._html.choice.scope import declared_content, is_plain, manual_content
@@ -80,7 +80,7 @@ class Extractor:
         """Take out what is never text, and what the page itself marks as the site's."""
         self._make_readable(self._body)
         chrome = clear_page_chrome(self._body)
-        self._set_aside += [remark.extract() for remark in closing_remarks(chrome)]
+        self._set_aside += [remark.extract() for remark in remarks_in(chrome)]
         self._account.add("page-chrome", chrome)
 
     def outline(self) -> Cutter:
@@ -174,7 +174,10 @@ class Extractor:
             # A list, table or heading around the content would be taken whole.
             while whole := stand_in.closest(", ".join(WHOLE_TAGS)):
                 whole.tag = "div"
-            clutter = find_clutter(body) | dict.fromkeys(hidden_elements(body), "hidden")
+            self._drop(
+                "hidden", [box for box in hidden_elements(body) if box not in stand_in.ancestors], body
+            )
+            clutter = find_clutter(body)
             cutter = Cutter(body, Outline("", "", ""))
             layout, content = Layout(cutter.outline), cutter.blocks_in(stand_in)
             kept = [at in content for at in range(len(layout.sizes))]

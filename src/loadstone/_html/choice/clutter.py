@@ -33,6 +33,7 @@ _BOXES = (
 )
 _DIALOGS, _ASIDES = ("dialog", "alertdialog"), ("aside", "complementary")
 _OF_A_TOPIC = f"{ANY_HEADING}, table, pre, dl"
+_NO_MENU = "a, [role=note], [class*=note], [class*=warning]"
 _SIGNED = "form, time, cite, [class*=author i], [class*=avatar i]"
 # Menus with no name: of languages, in a header, and to the next page.
 _UNNAMED_MENUS = (
@@ -84,24 +85,34 @@ def _kind_of(box: Element, most: float) -> str | None:
     for name in names:
         if name.kind != _MENU and _is_as_named(box, name, most):
             return name.kind
-    is_named = names and role != "note" and any(name.kind == _MENU for name in names)
-    is_menu = is_named or tag in _ASIDES or role in _ASIDES
-    return "page-chrome" if is_menu and tag != "a" and link_share(box) > 0.5 else None
+    is_menu = (names and any(name.kind == _MENU for name in names)) or tag in _ASIDES or role in _ASIDES
+    return "page-chrome" if is_menu and not box.matches(_NO_MENU) and link_share(box) > 0.5 else None
 
 
 def _is_as_named(box: Element, name: _Name, most: float) -> bool:
     if name.kind == "comments":
         is_slug = name.word not in (box.attr("class") or "").lower() and _is_topic(box, name)
-        return bool((name.is_clear and not is_slug) or box.select_one(f"{_SIGNED}, .comment"))
+        is_one = name.word == "comment" and not name.is_compound and not _has_like_neighbour(box)
+        return bool((name.is_clear and not (is_slug or is_one)) or box.select_one(f"{_SIGNED}, .comment"))
     if text_length(box) >= most:
         return False
     if name.kind == "repeated":  # a table of contents, if it only lists this page's headings
         return link_share(box) > 0.5 and not box.select_one("a[href]:not([href^='#'])")
-    if box.tag == "form" or box.select_one("form") or link_share(box) > _MANY_LINKS:
+    if (
+        box.tag == "form"
+        or box.select_one("form")
+        or link_share(box) > (_MANY_LINKS if name.is_clear else 0.5)
+    ):
         return True
     if name.kind == "teasers":
-        return name.is_clear and len(box.select("a[href]")) > 1
+        return name.is_clear and len(box.select("a[href]")) > 1 and link_share(box) > _MANY_LINKS / 2
     return name.is_clear and (name.word in _ADVERTS or name.is_compound or not box.select_one(_OF_A_TOPIC))
+
+
+def _has_like_neighbour(box: Element) -> bool:
+    """Readers' comments stand in a row. In a manual each stands under what it is about."""
+    neighbours = map(first_written, (box.previous_siblings, box.next_siblings))
+    return any(isinstance(node, Element) and node.has_class("comment") for node in neighbours)
 
 
 def _is_in_a_sentence(link: Element) -> bool:

@@ -3,7 +3,7 @@
 import re
 import uuid
 import zlib
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from copy import copy
 from itertools import takewhile
@@ -24,8 +24,10 @@ _FRAME = 16
 _FRAME_TAGS = frozenset(
     {"article", "aside", "div", "footer", "form", "header", "main", "nav", "section", "table"}
 )
-# A teaser opens with its link, and a trail of breadcrumbs may have none.
-_MENU = re.compile(r"[-#* ]*+\[|(?:[^<>»›\n]{1,60} \\?[>»›] )++[^>»›\n]{1,100}$")
+_OPENS_WITH_LINK = re.compile(r"[-#* ]*+\[")
+_STEP = r"[^<>»›\n]{1,60} \\?[>»›] "
+_BREADCRUMBS = re.compile(rf"(?:{_STEP}|(?=[^\n]{{0,20}}\bHome\b))(?:{_STEP})++[^>»›\n]{{1,100}}$")
+_DOWNLOAD = re.compile(r"\.(?:pdf|zip|gz|csv|docx?|xlsx?|pptx?|od[tsp])\)", re.I)
 _LABEL = 40
 _NUMBER = re.compile(r"\d+")
 
@@ -61,8 +63,14 @@ def doubts_in(
         places.append(_place(places[box.parent], box.tag, box.names))
     kept = [at for at, kind in enumerate(verdicts) if not kind]
 
+    parts = dict(zip(doubted, _rendered(list(map(cutter.nodes, doubted)), base_url), strict=True))
+    opening = {at: places[blocks[at].box] for at in doubted if _OPENS_WITH_LINK.match(parts[at].text)}
+    # Several blocks in one place that each open with a link are teasers.
+    teasers = Counter(opening.values())
     doubts = {}
-    for at, part in zip(doubted, _rendered(list(map(cutter.nodes, doubted)), base_url), strict=True):
+    for at, part in parts.items():
+        leads_away = layout.is_links[at] or (at in opening and teasers[opening[at]] > 1)
+        is_menu = (leads_away and not _DOWNLOAD.search(part.text)) or _BREADCRUMBS.match(part.text)
         is_introduced = at > 0 and layout.prose[at - 1] and blocks[at - 1].text.endswith(COLONS)
         is_inside = kept[0] < at < kept[-1] or bool(is_introduced)
         doubts[at] = Doubt(
@@ -71,7 +79,7 @@ def doubts_in(
             words=count_words(blocks[at].text),
             place=places[blocks[at].box],
             is_inside=is_inside,
-            is_menu=not is_inside and (layout.is_links[at] or _MENU.match(part.text) is not None),
+            is_menu=bool(is_menu) and not is_inside,
             leads=(leads_on(layout, at) or _is_label(layout, at)) and verdicts[at + 1] == PERIPHERAL,
         )
     return doubts

@@ -238,8 +238,10 @@ def _count_markup(element: Element, block: Block) -> None:
     for inner in element.iter_elements(("a", "img", "li", "tr", "br"), True):
         tag = inner.tag
         if tag == "a":
-            block.links += 1
-            block.link_length += len(" ".join(inner.text.split()))
+            # A heading's link to itself leads nowhere.
+            if element.tag not in HEADINGS or not (inner.attr("href") or "#").startswith("#"):
+                block.links += 1
+                block.link_length += len(" ".join(inner.text.split()))
         elif tag == "img":
             block.images += 1
         else:

@@ -1,7 +1,10 @@
 """What the markup itself marks as the site's, not the page's: menus, footers, banners and dialogs."""
 
+from itertools import islice
+
 from turbohtml import Element
 
+from loadstone._html.nodes import short_text
 from loadstone._html.visible import ANY_HEADING, MAIN, has_more_than_headings, has_text, text_length
 
 NAVIGATION = "nav, [role=navigation], [role=menu], [role=menubar]"
@@ -27,9 +30,10 @@ _TOPIC = f":is(section[id]:not([class], [role]), .section):has(> :is({ANY_HEADIN
 _MOUNT_POINTS = f"{MAIN}, #root, #app, #__next, #__nuxt, app-root"
 _FOOTNOTES = "[class*=footnote i], [id*=footnote i], [role=doc-endnotes], [role=doc-footnote]"
 _OWN = f"{MAIN}, article"
-_OF_A_CARD = ":is(p, h2, h3, h4) ~ div > *"
-_AMID_TEXT = ":is(p, pre, h2, h3, h4) ~ aside"
-_REMARK = 60
+_TEXT_TAGS = ("p", "pre", "h2", "h3", "h4")
+_MAX_CARD = 10_000
+_LOOK_BACK = 16
+_REMARK = 30
 MOSTLY = 0.7
 
 
@@ -82,10 +86,23 @@ def _is_chrome(element: Element) -> bool:
 
 
 def _is_of_a_card(element: Element) -> bool:
-    """The plain first or last line of a box within running text."""
-    if element.tag not in ("header", "footer") or not element.matches(_OF_A_CARD):
+    """The plain first or last line of a section, or of a box within running text."""
+    card = element.parent
+    if element.tag == "td":
+        table = element.closest("table")
+        return table is not None and any(
+            cell.tag == "th" for cell in islice(table.iter_elements(("td", "th")), 2)
+        )
+    if element.tag not in ("header", "footer") or not isinstance(card, Element):
         return False
-    return not element.select_one("a, form") and not (element.parent or element).select_one("h1")
+    is_card = card.tag == "section" or (card.tag == "div" and _follows_text(card))
+    is_plain = not element.select_one("a[href]:not([href^='#']), form")
+    return is_card and is_plain and bool(short_text(card, _MAX_CARD)) and not card.select_one("h1")
+
+
+def _follows_text(element: Element) -> bool:
+    before = islice(element.previous_siblings, _LOOK_BACK)
+    return any(isinstance(node, Element) and node.tag in _TEXT_TAGS for node in before)
 
 
 def holds_content(element: Element) -> bool:
@@ -94,16 +111,24 @@ def holds_content(element: Element) -> bool:
     return element.select_one(f"{MAIN}, {title}, h1 + p") is not None or element.matches(_TOPIC)
 
 
-def closing_remarks(chrome: dict[Element, Element]) -> list[Element]:
-    """An article's own footer may hold more than tags and buttons."""
-    footers = (piece for piece, place in chrome.items() if piece.tag == "footer" and place.closest(_OWN))
-    return [remark for footer in footers for remark in footer.select("p") if text_length(remark) > _REMARK]
+def remarks_in(chrome: dict[Element, Element]) -> list[Element]:
+    """A header may hold the page's lead, and an article's own footer more than tags and buttons."""
+    pieces = (
+        piece
+        for piece, place in chrome.items()
+        if piece.tag == "header" or (piece.tag == "footer" and place.closest(_OWN))
+    )
+    return [remark for piece in pieces for remark in piece.select("p") if text_length(remark) > _REMARK]
 
 
 def asides(root: Element) -> list[Element]:
     """Those beside the text, as against those within it."""
-    boxes = root.select(f":is(aside, [role=complementary], div:is(.sidebar, #sidebar)):not({_AMID_TEXT})")
-    return [box for box in boxes if not box.closest(f"{_OWN}, section, .section") and not holds_content(box)]
+    return [
+        box
+        for box in root.select("aside, [role=complementary], div:is(.sidebar, #sidebar)")
+        if not (box.closest(f"{_OWN}, section, .section") or holds_content(box))
+        and not (box.tag == "aside" and _follows_text(box))
+    ]
 
 
 def links_above_title(root: Element) -> list[Element]:

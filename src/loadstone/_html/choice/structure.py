@@ -107,7 +107,7 @@ def _insets(layout: Layout, kept: list[bool]) -> None:
 
 
 def _cards_within(layout: Layout, kept: list[bool]) -> None:
-    """A box between two paragraphs of one text, such as a recipe; and questions or tabs at its end."""
+    """A box between two paragraphs of a text, such as a recipe; and passages, questions or tabs after it."""
     boxes, blocks = layout.outline.boxes, layout.outline.blocks
     spans: dict[int, tuple[int, int]] = {}
     for at in compress(range(len(kept)), kept):
@@ -115,13 +115,16 @@ def _cards_within(layout: Layout, kept: list[bool]) -> None:
             text = boxes[blocks[at].box].parent
             spans[text] = (spans.get(text, (at, at))[0], at)
     linked, pictures = running(layout.linked), running(block.images for block in blocks)
-    lists = running(tag in _LISTS for tag in layout.tags)
+    lists, titles = (running(tag in tags for tag in layout.tags) for tags in (_LISTS, {"h1"}))
 
     def belongs(box: Box) -> bool:
         first, last = spans.get(box.parent, (0, 0))
         if box.parent not in spans or box.start <= first or box.words & _CAPTIONS:
             return False
-        if box.end > last and not _has_answers(layout, box):
+        # Under the headline's own box, what follows the text may be about its author.
+        is_in_text = titles[boxes[box.parent].end] == titles[boxes[box.parent].start]
+        is_passage = is_in_text and box.end - box.start > 1 and linked[box.end] == linked[box.start]
+        if box.end > last and not (is_passage or _has_answers(layout, box)):
             return False
         size = layout.size_before[box.end] - layout.size_before[box.start]
         # Mere lines with pictures are their captions.

@@ -26,7 +26,7 @@ _MAX_CARD = 12
 _SURE = 0.8
 # Names that say too little by themselves, but enough about a block that the model doubts.
 _HINTS = {
-    "comments": frozenset({"review", "reviews", "testimonial", "testimonials"}),
+    "comments": frozenset({"reviews", "testimonial", "testimonials"}),
     "teasers": frozenset(
         {"carousel", "recommendation", "recommendations", "recommended", "similar", "teaser"}
     ),
@@ -120,11 +120,12 @@ def _best_threshold(sizes: Sequence[int], chances: Sequence[float]) -> float:
 def _copies(layout: Layout, kept: Sequence[bool]) -> set[int]:
     """Text that has come under the same headings or question before, as for another width of screen."""
     blocks, copies, seen, last = layout.outline.blocks, set(), set(), -1
-    # By rank. A question ranks below any heading.
+    # By rank. A question or a label ranks below any heading.
     titles: dict[str, str] = {}
     for at in compress(range(len(kept)), kept):
         text, tag = blocks[at].text, layout.tags[at]
-        if layout.is_heading[at] or tag in ("dt", "summary") or text.endswith("?"):
+        is_bold = blocks[at].names.startswith(("strong ", "b ")) and layout.sizes[at] <= _SHORTEST_COPY
+        if layout.is_heading[at] or tag in ("dt", "summary") or text.endswith("?") or is_bold:
             if last >= 0 and (text, tag) == (blocks[last].text, layout.tags[last]):
                 copies.add(at)
             rank = tag if layout.is_heading[at] else "h7"
