@@ -20,7 +20,6 @@ import lightgbm
 import numpy as np
 from extractor_data import NEWS, SAMPLED, Page, label, label_passages, read_pages, report
 
-from loadstone._html.account import Account
 from loadstone._html.choice.features import NEUTRAL, Vocabulary, describe
 from loadstone._html.choice.layout import Layout
 from loadstone._html.choice.model import MODEL_FILE, SCALE, Forest, Model, Split
@@ -76,7 +75,7 @@ def examples_of(pages: Sequence[Page]) -> Iterator[Example]:
     for page in pages:
         tree = parse_html(page.html)
         if (page.text or page.wanted) and (body := tree.select_one("body")):
-            extractor = Extractor(tree, body, None, Account())
+            extractor = Extractor(tree, body, None, None)
             extractor.clear()
             if (outline := extractor.outline().outline).blocks:
                 yield (sampled_example_of if page.kind == SAMPLED else example_of)(page, Layout(outline))

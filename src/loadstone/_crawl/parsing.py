@@ -82,7 +82,7 @@ def _read_page(file: File, url: str, ignore_robots: bool, rendered: bool) -> Con
         return content
 
     def parse(file: File) -> Iterator[Part]:
-        account = Account(with_positions=file.omissions is not None, with_doubts=not file.options.raw)
+        account = Account(with_positions=file.omissions is not None, with_doubts=True)
         page.frame = frame_of(tree)
         part, text = part_of(tree, file, base, account)
         page.doubts = [_masked(doubt) for doubt in account.doubts(text)]

@@ -20,6 +20,7 @@ class _Held(NamedTuple):
     result: Result
     # None for anything but a page.
     options: Options | None
+    marks: list[int]
     # It waits until this many pages have been seen.
     until: int
 
@@ -35,11 +36,11 @@ class Sample:
         """The results that can now go on. A page that is down comes with its stored text, and its copies."""
         item, content = result
         page = content.web.signals if content.parts and content.text_hash and not options.raw else None
-        until = self._pages + _SAMPLE if page and page.doubts else 0
-        self._held.append(_Held(result, options if page else None, until))
+        marks = self._template.see(item.key, page) if page else []
+        until = self._pages + _SAMPLE if marks else 0
+        self._held.append(_Held(result, options if page else None, marks, until))
         if page:
             self._pages += 1
-            self._template.see(item.key, page)
             if not options.keep_boilerplate:
                 self.boilerplate.learn(main_text(content))
         if len(self._held) >= _MOST_HELD:
@@ -61,5 +62,5 @@ class Sample:
         if not held.options:
             return held.result
         item, content = held.result
-        content = self._template.completed(item.key, content)
+        content = self._template.completed(item.key, content, held.marks)
         return Result(item, content if held.options.keep_boilerplate else self.boilerplate.stripped(content))

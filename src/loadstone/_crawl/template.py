@@ -35,20 +35,23 @@ class TemplateFilter:
         self._window: deque[set[tuple[str, int]]] = deque()
         self._pages_with: Counter[tuple[str, int]] = Counter()
 
-    def see(self, key: str, page: PageSignals) -> None:
+    def see(self, key: str, page: PageSignals) -> list[int]:
+        """Returns the marks of the page's doubts."""
+        marks = [_mark_of(doubt, key) for doubt in page.doubts]
         things = {("box", place) for place in page.frame}
-        for doubt in page.doubts:
-            things |= {("place", doubt.place), ("mark", _mark_of(doubt, key)), ("text", hash(doubt.text))}
+        for doubt, mark in zip(page.doubts, marks, strict=True):
+            things |= {("place", doubt.place), ("mark", mark), ("text", hash(doubt.text))}
         self._window.append(things)
         self._pages_with.update(things)
         for thing in self._window.popleft() if len(self._window) > _WINDOW else ():
             self._pages_with[thing] -= 1
             if not self._pages_with[thing]:
                 del self._pages_with[thing]
+        return marks
 
-    def completed(self, key: str, content: Content) -> Content:
+    def completed(self, key: str, content: Content, marks: list[int]) -> Content:
         page = content.web.signals
-        if not (page and page.doubts and (verdicts := self._verdicts(key, page))):
+        if not (page and marks and (verdicts := self._verdicts(key, page, marks))):
             return content
         own = [doubt for doubt, is_own in zip(page.doubts, verdicts, strict=True) if is_own]
         doubted, restored = (sum(doubt.words for doubt in doubts) for doubts in (page.doubts, own))
@@ -61,9 +64,8 @@ class TemplateFilter:
             content, parts=[_with(part, own)], content_hash=hash_of(content.content_hash, verdicts)
         )
 
-    def _verdicts(self, key: str, page: PageSignals) -> list[bool]:
+    def _verdicts(self, key: str, page: PageSignals, marks: list[int]) -> list[bool]:
         """Whether each doubt is the page's own. None are given for a page that has too few like it."""
-        marks = [_mark_of(doubt, key) for doubt in page.doubts]
         stored, alike = self._cache.verdicts(key), self._pages_like(page, marks)
         if alike < _FEWEST and stored.keys().isdisjoint(marks):
             return []

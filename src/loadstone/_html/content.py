@@ -47,14 +47,15 @@ def main_content(
 ) -> Part:
     """The page's content and its headings' anchors. The tree is used up."""
     body = tree.select_one("body") or Element("body")
-    return Extractor(tree, body, base_url, account or Account()).content(select, model)
+    return Extractor(tree, body, base_url, account).content(select, model)
 
 
 class Extractor:
     """Cuts a page down to its content, and enters all that it cuts in the account."""
 
-    def __init__(self, tree: Document, body: Element, base_url: str | None, account: Account) -> None:
-        self._tree, self._body, self._base_url, self._account = tree, body, base_url, account
+    def __init__(self, tree: Document, body: Element, base_url: str | None, account: Account | None) -> None:
+        self._tree, self._body, self._base_url = tree, body, base_url
+        self._account, self._is_accounted = account or Account(), account is not None
         # Taken from within the content, though they may be more than chrome.
         self._set_aside: list[Element] = []
 
@@ -73,7 +74,8 @@ class Extractor:
             root = self._body
         separate_labels(root)
         part = self._rendered(root)
-        self._account_for_rest(root, part.text)
+        if self._is_accounted:
+            self._account_for_rest(root, part.text)
         return part
 
     def clear(self) -> None:

@@ -5,7 +5,7 @@ import re
 from turbohtml import Element, Node
 
 from loadstone._html.nodes import find, first_written, name_words, short_text
-from loadstone._html.visible import ANY_HEADING, HEADINGS, MAIN, names_of, text_length
+from loadstone._html.visible import ANY_HEADING, HEADINGS, MAIN, QUESTION_MARKS, names_of, text_length
 
 HIDDEN = "[hidden], [style]:is([style*='display:none' i], [style*='display: none' i])"
 _PANEL = re.compile(
@@ -30,7 +30,6 @@ _TITLE_NAME = re.compile(r"question|toggle|trigger|expand|faq")
 _COMMAND = re.compile(
     r"\b(more|less|show|hide|expand|collapse|toggle|open|close|view|see|read)\b", re.IGNORECASE
 )
-_QUESTION_MARKS = ("?", "？", "؟")
 _MAX_TITLE = 300
 
 
@@ -69,7 +68,7 @@ def _title_of(box: Element) -> Element | None:
 def _opens(title: Element, box: Element) -> bool:
     if _controls(title, box):
         return True
-    is_question = title.text.rstrip().endswith(_QUESTION_MARKS)
+    is_question = title.text.rstrip().endswith(QUESTION_MARKS)
     # An answer's id may name its topic, as "search" does.
     is_occasional = _is_occasional(box, by_id=not (is_question and _is_title(title)))
     if is_occasional or box.tag == "span" or box.closest("nav") or box.select_one("input, textarea"):

@@ -6,7 +6,9 @@ from functools import lru_cache
 from itertools import islice, takewhile
 from typing import cast
 
-from turbohtml import Element, Node, Text
+from turbohtml import Element, Node
+
+from loadstone._html.visible import has_text
 
 # How many neighbours without text to look past.
 _MAX_BLANKS = 8
@@ -50,9 +52,7 @@ def holders(nodes: Iterable[Node], root: Node) -> set[Node]:
 
 def is_written(node: Node) -> bool:
     """Whether a node has text for a reader."""
-    if isinstance(node, Element):
-        return node.tag not in _UNWRITTEN and any(node.stripped_strings)
-    return isinstance(node, Text) and bool(node.data.strip())
+    return not (isinstance(node, Element) and node.tag in _UNWRITTEN) and has_text(node)
 
 
 def first_written(siblings: Iterator[Node]) -> Node | None:

@@ -11,6 +11,7 @@ from loadstone._text.markdown import inert_tex
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 ANY_HEADING = ", ".join(HEADINGS)
 MAIN = "main, [role=main]"
+QUESTION_MARKS = ("?", "？", "؟")
 # The scripts that have no spaces.
 WIDE = re.compile(r"[\u2e80-\ud7af]+")
 
@@ -138,7 +139,7 @@ def _is_notice(noscript: Element) -> bool:
 def _is_command(button: Element) -> bool:
     """Tabs and the titles of folded sections are buttons too, but they are text."""
     label = " ".join(button.text.split())
-    if button.attr("role") == "tab" or button.select_one(ANY_HEADING) or label.endswith(("?", "？", "؟")):
+    if button.attr("role") == "tab" or button.select_one(ANY_HEADING) or label.endswith(QUESTION_MARKS):
         return False
     if title := button.closest(f"{ANY_HEADING}, dt, th, summary"):
         return next(title.stripped_strings, "") != next(button.stripped_strings, "")

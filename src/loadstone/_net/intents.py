@@ -57,9 +57,9 @@ def only_reads(request: Request) -> bool:
 
 def only_tells(request: Request) -> bool:
     """It changes something or reports on the reader, and so no rows depend on it."""
-    path = _urls.path(request.url)
-    is_named_so = _words(path) & _REPORTING or _words(_asked(request)) & _CHANGING
-    return bool(is_named_so) and not names_a_place(_asked(request))
+    asked = _asked(request)
+    is_named_so = _words(_urls.path(request.url)) & _REPORTING or _words(asked) & _CHANGING
+    return bool(is_named_so) and not names_a_place(asked)
 
 
 def _asked(request: Request) -> str:

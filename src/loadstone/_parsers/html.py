@@ -38,9 +38,11 @@ def _with_xml_tags(tree: turbohtml.Document, data: bytes) -> turbohtml.Document:
 def part_of(tree: turbohtml.Document, file: File, base_url: str | None, account: Account) -> tuple[Part, str]:
     """The page's part, and its main content, which the part holds unless it is raw. This uses the tree up."""
     metadata = page_metadata(tree)
-    part = main_content(tree, base_url, select=file.options.select, account=account)
+    part = main_content(
+        tree, base_url, select=file.options.select, account=None if file.options.raw else account
+    )
     part.metadata = metadata
-    for omission in () if file.options.raw else account.omissions(part.text):
+    for omission in account.omissions(part.text):
         file.omit(*omission)
     if "\ufffd" in part.text and "\ufffd".encode() not in file.read():
         file.warn(f"Some characters are not valid {tree.encoding}. Name the page's encoding with --encoding.")

@@ -86,8 +86,8 @@ class RoutedFileLoader(FileLoader):
         if content.problem:
             self.writer.note_problem(self._input + within, content.problem)
         elif count:
-            entry = Entry(self._input + within, Outcome.LOADED, None, None, count, content.warnings)
-            self.writer.note(dataclasses.replace(entry, omitted=most_first(content.omitted)))
+            key, omitted = self._input + within, most_first(content.omitted)
+            self.writer.note(Entry(key, Outcome.LOADED, None, None, count, content.warnings, omitted=omitted))
         for name, attachment in content.attachments.items():
             yield from self._documents(attachment, f"{within}#{name}")
 

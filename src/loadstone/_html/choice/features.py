@@ -130,7 +130,7 @@ def _text_columns(layout: Layout, samples: list[str]) -> list[bytes]:
         ratios([len(sample.translate(None, _NOT_CAPITALS)) for sample in encoded], lengths),
         bytes([2 if "©" in sample else "|" in sample or "·" in sample for sample in samples]),
         amounts(layout.linked),
-        amounts([size - linked for size, linked in zip(layout.sizes, layout.linked, strict=True)]),
+        amounts(layout.unlinked),
         bytes([sample.find(":", 0, _LABEL) + 1 for sample in samples]),
         amounts([sum(map(block.text[:400].count, _PAUSES)) for block in blocks]),
         amounts([block.links for block in blocks]),

@@ -35,8 +35,8 @@ class Layout:
             min(size, size * block.link_length // len(block.text))
             for block, size in zip(blocks, self.sizes, strict=True)
         ]
-        unlinked = [size - linked for size, linked in zip(self.sizes, self.linked, strict=True)]
-        self.prose = [size if size > _MIN_PROSE else 0 for size in unlinked]
+        self.unlinked = [size - linked for size, linked in zip(self.sizes, self.linked, strict=True)]
+        self.prose = [size if size > _MIN_PROSE else 0 for size in self.unlinked]
         self.is_links = [2 * linked >= size for size, linked in zip(self.sizes, self.linked, strict=True)]
         self.sections = running(self.is_heading)[1:]
         self.groups = [outline.boxes[0]]

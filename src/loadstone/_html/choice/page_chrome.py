@@ -4,7 +4,7 @@ from itertools import islice
 
 from turbohtml import Element
 
-from loadstone._html.nodes import short_text
+from loadstone._html.nodes import find, short_text
 from loadstone._html.visible import ANY_HEADING, MAIN, has_more_than_headings, has_text, text_length
 
 NAVIGATION = "nav, [role=navigation], [role=menu], [role=menubar]"
@@ -78,7 +78,7 @@ def _is_chrome(element: Element) -> bool:
     if _is_of_a_card(element):
         return False
     if element.matches(_FIXTURES):
-        has_notes = element.matches(_FOOTNOTES) or element.select_one(_FOOTNOTES)
+        has_notes = find(element, _FOOTNOTES)
         return not (element.closest("blockquote, figure") or (has_notes and element.closest(_OWN)))
     if element.matches(_FRAMES):
         return element.closest(f"{_OWN}, section") is None

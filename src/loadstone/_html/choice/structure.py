@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from itertools import compress
 
-from loadstone._html.choice.layout import Layout, running, totals
+from loadstone._html.choice.layout import Layout, numbered, running, totals
 from loadstone._html.choice.outline import Box
 
 _PARAGRAPH_TAGS = frozenset({"p", "ul", "ol", "blockquote"})
@@ -28,7 +28,8 @@ _CAPTIONS = frozenset(
         "photo",
     }
 )
-_WORD = 4
+# More characters than this beside a link are words of the paragraph's own.
+_BESIDE_LINK = 4
 # A shorter line that ends in a colon is a label, as above a row of tags.
 _SENTENCE = 25
 # How many blocks, such as dates and buttons, may stand between a title and its lead.
@@ -49,16 +50,12 @@ def leads_on(layout: Layout, at: int) -> bool:
     return (is_title or layout.outline.blocks[at].text.endswith(COLONS)) and layout.has_next_in_group(at)
 
 
-def _keep(box: Box, kept: list[bool]) -> None:
-    kept[box.start : box.end] = [True] * (box.end - box.start)
-
-
 def _keep_all(boxes: list[Box], kept: list[bool]) -> None:
     """In document order, so that a box within the last one costs nothing."""
     end = 0
     for box in boxes:
         if box.end > end:
-            _keep(box, kept)
+            kept[box.start : box.end] = [True] * (box.end - box.start)
             end = box.end
 
 
@@ -74,15 +71,14 @@ def _running_text(layout: Layout, kept: list[bool]) -> None:
             kept[at] |= layout.homes[at] in homes or (at > 0 and kept[at - 1] and not layout.is_links[at])
         elif box.tag in _PARAGRAPH_TAGS and box.parent in texts:
             # A line that is nothing but a link may well be a teaser.
-            has_words = box.tag == "p" and layout.sizes[at] - layout.linked[at] > _WORD and kept[at - 1]
+            has_words = box.tag == "p" and layout.unlinked[at] > _BESIDE_LINK and kept[at - 1]
             kept[at] |= box.names.isspace() and (has_words or not layout.is_links[at])
 
 
 def _like_paragraphs(layout: Layout, kept: list[bool]) -> None:
     """An article may go on in another box, such as one behind "Read more", under the same class."""
     boxes = [layout.outline.boxes[block.box] for block in layout.outline.blocks]
-    numbers: dict[str, int] = {}
-    names = [numbers.setdefault(box.names, len(numbers)) for box in boxes]
+    names = numbered(box.names for box in boxes)
     prose = totals(names, [size if is_kept else 0 for size, is_kept in zip(layout.prose, kept, strict=True)])
     commonest = prose.index(max(prose))
     if 2 * prose[commonest] > sum(compress(layout.sizes, kept)):
@@ -180,9 +176,8 @@ def _what_is_introduced(layout: Layout, kept: list[bool]) -> None:
     for at in range(len(kept) - 1):
         if kept[at] and layout.outline.blocks[at].text.endswith(COLONS):
             is_sentence = layout.sizes[at] > _SENTENCE and layout.has_next_in_group(at)
-            kept[at + 1] |= (is_sentence and layout.tags[at + 1] != "figcaption") or layout.tags[
-                at + 1
-            ] in _LISTS
+            following = layout.tags[at + 1]
+            kept[at + 1] |= following in _LISTS or (is_sentence and following != "figcaption")
         elif layout.is_heading[at] and layout.tags[at] != "h1" and leads_on(layout, at):
             is_under = at + 2 < layout.groups[layout.homes[at]].end and not layout.is_heading[at + 2]
             if is_under and kept[at + 2] and not layout.is_links[at + 1] and not layout.is_heading[at + 1]:

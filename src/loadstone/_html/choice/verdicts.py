@@ -145,7 +145,7 @@ def _pointers(layout: Layout, kept: Sequence[bool]) -> set[int]:
         for at, block in enumerate(layout.outline.blocks[1:], 1)
         if kept[at]
         and block.links == 1
-        and layout.sizes[at] - layout.linked[at] < _LABEL < layout.linked[at]
+        and layout.unlinked[at] < _LABEL < layout.linked[at]
         and layout.tags[at] in ("p", "div")
         and _READ_ALSO.match(block.text)
     }
@@ -176,7 +176,7 @@ def _cards(layout: Layout, kept: Sequence[bool]) -> dict[int, str]:
 def _kind_of_card(layout: Layout, numbers: range) -> str:
     """A teaser has a linked title, or a picture and a link. A comment has its time and a link."""
     blocks = layout.outline.blocks
-    links = [at for at in numbers if layout.linked[at] == layout.sizes[at]]
+    links = [at for at in numbers if not layout.unlinked[at]]
     title = next((at for at in numbers if layout.is_heading[at]), numbers[0])
     if title in links or (links and any(blocks[at].images for at in numbers)):
         return "teasers"

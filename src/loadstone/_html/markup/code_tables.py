@@ -1,17 +1,14 @@
 """Take apart a table that only lays out code: its lines, their numbers, or the sides of a diff."""
 
 import re
-from typing import TypeAlias
 
 from turbohtml import Element
 
 from loadstone._html.markup.code_lines import SIGNS, is_named_code, language_of, looks_like_code, sign_of
 from loadstone._html.markup.line_numbers import GUTTER, count_lines, counted, is_gutter, is_line
-from loadstone._html.markup.tables import cells_of, dissolve, rows_of
+from loadstone._html.markup.tables import Rows, cells_by_row, dissolve, rows_of
 from loadstone._html.nodes import class_words, short_text
 from loadstone._html.visible import has_text
-
-_Rows: TypeAlias = list[list[Element]]
 
 _LETTER = re.compile(r"[^\W\d]")
 _SIGNS_OF_CODE = f"pre, td:first-child:is({GUTTER}, [class*=-num], .select-none, [class*=diff])"
@@ -26,7 +23,7 @@ def read_code_table(table: Element) -> None:
         or table.closest("pre")
     ):
         return
-    rows = [cells for row in rows_of(table) if (cells := cells_of(row))]
+    rows = cells_by_row(table)
     title = rows.pop(0) if rows and _is_title(rows[0]) else []
     if rows and (_is_diff(table, rows) or (len(title) < 2 and _is_listing(rows, is_named=is_named))):
         for part in (*table.select("caption"), *title):
@@ -35,7 +32,7 @@ def read_code_table(table: Element) -> None:
         _as_listing(table, rows)
 
 
-def _as_listing(table: Element, rows: _Rows) -> None:
+def _as_listing(table: Element, rows: Rows) -> None:
     firsts = [cells[0] for cells in rows if len(cells) > 1]
     for cell in firsts if counted(firsts) else ():
         cell.add_class("lineno")
@@ -54,7 +51,7 @@ def _is_title(cells: list[Element]) -> bool:
     return all(cell.tag == "th" or "title" in (cell.attr("class") or "") for cell in cells)
 
 
-def _is_diff(table: Element, rows: _Rows) -> bool:
+def _is_diff(table: Element, rows: Rows) -> bool:
     """A table of figures may be named so too, but its rows begin with words."""
     cells = [cell for row in rows for cell in row]
     named = [table] if "diff" in class_words(table) else filter(has_text, cells)
@@ -70,7 +67,7 @@ def _is_margin(cell: Element) -> bool:
     return not has_text(cell) or is_gutter(cell) or short_text(cell, 1) in SIGNS
 
 
-def _is_listing(rows: _Rows, *, is_named: bool) -> bool:
+def _is_listing(rows: Rows, *, is_named: bool) -> bool:
     """Whether the last column is code, and the first counts its lines."""
     if all(len(cells) == 1 for cells in rows):
         return is_named and all(is_line(cell) for (cell,) in rows)

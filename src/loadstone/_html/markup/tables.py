@@ -13,7 +13,7 @@ from loadstone._html.hidden import HIDDEN
 from loadstone._html.nodes import children, holders, is_written, short_text
 from loadstone._html.visible import ANY_HEADING, has_text
 
-_Rows: TypeAlias = list[list[Element]]
+Rows: TypeAlias = list[list[Element]]
 # The cell at each position of each row, if there is one.
 _Grid: TypeAlias = list[list[Element | None]]
 
@@ -90,7 +90,7 @@ def simplify_tables(tables: list[Element]) -> None:
         if layout:
             dissolve(table, "div")
         elif not _is_plain_grid(table):
-            rows = [cells for row in rows_of(table) if (cells := cells_of(row))]
+            rows = cells_by_row(table)
             if grid := _spread(rows):
                 _rebuild(table, grid, _header_height(rows))
             else:
@@ -177,6 +177,11 @@ def cells_of(row: Element) -> list[Element]:
     return [cell for cell in children(row) if cell.tag in ("td", "th")]
 
 
+def cells_by_row(table: Element) -> Rows:
+    """Rows with no cell are left out."""
+    return [cells for row in rows_of(table) if (cells := cells_of(row))]
+
+
 def dissolve(table: Element, cell_tag: str) -> None:
     for row in rows_of(table):
         for cell in cells_of(row):
@@ -187,7 +192,7 @@ def dissolve(table: Element, cell_tag: str) -> None:
         element.tag = "div"
 
 
-def _spread(rows: _Rows) -> _Grid | None:
+def _spread(rows: Rows) -> _Grid | None:
     """None if the grid would be far larger than its markup."""
     budget = _MAX_GROWTH * sum(map(len, rows)) + 200
     placed: list[dict[int, Element]] = [{} for _ in rows]
@@ -219,7 +224,7 @@ def _span(cell: Element, name: str) -> int:
     return int(match[1]) if written and (match := _SPAN.match(written)) else 1
 
 
-def _header_height(rows: _Rows) -> int:
+def _header_height(rows: Rows) -> int:
     """Markdown has one header row. More are merged into it if they divide the columns of the first."""
     headers = list(
         takewhile(lambda cells: all(c.tag == "th" or not has_text(c) for c in cells), rows[:-1][:4])
