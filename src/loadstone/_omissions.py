@@ -60,4 +60,6 @@ def describe(omitted: Mapping[str, int]) -> str:
 
 def meaning_of(kind: str) -> str:
     """A caller's parser may have kinds of its own."""
+    if kind == PICTURES:
+        return "Pictures that may hold text, and were not read. --ocr reads most."
     return KINDS.get(kind, "Its parser left it out.")

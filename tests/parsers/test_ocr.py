@@ -11,6 +11,7 @@ from loadstone._options import Options
 from loadstone._parsers import ocr
 from loadstone._parsers.file import File
 from loadstone._parsers.pdf import reader as pdf_parser
+from loadstone._parsers.pictures import Pictures
 
 SENTENCE = "The ferry leaves the northern pier at nine."
 
@@ -104,3 +105,29 @@ def test_a_list_of_paths_is_not_followed(tesseract, tmp_path, first_line):
     (other := tmp_path / "other.pgm").write_bytes(pgm(slip()))
     with pytest.raises(Failed):
         read(ocr, first_line + bytes(other) + b"\n")
+
+
+def test_pictures_that_may_hold_text_are_counted_once():
+    file = File("report", b"")
+    pictures, icon = Pictures(file), b"P5 32 32 255\n" + bytes(32 * 32)
+    shown = [(pgm(slip()), None), (pgm(slip()), (300, 90)), (pgm(slip("Rule")), (400, 3)), (icon, None)]
+    assert [pictures.text(*each) for each in shown] == ["", "", "", ""]
+    assert file.omitted == {"pictures": 1}
+
+
+def test_a_picture_is_read_once_and_one_that_cannot_be_is_counted(tesseract):
+    file = File("report", b"", Options(ocr=True))
+    pictures, metafile, damaged = Pictures(file), b"\1\0\0\0" + bytes(400), b"\x89PNG\r\n\x1a\n" + bytes(400)
+    shown = [pgm(slip()), pgm(slip()), metafile, damaged]
+    assert [pictures.text(data, (300, 90)) for data in shown] == [SENTENCE, "", "", ""]
+    assert (file.omitted, file.warnings) == ({"pictures": 2, "repeated": 8}, [])
+
+
+def test_without_tesseract_pictures_are_counted_with_one_warning(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    file = File("report", b"", Options(ocr=True))
+    pictures = Pictures(file)
+    assert pictures.text(pgm(slip())) == pictures.text(pgm(slip("Another"))) == ""
+    [warning] = file.warnings
+    assert "tesseract program" in warning
+    assert file.omitted == {"pictures": 2}

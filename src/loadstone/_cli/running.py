@@ -220,6 +220,8 @@ def _summarise(headline: str, ledger: Ledger, notes: Notes, *, strict: bool) -> 
     if words := words_in(omitted := ledger.omitted()):
         kind = one_line(next(kind for kind in omitted if kind != PICTURES))
         say(f"\nLeft out {count_of(words, 'word')}, chiefly {kind}. To see them: loadstone inspect INPUT")
+    if pictures := omitted.get(PICTURES):
+        say(f"\nDid not read {count_of(pictures, 'picture')} that may hold text. --ocr reads most.")
     _list_failures(ledger, strict)
     _list_warnings(ledger)
     if notes.boilerplate:
