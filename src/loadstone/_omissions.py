@@ -17,6 +17,7 @@ KINDS = {
     "drawings": "The labels within SVG drawings.",
     "peripheral": "Text that, by its place and its look, is no part of the content.",
     "repeated": "A second copy of text that is kept.",
+    "page-numbers": "The numbers in the margins of pages.",
     "boilerplate": "Passages on nearly every page of a site. One page keeps each.",
     "not-selected": "All that --select does not match.",
 }

@@ -23,6 +23,19 @@ def read(data, name="guide.pdf", **options):
     return list(parse(file)), file.warnings
 
 
+def text_of(data, **options):
+    [part], warnings = read(data, **options)
+    assert warnings == []
+    return part.text
+
+
+def with_last_stream(data, filters, stream):
+    start, end = data.rindex(b"/Filter"), data.rindex(b"\nendstream")
+    return (
+        data[:start] + f"/Filter {filters} /Length {len(stream)} >>\nstream\n".encode() + stream + data[end:]
+    )
+
+
 def failure(data, **options):
     with pytest.raises(Failed) as caught:
         read(data, **options)
@@ -158,11 +171,33 @@ def test_a_page_whose_content_is_destroyed_is_not_taken_for_blank(monkeypatch):
     ],
 )
 def test_a_blank_page_is_told_from_a_destroyed_one(filters, stream, is_destroyed):
-    data = pdf([TWO_LINES, Page()])
-    start, end = data.rindex(b"/Filter"), data.rindex(b"\nendstream")
-    head = f"/Filter {filters} /Length {len(stream)} >>\nstream\n".encode()
-    _, warnings = read(data[:start] + head + stream + data[end:])
+    _, warnings = read(with_last_stream(pdf([TWO_LINES, Page()]), filters, stream))
     assert ["page 2" in warning for warning in warnings] == [True] * is_destroyed
+
+
+LOG = Page().text("\n".join(f"Sailing {n * n} left on time" for n in range(40))).content.encode()
+PACKED, FLUSHING = zlib.compress(LOG), zlib.compressobj()
+
+
+@pytest.mark.parametrize(
+    ("filters", "stream", "is_broken"),
+    [
+        ("/FlateDecode", PACKED[: len(PACKED) // 2], True),
+        ("/FlateDecode", PACKED[:200] + b"\x55" * 8 + PACKED[208:], True),
+        ("/FlateDecode", zlib.compress(LOG[:2030]), True),
+        ("[]", LOG[:2030], True),
+        ("[]", LOG[:2000] + bytes(500) + LOG[2500:], True),
+        ("[]", LOG[:2000] + bytes(range(128, 250)) + LOG[2500:], True),
+        ("[]", LOG, False),
+        ("/FlateDecode", PACKED[:-4], False),
+        ("/FlateDecode", FLUSHING.compress(LOG) + FLUSHING.flush(zlib.Z_SYNC_FLUSH), False),
+    ],
+    ids=["cut", "changed", "cut first", "plain cut", "zeros", "noise", "plain", "no checksum", "not closed"],
+)
+def test_a_page_whose_content_breaks_off_is_named(filters, stream, is_broken):
+    parts, warnings = read(with_last_stream(pdf([TWO_LINES, Page()]), filters, stream))
+    assert "Sailing 1 left" in parts[1].text
+    assert ["page 2 could be read only in part" in warning for warning in warnings] == [True] * is_broken
 
 
 @pytest.mark.parametrize(
@@ -201,10 +236,52 @@ def test_a_file_that_only_forbids_copying_needs_no_password(options):
     assert part.text == "Open to read"
 
 
-def test_text_beyond_the_pages_edge_is_left_out_with_a_warning():
-    [part], [warning] = read(pdf([Page().text("On the page").text("On the facing page", x=700, y=300)]))
-    assert part.text == "On the page"
-    assert "4 words" in warning and "page 1" in warning
+def test_text_beyond_the_pages_edge_is_hidden_text():
+    data = pdf([Page().text("On the page").text("On the facing page", x=700, y=300)])
+    file = File("spread.pdf", data)
+    assert [part.text for part in parse(file)] == ["On the page"]
+    assert (file.omitted, file.warnings) == ({"hidden": 4}, [])
+    assert text_of(data, hidden_text=True) == "On the page\n\nOn the facing page"
+
+
+def test_copies_of_running_lines_and_page_numbers_are_counted_in_their_places():
+    pages = [
+        Page().text("Policy HX-55019", y=40).text(TWO_LINES).text(f"Page {n} of 3", y=760) for n in (1, 2, 3)
+    ]
+    file = File("policy.pdf", pdf(pages), omissions=[])
+    texts = [part.text for part in parse(file)]
+    assert ["HX-55019" in text for text in texts] == [True, False, False]
+    assert file.omitted == {"repeated": 6, "page-numbers": 12}
+    assert [(each.part, each.at) for each in file.omissions[1:3]] == [(1, 0), (1, len(texts[1]))]
+
+
+def test_a_number_in_a_header_that_only_goes_up_like_the_pages_is_kept():
+    pages = [Page().text(f"Policy number {5500 + n} of the fleet", y=40).text(TWO_LINES) for n in range(4)]
+    assert all(str(5500 + n) in part.text for n, part in enumerate(read(pdf(pages))[0]))
+
+
+@pytest.mark.parametrize(
+    ("lines", "whole"),
+    [
+        ("See https://example.org/annual-\nreport today.", "https://example.org/annual-report today"),
+        ("See example.org/annual-\nreport today.", "example.org/annual-report today"),
+        ("See https://example.org/a/\nb/c?x=\ny today.", "https://example.org/a/b/c?x=y today"),
+        ("See https://www.example.\norg/fares today.", "https://www.example.org/fares today"),
+        ("See https://example.org/ferry-\ntime-\ntable today.", "example.org/ferry-time-table today"),
+        ("Write to harbour-\noffice@example.org today.", "harbour-office@example.org"),
+        ("Write to office@\nexample.org today.", "office@example.org"),
+        ("Look in /etc/ferry-\ntimes today.", "/etc/ferry-times"),
+        ("Look in C:\\ferry-\ntimes today.", "ferry-times"),
+        ("Open the file annual-\nreport.pdf today.", "annual-report.pdf"),
+        ("Take from 10-\n20 drops.", "10-20"),
+        ("See https://example.org/\nand/or ask us.", "example.org/ and/or"),
+        ("See https://example.org/a.\nthen ask us.", "example.org/a. then"),
+        ("See https://example.org/\nhttps://example.com/", "example.org/ https"),
+        ("All of the input/out-\nput is kept.", "input/output"),
+    ],
+)
+def test_addresses_and_ranges_that_wrap(lines, whole):
+    assert whole in text_of(pdf([lines]))
 
 
 def test_filled_fields_and_typed_notes():

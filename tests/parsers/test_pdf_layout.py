@@ -121,18 +121,19 @@ def test_headings_from_the_structure_tree():
 
 @pytest.mark.parametrize("count", [2, 6])
 @pytest.mark.parametrize("footer", ["{}", "Page {} of 6", "Harbour Office - {}", "For staff only"])
-def test_running_headers_and_footers_go(count, footer):
+def test_running_headers_and_footers_are_kept_once(count, footer):
     pages = [
         Page().text("Ferry Handbook", y=40).text(PROSE).text(footer.format(number), x=280, y=760)
         for number in range(1, count + 1)
     ]
-    assert texts(*pages) == [JOINED] * count
+    kept = [footer.format(1)] if "Office" in footer or "staff" in footer else []
+    assert texts(*pages) == ["\n\n".join(["Ferry Handbook", JOINED, *kept]), *[JOINED] * (count - 1)]
 
 
-def test_a_header_that_follows_the_section_goes():
-    names = ["Routes", "Fares", "Safety", "Cargo"]
+def test_a_header_that_follows_the_section_is_kept_where_it_changes():
+    names = ["Routes", "Routes", "Safety", "Safety"]
     pages = [Page().text(f"{name} {41 + n}", y=40, size=9).text(PROSE) for n, name in enumerate(names)]
-    assert texts(*pages) == [JOINED] * 4
+    assert texts(*pages) == [f"Routes 41\n\n{JOINED}", JOINED, f"Safety 43\n\n{JOINED}", JOINED]
 
 
 @pytest.mark.parametrize(
@@ -154,7 +155,7 @@ def test_repeated_content_stays(text, place):
 def test_a_pages_only_text_stays():
     pages = [Page().text("Ferry Handbook", y=40).text(PROSE) for _ in range(3)]
     only = Page().text("Ferry Handbook", y=40).text("4", y=760)
-    assert texts(*pages, only) == [JOINED] * 3 + ["Ferry Handbook\n\n4"]
+    assert texts(*pages, only) == [f"Ferry Handbook\n\n{JOINED}", JOINED, JOINED, "Ferry Handbook\n\n4"]
 
 
 def with_first_engine(monkeypatch, draft, *others):

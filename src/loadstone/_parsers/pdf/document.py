@@ -16,7 +16,7 @@ import pypdfium2.raw as raw  # type: ignore[import-untyped]
 from loadstone._errors import Failed
 from loadstone._model import Metadata
 from loadstone._parsers.pdf import lines
-from loadstone._parsers.pdf.damage import SavedPdf
+from loadstone._parsers.pdf.damage import SavedPdf, may_be_damaged
 from loadstone._parsers.pdf.model import Bookmark, Line, Page
 from loadstone._text.dates import iso_date
 
@@ -77,10 +77,20 @@ class Pdf:
 
     def destroyed(self, numbers: list[int]) -> list[int]:
         """Those of some pages without text that are not truly blank."""
+        checked = self._damaged(numbers)
+        return numbers if checked is None else checked
+
+    def broken_off(self, numbers: list[int]) -> list[int]:
+        """Those of some pages with text that have lost more of it."""
+        is_locked = raw.FPDF_GetSecurityHandlerRevision(self._document) >= 0
+        return (self._damaged(numbers) or []) if is_locked or may_be_damaged(self.data) else []
+
+    def _damaged(self, numbers: list[int]) -> list[int] | None:
+        """None if the file cannot be saved, or its tree of pages is damaged."""
         with suppress(pdfium.PdfiumError):
             if len(pages := self._saved.pages) == len(self._document):
-                return [number for number in numbers if self._saved.is_destroyed(pages[number - 1])]
-        return numbers  # the file cannot be saved, or its tree of pages is damaged
+                return [number for number in numbers if self._saved.is_damaged(pages[number - 1])]
+        return None
 
     @cached_property
     def _saved(self) -> SavedPdf:

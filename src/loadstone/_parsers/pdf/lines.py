@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import pypdfium2.raw as raw  # type: ignore[import-untyped]
 
-from loadstone._parsers.pdf.model import Line, Page, Style, words_of
+from loadstone._parsers.pdf.model import Line, Page, Style
 
 # PDFium writes U+FFFE for a hyphen that ends a line, and no line break after it.
 _LINE = re.compile(r"[^\s\ufffe][^\r\n\ufffe]*\ufffe?")
@@ -70,7 +70,7 @@ def read(source: Any, page: Page, tagged_levels: dict[int, int]) -> None:
         if upright.shows(run):
             _append(page.lines, upright.line(run))
         else:
-            page.words_outside += len(words_of(run.text))
+            _append(page.outside, upright.line(run))
 
 
 def has_gap(textpage: Any, line: Line) -> bool:

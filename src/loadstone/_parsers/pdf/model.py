@@ -103,7 +103,13 @@ class Page:
     bookmarks: list[Bookmark] = field(default_factory=list)
     # Filled-in form fields and typed-on notes.
     entries: list[str] = field(default_factory=list)
-    words_outside: int = 0
+    # The first copies of running headers and footers, which are no part of the blocks.
+    headers: list[Line] = field(default_factory=list)
+    footers: list[Line] = field(default_factory=list)
+    # What is left out on purpose, with its kind.
+    omitted: list[tuple[str, Line]] = field(default_factory=list)
+    # Text beyond its edges.
+    outside: list[Line] = field(default_factory=list)
     damaged: bool = False
     # Whether it shows something that only OCR could read.
     scanned: bool = False

@@ -19,8 +19,8 @@ from loadstone._text.wrapping import LineJoiner
 def parse(file: File) -> Iterator[Part]:
     with closing(Pdf(file.read(), file.options.password)) as pdf:
         pages = pdf.pages()
-        _check_blank_pages(pdf, pages)
-        texts = _from_text_layer(pdf, pages)
+        _check_for_damage(pdf, pages)
+        texts = _from_text_layer(pdf, pages, file)
         scans = [page for page in pages if page.scanned]
         if file.options.ocr:
             texts |= {page: text for page in scans if (text := _from_picture(pdf, page, file))}
@@ -31,18 +31,28 @@ def parse(file: File) -> Iterator[Part]:
             raise _why_no_text(file, pages)
         _warn(file, pdf, pages)
         about = pdf.metadata()
+    done = 0
     for page in pages:
+        for kind, line in page.omitted:
+            file.omit(kind, line.text, done, len(texts[page]) if line.baseline > page.height / 2 else 0)
         if texts[page]:
             yield Part(texts[page], about | {"page": page.number, "page_label": page.label})
+            done += 1
 
 
-def _check_blank_pages(pdf: Pdf, pages: list[Page]) -> None:
-    if blank := [page.number for page in pages if not (page.lines or page.scanned or page.damaged)]:
-        for number in pdf.destroyed(blank):
-            pages[number - 1].damaged = True
+def _check_for_damage(pdf: Pdf, pages: list[Page]) -> None:
+    blank = [page.number for page in pages if not (page.lines or page.scanned or page.damaged)]
+    others = [page.number for page in pages if page.lines or page.scanned]
+    for number in (pdf.destroyed(blank) if blank else []) + pdf.broken_off(others):
+        pages[number - 1].damaged = True
 
 
-def _from_text_layer(pdf: Pdf, pages: list[Page]) -> dict[Page, str]:
+def _from_text_layer(pdf: Pdf, pages: list[Page], file: File) -> dict[Page, str]:
+    for page in pages:
+        if file.options.hidden_text:
+            page.lines += page.outside
+        else:
+            page.omitted += (("hidden", line) for line in page.outside)
     lines = [line for page in pages for line in page.lines]
     body = headings.body_style(lines)
     joiner = LineJoiner("\n".join(line.text for line in lines))
@@ -66,20 +76,20 @@ def _why_no_text(file: File, pages: list[Page]) -> Problem:
         if file.options.ocr:
             return Failed("no-text-layer", "OCR found no text in the PDF. Check the scan and --ocr-language.")
         return Failed("no-text-layer", "The PDF is scanned or has no readable text layer. Use --ocr.")
-    if any(page.words_outside for page in pages):
-        return Failed("no-text-layer", "All of the PDF's text lies outside its pages. Undo the cropping.")
+    if any(page.outside for page in pages):
+        return Failed(
+            "no-text-layer", "All of the PDF's text lies outside its pages. --hidden-text loads it."
+        )
     return Skipped("empty", "Every page of the PDF is blank.")
 
 
 def _warn(file: File, pdf: Pdf, pages: list[Page]) -> None:
     if scans := [page for page in pages if page.scanned and not file.options.ocr]:
         file.warn(f"{file.name} has no text layer on {_name(scans)} (scanned, or only a picture). Use --ocr.")
-    if damaged := [page for page in pages if page.damaged]:
-        file.warn(f"{file.name} is damaged, and {_name(damaged)} could not be read. Get a new copy.")
-    outside = sum(page.words_outside for page in pages)
-    if outside > 0.005 * sum(len(line.words) for page in pages for line in page.lines):
-        cropped = _name([page for page in pages if page.words_outside])
-        file.warn(f"{file.name} has {outside} words beyond the edges of {cropped}. They were left out.")
+    if lost := [page for page in pages if page.damaged and not page.lines]:
+        file.warn(f"{file.name} is damaged, and {_name(lost)} could not be read. Get a new copy.")
+    if broken := [page for page in pages if page.damaged and page.lines]:
+        file.warn(f"{file.name} is damaged, and {_name(broken)} could be read only in part. Get a new copy.")
     if pdf.is_dynamic_form:
         file.warn(f"{file.name} is an XFA form, whose fields are not read. Print it to a plain PDF.")
 
@@ -94,7 +104,7 @@ def _name(pages: list[Page]) -> str:
 
 
 def _render(page: Page, joiner: LineJoiner, *, fence_code: bool) -> str:
-    pieces = []
+    pieces = [escape(line.text) for line in page.headers]
     for block in page.blocks:
         if isinstance(block, Table):
             pieces.append(
@@ -105,6 +115,7 @@ def _render(page: Page, joiner: LineJoiner, *, fence_code: bool) -> str:
         else:
             pieces.append(_paragraph(block, joiner))
     pieces += (f"- {escape(entry)}" for entry in page.entries)
+    pieces += (escape(line.text) for line in page.footers)
     return re.sub(r"(?m)^(- .*\n)\n(?=- )", r"\1", "\n\n".join(filter(None, pieces)))
 
 

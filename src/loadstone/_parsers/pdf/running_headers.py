@@ -1,4 +1,4 @@
-"""Removes running headers, footers and page numbers."""
+"""Takes running headers, footers and page numbers out of a page's text, and keeps one copy of each."""
 
 import re
 from collections import defaultdict
@@ -12,6 +12,13 @@ _MARGIN = 0.125
 # LaTeX and some books set the page number well inside the page.
 _NUMBER_MARGIN = 0.2
 _MAX_ROWS = 3
+# How far a page's number may be from its place in the file.
+_FRONT_MATTER = 30
+# All that is left of "Page 3 of 9" or "- 3 -" without the number.
+_PAGE_NUMBER = re.compile(
+    r"(?:(?:p|pg|pp|p[aá]g\w*|s|seite|side|sida|sivu|str\w*|blz|стр\w*|с|第) ?)?#"
+    r"(?: ?[页頁])?(?: (?:\w{1,3} )?\d+(?: [页頁])?)?(?: p ?a ?g ?e)?"
+)
 
 
 class _Mark(NamedTuple):
@@ -31,14 +38,48 @@ def remove(pages: list[Page], body: Style) -> None:
             for height in (mark.height - 1, mark.height, mark.height + 1):
                 seen[mark._replace(height=height)].add(page.number)
     with_text = sum(bool(page.lines) for page in pages)
+    kept: set[str] = set()
     for page, lines in marks.items():
         running = {
-            line
+            line: found
             for line, own in lines.items()
-            if line.key == page.label.lower() or any(_runs(mark, seen[mark], with_text) for mark in own)
+            if (found := [mark for mark in own if _runs(mark, seen[mark], with_text)])
+            or line.key == page.label.lower()
         }
         if len(running) < len(page.lines):
+            for line in filter(running.__contains__, page.lines):
+                _set_aside(line, _wording(line, running[line], page), page, kept)
             page.lines = [line for line in page.lines if line not in running]
+
+
+def _wording(line: Line, marks: list[_Mark], page: Page) -> str:
+    """A running line's words, with # for its page's number."""
+    if line.key == page.label.lower():
+        return "#"
+    words, offsets = list(line.words), {mark.offset for mark in marks}
+    for index, word in enumerate(words):
+        if word.isdecimal() and len(word) < 5 and (offset := _offset(word, page)) in offsets:
+            # Amid other words, a far number that goes up by one a page is rather a policy's or an order's.
+            is_named = _PAGE_NUMBER.fullmatch(f"{words[index - 1]} #")
+            if abs(offset) <= _FRONT_MATTER or index in (0, len(words) - 1) or is_named:
+                words[index] = "#"
+                break
+    return " ".join(words)
+
+
+def _set_aside(line: Line, wording: str, page: Page, kept: set[str]) -> None:
+    if _PAGE_NUMBER.fullmatch(wording):
+        page.omitted.append(("page-numbers", line))
+    # Left and right pages have the number at opposite ends.
+    elif (bare := wording.strip("# ")) in kept or not bare:
+        page.omitted.append(("repeated", line))
+    else:
+        kept.add(bare)
+        (page.headers if line.baseline < page.height / 2 else page.footers).append(line)
+
+
+def _offset(number: str, page: Page) -> int:
+    return 0 if number == page.label else int(number) - page.number
 
 
 def _runs(mark: _Mark, numbers: set[int], total: int) -> bool:
@@ -75,7 +116,7 @@ def _marks(line: Line, page: Page, body: Style) -> Iterator[_Mark]:
     words = line.words[:40]
     for index, word in enumerate(words):
         if re.fullmatch(r"[0-9]{1,4}", word) and _may_number_page(line, word, page, body):
-            offset = 0 if word == page.label else int(word) - page.number
+            offset = _offset(word, page)
             yield _Mark(height, " ".join([*words[:index], "#", *words[index + 1 :]]), offset)
             # A header that names the current section has only its page number in common with the others.
             if (
@@ -90,6 +131,6 @@ def _may_number_page(line: Line, number: str, page: Page, body: Style) -> bool:
     """Tells a page's number from that of an invoice or a question, which also goes up by one a page."""
     if len(line.words) == 2 and line.style.bold and line.baseline < page.height / 2:
         return False
-    near_its_place = number == page.label or abs(int(number) - page.number) <= 30
+    near_its_place = abs(_offset(number, page)) <= _FRONT_MATTER
     in_small_print = line.style.size < body.size and len(number) < 4
     return near_its_place or in_small_print or line.is_spread or not 1 < len(line.words) < 5
