@@ -13,10 +13,12 @@ from typing import Any, NamedTuple
 
 import pypdfium2.raw as raw  # type: ignore[import-untyped]
 
-from loadstone._parsers.pdf.model import Line, Page, Style
+from loadstone._parsers.pdf import rules
+from loadstone._parsers.pdf.model import Line, Page, PlacedWord, Style
 
 # PDFium writes U+FFFE for a hyphen that ends a line, and no line break after it.
 _LINE = re.compile(r"[^\s\ufffe][^\r\n\ufffe]*\ufffe?")
+_SPAN = re.compile(r"\S+")
 _LETTER = re.compile(r"[^\W_]")
 _NUMBER = re.compile(r"[0-9]{2,}(?![0-9/]|[.,][0-9])")
 _LAST_LETTER = re.compile(r".*([^\W_])")
@@ -44,6 +46,8 @@ class _Run(NamedTuple):
     tagged_level: int
     garbled: bool
     characters: range
+    # Each word, with where it starts and ends along the line.
+    spans: list[tuple[str, float, float]]
 
 
 def clean(text: str) -> str:
@@ -71,6 +75,8 @@ def read(source: Any, page: Page, tagged_levels: dict[int, int]) -> None:
             _append(page.lines, upright.line(run))
         else:
             _append(page.outside, upright.line(run))
+    if len(page.lines) > 1:
+        rules.read(source, page, upright.place)
 
 
 def has_gap(textpage: Any, line: Line) -> bool:
@@ -101,7 +107,14 @@ def _append(lines: list[Line], line: Line) -> None:
                 last.text + space + line.text,
                 range(last.characters.start, line.characters.stop),
             )
-            lines[-1] = replace(main, text=text, left=last.left, right=line.right, characters=characters)
+            spans = last.spans + line.spans
+            if space != " " and last.spans and line.spans:
+                end, start = last.spans[-1], line.spans[0]
+                joined = PlacedWord(end.text + space + start.text, end.left, start.right)
+                spans = [*last.spans[:-1], joined, *line.spans[1:]]
+            lines[-1] = replace(
+                main, text=text, left=last.left, right=line.right, characters=characters, spans=spans
+            )
             return
     lines.append(line)
 
@@ -116,15 +129,17 @@ class _UprightPage:
         self.width, self.height = abs(x1 - x0), abs(y1 - y0)
 
     def shows(self, run: _Run) -> bool:
-        (x0, y0), (x1, y1) = self._place(run.start), self._place(run.end)
+        (x0, y0), (x1, y1) = self.place(run.start), self.place(run.end)
         size = run.styles[0].size
         across = max(x0, x1) > -size and min(x0, x1) < self.width
         return across and max(y0, y1) > 0 and min(y0, y1) < self.height + size
 
     def line(self, run: _Run) -> Line:
-        (x0, y0), (x1, y1) = self._place(run.start), self._place(run.end)
+        (x0, y0), (x1, y1) = self.place(run.start), self.place(run.end)
         first, middle, last = run.styles
         style = first if first == last else middle
+        turned = run.quarter_turns != self._quarter_turns
+        spans = [PlacedWord(text, start - self._left, end - self._left) for text, start, end in run.spans]
         return Line(
             run.text,
             left=min(x0, x1),
@@ -134,7 +149,8 @@ class _UprightPage:
             uniform=first.bold == middle.bold == last.bold,
             is_code=all(each.monospaced for each in run.styles),
             characters=run.characters,
-            turned=run.quarter_turns != self._quarter_turns,
+            turned=turned,
+            spans=[] if turned else spans,
             tagged_level=run.tagged_level,
         )
 
@@ -142,7 +158,7 @@ class _UprightPage:
         x, y = point
         return ((x, y), (y, -x), (-x, -y), (-y, x))[self._quarter_turns]
 
-    def _place(self, point: tuple[float, float]) -> tuple[float, float]:
+    def place(self, point: tuple[float, float]) -> tuple[float, float]:
         x, y = self._turn(point)
         return x - self._left, self._top - y
 
@@ -158,6 +174,7 @@ class _TextLayer:
         self._tagged_levels = tagged_levels
         self._fonts: dict[bytes, tuple[str, bool, bool]] = {}
         self._matrix = raw.FS_MATRIX()
+        self._boxes = raw.FS_RECTF(), raw.FS_RECTF()
         self._name = ctypes.create_string_buffer(256)
         self._flags = ctypes.c_int()
         self._point = ctypes.c_double(), ctypes.c_double()
@@ -203,16 +220,41 @@ class _TextLayer:
         index = {place: self._index(offset + place) for place in {0, *letters, len(drawn) - 1}}
         styles = {place: self._style(index[place]) for place in set(letters)}
         sample = index[letters[1]]
+        quarter_turns = round(math.atan2(self._matrix.b, self._matrix.a) / (math.pi / 2)) % 4
         return _Run(
             text,
             start=self._origin(index[0]),
             end=self._origin(index[len(drawn) - 1]),
-            quarter_turns=round(math.atan2(self._matrix.b, self._matrix.a) / (math.pi / 2)) % 4,
+            quarter_turns=quarter_turns,
             styles=[styles[place] for place in letters],
             tagged_level=self._tagged_level(sample),
             garbled=self._is_garbled(drawn, index.values()),
             characters=range(index[0], index[len(drawn) - 1] + 1),
+            spans=self._spans(drawn, text, offset, quarter_turns),
         )
+
+    def _spans(
+        self, drawn: str, text: str, offset: int, quarter_turns: int
+    ) -> list[tuple[str, float, float]]:
+        places, words = list(_SPAN.finditer(drawn)), text.split()
+        if len(places) != len(words):  # some were unprintable, or ligatures of several words
+            places = [place for place in places if clean(place[0])]
+            words = words if len(places) == len(words) else [clean(place[0]) for place in places]
+        start = self._index(offset)
+        in_step = self._index(offset + len(drawn) - 1) == start + len(drawn) - 1
+        first, last = self._boxes
+        spans = []
+        for word, place in zip(words, places, strict=True):
+            for box, at in ((first, place.start()), (last, place.end() - 1)):
+                raw.FPDFText_GetLooseCharBox(
+                    self._handle, start + at if in_step else self._index(offset + at), box
+                )
+            if quarter_turns % 2:
+                low, high = min(first.bottom, last.bottom), max(first.top, last.top)
+            else:
+                low, high = min(first.left, last.left), max(first.right, last.right)
+            spans.append((word, low, high) if quarter_turns < 2 else (word, -high, -low))
+        return spans
 
     def _origin(self, index: int) -> tuple[float, float]:
         x, y = self._point

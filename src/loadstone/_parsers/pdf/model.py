@@ -26,6 +26,44 @@ class Style(NamedTuple):
     colour: tuple[int, ...] = ()
 
 
+class PlacedWord(NamedTuple):
+    """What stands between two spaces of a line."""
+
+    text: str
+    left: float
+    right: float
+
+
+class Rect(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    def holds(self, other: "Rect") -> bool:
+        """To within a point."""
+        across = self.left - 1 <= other.left and other.right <= self.right + 1
+        return across and self.top - 1 <= other.top and other.bottom <= self.bottom + 1
+
+
+class Rule(NamedTuple):
+    """A level line at the height `at`, or an upright one at that distance from the left."""
+
+    at: float
+    start: float
+    end: float
+    # Whether it is only the edge of a shaded box.
+    shading: bool = False
+
+
 @dataclass(eq=False)
 class Line:
     """A line of text, measured in points from the top left of its page as that is held to be read."""
@@ -47,6 +85,8 @@ class Line:
     # Where the layout engine has it in the page's reading order, and whether as a heading.
     position: int | None = None
     prominent: bool = False
+    # Its text again, word by word in the order of reading. Tables' cells are made of these.
+    spans: list[PlacedWord] = field(default_factory=list)
 
     @cached_property
     def words(self) -> list[str]:
@@ -98,6 +138,8 @@ class Page:
     height: float = 0.0
     # In the order in which the file draws them.
     lines: list[Line] = field(default_factory=list)
+    across: list[Rule] = field(default_factory=list)
+    down: list[Rule] = field(default_factory=list)
     # The same text in reading order, once it is laid out.
     blocks: list[Paragraph | Table] = field(default_factory=list)
     bookmarks: list[Bookmark] = field(default_factory=list)
