@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from itertools import filterfalse
 from typing import NamedTuple
 
 from loadstone._wording import count_of
@@ -14,6 +13,9 @@ KINDS = {
     "teasers": "Links to other pages, with their excerpts.",
     "adverts": "Adverts, promotions and sharing buttons.",
     "hidden": "Text that is not displayed.",
+    "deleted": "Text that a tracked change deletes.",
+    "placeholders": "A template's prompts, such as those of a form's empty fields.",
+    "reading-guides": "Small letters above a word that say how to read it, such as furigana.",
     "drawings": "The labels within SVG drawings.",
     "peripheral": "Text that, by its place and its look, is no part of the content.",
     "repeated": "A second copy of text that is kept.",
@@ -36,11 +38,16 @@ class Omission(NamedTuple):
     at: int = 0
 
 
-def count_words(text: str) -> int:
+def words_of(text: str) -> list[str]:
     """The matches of `WORD`. Splitting is quicker, so the pattern sees only the runs that are not ASCII."""
-    runs = text.encode(errors="replace").translate(_PUNCTUATION_AS_SPACE).split()
-    others = list(filterfalse(bytes.isascii, runs))
-    return len(runs) - len(others) + WORD.subn("", b" ".join(others).decode())[1]
+    spaced = text.encode(errors="replace").translate(_PUNCTUATION_AS_SPACE).decode()
+    if spaced.isascii():
+        return spaced.split()
+    return [word for run in spaced.split() for word in ((run,) if run.isascii() else WORD.findall(run))]
+
+
+def count_words(text: str) -> int:
+    return len(words_of(text))
 
 
 def most_first(omitted: Mapping[str, int]) -> dict[str, int]:

@@ -76,14 +76,22 @@ def fenced(code: str, language: str = "") -> str:
 
 def heading(level: int, text: str) -> str:
     """Plain text as a heading."""
-    line = _CLOSING_MARKS.sub(r"\\\g<0>", escape_inline(" ".join(text.split())))
+    return as_heading(level, escape_inline(" ".join(text.split())))
+
+
+def as_heading(level: int, markdown: str) -> str:
+    line = _CLOSING_MARKS.sub(r"\\\g<0>", " ".join(markdown.split()))
     return line and f"{'#' * min(level, 6)} {line}"
+
+
+def quoted(markdown: str) -> str:
+    return "\n".join(f"> {line}".rstrip() for line in markdown.split("\n"))
 
 
 def escape(text: str) -> str:
     """Plain text as Markdown that shows just that text, in paragraphs and any lists typed with - or 1."""
     # A formula leaves its sign as a paragraph of its own, with no line above to underline.
-    return text if text == "=" else _as_lines(escape_inline(text))
+    return text if text == "=" else as_lines(escape_inline(text))
 
 
 def paragraph(pieces: Sequence[tuple[str, str]]) -> str:
@@ -101,10 +109,10 @@ def paragraph(pieces: Sequence[tuple[str, str]]) -> str:
             written.append(re.sub(r"!\Z", r"\\!", escape_inline(f"{text}[", marks)[:-1]))
         else:
             written.append(escape_inline(text, marks))
-    return _as_lines("".join(written))
+    return as_lines("".join(written))
 
 
-def _as_lines(markdown: str) -> str:
+def as_lines(markdown: str) -> str:
     return _BULLET.sub(r"\1\\", escape_blocks(re.sub(r"\r\n?", "\n", markdown)))
 
 

@@ -1,0 +1,154 @@
+"""A ZIP package's parts and the links between them, for readers that lose only what is damaged."""
+
+import io
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+from urllib.parse import unquote
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+from zipfile import ZipFile
+
+from loadstone._errors import Failed
+from loadstone._parsers.file import File, too_deep
+from loadstone._parsers.office.package import DAMAGE
+
+_RELATIONSHIP_PREFIX = re.compile(rb"""xmlns:([\w.-]++)\s*+=\s*+["'][^"']*/relationships["']""")
+_NAMES_SHOWN = 5
+
+
+class Link(NamedTuple):
+    # The last word of the relationship's type, such as "header" or "hyperlink".
+    kind: str
+    # A part's name, or an address if it is external.
+    target: str
+    is_external: bool = False
+
+
+NO_LINK = Link("", "")
+
+
+class Package:
+    """Names match in any case. A part that is gone or damaged gives what it can, and `report` names it."""
+
+    def __init__(self, file: File, data: bytes) -> None:
+        self._file, self._zip = file, ZipFile(io.BytesIO(data))
+        self._names = {_key(name): name for name in self._zip.namelist()}
+        self._links: dict[str, dict[str, Link]] = {}
+        self._lost: set[str] = set()
+
+    def __contains__(self, name: str) -> bool:
+        return _key(name) in self._names
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._names.values())
+
+    @cached_property
+    def main(self) -> str:
+        """The name of an Office file's main part, or "" if it names none."""
+        return next(self.linked("", "officeDocument"), "")
+
+    def read(self, name: str, *, holds_text: bool = True) -> bytes:
+        try:
+            return self._zip.read(self._names[_key(name)])
+        except (KeyError, *DAMAGE):
+            self._lost |= {name} if holds_text and name else set()
+            return b""
+
+    def xml(self, name: str) -> Element:
+        return self.tree(name, self.read(name))
+
+    def tree(self, name: str, xml: bytes) -> Element:
+        """A part that has been read, as far as it is sound. See `tree_of`."""
+        root, is_whole = tree_of(xml)
+        self._lost |= set() if is_whole or not name else {name}
+        if _is_deeper(root, self._file.options.max_nesting):
+            raise too_deep(self._file)
+        return root
+
+    def links(self, part: str) -> dict[str, Link]:
+        """What a part refers to, by the ids that it knows them by."""
+        if part not in self._links:
+            folder, name = posixpath.split(part)
+            index = posixpath.join(folder, "_rels", f"{name}.rels")
+            listed = self.xml(index) if index in self else ()
+            self._links[part] = {link.get("Id", ""): _link(link, folder) for link in listed}
+        return self._links[part]
+
+    def linked(self, part: str, kind: str) -> Iterator[str]:
+        """The names of the parts of one kind that a part refers to."""
+        return (
+            link.target for link in self.links(part).values() if link.kind == kind and not link.is_external
+        )
+
+    def report(self, *, has_text: bool) -> None:
+        """Warn of the parts that were lost. A file that gave no text for that reason is not empty."""
+        if lost := ", ".join(sorted(self._lost)[:_NAMES_SHOWN]):
+            message = (
+                f"Text may be missing, as parts of the file are damaged or gone: {lost}. Get a whole copy."
+            )
+            if not has_text:
+                raise Failed("corrupt", message)
+            self._file.warn(message)
+
+
+def tree_of(xml: bytes) -> tuple[Element, bool]:
+    """As much as can be parsed, and whether that is all.
+
+    Names lose their prefixes, which differ from writer to writer. A relationship's id keeps "r:".
+    """
+    builder, parser = TreeBuilder(), expat.ParserCreate()
+    holder = builder.start("", {})
+    parser.buffer_text = True
+    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
+    parser.CharacterDataHandler = builder.data
+    try:
+        is_whole = bool(parser.Parse(xml.lstrip(b" \t\r\n") if xml[1:2] != b"\0" else xml, True))
+    except (expat.ExpatError, ValueError, LookupError):  # the last two are for unknown encodings
+        is_whole = False
+    prefixes = {"r", *map(bytes.decode, _RELATIONSHIP_PREFIX.findall(xml))}
+    tags: dict[str, str] = {}
+    keys: dict[str, str] = {}
+    for name in parser.intern:
+        prefix, _, local = (name or "").rpartition(":")
+        tags[name], keys[name] = local, f"r:{local}" if prefix in prefixes else local
+    root = holder[0] if len(holder) else Element("")
+    for element in root.iter():
+        element.tag = tags.get(element.tag, "")
+        if items := element.items():
+            element.attrib = {keys[key]: value for key, value in items}
+    return root, is_whole
+
+
+def chosen(alternatives: Element) -> list[Element]:
+    """The content of an `AlternateContent`, whose branches all say the same: the first, being the richest."""
+    return next((list(branch) for branch in alternatives if len(branch)), [])
+
+
+def number(text: str | None, default: int = 0) -> int:
+    """An attribute's whole number."""
+    try:
+        return int(text or "")
+    except ValueError:
+        return default
+
+
+def _is_deeper(root: Element, most: int) -> bool:
+    level = [root]
+    while level and (most := most - 1) >= 0:
+        level = [child for parent in level for child in parent if len(child)]
+    return bool(level)
+
+
+def _key(name: str) -> str:
+    return unquote(name).replace("\\", "/").lstrip("/").lower()
+
+
+def _link(link: Element, folder: str) -> Link:
+    kind, target = link.get("Type", "").rpartition("/")[2], link.get("Target", "")
+    if link.get("TargetMode") == "External":
+        return Link(kind, target, is_external=True)
+    return Link(kind, posixpath.normpath(posixpath.join(folder, target.replace("\\", "/"))).lstrip("/"))
