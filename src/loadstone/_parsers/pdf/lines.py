@@ -15,6 +15,7 @@ import pypdfium2.raw as raw  # type: ignore[import-untyped]
 
 from loadstone._parsers.pdf import rules
 from loadstone._parsers.pdf.model import Line, Page, PlacedWord, Style
+from loadstone._parsers.pdf.ruler import Ruler
 
 # PDFium writes U+FFFE for a hyphen that ends a line, and no line break after it.
 _LINE = re.compile(r"[^\s\ufffe][^\r\n\ufffe]*\ufffe?")
@@ -46,8 +47,8 @@ class _Run(NamedTuple):
     tagged_level: int
     garbled: bool
     characters: range
-    # Each word, with where it starts and ends along the line.
-    spans: list[tuple[str, float, float]]
+    # Each word, with where it starts and ends along the line, and how far below the line's start it is.
+    spans: list[PlacedWord]
 
 
 def clean(text: str) -> str:
@@ -107,11 +108,17 @@ def _append(lines: list[Line], line: Line) -> None:
                 last.text + space + line.text,
                 range(last.characters.start, line.characters.stop),
             )
-            spans = last.spans + line.spans
+            spans = [
+                word._replace(drop=word.drop + each.baseline - main.baseline)
+                for each in (last, line)
+                for word in each.spans
+            ]
             if space != " " and last.spans and line.spans:
-                end, start = last.spans[-1], line.spans[0]
-                joined = PlacedWord(end.text + space + start.text, end.left, start.right)
-                spans = [*last.spans[:-1], joined, *line.spans[1:]]
+                count = len(last.spans)
+                end, start = spans[count - 1 : count + 1]
+                spans[count - 1 : count + 1] = [
+                    end._replace(text=end.text + space + start.text, right=start.right)
+                ]
             lines[-1] = replace(
                 main, text=text, left=last.left, right=line.right, characters=characters, spans=spans
             )
@@ -139,12 +146,16 @@ class _UprightPage:
         first, middle, last = run.styles
         style = first if first == last else middle
         turned = run.quarter_turns != self._quarter_turns
-        spans = [PlacedWord(text, start - self._left, end - self._left) for text, start, end in run.spans]
+        baseline = y0 if first.size >= last.size else y1
+        spans = [
+            PlacedWord(text, start - self._left, end - self._left, y0 + drop - baseline)
+            for text, start, end, drop in run.spans
+        ]
         return Line(
             run.text,
             left=min(x0, x1),
             right=max(x0, x1) + style.size / 2,
-            baseline=y0 if first.size >= last.size else y1,
+            baseline=baseline,
             style=style,
             uniform=first.bold == middle.bold == last.bold,
             is_code=all(each.monospaced for each in run.styles),
@@ -174,7 +185,6 @@ class _TextLayer:
         self._tagged_levels = tagged_levels
         self._fonts: dict[bytes, tuple[str, bool, bool]] = {}
         self._matrix = raw.FS_MATRIX()
-        self._boxes = raw.FS_RECTF(), raw.FS_RECTF()
         self._name = ctypes.create_string_buffer(256)
         self._flags = ctypes.c_int()
         self._point = ctypes.c_double(), ctypes.c_double()
@@ -230,30 +240,24 @@ class _TextLayer:
             tagged_level=self._tagged_level(sample),
             garbled=self._is_garbled(drawn, index.values()),
             characters=range(index[0], index[len(drawn) - 1] + 1),
-            spans=self._spans(drawn, text, offset, quarter_turns),
+            spans=self._spans(drawn, text, offset, quarter_turns, styles[letters[1]].size),
         )
 
-    def _spans(
-        self, drawn: str, text: str, offset: int, quarter_turns: int
-    ) -> list[tuple[str, float, float]]:
+    def _spans(self, drawn: str, text: str, offset: int, quarter_turns: int, size: float) -> list[PlacedWord]:
         places, words = list(_SPAN.finditer(drawn)), text.split()
         if len(places) != len(words):  # some were unprintable, or ligatures of several words
             places = [place for place in places if clean(place[0])]
             words = words if len(places) == len(words) else [clean(place[0]) for place in places]
         start = self._index(offset)
         in_step = self._index(offset + len(drawn) - 1) == start + len(drawn) - 1
-        first, last = self._boxes
-        spans = []
+        ruler = Ruler(self._handle, quarter_turns, size)
+        spans: list[PlacedWord] = []
         for word, place in zip(words, places, strict=True):
-            for box, at in ((first, place.start()), (last, place.end() - 1)):
-                raw.FPDFText_GetLooseCharBox(
-                    self._handle, start + at if in_step else self._index(offset + at), box
-                )
-            if quarter_turns % 2:
-                low, high = min(first.bottom, last.bottom), max(first.top, last.top)
+            first, last = place.start(), place.end() - 1
+            if in_step:
+                spans += ruler.measure(word, start + first, start + last)
             else:
-                low, high = min(first.left, last.left), max(first.right, last.right)
-            spans.append((word, low, high) if quarter_turns < 2 else (word, -high, -low))
+                spans += ruler.measure(word, self._index(offset + first), self._index(offset + last))
         return spans
 
     def _origin(self, index: int) -> tuple[float, float]:

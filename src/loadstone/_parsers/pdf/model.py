@@ -32,6 +32,8 @@ class PlacedWord(NamedTuple):
     text: str
     left: float
     right: float
+    # How far below its line's baseline it stands. PDFium makes one line of cells at different heights.
+    drop: float = 0.0
 
 
 class Rect(NamedTuple):
@@ -140,6 +142,8 @@ class Page:
     lines: list[Line] = field(default_factory=list)
     across: list[Rule] = field(default_factory=list)
     down: list[Rule] = field(default_factory=list)
+    # Where it draws curves and slanting lines.
+    drawings: list[Rect] = field(default_factory=list)
     # The same text in reading order, once it is laid out.
     blocks: list[Paragraph | Table] = field(default_factory=list)
     bookmarks: list[Bookmark] = field(default_factory=list)

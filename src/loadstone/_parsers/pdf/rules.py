@@ -76,13 +76,16 @@ class _Tracer:
         elif (segments := raw.FPDFPath_CountSegments(path)) <= _MAX_SEGMENTS:
             raw.FPDFPath_GetDrawMode(path, *self._modes)
             filled, stroked = (mode.value for mode in self._modes)
-            for points in self._outlines(path, segments, _within(path, place)):
-                sides = [_box([start, end]) for start, end in pairwise(points)]
-                if all(min(side.width, side.height) <= _THIN for side in sides):
-                    for side in sides if stroked else ():
-                        self._add_line(side)
-                    if filled and not stroked:
-                        self._add_shading(_box(points), path)
+            outlines = self._outlines(path, segments, _within(path, place))
+            sides = [_box([start, end]) for points in outlines for start, end in pairwise(points)]
+            if not outlines or any(min(side.width, side.height) > _THIN for side in sides):
+                self._page.drawings.append(bounds)
+            elif stroked:
+                for side in sides:
+                    self._add_line(side)
+            elif filled:
+                for points in outlines:
+                    self._add_shading(_box(points), path)
 
     def _outlines(self, path: Any, segments: int, place: _Place) -> list[list[_Point]]:
         """The corners of each part of a path, unless it has more curves than a box's round corners take."""
