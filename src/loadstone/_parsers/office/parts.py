@@ -34,7 +34,7 @@ class Package:
     """Names match in any case. A part that is gone or damaged gives what it can, and `report` names it."""
 
     def __init__(self, file: File, data: bytes) -> None:
-        self._file, self._zip = file, ZipFile(io.BytesIO(data))
+        self.file, self._zip = file, ZipFile(io.BytesIO(data))
         self._names = {_key(name): name for name in self._zip.namelist()}
         self._links: dict[str, dict[str, Link]] = {}
         self._lost: set[str] = set()
@@ -65,8 +65,8 @@ class Package:
         """A part that has been read, as far as it is sound. See `tree_of`."""
         root, is_whole = tree_of(xml)
         self._lost |= set() if is_whole or not name else {name}
-        if _is_deeper(root, self._file.options.max_nesting):
-            raise too_deep(self._file)
+        if _is_deeper(root, self.file.options.max_nesting):
+            raise too_deep(self.file)
         return root
 
     def links(self, part: str) -> dict[str, Link]:
@@ -77,6 +77,11 @@ class Package:
             listed = self.xml(index) if index in self else ()
             self._links[part] = {link.get("Id", ""): _link(link, folder) for link in listed}
         return self._links[part]
+
+    def target(self, part: str, key: str | None) -> str:
+        """The name of the part that another knows by an id, or "" if that is no part of the package."""
+        link = self.links(part).get(key or "", NO_LINK)
+        return "" if link.is_external else link.target
 
     def linked(self, part: str, kind: str) -> Iterator[str]:
         """The names of the parts of one kind that a part refers to."""
@@ -92,7 +97,7 @@ class Package:
             )
             if not has_text:
                 raise Failed("corrupt", message)
-            self._file.warn(message)
+            self.file.warn(message)
 
 
 def tree_of(xml: bytes) -> tuple[Element, bool]:

@@ -1,0 +1,35 @@
+"""A SmartArt diagram as the outline that its author typed."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from loadstone._parsers.office.drawingml.text import text_body
+from loadstone._parsers.office.model import BULLET, Node, Paragraph, Span
+from loadstone._parsers.office.parts import Package, number
+
+
+def diagram(package: Package, name: str) -> Iterator[Node]:
+    """`name` is that of its data part."""
+    for point, level in _outline(package.xml(name)):
+        lines = [line for body in point.iterfind("t") for line in text_body(package, name, body)]
+        content = [
+            node for line in lines if isinstance(line, Paragraph) for node in (*line.content, Span("\n"))
+        ]
+        yield Paragraph(content, label=BULLET, level=max(level, 0))
+
+
+def _outline(model: Element) -> Iterator[tuple[Element, int]]:
+    """Each point once, with its depth. The labels of the lines to a point and to the next stand around it."""
+    points = {point.get("modelId"): point for point in model.iterfind("ptLst/pt")}
+    children: defaultdict[str | None, list[str | None]] = defaultdict(list)
+    for link in sorted(model.iterfind("cxnLst/cxn"), key=lambda link: number(link.get("srcOrd"))):
+        if link.get("type", "parOf") == "parOf":
+            children[link.get("srcId")] += map(link.get, ("parTransId", "destId", "sibTransId"))
+    roots = sorted(points, key=lambda key: points[key].get("type") != "doc")
+    waiting = [(key, -1) for key in reversed(roots)]
+    while waiting:
+        key, level = waiting.pop()
+        if (point := points.pop(key, None)) is not None:
+            yield point, level
+            waiting += [(child, level + 1) for child in reversed(children[key])]

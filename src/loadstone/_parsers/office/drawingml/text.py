@@ -1,0 +1,123 @@
+"""The text of a shape, a table's cell or a chart's title."""
+
+import re
+from collections.abc import Iterator, Sequence
+from xml.etree.ElementTree import Element
+
+from loadstone._parsers.office.model import BULLET, Look, Node, Omitted, Paragraph, Span, plain_text
+from loadstone._parsers.office.numbering import bullet, numeral
+from loadstone._parsers.office.omml import formula
+from loadstone._parsers.office.parts import NO_LINK, Package, chosen, number
+from loadstone._text.symbols import is_symbol_font
+
+ON = ("1", "true")
+
+_BULLETS = ("buNone", "buAutoNum", "buChar", "buBlip")
+_SYMBOLS = re.compile("([\uf020-\uf0ff]++)")
+# By how the name of a scheme of numbers begins, and how it ends (20.1.10.61).
+_NUMERALS = {
+    "alphaLc": "lowerLetter",
+    "alphaUc": "upperLetter",
+    "romanLc": "lowerRoman",
+    "romanUc": "upperRoman",
+    "circleNum": "decimalEnclosedCircle",
+    "ea1Ch": "chineseCounting",
+    "ea1Jpn": "japaneseCounting",
+    "hebrew2": "hebrew2",
+}
+_PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Period": "{}.", "Minus": "{}-"}
+_NOTHING = Element("")
+
+
+class AutoNumbers:
+    """Numbers the paragraphs of one shape. A list runs on past deeper paragraphs, and any other ends it."""
+
+    def __init__(self) -> None:
+        # For each level, its list's scheme and start, and the last number given.
+        self._lists: dict[int, tuple[tuple[str, int], int]] = {}
+
+    def interrupt(self, level: int) -> None:
+        self._lists = {depth: each for depth, each in self._lists.items() if depth < level}
+
+    def label(self, level: int, scheme: str, start: int) -> str:
+        kind, last = self._lists.get(level, (None, 0))
+        count = last + 1 if kind == (scheme, start) else start
+        self.interrupt(level)
+        self._lists[level] = (scheme, start), count
+        style = next((style for name, style in _NUMERALS.items() if scheme.startswith(name)), "decimal")
+        template = next((marks for name, marks in _PUNCTUATION.items() if scheme.endswith(name)), "{}")
+        return template.format(numeral(count, style))
+
+
+def text_body(package: Package, part: str, element: Element, styles: Sequence[Element] = ()) -> list[Node]:
+    """`styles` are the list styles that it inherits from, the nearest first."""
+    styles = [*element.findall("lstStyle"), *styles]
+    numbers = AutoNumbers()
+    paragraphs: list[Node] = []
+    for paragraph in _children(element):
+        if paragraph.tag == "p":
+            own = paragraph.findall("pPr")
+            level = min(max(number(own[0].get("lvl")), 0), 8) if own else 0
+            formats = [*own, *(each for style in styles for each in style.findall(f"lvl{level + 1}pPr"))]
+            font = _typeface([run for each in formats for run in each.findall("defRPr")], "latin")
+            content = list(_content(package, part, paragraph, font))
+            label = _label(formats, level, numbers, is_empty=not plain_text(content).strip())
+            paragraphs.append(Paragraph(content, label=label, level=level))
+    return paragraphs
+
+
+def address(package: Package, part: str, properties: Element) -> str:
+    """Where a click on a run or a shape leads, if that is outside the file."""
+    click = properties.find("hlinkClick")
+    link = NO_LINK if click is None else package.links(part).get(click.get("r:id", ""), NO_LINK)
+    return link.target if link.is_external else ""
+
+
+def _children(parent: Element) -> Iterator[Element]:
+    for child in parent:
+        yield from chosen(child) if child.tag == "AlternateContent" else [child]
+
+
+def _label(formats: Sequence[Element], level: int, numbers: AutoNumbers, *, is_empty: bool) -> str:
+    mark = next((child for each in formats for child in each if child.tag in _BULLETS), _NOTHING)
+    if mark.tag == "buAutoNum":
+        return "" if is_empty else numbers.label(level, mark.get("type", ""), number(mark.get("startAt"), 1))
+    numbers.interrupt(level)
+    if is_empty or mark.tag in ("", "buNone"):
+        return ""
+    return bullet(mark.get("char", BULLET), _typeface(formats, "buFont"))
+
+
+def _typeface(formats: Sequence[Element], tag: str) -> str:
+    return next((font.get("typeface", "") for each in formats for font in each.findall(tag)), "")
+
+
+def _content(package: Package, part: str, parent: Element, font: str) -> Iterator[Node]:
+    for child in _children(parent):
+        if child.tag == "fld" and child.get("type") == "slidenum":
+            yield Omitted("page-numbers", [Span(child.findtext("t", ""))])
+        elif child.tag in ("r", "fld"):
+            yield from _spans(package, part, child, font)
+        elif child.tag == "br":
+            yield Span("\n")
+        elif child.tag in ("oMath", "oMathPara"):
+            yield formula(child)
+        elif child.tag == "m":
+            yield from _content(package, part, child, font)
+
+
+def _spans(package: Package, part: str, run: Element, font: str) -> Iterator[Span]:
+    own = next(iter(run.findall("rPr")), _NOTHING)
+    baseline = number(own.get("baseline", "").rstrip("%").partition(".")[0])
+    look = Look(
+        bold=own.get("b") in ON,
+        italic=own.get("i") in ON,
+        struck=own.get("strike", "noStrike") != "noStrike",
+        shift=(baseline > 0) - (baseline < 0),
+        link=address(package, part, own),
+    )
+    font = _typeface([own], "latin") or font
+    # A run's symbol font is only for the codes from U+F020, and ordinary text often names one.
+    fonts = font, _typeface([own], "sym") or font
+    for index, text in enumerate(_SYMBOLS.split(run.findtext("t", ""))):
+        yield Span(text, look._replace(font=name) if is_symbol_font(name := fonts[index % 2]) else look)
