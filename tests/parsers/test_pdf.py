@@ -3,7 +3,6 @@
 import base64
 import io
 import random
-import sys
 import zlib
 
 import pypdfium2
@@ -139,9 +138,7 @@ def test_only_the_damaged_one_of_two_files_is_warned_of_and_by_name():
     assert "damaged.pdf" in warning and "page 2" in warning
 
 
-def test_a_page_whose_content_is_destroyed_is_not_taken_for_blank(monkeypatch):
-    monkeypatch.setitem(sys.modules, "unpdf", None)  # as where it has no build
-
+def test_a_page_whose_content_is_destroyed_is_not_taken_for_blank():
     def destroy_last_page(data):
         start = data.rindex(b">>\nstream\n") + 10
         return data[:start] + b"\xff" * 20 + data[start + 20 :]

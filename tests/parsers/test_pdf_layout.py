@@ -1,12 +1,9 @@
-"""The Markdown of a PDF's pages, with either layout engine."""
-
-import sys
+"""The Markdown of a PDF's pages."""
 
 import pytest
 from pdfs import Page, pdf
 
 from loadstone._parsers.file import File
-from loadstone._parsers.pdf import engines
 from loadstone._parsers.pdf.reader import parse
 
 PROSE = (
@@ -18,12 +15,6 @@ JOINED = PROSE.replace("\n", " ")
 NUMBERS = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "twelve"]
 FARES = [["Port", "Adult fare", "Child fare"], *([f"Pier {n}", f"{n}2.50", f"{n}6.25"] for n in range(1, 6))]
 FARES_TABLE = "\n".join(f"| {' | '.join(row)} |" for row in (FARES[0], ["---"] * 3, *FARES[1:]))
-
-
-@pytest.fixture(autouse=True, params=["as installed", "without unpdf"])
-def platform(request, monkeypatch):
-    if request.param == "without unpdf":
-        monkeypatch.setitem(sys.modules, "unpdf", None)
 
 
 def texts(*pages, **settings):
@@ -156,42 +147,6 @@ def test_a_pages_only_text_stays():
     pages = [Page().text("Ferry Handbook", y=40).text(PROSE) for _ in range(3)]
     only = Page().text("Ferry Handbook", y=40).text("4", y=760)
     assert texts(*pages, only) == [f"Ferry Handbook\n\n{JOINED}", JOINED, JOINED, "Ferry Handbook\n\n4"]
-
-
-def with_first_engine(monkeypatch, draft, *others):
-    monkeypatch.setattr(engines, "BEST_FIRST", (lambda *_: {1: draft}, *others))
-
-
-def test_lines_that_an_engine_drops_are_kept(monkeypatch):
-    with_first_engine(monkeypatch, "Before.\n\nAfter.")
-    page = Page().text("Before.").text(PROSE, y=150).text("After.", y=250)
-    assert texts(page) == [f"Before.\n\n{JOINED}\n\nAfter."]
-
-
-@pytest.mark.parametrize("lost", ["32.50", "| Pier 3 | 32.50 | 36.25 |\n"])
-def test_a_table_with_a_hole_is_read_again(monkeypatch, lost):
-    with_first_engine(monkeypatch, FARES_TABLE.replace(lost, ""), engines.by_liteparse)
-    assert texts(Page().table(FARES)) == [FARES_TABLE]
-
-
-def test_a_row_that_every_engine_spoils_is_given_as_text(monkeypatch):
-    with_first_engine(monkeypatch, FARES_TABLE.replace("32.50", ""))
-    assert "Pier 3 32.50 36.25" in texts(Page().table(FARES))[0]
-
-
-def test_rows_stacked_into_one_are_read_again(monkeypatch):
-    rows = [["Port", "May", "June", "July"], *([f"Pier{n}", f"{n}1", f"{n}2", f"{n}3"] for n in range(1, 6))]
-    stacked = " | ".join(map(" ".join, zip(*rows[1:], strict=True)))
-    with_first_engine(
-        monkeypatch, f"| Port | May | June | July |\n|-|-|-|-|\n| {stacked} |", engines.by_liteparse
-    )
-    assert "| Pier2 | 21 | 22 | 23 |" in texts(Page().table(rows))[0]
-
-
-def test_running_text_cut_into_cells_is_no_table(monkeypatch):
-    rows = [f"| {' | '.join(line.split(' ', 2))} |" for line in PROSE.splitlines()]
-    with_first_engine(monkeypatch, "\n".join([rows[0], "|-|-|-|", *rows[1:]]))
-    assert texts(PROSE) == [JOINED]
 
 
 def test_cells_keep_their_signs():

@@ -17,7 +17,7 @@ from loadstone._errors import Failed
 from loadstone._model import Metadata
 from loadstone._parsers.pdf import lines
 from loadstone._parsers.pdf.damage import SavedPdf, may_be_damaged
-from loadstone._parsers.pdf.model import Bookmark, Line, Page
+from loadstone._parsers.pdf.model import Bookmark, Page
 from loadstone._text.dates import iso_date
 
 _OCR_DPI = 300
@@ -101,14 +101,6 @@ class Pdf:
         with io.BytesIO() as buffer:
             self._document.save(buffer, flags=raw.FPDF_NO_INCREMENTAL | raw.FPDF_REMOVE_SECURITY)
             return buffer.getvalue()
-
-    def without_gaps(self, page: Page, among: list[Line]) -> list[Line]:
-        """Those of a page's lines in which no two words stand as far apart as a table's cells do."""
-        if not among:
-            return []
-        with closing(self._document[page.number - 1]) as source:
-            textpage = source.get_textpage()
-            return [line for line in among if not lines.has_gap(textpage, line)]
 
     def picture(self, number: int, degrees: int) -> bytes:
         """A page in greys, as a PGM file."""

@@ -1,112 +1,53 @@
 """Groups each page's lines into paragraphs, and puts those and its tables in reading order."""
 
 import re
-from collections import Counter
-from functools import partial
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from loadstone._parsers.pdf import engines
-from loadstone._parsers.pdf.document import Pdf
-from loadstone._parsers.pdf.draft import Draft
+from loadstone._parsers.pdf import order, tables
 from loadstone._parsers.pdf.model import BULLET, Line, Page, Paragraph, Table
+from loadstone._parsers.pdf.phrases import Phrase, phrases_of
 
-# Checking a draft takes time that grows with lines times characters, so a page with more gets none.
-_MAX_LINES = 5000
-# The engines slow down and grow with the number of pages in one call.
-_BATCH = 250
-# A smaller table that lost words is most often a formula or a drawing.
-_FEWEST_WORDS_IN_REAL_TABLE = 20
+_MOST_COLUMNS = 6
 
 _NUMBERED = re.compile(r"(\(?\d{1,3}[.)]|\(?[a-z]\)|[a-z]\.|\[\d{1,3}\]|\d{1,2}(\.\d{1,2})+\.?) ")
 _SENTENCE_END = re.compile(r"[.!?:。！？؟][\"'”’)\]]?\d{0,3}$")
 _LEADER = re.compile(r"(\. ?){5}\s?\w{1,5}$")
 
 
-def arrange(pages: list[Page], pdf: Pdf) -> None:
+def arrange(pages: list[Page]) -> None:
     """Fill in the pages' blocks."""
-    for start in range(0, len(pages), _BATCH):
-        batch = pages[start : start + _BATCH]
-        drafts = _best_drafts(batch, pdf)
-        for page in batch:
-            draft = drafts.get(page)
-            page.blocks = (
-                _blocks(draft.lines, draft.tables) if draft and draft.usable else _blocks(page.lines, [])
-            )
+    for page, items in zip(pages, tables.find(pages), strict=True):
+        spacing = _Spacing(page.lines)
+        drawn = spacing.group(_cut_at_gutters(items))
+        page.blocks = []
+        for block in order.in_reading_order(drawn, page):
+            last = page.blocks[-1] if page.blocks else None
+            if isinstance(last, Paragraph) and isinstance(block, Paragraph) and spacing.resumes(last, block):
+                last.lines += block.lines
+            else:
+                page.blocks.append(block)
 
 
-def _best_drafts(pages: list[Page], pdf: Pdf) -> dict[Page, Draft]:
-    """An engine is asked only for the pages that the one before it got wrong."""
-    drafts: dict[Page, Draft] = {}
-    pending = [page for page in pages if 1 < len(page.lines) <= _MAX_LINES]
-    for engine in engines.BEST_FIRST:
-        texts = engine(pdf.data, pdf.password, [page.number for page in pending]) if pending else {}
-        for page in pending:
-            if page.number in texts:
-                draft = Draft(texts[page.number], page.lines, partial(pdf.without_gaps, page))
-                if page not in drafts or _improves(draft, drafts[page]):
-                    drafts[page] = draft
-        pending = [page for page in pending if page not in drafts or _deserves_second_try(drafts[page])]
-    return drafts
-
-
-def _deserves_second_try(draft: Draft) -> bool:
-    return draft.faults > 0 and draft.words_in_tables >= _FEWEST_WORDS_IN_REAL_TABLE
-
-
-def _improves(second: Draft, first: Draft) -> bool:
-    finds_the_tables = second.words_in_tables >= 0.9 * first.words_in_tables
-    return second.faults < first.faults and (finds_the_tables or not first.usable)
-
-
-def _blocks(lines: list[Line], tables: list[Table]) -> list[Paragraph | Table]:
-    spacing = _Spacing(lines)
-    groups = spacing.group(lines)
-    positions = range(len(groups)) if not tables and _interleaves_columns(groups) else _positions(groups)
-    placed: list[tuple[float, Paragraph | Table]] = [(table.position, table) for table in tables]
-    placed += zip(positions, groups, strict=True)
-    blocks: list[Paragraph | Table] = []
-    for _, block in sorted(placed, key=lambda pair: pair[0]):
-        last = blocks[-1] if blocks else None
-        if isinstance(last, Paragraph) and isinstance(block, Paragraph) and spacing.resumes(last, block):
-            last.lines += block.lines
+def _cut_at_gutters(items: list[Line | Table]) -> Iterator[Line | Table]:
+    """PDFium makes one line of what is drawn side by side. It is cut where other text starts a column."""
+    phrases = {line: list(phrases_of(line)) for line in items if isinstance(line, Line)}
+    starts = Counter(round(each.left / 2) for own in phrases.values() for each in own if len(each.text) > 6)
+    wide = Counter(round(each.left / 2) for own in phrases.values() for each in own if len(each.words) > 4)
+    for item in items:
+        own = phrases.get(item, []) if isinstance(item, Line) else []
+        cuts = []
+        for before, after in pairwise(own):
+            near = range(round(after.left / 2) - 1, round(after.left / 2) + 2)
+            gap = (after.left - before.right) / after.size
+            is_column = sum(wide[x] for x in near) > 3 or (gap > 2 and sum(starts[x] for x in near) > 1)
+            if len(before.text) > 6 and len(after.text) > 6 and (is_column or gap > 4):
+                cuts.append((before.right + after.left) / 2)
+        if cuts and isinstance(item, Line):
+            yield from (piece.as_line() for piece in Phrase(item, item.spans).cut(sorted(cuts)))
         else:
-            blocks.append(block)
-    return blocks
-
-
-def _positions(groups: list[Paragraph]) -> list[float]:
-    """Where each paragraph goes. One that the engine lacks goes first, last, or where the file has it."""
-    known = {}
-    for group in groups:
-        if placed := [line for line in group.lines if line.position is not None]:
-            known[group] = max(placed, key=lambda line: len(line.key)).position or 0
-    positions: list[float] = []
-    for group in groups:
-        if group in known:
-            positions.append(known[group])
-        else:
-            positions.append(_position_by_neighbours(group, known, positions[-1] if positions else -1))
-    return positions
-
-
-def _position_by_neighbours(group: Paragraph, known: dict[Paragraph, int], previous: float) -> float:
-    baseline = group.lines[0].baseline
-    if all(baseline <= other.lines[0].baseline for other in known):
-        return -1
-    if all(baseline > other.lines[-1].baseline for other in known):
-        return float("inf")
-    return previous
-
-
-def _interleaves_columns(groups: list[Paragraph]) -> bool:
-    """Whether the engine read straight across columns, so that other text parts a paragraph's lines."""
-    parted = [
-        abs(below.position - above.position - len(above.key)) > 15
-        for group in groups
-        for above, below in pairwise(group.lines)
-        if above.position is not None and below.position is not None and len(above.key) > 20
-    ]
-    return sum(parted) > max(4, 0.3 * len(parted))
+            yield item
 
 
 class _Spacing:
@@ -120,19 +61,29 @@ class _Spacing:
                 steps.setdefault(round(size), Counter())[round(step)] += 1
         self._usual = {size: counts.most_common(1)[0][0] for size, counts in steps.items()}
 
-    def group(self, lines: list[Line]) -> list[Paragraph]:
-        paragraphs: list[Paragraph] = []
-        for line in lines:
-            if paragraphs and self._continues(paragraphs[-1], line):
-                paragraphs[-1].lines.append(line)
+    def group(self, items: Iterable[Line | Table]) -> list[Paragraph | Table]:
+        """Columns may be drawn a line of each in turn, so a line can continue one of the last few."""
+        blocks: list[Paragraph | Table] = []
+        recent: deque[Paragraph] = deque(maxlen=_MOST_COLUMNS)
+        for item in items:
+            if isinstance(item, Table):
+                blocks.append(item)
+                recent.clear()
+                continue
+            above = next((each for each in reversed(recent) if _is_over(each.lines[-1], item)), None)
+            if above and self._continues(above, item):
+                recent.remove(above)
+                above.lines.append(item)
             else:
-                paragraphs.append(Paragraph([line]))
-        return paragraphs
+                blocks.append(above := Paragraph([item]))
+            recent.append(above)
+        return blocks
 
     def resumes(self, first: Paragraph, second: Paragraph) -> bool:
         """Whether two paragraphs that meet in reading order are one, as at the top of a new column."""
         last, line = first.lines[-1], second.lines[0]
-        if self._continues(first, line):
+        is_same_line = line.characters == last.characters and len(first.lines) == len(second.lines) == 1
+        if self._continues(first, line) or (is_same_line and line.characters and line.left > last.left):
             return True
         mid_sentence = line.text[0].islower() and not _SENTENCE_END.search(last.text)
         new_column = line.baseline < last.baseline and len(first.lines) > 1
@@ -152,12 +103,22 @@ class _Spacing:
         return beneath and not _changes_style(last, line) and not _starts_afresh(paragraph, line)
 
 
+def _is_over(last: Line, line: Line) -> bool:
+    """Whether it is the line that another might follow: one above it, or a bullet or number before it."""
+    is_marker = (
+        len(last.text) < 8
+        and abs(line.baseline - last.baseline) < line.style.size
+        and 0 < line.left - last.right < 4 * line.style.size
+    )
+    return is_marker or (line.left < last.right and last.left < line.right) or (last.is_code and line.is_code)
+
+
 def _changes_style(last: Line, line: Line) -> bool:
     above, below = last.style, line.style
     ratio = max(above.size, below.size) / min(above.size, below.size)
     if line.text[0].islower() and not (last.is_code or line.is_code):
         return ratio > 1.4
-    if ratio > 1.08 or (last.prominent != line.prominent and above != below):
+    if ratio > 1.08 or (ratio > 1.04 and above.font != below.font):
         return True
     differs = (above.bold, last.is_code, above.colour) != (below.bold, line.is_code, below.colour)
     return last.uniform and ((differs and line.uniform) or (above.bold and not below.bold))

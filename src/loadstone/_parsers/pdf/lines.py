@@ -8,7 +8,6 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import pypdfium2.raw as raw  # type: ignore[import-untyped]
@@ -78,16 +77,6 @@ def read(source: Any, page: Page, tagged_levels: dict[int, int]) -> None:
             _append(page.outside, upright.line(run))
     if len(page.lines) > 1:
         rules.read(source, page, upright.place)
-
-
-def has_gap(textpage: Any, line: Line) -> bool:
-    """Whether two neighbouring characters are further apart than a space would put them."""
-    printed = (index for index in line.characters if raw.FPDFText_GetUnicode(textpage, index) > ord(" "))
-    boxes = (textpage.get_charbox(index, loose=True) for index in printed)
-    return any(
-        max(b[0] - a[2], a[0] - b[2], b[1] - a[3], a[1] - b[3]) > 0.7 * line.style.size
-        for a, b in pairwise(boxes)
-    )
 
 
 def _append(lines: list[Line], line: Line) -> None:

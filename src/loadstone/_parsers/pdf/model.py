@@ -6,6 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 BULLET = re.compile(r"[•●○◦▪▫■□◆◇❖►▶▸‣⁃➢➤✓✔∙·] ?|[-–*] ")
+CAPTION = re.compile(
+    r"(fig|tab|abb|chart|diagram|graph|exhibit|listing|source|图|圖|図|表|рис|табл)\w*\.? ?[\d:]", re.I
+)
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -84,9 +87,6 @@ class Line:
     turned: bool = False
     # The level of the heading that a tagged PDF declares it to be.
     tagged_level: int = 0
-    # Where the layout engine has it in the page's reading order, and whether as a heading.
-    position: int | None = None
-    prominent: bool = False
     # Its text again, word by word in the order of reading. Tables' cells are made of these.
     spans: list[PlacedWord] = field(default_factory=list)
 
@@ -119,11 +119,20 @@ class Paragraph:
     def style(self) -> Style:
         return max(self.lines, key=lambda line: len(line.text)).style
 
+    @property
+    def box(self) -> Rect:
+        return Rect(
+            min(line.left for line in self.lines),
+            min(line.baseline - 0.7 * line.style.size for line in self.lines),
+            max(line.right for line in self.lines),
+            max(line.baseline for line in self.lines),
+        )
+
 
 @dataclass(slots=True, eq=False)
 class Table:
     rows: list[list[str]]
-    position: int
+    box: Rect
 
 
 class Bookmark(NamedTuple):

@@ -92,7 +92,7 @@ class PlainPdf(Pdf):
     def tables(self) -> list[list[Any]]:
         """For each page, the rows of each of its tables."""
         pages = self.pages()
-        layout.arrange(pages, self)
+        layout.arrange(pages)
         return [[block.rows for block in page.blocks if isinstance(block, Table)] for page in pages]
 
     def images(self, index: int) -> list[bytes]:

@@ -57,7 +57,7 @@ def _from_text_layer(pdf: Pdf, pages: list[Page], file: File) -> dict[Page, str]
     body = headings.body_style(lines)
     joiner = LineJoiner("\n".join(line.text for line in lines))
     running_headers.remove(pages, body)
-    layout.arrange(pages, pdf)
+    layout.arrange(pages)
     headings.mark(pages, body)
     return {page: _render(page, joiner, fence_code=not body.monospaced) for page in pages}
 

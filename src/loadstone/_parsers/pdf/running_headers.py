@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from loadstone._parsers.pdf.model import Line, Page, Style
+from loadstone._parsers.pdf.phrases import line_up
 
 _MARGIN = 0.125
 # LaTeX and some books set the page number well inside the page.
@@ -101,6 +102,8 @@ def _before_gap(lines: list[Line], page: Page) -> list[Line]:
         gap = abs(following.baseline - line.baseline) / line.style.size
         if rows >= _MAX_ROWS or not page.in_margin(line, _NUMBER_MARGIN):
             break
+        if gap > 0.5 and line_up(lines, line, following) and not page.in_margin(line, 0.04):
+            gap = 1  # the space between a table's rows parts nothing from the page
         rows += gap > 0.5
         end = count if gap > 1.8 or (gap > 0.5 and page.in_margin(line, 0.04)) else end
     return lines[:end]

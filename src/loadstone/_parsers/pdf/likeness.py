@@ -1,0 +1,183 @@
+"""Tells a table from the other things that line up: charts, formulas, lists, contents and columns of text."""
+
+import re
+from itertools import pairwise
+from statistics import median
+from typing import TypeAlias
+
+from loadstone._parsers.pdf.model import Line, Rect
+from loadstone._parsers.pdf.phrases import Phrase
+from loadstone._parsers.pdf.records import Record, box_of
+
+_Column: TypeAlias = list[list[Phrase]]
+
+_MATHEMATICS = re.compile(r"[=∈∀∃⇒⇔→↦⊆⊂∪∩∑∏∫√{}∂]")
+_WORD = re.compile(r"[^\W\d]{3}|[\u2e80-\ud7a3]")
+_PAGE_NUMBER = re.compile(r"\d+|[ivxl]+|page", re.IGNORECASE)
+_LEADER = re.compile(r"(\. ?){4}$")
+# A box with more holds a page's text, and is no cell.
+_MOST_LINES_IN_CELL = 45
+
+
+class Likeness:
+    """The more of a table is drawn, the less its text must show."""
+
+    def __init__(self, drawn: dict[Line, int], drawings: list[Rect]) -> None:
+        self._drawn, self._drawings = drawn, drawings
+
+    def accepts_grid(self, found: list[Record]) -> bool:
+        columns = _columns(found)
+        cells = [cell for column in columns for cell in column]
+        if len(found) < 2 or len(columns) < 2:
+            return False
+        tallest = max(len({each.baseline for each in cell}) for cell in cells)
+        if tallest > _MOST_LINES_IN_CELL or (tallest > 10 and _mixes_sizes(found)):
+            return False
+        filled = len(cells) / len(columns) / len(found)
+        if not _has_words(found) or self._is_figure(found):
+            return filled > 0.9 and len(cells) > 8 and not all(len(cell[0].text) < 2 for cell in cells)
+        is_headed = max(len(record.cells) for record in found[:3]) >= max(2, len(columns) - 1)
+        return (is_headed and len(cells) > 2) or filled > 0.5
+
+    def accepts(self, found: list[Record], *, ruled: bool) -> bool:
+        """Of rows whose columns are made by white space."""
+        columns = _columns(found)
+        full = [record for record in found if len(record.cells) > 1]
+        if ruled and _is_blank_form(found, len(columns)):
+            return True
+        if len(full) < max(2 if ruled else 3, len(found) / 2):
+            return False
+        filled = sum(len(record.cells) for record in full) / len(columns) / len(full)
+        if filled < (0.5 if ruled else 0.6) or not all(map(_is_aligned, columns)):
+            return False
+        if self._is_figure(found) or _mixes_sizes(found) or _is_contents(full) or any(map(_runs_on, columns)):
+            return False
+        numeric = any(_is_numeric(column) and len(column) > len(full) / 2 for column in columns[1:])
+        if not _has_words(found):
+            return numeric and filled > 0.9 and len(full) > 3 and not _is_formula(columns)
+        if len(columns) > 2 and (
+            self._is_beside(columns[0], columns[1]) or self._is_beside(columns[-1], columns[-2])
+        ):
+            return False
+        if not numeric and (self._is_drawn_by_column(columns) or _is_code(found)):
+            return False
+        lengths = sorted(map(_words_in_cell, columns))
+        if ruled:
+            return lengths[0] < 12 or len(found) > 3
+        if _is_formula(columns):
+            return False
+        is_headed = _is_headed(full, len(columns))
+        if numeric:
+            return len(columns) > 2 or len(full) > 3 or is_headed
+        is_list = 2 * sum(cell[0].is_marker for cell in columns[0]) > len(columns[0])
+        is_terse = len(columns) > 2 + is_list and lengths[1] < 5 and len(full) > 3
+        return is_terse or (is_headed and lengths[0] < 7)
+
+    def _is_figure(self, found: list[Record]) -> bool:
+        """Whether it is drawn over with curves. What is far larger is the page's backdrop."""
+        box = box_of(found)
+        covered = 0.0
+        for drawing in self._drawings:
+            width = min(box.right, drawing.right) - max(box.left, drawing.left)
+            height = min(box.bottom, drawing.bottom) - max(box.top, drawing.top)
+            if width > 0 < height and not drawing.holds(box) and drawing.width < 0.95 * box.width:
+                covered += width * height
+        return covered > 0.2 * box.width * box.height
+
+    def _is_beside(self, outer: _Column, inner: _Column) -> bool:
+        """Whether a column is text that stands beside the table, and so is drawn before or after it."""
+        own, other = ([self._drawn[cell[0].line] for cell in column] for column in (outer, inner))
+        return _words_in_cell(outer) > 6 and (max(own) < min(other) or min(own) > max(other))
+
+    def _is_drawn_by_column(self, columns: list[_Column]) -> bool:
+        """A table is drawn row by row, and columns of text one after the other."""
+        drawn = sorted(
+            (self._drawn[cell[0].line], number) for number, column in enumerate(columns) for cell in column
+        )
+        moves = sum(before[1] != after[1] for before, after in pairwise(drawn))
+        return (
+            len(drawn) > 2 * len(columns)
+            and moves < len(drawn) / 2
+            and not all(_words_in_cell(column) < 2 for column in columns)
+        )
+
+
+def _columns(found: list[Record]) -> list[_Column]:
+    numbers = sorted({column for record in found for column in record.cells})
+    return [[record.cells[column] for record in found if column in record.cells] for column in numbers]
+
+
+def _has_words(found: list[Record]) -> bool:
+    """Whether it has labels, along its top or down its side."""
+    top = [record.text(column) for record in found[:2] for column in record.cells]
+    side = [record.text(min(record.cells)) for record in found]
+    return any(3 * sum(bool(_WORD.search(text)) for text in texts) >= len(texts) for texts in (top, side))
+
+
+def _words_in_cell(column: _Column) -> float:
+    return median(sum(max(len(each.words), len(each.text) / 12) for each in cell) for cell in column)
+
+
+def _is_numeric(column: _Column) -> bool:
+    return sum(cell[0].is_number for cell in column) > 0.6 * len(column)
+
+
+def _is_aligned(column: _Column) -> bool:
+    """Whether its cells keep to an edge or a middle, give or take an indent or a decimal place."""
+    phrases = [cell[0] for cell in column[1:]]
+    for places in zip(*((each.left, each.x, each.right) for each in phrases), strict=True):
+        usual = median(places)
+        if sum(abs(place - usual) < 1.3 * phrases[0].size for place in places) > 0.6 * len(places):
+            return True
+    return len(phrases) < 3
+
+
+def _mixes_sizes(found: list[Record]) -> bool:
+    """As headings and the text under them do."""
+    sizes = sorted(phrase.size for record in found for phrase in record.phrases if len(phrase.text) > 3)
+    return bool(sizes) and sizes[-1 - len(sizes) // 12] > 1.36 * sizes[len(sizes) // 6]
+
+
+def _is_blank_form(found: list[Record], width: int) -> bool:
+    is_headed = len(found) > 3 and len(found[0].cells) == width > 1 and _has_words(found)
+    return is_headed and all(len(record.phrases) == 1 and 0 in record.cells for record in found[1:])
+
+
+def _is_headed(full: list[Record], width: int) -> bool:
+    body = full[-1].cells[max(full[-1].cells)][0].line.style
+    is_set_off = all(phrase.line.style != body and len(phrase.words) < 6 for phrase in full[0].phrases)
+    return is_set_off and len(full[0].cells) == width and not full[0].cells[min(full[0].cells)][0].is_marker
+
+
+def _is_formula(columns: list[_Column]) -> bool:
+    cells = [cell for column in columns for cell in column]
+    return sum(any(_MATHEMATICS.search(each.text) for each in cell) for cell in cells) > len(cells) / 6
+
+
+def _is_code(found: list[Record]) -> bool:
+    return all(len(record.cells) < 3 and record.phrases[0].line.is_code for record in found[1:])
+
+
+def _is_contents(full: list[Record]) -> bool:
+    """Whether its rows are titles, each with a page number that is no lower than the last."""
+    last = [record.text(max(record.cells)) for record in full]
+    if sum(bool(_LEADER.search(text)) for text in last) > len(last) / 2:
+        return True
+    pages = [int(text) for text in last if text.isdecimal() and len(text) < 5]
+    rising = sum(before <= after for before, after in pairwise(pages))
+    is_narrow = (
+        all(len(record.numbers - {0}) < 2 for record in full)
+        and median(len(record.cells) for record in full) < 4
+    )
+    is_paged = len(pages) > 0.6 * len(full) and rising >= 0.9 * (len(pages) - 1)
+    return is_narrow and is_paged and bool(_PAGE_NUMBER.fullmatch(last[0]))
+
+
+def _runs_on(column: _Column) -> bool:
+    """Whether sentences run on from one cell to the next, or fill a great many lines."""
+    run_on = sum(
+        len(above[-1].words) > 4 and below[0].text[0].islower() and len(below[0].words) > 2
+        for above, below in pairwise(column)
+    )
+    has_capitals = any(cell[0].text[0].isupper() for cell in column[1:])
+    return run_on > (0.25 if has_capitals else 0.7) * len(column) or any(len(cell) > 20 for cell in column)

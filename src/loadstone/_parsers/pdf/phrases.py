@@ -1,0 +1,197 @@
+"""Phrases, the runs of words that tables are made of, and the rows and columns that they line up in."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import pairwise
+from typing import TypeAlias
+
+from loadstone._parsers.pdf.model import Line, PlacedWord
+
+# In ems: a wider gap is more than a space, even in most justified text.
+_GAP = 0.7
+_MAX_COLUMNS = 100
+_NUMBER = re.compile(r"[^\w]{0,4}\d[\d\W]*(?:[kKMBx]|bn|[eE][-+−]?\d+)?\W{0,3}")
+_CURRENCY = re.compile(r"\(?[A-Z]{0,2}[$€£¥₹₩]")
+_BULLET = re.compile(r"[•●○◦▪▫■◆❖►▶▸‣⁃➢➤∙·]")
+_MARKER = re.compile(r"[^\w\s]|o|[(\[]?(\d{1,3}|[a-zA-Z]|[ivx]+)[.)\]]")
+
+
+class Phrase:
+    """Words of one line with no more than spaces between them."""
+
+    __slots__ = ("baseline", "left", "line", "right", "size", "text", "words")
+
+    def __init__(self, line: Line, words: list[PlacedWord]) -> None:
+        self.line, self.words = line, words
+        self.text = " ".join([word.text for word in words])
+        self.left = min(words[0].left, words[-1].left)
+        self.right = max(words[0].right, words[-1].right)
+        self.size = line.style.size
+        # A raised or lowered word leaves it on its line.
+        drop = min(words[0].drop, words[-1].drop, words[len(words) // 2].drop, key=abs)
+        self.baseline = line.baseline + drop
+
+    @property
+    def x(self) -> float:
+        return (self.left + self.right) / 2
+
+    @property
+    def y(self) -> float:
+        return self.baseline - 0.3 * self.size
+
+    @property
+    def is_number(self) -> bool:
+        return is_number(self.text)
+
+    @property
+    def is_marker(self) -> bool:
+        """Whether it is the number or bullet of an item in a list."""
+        return bool(_MARKER.fullmatch(self.text))
+
+    def cut(self, borders: list[float]) -> list["Phrase"]:
+        """In pieces that lie between borders. A word is never cut."""
+        if bisect_left(borders, self.left) == bisect_left(borders, self.right):
+            return [self]
+        pieces: dict[int, list[PlacedWord]] = {}
+        for word in self.words:
+            pieces.setdefault(bisect_left(borders, (word.left + word.right) / 2), []).append(word)
+        return [Phrase(self.line, words) for words in pieces.values()]
+
+    def cut_between_numbers(self, borders: list[float]) -> list["Phrase"]:
+        """Numbers that fill their columns may be no more than a space apart."""
+        pieces = self.cut(borders)
+        in_gaps = all(
+            any(a.right <= x <= b.left for x in borders) or b.left - a.right > 0.4 * self.size
+            for a, b in pairwise(pieces)
+        )
+        numeric = all(
+            is_number(a.words[-1].text) or b.is_number or b.left - a.right > 0.45 * self.size
+            for a, b in pairwise(pieces)
+        )
+        return pieces if in_gaps and numeric else [self]
+
+    def as_line(self) -> Line:
+        words = [word._replace(drop=word.drop + self.line.baseline - self.baseline) for word in self.words]
+        return replace(
+            self.line, text=self.text, left=self.left, right=self.right, baseline=self.baseline, spans=words
+        )
+
+
+# Phrases on one baseline, from left to right.
+TextRow: TypeAlias = list[Phrase]
+
+
+def is_number(text: str) -> bool:
+    """An amount, a date, a range or the like."""
+    return len(text) < 40 and bool(_NUMBER.fullmatch(text)) and text[-1] not in ",/-–"
+
+
+def phrases_of(line: Line) -> Iterator[Phrase]:
+    words, start = line.spans, 0
+    widest = (_GAP + 0.4 * line.style.monospaced) * line.style.size
+    for index, (before, word) in enumerate(pairwise(words), 1):
+        apart = word.left - before.right > widest or before.left - word.right > widest
+        if (apart and not _leads(before, word)) or (before.text[-1] == "." and _ends_leader(words, index)):
+            yield Phrase(line, words[start:index])
+            start = index
+    if words:
+        yield Phrase(line, words[start:])
+
+
+def _ends_leader(words: list[PlacedWord], index: int) -> bool:
+    dots = "".join(word.text for word in words[max(0, index - 4) : index])
+    return dots.endswith("....") and words[index].text[0] != "."
+
+
+def _leads(sign: PlacedWord, word: PlacedWord) -> bool:
+    """Whether it belongs to the word after it, however far off that is set."""
+    return bool(_BULLET.fullmatch(sign.text) and word.text[0].isalnum()) or bool(
+        _CURRENCY.fullmatch(sign.text) and is_number(word.text)
+    )
+
+
+def text_rows(phrases: Iterable[Phrase]) -> list[TextRow]:
+    rows: list[TextRow] = []
+    for phrase in sorted(phrases, key=lambda phrase: phrase.baseline):
+        if not rows or phrase.baseline - rows[-1][0].baseline > 0.35 * min(phrase.size, rows[-1][0].size):
+            rows.append([])
+        rows[-1].append(phrase)
+    return [sorted(row, key=lambda phrase: phrase.left) for row in rows]
+
+
+def line_up(lines: list[Line], first: Line, second: Line) -> bool:
+    """Whether two of a page's lines are in neighbouring rows of a table."""
+    size = first.style.size
+    if abs(first.baseline - second.baseline) > 3.2 * size:
+        return False
+    one, other = (
+        sorted(
+            (each for line in lines if abs(line.baseline - height) < size / 3 for each in phrases_of(line)),
+            key=lambda each: each.left,
+        )
+        for height in (first.baseline, second.baseline)
+    )
+    overlap = all(a.left < b.right and b.left < a.right for a, b in zip(one, other, strict=False))
+    return (
+        len(one) == len(other) > 1
+        and (overlap or len(one) > 3)
+        and any(len(each.words) < 4 for each in other)
+    )
+
+
+class TextColumns:
+    """The stretches of a table's width that its phrases fill, with white space between them."""
+
+    def __init__(self, rows: list[TextRow]) -> None:
+        self.lefts: list[float] = []
+        self.rights: list[float] = []
+        # The fullest rows go first, so that a phrase across columns is known for one.
+        for row in sorted(rows, key=lambda row: (-len(row), sum(each.right - each.left for each in row))):
+            for phrase in row:
+                self._add(phrase)
+        if len(self) <= _MAX_COLUMNS:
+            self._join_strays(rows)
+
+    def __len__(self) -> int:
+        return len(self.lefts)
+
+    @property
+    def borders(self) -> list[float]:
+        return [(right + left) / 2 for right, left in zip(self.rights, self.lefts[1:], strict=False)]
+
+    def under(self, phrase: Phrase) -> range:
+        """The columns that a phrase overlaps."""
+        return range(bisect_right(self.rights, phrase.left), bisect_left(self.lefts, phrase.right))
+
+    def _add(self, phrase: Phrase) -> None:
+        under = self.under(phrase)
+        if not under:
+            self.lefts.insert(under.start, phrase.left)
+            self.rights.insert(under.start, phrase.right)
+        elif len(under) == 1:
+            self.lefts[under.start] = min(self.lefts[under.start], phrase.left)
+            self.rights[under.start] = max(self.rights[under.start], phrase.right)
+
+    def _join_strays(self, rows: list[TextRow]) -> None:
+        """A heading set to the left of its numbers, or a word that justifying set apart, is no column."""
+        filled: list[set[int]] = [set() for _ in self.lefts]
+        crossed = [0] * len(self)
+        for number, row in enumerate(rows):
+            for under in map(self.under, row):
+                if len(under) == 1:
+                    filled[under.start].add(number)
+                for column in under[:-1]:
+                    crossed[column] += 1
+
+        def is_false(gap: int) -> bool:
+            before, after = filled[gap : gap + 2]
+            both = len(before & after)
+            is_heading = min(max(before, default=0), max(after, default=0)) < min(3, len(rows) / 2)
+            return (is_heading and not both) or crossed[gap] > max(both, 1)
+
+        while false := list(filter(is_false, range(len(self) - 1))):
+            gap = min(false, key=lambda gap: self.lefts[gap + 1] - self.rights[gap])
+            filled[gap] |= filled.pop(gap + 1)
+            del self.lefts[gap + 1], self.rights[gap], crossed[gap]
