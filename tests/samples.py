@@ -28,6 +28,7 @@ class Loaded:
         self.metadata = [part.metadata for part in self.parts]
         self.warnings = file.warnings
         self.attachments = file.attachments
+        self.omitted = dict(file.omitted)
 
 
 def saved(document):

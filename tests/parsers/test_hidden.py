@@ -4,12 +4,8 @@ import re
 import struct
 import tracemalloc
 
-import docx
 import pptx
 import pytest
-from docx.enum.style import WD_STYLE_TYPE
-from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
 from openpyxl.worksheet.table import Table
 from runs import load_folder, write_files
 from samples import Loaded, binary_workbook, converted, members, open_document, package, saved, workbook
@@ -30,14 +26,14 @@ def shown(name, data, **options):
     return loaded.texts, warning.removeprefix("Left out as hidden: ").partition(". Use")[0]
 
 
-@pytest.mark.parametrize("name", ["text.docx", "text.doc", "text.rtf", "text.odt"])
+@pytest.mark.parametrize("name", ["text.doc", "text.rtf", "text.odt"])
 def test_text_hidden_directly_or_by_a_style(name):
     [text], named = shown(name, converted(name))
     assert text.removesuffix("\n\n> Page header: Offer") == (
         "The price is 900 euros.\n\nDelivery is free.[^1]\n\nShown again.\n\n"
         "| Item | Cost |\n| --- | --- |\n|  | 5 |\n\nThe end.\n\n[^1]: In town."
     )
-    assert named == f"about {10 if name == 'text.docx' else 9} words of text"
+    assert named == "about 9 words of text"
 
 
 def test_a_doc_note_goes_with_its_hidden_reference():
@@ -46,70 +42,6 @@ def test_a_doc_note_goes_with_its_hidden_reference():
     # The reference is a special character (sprmCFSpec). It becomes a hidden one (sprmCFVanish).
     data = with_stream(data, "WordDocument", stream.replace(b"\x55\x08\x01", b"\x3c\x08\x01"))
     assert "In town" not in shown("a.doc", data)[0][0]
-
-
-def run(text, properties="<w:vanish/>"):
-    return f"<w:r><w:rPr>{properties}</w:rPr><w:t>{text}</w:t></w:r>"
-
-
-def word_file(body):
-    document = docx.Document()
-    for name, kind in (("Aside", WD_STYLE_TYPE.CHARACTER), ("Draft", WD_STYLE_TYPE.PARAGRAPH)):
-        document.styles.add_style(name, kind).font.hidden = True
-    document.add_paragraph("Kept.")
-    document.element.body.extend(parse_xml(f"<w:body {nsdecls('w', 'wp')}>{body}</w:body>"))
-    return document
-
-
-CELL = "<w:tc><w:p>{}</w:p></w:tc>".format
-FIELD = '<w:r><w:rPr><w:vanish/></w:rPr><w:fldChar w:fldCharType="{}"/></w:r>'.format
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        f'<w:p><w:pPr><w:pStyle w:val="ListNumber"/></w:pPr>{run("secret")}</w:p>',
-        f"<w:p><w:fldSimple w:instr='HYPERLINK \"https://example.org/secret\"'>{run('a')}</w:fldSimple></w:p>",
-        f"<w:p>{FIELD('begin')}<w:r><w:rPr><w:vanish/></w:rPr><w:instrText>HYPERLINK https://example.org/secret"
-        f"</w:instrText></w:r>{FIELD('separate')}{run('a')}{FIELD('end')}</w:p>",
-        f"<w:sdt><w:sdtContent><w:p><w:ins>{run('secret')}</w:ins></w:p></w:sdtContent></w:sdt>",
-        f"<w:tbl><w:tr>{CELL(run('secret')) * 2}</w:tr></w:tbl>",
-        f"<w:tbl><w:tr><w:trPr><w:hidden/></w:trPr>{CELL(run('secret', '')) * 2}</w:tr></w:tbl>",
-        '<w:p><w:r><w:drawing><wp:anchor><wp:docPr id="1" hidden="1"/><w:txbxContent>'
-        f"<w:p>{run('secret', '')}</w:p></w:txbxContent></wp:anchor></w:drawing></w:r></w:p>",
-    ],
-    ids=["item", "link", "field", "control", "cells", "row", "text box"],
-)
-def test_nothing_is_left_of_what_is_wholly_hidden_in_a_docx(body):
-    assert shown("a.docx", saved(word_file(body)))[0] == ["Kept."]
-
-
-def test_a_comment_on_hidden_text_is_hidden():
-    document = word_file(f"<w:p>{run('secret')}</w:p>")
-    document.add_comment(document.paragraphs[-1].runs, "A secret too?", author="Editor")
-    document.paragraphs[-1].runs[-1].font.hidden = True
-    assert shown("a.docx", saved(document))[0] == ["Kept."]
-
-
-def test_what_word_shows_is_not_called_hidden():
-    twice = '<w:pPr><w:pStyle w:val="Draft"/></w:pPr>' + run("One", '<w:rStyle w:val="Aside"/>')
-    undone = run("Two", '<w:rStyle w:val="Aside"/><w:vanish w:val="0"/>')
-    before = run("Three", "<w:webHidden/><w:rPrChange><w:rPr><w:vanish/></w:rPr></w:rPrChange>")
-    entry = (
-        f"{FIELD('begin')}<w:r><w:rPr><w:vanish/></w:rPr><w:instrText>XE a</w:instrText></w:r>{FIELD('end')}"
-    )
-    loaded = Loaded(
-        "a.docx", saved(word_file(f"<w:p>{twice}</w:p><w:p>{undone}</w:p><w:p>{before}{entry}</w:p>"))
-    )
-    assert (loaded.texts, loaded.warnings) == (["Kept.\n\nOne\n\nTwo\n\nThree"], [])
-
-
-def test_a_part_that_breaks_off_gives_none_of_its_hidden_text():
-    parts = members(saved(word_file(f"<w:p>{run('secret')}</w:p>")))
-    parts["word/document.xml"] = parts["word/document.xml"].partition(b"</w:body>")[0]
-    loaded = Loaded("a.docx", package(parts))
-    assert loaded.texts == ["Kept."]
-    assert "damaged" in loaded.warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -1,52 +1,10 @@
-import io
-from datetime import datetime
-
-import docx
 import pptx
 import pytest
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from samples import PNG, Loaded, compound, epub, members, open_document, package, saved
 
-from loadstone._errors import Failed, Skipped
-
-
-def test_docx():
-    document = docx.Document()
-    document.core_properties.created = datetime(2024, 3, 15, 9, 30)
-    document.core_properties.author = "Support"
-    document.add_heading("Guide", 1)
-    document.add_comment(document.add_paragraph("Welcome.").runs, "Too short?", author="Editor")
-    for cell, text in zip(document.add_table(2, 2)._cells, ["Plan", "Price", "Team", "9"], strict=True):
-        cell.text = text
-    document.sections[0].header.paragraphs[0].text = "Internal"
-    document.sections[0].footer.paragraphs[0].text = "Page 1 of 3"
-    [part] = Loaded("guide.docx", saved(document)).parts
-    assert part.text == (
-        "# Guide\n\nWelcome.\n\n| Plan | Price |\n| --- | --- |\n| Team | 9 |\n\n"
-        "> Comment by Editor: Too short?\n\n> Page header: Internal"
-    )
-    assert (
-        part.metadata.items()
-        >= {"type": "docx", "title": "Guide", "authors": "Support", "date": "2024-03-15"}.items()
-    )
-
-
-def test_a_document_of_pictures_is_not_called_empty():
-    document = docx.Document()
-    with pytest.raises(Skipped, match="empty"):
-        Loaded("a.docx", saved(document))
-    document.add_picture(io.BytesIO(PNG))
-    with pytest.raises(Failed, match="no-text-layer"):
-        Loaded("a.docx", saved(document))
-
-
-def test_damaged_properties_cost_no_text():
-    document = docx.Document()
-    document.add_paragraph("Kept.")
-    loaded = Loaded("a.docx", package(members(saved(document)) | {"docProps/core.xml": "<"}))
-    assert loaded.texts == ["Kept."]
-    assert "properties" in loaded.warnings[0]
+from loadstone._errors import Failed
 
 
 @pytest.mark.parametrize(

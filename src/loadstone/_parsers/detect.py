@@ -46,6 +46,14 @@ _ZIP_MEMBERS = {
     "xl/workbook": "xlsx",
     "meta-inf/container.xml": "epub",
 }
+# Parts may have any names, and then only the media type of the main one tells.
+_MAIN_PARTS = {
+    "docx": rb"(?:wordprocessingml|ms-word)[\w.]*\.main",
+    "pptx": rb"(?:presentationml|ms-powerpoint)[\w.]*\.main",
+    "xlsb": rb"ms-excel\.sheet\.binary[\w.]*\.main",
+    "xlsx": rb"(?:spreadsheetml|ms-excel)[\w.]*\.main",
+}
+_CONTENT_TYPES, _MOST_CONTENT_TYPES = "[Content_Types].xml", 10**6
 _OPEN_DOCUMENTS = {b"opendocument.text": "odt", b"opendocument.spreadsheet": "ods", b"presentation": "odp"}
 _STREAMS = {
     "WordDocument": "doc",
@@ -194,11 +202,14 @@ def _zip_kind(file: File) -> str:
         with file.open() as stream, zipfile.ZipFile(stream) as archive:
             names = archive.namelist()
             media_type = archive.open("mimetype").read(100) if "mimetype" in names else b""
+            types = archive.open(_CONTENT_TYPES).read(_MOST_CONTENT_TYPES) if _CONTENT_TYPES in names else b""
     except Exception:  # noqa: BLE001 - a damaged ZIP file raises many types, and the caller reports it
         return "archive"
     for prefix, kind in _ZIP_MEMBERS.items():
         if any(name.lower().replace("\\", "/").startswith(prefix) for name in names):
             return kind
+    if main := next((kind for kind, pattern in _MAIN_PARTS.items() if re.search(pattern, types)), None):
+        return main
     return next((kind for mark, kind in _OPEN_DOCUMENTS.items() if mark in media_type), "archive")
 
 

@@ -18,7 +18,7 @@ _OPEN = "application/vnd.oasis.opendocument"
 FORMATS = {
     "html": Format("html", "html htm xhtml shtml", "text/html application/xhtml+xml"),
     "pdf": Format("pdf.reader", "pdf", "application/pdf application/x-pdf", signed=True),
-    "docx": Format("office.word", "docx docm dotx dotm", f"{_OFFICE}.wordprocessingml.*", signed=True),
+    "docx": Format("office.docx.reader", "docx docm dotx dotm", f"{_OFFICE}.wordprocessingml.*", signed=True),
     "doc": Format("office.word", "doc", "application/msword", signed=True),
     "odt": Format("office.word", "odt ott", f"{_OPEN}.text*", signed=True),
     "rtf": Format("office.word", "rtf", "application/rtf text/rtf", signed=True),

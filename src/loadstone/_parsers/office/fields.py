@@ -1,7 +1,7 @@
 """Word's fields, which are the same in DOCX, DOC and RTF. Most show their stored result (ECMA-376, 17.16)."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from loadstone._parsers.office.model import Formula, Look, Node, Omitted, Span
 from loadstone._text.tex import tex_of
@@ -35,11 +35,14 @@ def field(instruction: str, result: list[Node]) -> list[Node]:
     return result
 
 
-def linked(nodes: list[Node], address: str) -> list[Node]:
-    return [
-        Span(node.text, node.look._replace(link=address)) if isinstance(node, Span) else node
-        for node in nodes
-    ]
+def linked(nodes: Sequence[Node], address: str) -> list[Node]:
+    return [_with_link(node, address) for node in nodes]
+
+
+def _with_link(node: Node, address: str) -> Node:
+    if isinstance(node, Omitted):
+        return Omitted(node.kind, linked(node.content, address))
+    return Span(node.text, node.look._replace(link=address)) if isinstance(node, Span) else node
 
 
 def _arguments(text: str) -> tuple[str, dict[str, str]]:

@@ -89,6 +89,10 @@ class Package:
             link.target for link in self.links(part).values() if link.kind == kind and not link.is_external
         )
 
+    def is_lost(self, name: str) -> bool:
+        """Whether a part that has been read was gone or damaged."""
+        return name in self._lost
+
     def report(self, *, has_text: bool) -> None:
         """Warn of the parts that were lost. A file that gave no text for that reason is not empty."""
         if lost := ", ".join(sorted(self._lost)[:_NAMES_SHOWN]):
@@ -133,10 +137,10 @@ def chosen(alternatives: Element) -> list[Element]:
     return next((list(branch) for branch in alternatives if len(branch)), [])
 
 
-def number(text: str | None, default: int = 0) -> int:
+def number(text: str | None, default: int = 0, *, base: int = 10) -> int:
     """An attribute's whole number."""
     try:
-        return int(text or "")
+        return int(text or "", base)
     except ValueError:
         return default
 

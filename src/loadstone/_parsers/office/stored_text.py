@@ -12,7 +12,7 @@ _FALLBACK = re.compile(rf"<{_PREFIX}Fallback(?:\s[^<>]*+)?(?<!/)>|(</{_PREFIX}Fa
 
 
 def stored_text(
-    xml: bytes, texts: str = "t|delText", breaks: str = "br|cr|tab|ptab|noBreakHyphen|sym"
+    xml: bytes, texts: str = "t", breaks: str = "br|cr|tab|ptab|noBreakHyphen|sym"
 ) -> list[Passage]:
     """The text of each paragraph of a part of an Office file. The arguments are patterns of tags."""
     markup = xml.decode("utf-16" if b"\0" in xml[:4] else "utf-8", "replace")

@@ -13,7 +13,7 @@ from loadstone._errors import Failed
 from loadstone._model import Part
 from loadstone._parsers.detect import encrypted, kind_of
 from loadstone._parsers.file import File
-from loadstone._parsers.office.hidden import doc, docx, odf, report_hidden, rtf
+from loadstone._parsers.office.hidden import doc, odf, report_hidden, rtf
 from loadstone._parsers.office.package import (
     DAMAGE,
     open_package,
@@ -27,7 +27,6 @@ from loadstone._text.markdown import escape_inline, without_scripts
 from loadstone._wording import count_of
 
 _WITHOUT_HIDDEN = {
-    "docx": docx.without_hidden,
     "doc": doc.without_hidden,
     "odt": odf.without_hidden,
     "rtf": rtf.without_hidden,

@@ -164,7 +164,7 @@ class Writer:
             self._append(plain_line(pieces).rstrip(), "code")
         elif line := markdown_line(pieces, has_emphasis=not paragraph.heading).strip():
             self._add_line(_tidy(line), paragraph, place)
-        elif paragraph.label not in ("", BULLET):  # a number may be all that a table's cell shows
+        elif place and paragraph.label not in ("", BULLET):  # a number may be all that a table's cell shows
             self._add_line("", paragraph, place)
         self._add(anchored, place)
 

@@ -1,0 +1,1 @@
+"""DOCX files (ECMA-376, part 1, clause 17)."""

@@ -1,0 +1,91 @@
+"""What is drawn in a DOCX file, in DrawingML or the older VML: boxes, WordArt, pictures, charts, objects."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import TypeAlias
+from xml.etree.ElementTree import Element
+
+from loadstone._parsers.office.docx.styles import OFF
+from loadstone._parsers.office.drawingml import graphic, text_body
+from loadstone._parsers.office.model import Embedded, Node, Omitted, Paragraph, Picture, Span
+from loadstone._parsers.office.parts import NO_LINK, Package, chosen, number
+
+_Size: TypeAlias = tuple[float, float] | None
+
+_EMU_IN_POINT = 12700
+_POINTS = {"pt": 1, "in": 72, "px": 0.75, "cm": 28.35, "mm": 2.835}
+_LENGTH = re.compile(r"(?:^|;)\s*+(width|height):\s*+(\d{1,9}(?:\.\d++)?)(pt|in|px|cm|mm)")
+_INVISIBLE = re.compile(r"visibility:\s*+hidden")
+_WITH_NAME = ("anchor", "inline", "wsp", "wgp", "grpSp", "pic")
+
+
+def drawing(
+    package: Package, part: str, element: Element, box: Callable[[Element], list[Node]]
+) -> list[Node]:
+    """`box` reads a text box's content."""
+    links = package.links(part)
+
+    def picture(reference: str | None, size: _Size) -> list[Node]:
+        link = links.get(reference or "", NO_LINK)
+        is_there = link.target and not link.is_external
+        return [Picture(partial(package.read, link.target, holds_text=False), size)] if is_there else []
+
+    def content(elements: Iterable[Element], size: _Size) -> Iterator[Node]:
+        for each in elements:
+            match each.tag:
+                case "txbxContent":
+                    yield from box(each)
+                case "txBody":
+                    yield from text_body(package, part, each)
+                case "graphicData" if each.find("chart") is not None or each.find("relIds") is not None:
+                    yield from graphic(package, part, each)
+                case "textpath":
+                    yield Paragraph([Span(each.get("string", ""))])
+                case "blip" | "imagedata":
+                    yield from picture(each.get("r:embed") or each.get("r:id"), size)
+                case "AlternateContent":
+                    yield from content(chosen(each), size)
+                case "extLst":
+                    pass
+                case _:
+                    inner = [*_description(each), *content(each, _size(each) or size)]
+                    yield from [Omitted("hidden", inner)] if _is_hidden(each) else inner
+
+    nodes = list(content(element, None))
+    for each in (*element.iterfind("OLEObject"), *element.iterfind("objectEmbed")):
+        link = links.get(each.get("r:id", ""), NO_LINK)
+        if link.target and not link.is_external:
+            shown = next((node for node in nodes if isinstance(node, Picture)), None)
+            nodes = [node for node in nodes if node is not shown]
+            nodes.append(Embedded(link.target, package.read(link.target), shown))
+    return nodes
+
+
+def _name_tags(element: Element) -> list[Element]:
+    if element.tag not in _WITH_NAME:
+        return []
+    return [*element.iterfind("docPr"), *element.iterfind("cNvPr"), *element.iterfind("nvPicPr/cNvPr")]
+
+
+def _is_hidden(element: Element) -> bool:
+    is_marked = any(tag.get("hidden", "0") not in OFF for tag in _name_tags(element))
+    return is_marked or _INVISIBLE.search(element.get("style", "")) is not None
+
+
+def _description(element: Element) -> list[Node]:
+    """A picture repeats the description of the drawing that holds it."""
+    about = element.find("docPr")
+    text = element.get("alt", "") if about is None else about.get("descr") or about.get("title", "")
+    return [Picture(bytes, None, text)] if text else []
+
+
+def _size(element: Element) -> _Size:
+    extent = element.find("extent") if element.tag != "pic" else element.find("spPr/xfrm/ext")
+    if extent is not None:
+        return number(extent.get("cx")) / _EMU_IN_POINT, number(extent.get("cy")) / _EMU_IN_POINT
+    lengths = {
+        name: float(amount) * _POINTS[unit]
+        for name, amount, unit in _LENGTH.findall(element.get("style", ""))
+    }
+    return (lengths["width"], lengths["height"]) if len(lengths) == 2 else None
