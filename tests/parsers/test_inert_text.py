@@ -57,7 +57,8 @@ def test_slides():
 def test_a_docx_files_headers_and_comments():
     document = docx.Document()
     document.add_comment(document.add_paragraph(TEXT).runs, TEXT, author=TEXT)
-    document.sections[0].header.paragraphs[0].text = document.sections[0].footer.paragraphs[0].text = TEXT
+    document.sections[0].header.paragraphs[0].text = TEXT
+    document.sections[0].footer.paragraphs[0].text = f"{TEXT} too"
     assert times_shown("a.docx", saved(document)) == 5
 
 

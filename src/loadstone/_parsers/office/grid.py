@@ -10,8 +10,9 @@ from loadstone._text.markdown import pipe_table
 # Each cell's line of Markdown, and how many columns and rows it spans.
 _Rows: TypeAlias = Sequence[Sequence[tuple[str, int, int]]]
 
-# A longer text is prose rather than a label, and is not repeated over all that it spans.
-_LONGEST_REPEATED = 300
+# A longer text is prose rather than a label or a value, and is not repeated over all that it spans.
+_LONGEST_REPEATED_DOWN, _LONGEST_REPEATED_ACROSS = 300, 60
+_HEADER_ROWS = 3
 # Past this many places for each cell, a table's spans are absurd, and only its order is kept.
 _MOST_PLACES_PER_CELL = 100
 _AMOUNT = re.compile(r"(?!\W*(?:19|20)\d\d\W*$)[^\w]*+\d[\d\W]*+")
@@ -66,13 +67,15 @@ def _placed(rows: _Rows, most: int) -> list[_Placed] | None:
 
 def _filled(cells: list[_Placed], starts: list[int], height: int) -> list[list[str]]:
     grid = [[""] * len(starts) for _ in range(height)]
+    # A form has many more columns than any header names.
+    named = {cell.columns.start for cell in cells if cell.text and cell.rows.start < _HEADER_ROWS}
     own = {cell.rows.start for cell in cells if cell.text}
     for text, rows, columns in (cell for cell in cells if cell.text):
         first, last = bisect_left(starts, columns.start), bisect_left(starts, columns.stop)
-        if len(text) > _LONGEST_REPEATED:
-            rows, last = rows[:1], first + 1
-        elif first == 0 and (rows.start > 0 or last == len(starts)):
-            last = 1  # a row's label, such as "Total", or a title
-        for row in filter(own.__contains__, rows):
-            grid[row][first:last] = [text] * (last - first)
+        is_label = first == 0 and (rows.start > 0 or last == len(starts))  # such as "Total", or a title
+        others = () if is_label or len(text) > _LONGEST_REPEATED_ACROSS else range(first + 1, last)
+        places = [first, *(place for place in others if starts[place] in named)]
+        for row in filter(own.__contains__, rows if len(text) <= _LONGEST_REPEATED_DOWN else rows[:1]):
+            for place in places:
+                grid[row][place] = text
     return grid

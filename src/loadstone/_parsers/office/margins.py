@@ -7,7 +7,9 @@ from loadstone._parsers.office.model import Node, Omitted, Paragraph, Remark, Ta
 
 _PAGE_NUMBER = re.compile(r"\W*+(?:page ?)?(?:\d{1,3}|[ivx]{1,5})(?: ?(?:of|/) ?\d{1,3})?\W*+", re.IGNORECASE)
 _PAGE_WORDS = re.compile(
-    r"\b(?:page|pg|p|seite|p[aá]g(?:ina)?|sid[ae]|strona|стр(?:аница)?|of|von|de)\b", re.IGNORECASE
+    r"\b(?:page|pg|p|seite|p[aá]g(?:ina)?|sid[ae]|strona|стр(?:аница)?|of|von|van|de|di|sur|a[fv]|z|из)\b"
+    r"|[第页頁共]|ページ",
+    re.IGNORECASE,
 )
 
 
