@@ -45,11 +45,20 @@ def with_lost_text(markdown: str, passages: Sequence[Passage], accounted: str = 
 
 def lost_text(passages: Sequence[Passage], kept: str) -> dict[int, str]:
     """By the passages' numbers, their text that is not in `kept`."""
-    texts = ["".join(passage) for passage in passages]
-    expected, found = Counter(words_of("\n".join(texts))), Counter(words_of(kept))
+    lines = Counter(kept.split("\n"))
+    # Most passages are lines of the text just as they are, which spares counting their words.
+    texts = {
+        index: text
+        for index, passage in enumerate(passages)
+        if not _take_line(lines, text := "".join(passage))
+    }
+    expected, found = (
+        Counter(words_of("\n".join(texts.values()))),
+        Counter(words_of("\n".join(lines.elements()))),
+    )
     if not (missing := expected - found):
         return {}
-    suspects = [index for index, text in enumerate(texts) if not missing.keys().isdisjoint(words_of(text))]
+    suspects = [index for index, text in texts.items() if not missing.keys().isdisjoint(words_of(text))]
     surplus = found - expected
     missing -= Counter(_regrouped([passages[index] for index in suspects], missing, surplus))
     pairs = set(pairwise(words_of(kept))) if missing else set()
@@ -74,6 +83,12 @@ def lost_text(passages: Sequence[Passage], kept: str) -> dict[int, str]:
         runs = groupby(passages[index], lambda piece: take(piece, is_whole=False))
         lost[index] = " ".join("".join(pieces) for is_lost, pieces in runs if is_lost)
     return {index: " ".join(text.split()) for index, text in sorted(lost.items()) if text}
+
+
+def _take_line(lines: Counter[str], text: str) -> bool:
+    if is_there := lines.get(line := text.strip(), 0) > 0:
+        lines[line] -= 1
+    return is_there
 
 
 def _regrouped(passages: Sequence[Passage], missing: Counter[str], surplus: Counter[str]) -> Iterator[str]:

@@ -28,6 +28,8 @@ def plain_line(pieces: Sequence[Piece]) -> str:
 
 
 def markdown_line(pieces: Sequence[Piece], *, has_emphasis: bool = True) -> str:
+    if all(isinstance(piece, Span) and piece.look == PLAIN for piece in pieces):
+        return escape_inline(_in_unicode(Span("".join([piece.text for piece in pieces]))).text)
     shown = _shown(pieces)
     if not has_emphasis:
         shown = _merged(
@@ -38,8 +40,6 @@ def markdown_line(pieces: Sequence[Piece], *, has_emphasis: bool = True) -> str:
                 for piece in shown
             ]
         )
-    if len(shown) == 1 and isinstance(shown[0], Span) and shown[0].look == PLAIN:
-        return escape_inline(shown[0].text)
     return _escaped(list(_linked(shown)))
 
 
