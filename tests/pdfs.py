@@ -6,6 +6,19 @@ import zlib
 
 WIDTH, HEIGHT = 612, 792
 _FONTS = {"regular": "Helvetica", "bold": "Helvetica-Bold", "mono": "Courier"}
+# None is embedded.
+_COMPOSITE_FONTS = {
+    "japanese": ("HeiseiMin-W3", "UniJIS-UTF16-H", "Japan1"),
+    "downward": ("HeiseiMin-W3", "UniJIS-UTF16-V", "Japan1"),
+    "chinese": ("STSong-Light", "UniGB-UTF16-H", "GB1"),
+    "korean": ("HYSMyeongJo-Medium", "UniKS-UTF16-H", "Korea1"),
+    "unmapped": ("Unmapped", "Identity-H", "Identity"),
+    "wide": ("Wide", "Identity-H", "Identity"),
+    "symbol": ("SymbolMT", "Identity-H", "Identity"),
+    "wingdings": ("Wingdings-Regular", "Identity-H", "Identity"),
+}
+# The upper bytes of the codes that are mapped.
+_BLOCKS = (0x00, 0x05, 0x06, 0x4E, 0xE0, 0xF0, 0xFE)
 _PASSWORD_PADDING = bytes.fromhex("28bf4e5e4e758a4164004e56fffa01082e2e00b6d0683e802f0ca9fe6453697a")
 _NO_COPYING = -20
 
@@ -20,15 +33,28 @@ class Page:
         self.tags = []
 
     def text(self, text, x=72, y=112, size=11, font="regular", tag=None):
-        """Draw lines downward from a baseline. The font "unmapped" has no map to Unicode."""
+        """Draw lines downward from a baseline. The font "unmapped" has no map to Unicode.
+
+        In "wide" and the symbol fonts each code is its own character, and is an em wide.
+        """
         drawn = ""
         for number, line in enumerate(text.splitlines()):
-            codes = line.encode("cp1252" if font in _FONTS else "utf-16-be").hex()
+            codes = _codes(line, font)
             drawn += f"BT /{font} {size} Tf {x} {HEIGHT - y - 1.25 * size * number} Td <{codes}> Tj ET\n"
         if tag:
             drawn = f"/{tag} << /MCID {len(self.tags)} >> BDC\n{drawn}EMC\n"
             self.tags.append(tag)
         return self.draw(drawn)
+
+    def runs(self, *runs, x=72, y=112):
+        """One line, of runs that are each (text, font, size, rise)."""
+        drawn = (f"/{font} {size} Tf {rise} Ts <{_codes(text, font)}> Tj " for text, font, size, rise in runs)
+        return self.draw(f"BT {x} {HEIGHT - y} Td {''.join(drawn)} 0 Ts ET\n")
+
+    def show(self, page, x=72, y=300, width=320, height=100):
+        """Draw a picture of another page, with its top left corner at a place."""
+        self.picture = picture(page)
+        return self.draw(f"q {width} 0 0 {height} {x} {HEIGHT - y - height} cm /Scan Do Q\n")
 
     def table(self, rows, y=200, width=110):
         for r, row in enumerate(rows):
@@ -40,6 +66,10 @@ class Page:
     def draw(self, operators):
         self.content += operators
         return self
+
+
+def _codes(text, font):
+    return text.encode("cp1252" if font in _FONTS else "utf-16-be").hex()
 
 
 def picture(page, degrees=0):
@@ -97,16 +127,17 @@ def _fonts(writer):
         name: f"<< /Type /Font /Subtype /Type1 /BaseFont /{face} /Encoding /WinAnsiEncoding >>"
         for name, face in _FONTS.items()
     }
-    composite = {"japanese": ("UniJIS-UTF16-H", "Japan1"), "unmapped": ("Identity-H", "Identity")}
-    for name, (encoding, ordering) in composite.items():
-        descriptor = writer.add(f"<< /Type /FontDescriptor /FontName /{name} /Flags 4 >>")
+    ranges = " ".join(f"<{high:02x}00> <{high:02x}ff> <{high:02x}00>" for high in _BLOCKS)
+    to_unicode = f"/ToUnicode {writer.stream(f'{len(_BLOCKS)} beginbfrange {ranges} endbfrange'.encode())}"
+    for name, (face, encoding, ordering) in _COMPOSITE_FONTS.items():
+        descriptor = writer.add(f"<< /Type /FontDescriptor /FontName /{face} /Flags 4 >>")
         glyphs = writer.add(
-            f"<< /Type /Font /Subtype /CIDFontType0 /BaseFont /{name} /FontDescriptor {descriptor}"
+            f"<< /Type /Font /Subtype /CIDFontType0 /BaseFont /{face} /FontDescriptor {descriptor}"
             f" /CIDSystemInfo << /Registry (Adobe) /Ordering ({ordering}) /Supplement 0 >> >>"
         )
         fonts[name] = (
-            f"<< /Type /Font /Subtype /Type0 /BaseFont /{name} /Encoding /{encoding}"
-            f" /DescendantFonts [{glyphs}] >>"
+            f"<< /Type /Font /Subtype /Type0 /BaseFont /{face} /Encoding /{encoding}"
+            f" /DescendantFonts [{glyphs}] {to_unicode if name in ('wide', 'symbol', 'wingdings') else ''} >>"
         )
     return " ".join(f"/{name} {writer.add(font)}" for name, font in fonts.items())
 

@@ -1,6 +1,7 @@
 """Joins the lines of a paragraph, and the words and addresses that were broken between them."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
@@ -23,6 +24,7 @@ _NEW_ADDRESS = re.compile(r"\W?(?:\w+://|www\.|doi:)|[^/]*@|[(\[]")
 _OPEN_END = re.compile(r"(?:[_=?&#%~+]|(?:https?|ftp):/{0,2}|\bwww\.)$")
 _REST_OF_URL = re.compile(r"(?!and/or)\S*(?:[/=_%#?&]\w|\w/|\w\.[a-z]{2})")
 _HALF_AN_EMAIL = re.compile(r"\w@(?:[\w-]+\.)?$")
+_MAY_HOLD_ADDRESS = re.compile(r"://|www\.|@|\w[-‐] ")
 _LONGEST_ADDRESS = 500
 
 
@@ -36,7 +38,7 @@ class LineJoiner:
 
     def __init__(self, text: str, addresses: Iterable[str] = ()) -> None:
         """`addresses` are those that the file's links lead to."""
-        self._addresses = {bare_address(address) for address in addresses}
+        self._addresses = sorted(map(bare_address, addresses))
         text = text.lower()
         self._broken = set(_BREAK.findall(text))
         self._words = Counter(_WORD.findall(_BREAK.sub(" ", text)))
@@ -48,7 +50,7 @@ class LineJoiner:
 
     def mend(self, cell: str) -> str:
         """Rejoin words in a table's cell, where the line breaks have already become spaces."""
-        cell = self._with_whole_addresses(re.split(r"(?<=\w[-‐/]) ", cell), " ")
+        cell = self._with_whole_addresses(cell.split(" "), " ") if _MAY_HOLD_ADDRESS.search(cell) else cell
         return _BREAK_IN_CELL.sub(
             lambda match: self._join(match) if self._is_break(match) else match[0], cell
         )
@@ -68,11 +70,18 @@ class LineJoiner:
             return bool(_URL.search(head) or _OTHER_ADDRESS.search(head + tail))
         if _HALF_AN_EMAIL.search(head):
             return tail[:1].islower()
-        if not _URL.search(head) or _NEW_ADDRESS.match(tail) or bare_address(head) in self._addresses:
+        if not _URL.search(head) or _NEW_ADDRESS.match(tail):
             return False
-        if _OPEN_END.search(head) or bare_address(head + tail) in self._addresses:
-            return True
+        if _OPEN_END.search(head) or self._linked(head + tail):
+            return any(map(str.isalnum, tail))
+        if self._linked(head) == bare_address(head):
+            return False
         return head[-1] not in ",;)]>" and bool(_REST_OF_URL.match(tail))
+
+    def _linked(self, start: str) -> str:
+        """The first of the links' addresses that begins so."""
+        at = bisect_left(self._addresses, bare := bare_address(start))
+        return next((address for address in self._addresses[at : at + 1] if address.startswith(bare)), "")
 
     def _is_break(self, match: re.Match[str]) -> bool:
         head, tail = match[1].lower(), match[2].lower()

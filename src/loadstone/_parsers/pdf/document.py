@@ -3,9 +3,8 @@
 import ctypes
 import io
 import logging
-import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import cached_property
 from typing import Any
@@ -15,15 +14,13 @@ import pypdfium2.raw as raw  # type: ignore[import-untyped]
 
 from loadstone._errors import Failed
 from loadstone._model import Metadata
-from loadstone._parsers.pdf import lines
+from loadstone._parsers.pdf import annotations, images, lines
+from loadstone._parsers.pdf.characters import string
 from loadstone._parsers.pdf.damage import SavedPdf, may_be_damaged
-from loadstone._parsers.pdf.model import Bookmark, Page
+from loadstone._parsers.pdf.model import Bookmark, Page, Rect
+from loadstone._parsers.pdf.objects import Objects, View
 from loadstone._text.dates import iso_date
 
-_OCR_DPI = 300
-_MAX_OCR_PIXELS = 40_000_000
-# More path segments than a border or a few rules take: a drawing, or letters turned into outlines.
-_DRAWING_SEGMENTS = 200
 _TAGS_WITHOUT_HEADINGS = {"P", "L", "Table", "TOC", "Figure", "Span", "Link"}
 
 # With no handler, its complaints about odd bookmarks would go to standard error.
@@ -35,8 +32,9 @@ class Pdf:
         self.data = data
         self._document, self.password = _open(data, passwords)
         self._form_type = self._document.get_formtype()
+        self._views: dict[int, View] = {}
         self._tagged = self._document.is_tagged()
-        if self._form_type == raw.FORMTYPE_ACRO_FORM:
+        if self._form_type in (raw.FORMTYPE_ACRO_FORM, raw.FORMTYPE_XFA_FOREGROUND):
             self._document.init_forms()
 
     def close(self) -> None:
@@ -48,7 +46,7 @@ class Pdf:
 
     def metadata(self) -> Metadata:
         title, authors, created = (
-            _string(raw.FPDF_GetMetaText, self._document, name)
+            string(raw.FPDF_GetMetaText, self._document, name)
             for name in (b"Title", b"Author", b"CreationDate")
         )
         found: Metadata = {
@@ -65,15 +63,14 @@ class Pdf:
             target = item.get_dest() or self._target_of_action(item)
             index = target.get_index() if target else None
             if index is not None and index < len(pages):
-                title = _string(raw.FPDFBookmark_GetTitle, item)
+                title = string(raw.FPDFBookmark_GetTitle, item)
                 pages[index].bookmarks.append(Bookmark(title, item.level + 1, _top(target, pages[index])))
         return pages
 
     def attachments(self) -> Iterator[tuple[str, bytes]]:
         for index in range(self._document.count_attachments()):
-            with suppress(pdfium.PdfiumError):  # an entry that names a file and holds none
-                attachment = self._document.get_attachment(index)
-                yield _string(raw.FPDFAttachment_GetName, attachment), bytes(attachment.get_data())
+            with suppress(pdfium.PdfiumError):
+                yield from annotations.attached(self._document.get_attachment(index))
 
     def destroyed(self, numbers: list[int]) -> list[int]:
         """Those of some pages without text that are not truly blank."""
@@ -103,19 +100,22 @@ class Pdf:
             return buffer.getvalue()
 
     def picture(self, number: int, degrees: int) -> bytes:
-        """A page in greys, as a PGM file."""
         with closing(self._document[number - 1]) as source:
-            scale = min(_OCR_DPI / 72, math.sqrt(_MAX_OCR_PIXELS / math.prod(source.get_size())))
-            bitmap = source.render(scale=scale, rotation=degrees, grayscale=True)
-            return b"P5 %d %d 255\n" % (bitmap.stride, bitmap.height) + bytes(bitmap.buffer)
+            return images.whole_page(source, degrees)
+
+    def cut_out(self, number: int, box: Rect) -> bytes:
+        with closing(self._document[number - 1]) as source:
+            return images.cut_out(source, self._views[number], box)
 
     def _page(self, index: int) -> Page:
-        page = Page(index + 1, _string(raw.FPDF_GetPageLabel, self._document, index) or str(index + 1))
+        page = Page(index + 1, string(raw.FPDF_GetPageLabel, self._document, index) or str(index + 1))
         try:
             with closing(self._document[index]) as source:
-                lines.read(source, page, _tagged_headings(source) if self._tagged else {})
-                page.entries = list(filter(None, self._entries(source)))
-                page.scanned = page.scanned or _is_scanned(source, page)
+                objects = Objects(source)
+                view = lines.read(source, objects, page, _tagged_headings(source) if self._tagged else {})
+                self._views[page.number] = view
+                annotations.read(source, page, view)
+                images.read(objects, page, view)
         except pdfium.PdfiumError:
             page.damaged = True
         return page
@@ -124,16 +124,6 @@ class Pdf:
         action = raw.FPDFBookmark_GetAction(item)
         target = action and raw.FPDFAction_GetDest(self._document, action)
         return pdfium.PdfDest(target, self._document) if target else None
-
-    def _entries(self, source: Any) -> Iterator[str]:
-        for index in range(raw.FPDFPage_GetAnnotCount(source)):
-            annotation = raw.FPDFPage_GetAnnot(source, index)
-            kind = raw.FPDFAnnot_GetSubtype(annotation)
-            if kind == raw.FPDF_ANNOT_FREETEXT:
-                yield _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
-            elif kind == raw.FPDF_ANNOT_WIDGET and self._document.formenv:
-                yield _field(self._document.formenv, annotation)
-            raw.FPDFPage_CloseAnnot(annotation)
 
 
 def _open(data: bytes, passwords: tuple[str, ...]) -> tuple[Any, str | None]:
@@ -153,50 +143,11 @@ def _open(data: bytes, passwords: tuple[str, ...]) -> tuple[Any, str | None]:
     raise Failed("encrypted", f"{cause}. Give its password with --password.")
 
 
-def _string(getter: Callable[..., int], *arguments: object) -> str:
-    """Call one of PDFium's functions that fill a buffer with UTF-16."""
-    size = getter(*arguments, None, 0)
-    buffer = (ctypes.c_ushort * (size // 2 + 1))()
-    getter(*arguments, buffer, size)
-    return lines.clean(bytes(buffer).decode("utf-16-le", "ignore"))
-
-
 def _top(target: Any, page: Page) -> float | None:
     mode, place = target.get_view()
     if mode == raw.PDFDEST_VIEW_XYZ and len(place) > 1 and place[1]:
         return float(page.height - place[1])
     return page.height - place[0] if mode == raw.PDFDEST_VIEW_FITH and place else None
-
-
-def _field(form: Any, widget: Any) -> str:
-    kind = raw.FPDFAnnot_GetFormFieldType(form, widget)
-    ticked = kind in (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
-    if ticked and not raw.FPDFAnnot_IsChecked(form, widget):
-        return ""
-    value = _string(raw.FPDFAnnot_GetFormFieldValue, form, widget)
-    name = _string(raw.FPDFAnnot_GetFormFieldAlternateName, form, widget)
-    return value and f"{name or _string(raw.FPDFAnnot_GetFormFieldName, form, widget)}: {value}"
-
-
-def _is_scanned(source: Any, page: Page) -> bool:
-    """Whether the page is a picture, with at most a stamp or a number in its margins for text."""
-    if not all(line.turned or page.in_margin(line, 0.1) for line in page.lines):
-        return False
-    covered = segments = 0
-    for drawn in source.get_objects(filter=(raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH)):
-        if drawn.type == raw.FPDF_PAGEOBJ_PATH:
-            segments += raw.FPDFPath_CountSegments(drawn)
-        else:
-            covered += _area(drawn)
-    if page.lines:
-        return bool(covered > 0.7 * math.prod(source.get_size()))
-    return covered > 0 or segments > _DRAWING_SEGMENTS
-
-
-def _area(drawn: Any) -> Any:
-    """The area on the page of an image, which is a unit square scaled by it and the forms around it."""
-    a, b, c, d, _, _ = drawn.get_matrix().get()
-    return abs(a * d - b * c) * (_area(drawn.container) if drawn.container else 1)
 
 
 def _tagged_headings(source: Any) -> dict[int, int]:
@@ -209,7 +160,7 @@ def _tagged_headings(source: Any) -> dict[int, int]:
         element, level = pending.pop()
         if element and (address := ctypes.addressof(element.contents)) not in seen:
             seen.add(address)
-            tag = _string(raw.FPDF_StructElement_GetType, element)
+            tag = string(raw.FPDF_StructElement_GetType, element)
             level = int(tag[1]) if re.fullmatch("H[1-6]", tag) else level
             if level or tag not in _TAGS_WITHOUT_HEADINGS:
                 for index in range(raw.FPDF_StructElement_CountChildren(element)):

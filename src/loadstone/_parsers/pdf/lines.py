@@ -1,285 +1,243 @@
-"""A page's lines of text, with their places and styles, from PDFium."""
+"""A page's lines of text, with their places and styles, each read in its own direction."""
 
-import ctypes
-import math
 import re
-import unicodedata
-from bisect import bisect_left
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pypdfium2.raw as raw  # type: ignore[import-untyped]
 
 from loadstone._parsers.pdf import rules
-from loadstone._parsers.pdf.model import Line, Page, PlacedWord, Style
+from loadstone._parsers.pdf.characters import HYPHEN, Characters, clean, joint, shift_between
+from loadstone._parsers.pdf.model import Line, Page, PlacedWord
+from loadstone._parsers.pdf.objects import Objects, View
 from loadstone._parsers.pdf.ruler import Ruler
 
-# PDFium writes U+FFFE for a hyphen that ends a line, and no line break after it.
-_LINE = re.compile(r"[^\s\ufffe][^\r\n\ufffe]*\ufffe?")
+_LINE = re.compile(rf"[^\s{HYPHEN}][^\r\n{HYPHEN}]*{HYPHEN}?")
 _SPAN = re.compile(r"\S+")
 _LETTER = re.compile(r"[^\W_]")
-_NUMBER = re.compile(r"[0-9]{2,}(?![0-9/]|[.,][0-9])")
 _LAST_LETTER = re.compile(r".*([^\W_])")
-_LIGATURES = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
-_UNPRINTABLE = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff\ufffd-\uffff\ud800-\uf8ff]")
-_SYMBOL_BULLET = re.compile("^[\ue000-\uf8ff\x7f-\x9f](?= |$)")
-_NOT_LATIN = re.compile("[^ -~\xa0-\xff]")
-_BOLD = re.compile(
-    r"bold|black|heavy|demi|-medi(ital)?$|[-.](bd?|sb)(it?|cn)?$|cmbx|cmb\d|sfbx|sfsx|ssbx", re.I
-)
-_MONOSPACED = re.compile(
-    r"mono(?!type)|courier|consol|menlo|monaco|typewriter|cmtt|sftt|nimbusmon|code", re.I
-)
-_FORCE_BOLD = 1 << 18
+_EAST_ASIAN = re.compile("[\u3000-\u9fff\uac00-\ud7af]")
+# The quarter turns of text that runs down the page, as Chinese and Japanese may.
+_DOWNWARD = 3
+# Turned lines with fewer words are labels, such as the heads of narrow columns.
+_WORDS_IN_LABEL = 3
+# Formulas leave some shorter lines that can't be read on many sound pages.
+_SHORTEST_SENTENCE, _SHORTEST_PASSAGE = 25, 150
+# A bold letter may be drawn up to so many times.
+_MOST_OVERPRINTS = 5
 
 
-class _Run(NamedTuple):
-    """A line as it lies in the file's own coordinates."""
+class _Reading(NamedTuple):
+    """The text that runs in one direction."""
 
-    text: str
-    start: tuple[float, float]
-    end: tuple[float, float]
-    quarter_turns: int
-    styles: list[Style]
-    tagged_level: int
-    garbled: bool
-    characters: range
-    # Each word, with where it starts and ends along the line, and how far below the line's start it is.
-    spans: list[PlacedWord]
+    view: View
+    lines: list[Line]
+    # The lines that are no text, even those of which nothing is left.
+    garbled: set[Line]
+
+    @property
+    def length(self) -> int:
+        return _length(self.lines)
 
 
-def clean(text: str) -> str:
-    """Text with ligatures spelt out, single spaces, and nothing unprintable."""
-    if not (text.isascii() and text.isprintable()):
-        text = re.sub("[\ufffe\xad]$", "-", _SYMBOL_BULLET.sub("•", text.rstrip()))
-        text = _LIGATURES.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
-        text = unicodedata.normalize("NFC", _UNPRINTABLE.sub("", text))
-    return " ".join(text.split())
+def read(source: Any, objects: Objects, page: Page, tagged_levels: dict[int, int]) -> View:
+    """Fill in the page's text and rules, and give the view that they are measured in.
+
+    `tagged_levels` maps marked content to heading levels.
+    """
+    objects.widen_blank_text()
+    rotation = source.get_rotation()
+    main, *others = sorted(_readings(source, objects, tagged_levels), key=lambda each: -each.length)
+    _hold(source, rotation)
+
+    _check(page, [main, *others], len(objects.texts))
+    _fill(page, main, objects)
+    for reading in others:
+        if _are_labels(reading.lines):
+            _add_labels(page, reading, main.view)
+        elif reading.lines:
+            page.sideways.append(sideways := Page(page.number, page.label))
+            _fill(sideways, reading, objects)
+            page.outside += sideways.outside
+    return main.view
 
 
-def read(source: Any, page: Page, tagged_levels: dict[int, int]) -> None:
-    """Fill in the page's lines and height. `tagged_levels` maps marked content to heading levels."""
-    runs = list(_TextLayer(source.get_textpage(), tagged_levels).runs())
-    if 2 * sum(len(run.text) for run in runs if run.garbled) > sum(len(run.text) for run in runs):
-        page.scanned = True
-        runs = [run for run in runs if not run.garbled]
-    directions: Counter[int] = Counter()
-    for run in runs:
-        directions[run.quarter_turns] += len(run.text)
-    upright = _UprightPage(source.get_bbox(), max(directions, key=directions.__getitem__, default=0))
-    page.height = upright.height
-    for run in runs:
-        if upright.shows(run):
-            _append(page.lines, upright.line(run))
-        else:
-            _append(page.outside, upright.line(run))
+def _readings(source: Any, objects: Objects, tagged_levels: dict[int, int]) -> list[_Reading]:
+    _hold(source, 0)
+    layer = _TextLayer(source, objects, 0, tagged_levels)
+    level, downward = readings = layer.read()
+    if downward.length > level.length:
+        _hold(source, 90 * _DOWNWARD)
+        readings = _TextLayer(source, objects, 0, tagged_levels).read()
+    elif layer.has_turned_text:
+        readings = []
+        for turns, texts in objects.by_direction().items():
+            with objects.upright(texts, turns):
+                readings += _TextLayer(source, objects, turns, tagged_levels).read()
+    return readings
+
+
+def _hold(source: Any, degrees: int) -> None:
+    """PDFium orders text as it would lie on a screen."""
+    if source.get_rotation() != degrees:
+        source.set_rotation(degrees)
+
+
+def _length(lines: list[Line]) -> int:
+    return sum(len(line.text) for line in lines)
+
+
+def _check(page: Page, readings: list[_Reading], drawn: int) -> None:
+    """Note a page of which much is drawn but not read. `drawn` counts its objects, each a letter at least."""
+    garbled = [line for reading in readings for line in reading.garbled]
+    lost = [len(line.characters) for line in garbled]
+    kept = sum(reading.length for reading in readings) - _length(garbled)
+    page.scanned = sum(lost) > kept or (drawn > _SHORTEST_SENTENCE and drawn > _MOST_OVERPRINTS * kept > 0)
+    page.garbled = sum(length for length in lost if length >= _SHORTEST_SENTENCE) >= _SHORTEST_PASSAGE
+    if page.scanned or page.garbled:
+        for reading in readings:
+            reading.lines[:] = [line for line in reading.lines if line not in reading.garbled]
+
+
+def _fill(page: Page, reading: _Reading, objects: Objects) -> None:
+    page.height = reading.view.height
+    for line in reading.lines:
+        _append(page.lines if _is_shown(line, reading.view) else page.outside, line)
     if len(page.lines) > 1:
-        rules.read(source, page, upright.place)
+        rules.read(list(objects.of_kind(raw.FPDF_PAGEOBJ_PATH, reading.view.from_file)), page)
+
+
+def _is_shown(line: Line, view: View) -> bool:
+    size = line.style.size
+    return line.right > -size / 2 and line.left < view.width and 0 < line.baseline < view.height + size
+
+
+def _are_labels(lines: list[Line]) -> bool:
+    """Whether turned lines are neither running text nor the rows of a table."""
+    rows: dict[int, list[str]] = {}
+    for line in lines:
+        rows.setdefault(round(line.baseline), []).extend(word.text for word in line.spans)
+    with_values = sum(len(words) > 1 and words[-1][-1].isdigit() for words in rows.values())
+    return sum(map(len, rows.values())) <= _WORDS_IN_LABEL * len(rows) and with_values < max(3, len(rows) / 2)
+
+
+def _add_labels(page: Page, reading: _Reading, view: View) -> None:
+    """Each is one word to the page's tables, as wide as its letters are high."""
+    matrix = reading.view.seen_from(view)
+    for line in reading.lines:
+        box = matrix.rect(line.left, line.baseline - 0.7 * line.style.size, line.right, line.baseline)
+        spans = [PlacedWord(line.text, box.left, box.right)]
+        label = replace(line, left=box.left, right=box.right, baseline=box.bottom, spans=spans, turned=True)
+        (page.lines if _is_shown(line, reading.view) else page.outside).append(label)
 
 
 def _append(lines: list[Line], line: Line) -> None:
     """Add a line, or extend the last one if PDFium only broke it at a raised or lowered character."""
-    if lines and len(lines[-1].text) < 500 and not (line.turned or lines[-1].turned):
+    if lines and len(lines[-1].text) < 500:
         last = lines[-1]
         main = max(last, line, key=lambda each: len(each.text))
         size, gap = main.style.size, line.left - last.right
         if abs(line.baseline - last.baseline) < 0.65 * size and -size < gap < size:
-            space = "" if gap < 0.3 * size and not last.text[-1].isalnum() else " "
-            if (
-                last.text[-1].isdigit()
-                and line.text[0].isdigit()
-                and line.baseline < last.baseline - size / 5
-            ):
-                space = "^"
-            text, characters = (
-                last.text + space + line.text,
-                range(last.characters.start, line.characters.stop),
-            )
+            space = _between(last, line, size)
             spans = [
                 word._replace(drop=word.drop + each.baseline - main.baseline)
                 for each in (last, line)
                 for word in each.spans
             ]
-            if space != " " and last.spans and line.spans:
+            if space != " ":
                 count = len(last.spans)
                 end, start = spans[count - 1 : count + 1]
                 spans[count - 1 : count + 1] = [
                     end._replace(text=end.text + space + start.text, right=start.right)
                 ]
-            lines[-1] = replace(
-                main, text=text, left=last.left, right=line.right, characters=characters, spans=spans
-            )
+            text = last.text + space + line.text
+            lines[-1] = replace(main, text=text, left=last.left, right=line.right, spans=spans)
             return
     lines.append(line)
 
 
-class _UprightPage:
-    """The page, turned so that most of its text is upright."""
+def _between(last: Line, line: Line, size: float) -> str:
+    end, start = last.text[-1], line.text[0]
+    if abs(line.spans[0].left - last.spans[-1].right) > 0.18 * size:  # apart, or stacked as in a fraction
+        return " "
+    sizes = last.style.size, line.style.size
+    heights = -last.baseline - last.spans[-1].drop, -line.baseline - line.spans[0].drop
+    shift = shift_between(*zip(heights, sizes, strict=True))
+    if shift and last.text.rstrip(".,%")[-1:].isdigit() and (mark := joint(end, line.text, shift, *sizes)):
+        return mark
+    is_unspaced = _EAST_ASIAN.match(end) and _EAST_ASIAN.match(start)
+    return " " if end.isalnum() and start not in ".,;:/)" and not is_unspaced else ""
 
-    def __init__(self, box: tuple[float, float, float, float], quarter_turns: int) -> None:
-        self._quarter_turns = quarter_turns
-        (x0, y0), (x1, y1) = self._turn(box[:2]), self._turn(box[2:])
-        self._left, self._top = min(x0, x1), max(y0, y1)
-        self.width, self.height = abs(x1 - x0), abs(y1 - y0)
 
-    def shows(self, run: _Run) -> bool:
-        (x0, y0), (x1, y1) = self.place(run.start), self.place(run.end)
-        size = run.styles[0].size
-        across = max(x0, x1) > -size and min(x0, x1) < self.width
-        return across and max(y0, y1) > 0 and min(y0, y1) < self.height + size
+def _spans(ruler: Ruler, drawn: str, text: str, offset: int) -> Iterator[PlacedWord]:
+    places, words = list(_SPAN.finditer(drawn)), text.split()
+    if len(places) != len(words):  # some were unprintable, or ligatures of several words
+        places = [place for place in places if clean(place[0])]
+        words = words if len(places) == len(words) else [clean(place[0]) for place in places]
+    for word, place in zip(words, places, strict=True):
+        yield from ruler.measure(word, offset + place.start(), offset + place.end() - 1)
 
-    def line(self, run: _Run) -> Line:
-        (x0, y0), (x1, y1) = self.place(run.start), self.place(run.end)
-        first, middle, last = run.styles
-        style = first if first == last else middle
-        turned = run.quarter_turns != self._quarter_turns
-        baseline = y0 if first.size >= last.size else y1
-        spans = [
-            PlacedWord(text, start - self._left, end - self._left, y0 + drop - baseline)
-            for text, start, end, drop in run.spans
-        ]
-        return Line(
-            run.text,
+
+class _TextLayer:
+    """Text that PDFium is shown upright. Three characters stand for a line's style."""
+
+    def __init__(self, source: Any, objects: Objects, turns: int, tagged_levels: dict[int, int]) -> None:
+        self._characters = Characters(source.get_textpage(), objects.in_symbol_fonts())
+        self._tagged_levels = tagged_levels
+        box = source.get_bbox()
+        self._level = _Reading(View(box, turns, self._characters.is_leftward), [], set())
+        self._downward = _Reading(View(box, (turns + _DOWNWARD) % 4), [], set())
+        self.has_turned_text = False
+
+    def read(self) -> list[_Reading]:
+        for match in _LINE.finditer(self._characters.text):
+            self._add(match[0].rstrip(), match.start())
+        return [self._level, self._downward]
+
+    def _add(self, drawn: str, offset: int) -> None:
+        characters, end = self._characters, offset + len(drawn) - 1
+        first, last = _LETTER.search(drawn), _LAST_LETTER.match(drawn)
+        middle = _LETTER.search(drawn, len(drawn) // 2) or first
+        letters = (first.start(), middle.start(), last.start(1)) if first and middle and last else (0, 0, 0)
+        places, styles = [offset + at for at in letters], {}
+        for place in set(places):
+            styles[place] = characters.style(place)
+            self.has_turned_text |= bool(characters.turns)
+        opening, inner, closing = (styles[place] for place in places)
+        style = opening if opening == closing else inner
+
+        (x0, y0), (x1, y1) = characters.origin(offset), characters.origin(end)
+        is_downward = y0 - y1 > max(3 * abs(x1 - x0), 0.8 * style.size) and _EAST_ASIAN.search(drawn)
+        reading = self._downward if is_downward else self._level
+        if is_downward:
+            (x0, y0), (x1, y1) = (-y0, x0), (-y1, x1)
+        (x0, y0), (x1, y1) = map(reading.view.from_upright.place, ((x0, y0), (x1, y1)))
+        text, baseline = clean(drawn), y0 if opening.size >= closing.size else y1
+        if is_downward:
+            spans = [PlacedWord(text, x0, x1 + style.size)]
+        else:
+            spans = list(_spans(Ruler(characters, reading.view, inner.size, baseline), drawn, text, offset))
+        if spans and characters.moved:
+            x0, x1 = min(word.left for word in spans), max(word.right for word in spans) - style.size / 2
+        line = Line(
+            text,
             left=min(x0, x1),
             right=max(x0, x1) + style.size / 2,
             baseline=baseline,
             style=style,
-            uniform=first.bold == middle.bold == last.bold,
-            is_code=all(each.monospaced for each in run.styles),
-            characters=run.characters,
-            turned=turned,
-            spans=[] if turned else spans,
-            tagged_level=run.tagged_level,
+            characters=range(offset, end + 1),
+            uniform=opening.bold == inner.bold == closing.bold,
+            is_code=opening.monospaced and inner.monospaced and closing.monospaced,
+            tagged_level=self._tagged_level(places[1]),
+            spans=spans,
         )
+        if text and spans:
+            reading.lines.append(line)
+        if characters.is_garbled(drawn, {offset, *places, end}):
+            reading.garbled.add(line)
 
-    def _turn(self, point: tuple[float, float]) -> tuple[float, float]:
-        x, y = point
-        return ((x, y), (y, -x), (-x, -y), (-y, x))[self._quarter_turns]
-
-    def place(self, point: tuple[float, float]) -> tuple[float, float]:
-        x, y = self._turn(point)
-        return x - self._left, self._top - y
-
-
-class _TextLayer:
-    """PDFium's characters. A call for each would be slow, so three of them stand for a line."""
-
-    def __init__(self, textpage: Any, tagged_levels: dict[int, int]) -> None:
-        self._textpage = textpage
-        self._handle = textpage.raw
-        self._text: str = textpage.get_text_range(errors="surrogatepass")
-        self._astral = [match.start() for match in re.finditer("[\U00010000-\U0010ffff]", self._text)]
-        self._tagged_levels = tagged_levels
-        self._fonts: dict[bytes, tuple[str, bool, bool]] = {}
-        self._matrix = raw.FS_MATRIX()
-        self._name = ctypes.create_string_buffer(256)
-        self._flags = ctypes.c_int()
-        self._point = ctypes.c_double(), ctypes.c_double()
-        self._colour = [ctypes.c_uint() for _ in "rgba"]
-
-    def runs(self) -> Iterator[_Run]:
-        marked = re.sub("\ufffe", self._hyphen_or_unknown, self._text)
-        for match in _LINE.finditer(marked):
-            if text := clean(self._with_shifted_digits(match)):
-                yield self._run(match[0].rstrip(), text, match.start())
-
-    def _index(self, place: int) -> int:
-        """PDFium's number for a character of the text, in which it counts an astral one twice."""
-        return int(
-            raw.FPDFText_GetCharIndexFromTextIndex(self._handle, place + bisect_left(self._astral, place))
+    def _tagged_level(self, place: int) -> int:
+        return (
+            self._tagged_levels.get(self._characters.marked_content(place), 0) if self._tagged_levels else 0
         )
-
-    def _hyphen_or_unknown(self, match: re.Match[str]) -> str:
-        return match[0] if raw.FPDFText_IsHyphen(self._handle, self._index(match.start())) else "\ufffd"
-
-    def _with_shifted_digits(self, line: re.Match[str]) -> str:
-        return _NUMBER.sub(lambda number: self._number(number[0], line.start() + number.start()), line[0])
-
-    def _number(self, digits: str, start: int) -> str:
-        """Write 10^23, for 1023 would be another number."""
-        first = self._index(start)
-        x, y = self._origin(first)
-        for count in range(len(digits), 0, -1):
-            other_x, other_y = self._origin(self._index(start + count - 1))
-            if min(abs(other_x - x), abs(other_y - y)) < 1:
-                break
-        if count == len(digits):
-            return digits
-        shifted = self._index(start + count)
-        if self._style(shifted).size > 0.9 * self._style(first).size:
-            return digits
-        return digits[:count] + ("^" if self._origin(shifted)[1] > y else "_") + digits[count:]
-
-    def _run(self, drawn: str, text: str, offset: int) -> _Run:
-        first, last = _LETTER.search(drawn), _LAST_LETTER.match(drawn)
-        middle = _LETTER.search(drawn, len(drawn) // 2) or first
-        letters = (first.start(), middle.start(), last.start(1)) if first and middle and last else (0, 0, 0)
-        index = {place: self._index(offset + place) for place in {0, *letters, len(drawn) - 1}}
-        styles = {place: self._style(index[place]) for place in set(letters)}
-        sample = index[letters[1]]
-        quarter_turns = round(math.atan2(self._matrix.b, self._matrix.a) / (math.pi / 2)) % 4
-        return _Run(
-            text,
-            start=self._origin(index[0]),
-            end=self._origin(index[len(drawn) - 1]),
-            quarter_turns=quarter_turns,
-            styles=[styles[place] for place in letters],
-            tagged_level=self._tagged_level(sample),
-            garbled=self._is_garbled(drawn, index.values()),
-            characters=range(index[0], index[len(drawn) - 1] + 1),
-            spans=self._spans(drawn, text, offset, quarter_turns, styles[letters[1]].size),
-        )
-
-    def _spans(self, drawn: str, text: str, offset: int, quarter_turns: int, size: float) -> list[PlacedWord]:
-        places, words = list(_SPAN.finditer(drawn)), text.split()
-        if len(places) != len(words):  # some were unprintable, or ligatures of several words
-            places = [place for place in places if clean(place[0])]
-            words = words if len(places) == len(words) else [clean(place[0]) for place in places]
-        start = self._index(offset)
-        in_step = self._index(offset + len(drawn) - 1) == start + len(drawn) - 1
-        ruler = Ruler(self._handle, quarter_turns, size)
-        spans: list[PlacedWord] = []
-        for word, place in zip(words, places, strict=True):
-            first, last = place.start(), place.end() - 1
-            if in_step:
-                spans += ruler.measure(word, start + first, start + last)
-            else:
-                spans += ruler.measure(word, self._index(offset + first), self._index(offset + last))
-        return spans
-
-    def _origin(self, index: int) -> tuple[float, float]:
-        x, y = self._point
-        raw.FPDFText_GetCharOrigin(self._handle, index, x, y)
-        return x.value, y.value
-
-    def _style(self, index: int) -> Style:
-        raw.FPDFText_GetMatrix(self._handle, index, self._matrix)
-        raw.FPDFText_GetFillColor(self._handle, index, *self._colour)
-        size = abs(raw.FPDFText_GetFontSize(self._handle, index)) * math.hypot(self._matrix.c, self._matrix.d)
-        red, green, blue, _ = self._colour
-        colour = red.value // 64, green.value // 64, blue.value // 64
-        return Style(max(round(size, 1), 1.0), *self._font(index), colour)
-
-    def _font(self, index: int) -> tuple[str, bool, bool]:
-        self._name.value = b""
-        raw.FPDFText_GetFontInfo(self._handle, index, self._name, len(self._name), self._flags)
-        if (given := self._name.value) not in self._fonts:
-            name = given.decode("latin-1").rpartition("+")[2]
-            bold = bool(_BOLD.search(name) or self._flags.value & _FORCE_BOLD)
-            self._fonts[given] = name, bold, bool(_MONOSPACED.search(name))
-        return self._fonts[given]
-
-    def _tagged_level(self, index: int) -> int:
-        if not self._tagged_levels:
-            return 0
-        drawn = raw.FPDFText_GetTextObject(self._handle, index)
-        return self._tagged_levels.get(raw.FPDFPageObj_GetMarkedContentID(drawn), 0)
-
-    def _is_garbled(self, drawn: str, samples: Iterable[int]) -> bool:
-        """Without a map to Unicode, PDFium gives a font's own codes. Those of old Latin fonts are right."""
-        if len(_NOT_LATIN.findall(drawn)) <= 0.08 * len(drawn):
-            return False
-        unmapped = [raw.FPDFText_HasUnicodeMapError(self._handle, index) == 1 for index in samples]
-        return 2 * sum(unmapped) >= len(unmapped) or len(_UNPRINTABLE.findall(drawn)) > 0.5 * len(drawn)

@@ -78,7 +78,7 @@ class Line:
     right: float
     baseline: float
     style: Style
-    # PDFium's numbers for its characters.
+    # Where it is in its page's text. The pieces that a line is cut into share this.
     characters: range = range(0)
     # Whether it is set in one weight from end to end.
     uniform: bool = True
@@ -142,6 +142,29 @@ class Bookmark(NamedTuple):
     top: float | None
 
 
+class LinkArea(NamedTuple):
+    address: str
+    box: Rect
+
+
+class Note(NamedTuple):
+    """A filled-in field, text that was typed onto the page, or a comment."""
+
+    text: str
+    # For a comment: whose it is, and where the words lie that it is about.
+    label: str = ""
+    about: tuple[Rect, ...] = ()
+    is_hidden: bool = False
+
+
+class PlacedPicture(NamedTuple):
+    # The same wherever the file shows it.
+    identity: tuple[int, ...]
+    box: Rect
+    # What OCR read in it, as Markdown.
+    text: str = ""
+
+
 @dataclass(slots=True, eq=False)
 class Page:
     number: int
@@ -156,8 +179,13 @@ class Page:
     # The same text in reading order, once it is laid out.
     blocks: list[Paragraph | Table] = field(default_factory=list)
     bookmarks: list[Bookmark] = field(default_factory=list)
-    # Filled-in form fields and typed-on notes.
-    entries: list[str] = field(default_factory=list)
+    # Text that runs in other directions, each as a page that is held to read it.
+    sideways: list["Page"] = field(default_factory=list)
+    links: list[LinkArea] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    attachments: list[tuple[str, bytes]] = field(default_factory=list)
+    # Those that may hold text.
+    pictures: list[PlacedPicture] = field(default_factory=list)
     # The first copies of running headers and footers, which are no part of the blocks.
     headers: list[Line] = field(default_factory=list)
     footers: list[Line] = field(default_factory=list)
@@ -168,6 +196,8 @@ class Page:
     damaged: bool = False
     # Whether it shows something that only OCR could read.
     scanned: bool = False
+    # Whether a part of its text is in fonts with no map to Unicode.
+    garbled: bool = False
 
     @property
     def paragraphs(self) -> list[Paragraph]:

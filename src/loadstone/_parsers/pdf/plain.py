@@ -21,8 +21,9 @@ import pypdfium2.raw as raw  # type: ignore[import-untyped]
 from loadstone._model import Part
 from loadstone._parsers import ocr
 from loadstone._parsers.file import File
-from loadstone._parsers.pdf import layout, lines
-from loadstone._parsers.pdf.document import Pdf, _string
+from loadstone._parsers.pdf import layout
+from loadstone._parsers.pdf.characters import clean, string
+from loadstone._parsers.pdf.document import Pdf
 from loadstone._parsers.pdf.model import PdfFacts, Table
 from loadstone._text.markdown import pipe_table
 
@@ -79,7 +80,7 @@ class PlainPdf(Pdf):
         return ".".join(str(self._document.get_version() or 10))
 
     def label(self, index: int) -> str:
-        return _string(raw.FPDF_GetPageLabel, self._document, index) or str(index + 1)
+        return string(raw.FPDF_GetPageLabel, self._document, index) or str(index + 1)
 
     def text(self, index: int, arrangement: str) -> str:
         text = ""
@@ -118,7 +119,7 @@ class PlainPdf(Pdf):
             name = re.sub(rb"#([0-9A-Fa-f]{2})", lambda escape: bytes.fromhex(escape[1].decode()), key)
             is_string = spelling.startswith((b"(", b"<")) or spelling.endswith(b" R")
             value = (
-                _string(raw.FPDF_GetMetaText, self._document, name)
+                string(raw.FPDF_GetMetaText, self._document, name)
                 if is_string
                 else spelling.decode("latin-1")
             )
@@ -158,7 +159,7 @@ def _by_place(textpage: Any, arrangement: str) -> str:
         line = ""
         for piece in row:
             column = min(round((piece.left - margin) / letter), _WIDEST) if arrangement == "layout" else 0
-            line = (line and line + " ").ljust(column) + lines.clean(piece.text)
+            line = (line and line + " ").ljust(column) + clean(piece.text)
         written.append(line)
     return "\n".join(written)
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import groupby
+from functools import partial
+from itertools import chain, groupby
 
 from loadstone._errors import Failed, Problem, Skipped
 from loadstone._model import Part
@@ -11,7 +12,9 @@ from loadstone._parsers import ocr
 from loadstone._parsers.file import File
 from loadstone._parsers.pdf import headings, layout, running_headers
 from loadstone._parsers.pdf.document import Pdf
-from loadstone._parsers.pdf.model import BULLET, Line, Page, Paragraph, Table
+from loadstone._parsers.pdf.links import Links, Words
+from loadstone._parsers.pdf.model import BULLET, Line, Page, Paragraph, PlacedPicture, Table
+from loadstone._parsers.pictures import Pictures
 from loadstone._text.markdown import escape, escape_inline, fenced, heading, pipe_table
 from loadstone._text.wrapping import LineJoiner
 
@@ -21,10 +24,10 @@ def parse(file: File) -> Iterator[Part]:
         pages = pdf.pages()
         _check_for_damage(pdf, pages)
         texts = _from_text_layer(pdf, pages, file)
-        scans = [page for page in pages if page.scanned]
+        scans = [page for page in pages if page.scanned or page.garbled]
         if file.options.ocr:
             texts |= {page: text for page in scans if (text := _from_picture(pdf, page, file))}
-        for name, data in pdf.attachments():
+        for name, data in dict.fromkeys(chain(pdf.attachments(), *(page.attachments for page in pages))):
             if not name.endswith(".joboptions"):  # the settings that Distiller leaves behind
                 file.attach(name, data)
         if not any(text for page, text in texts.items() if file.options.ocr or not page.scanned):
@@ -33,6 +36,9 @@ def parse(file: File) -> Iterator[Part]:
         about = pdf.metadata()
     done = 0
     for page in pages:
+        for note in page.notes:
+            if note.is_hidden:
+                file.omit("hidden", note.text, done, len(texts[page]))
         for kind, line in page.omitted:
             file.omit(kind, line.text, done, len(texts[page]) if line.baseline > page.height / 2 else 0)
         if texts[page]:
@@ -51,15 +57,30 @@ def _from_text_layer(pdf: Pdf, pages: list[Page], file: File) -> dict[Page, str]
     for page in pages:
         if file.options.hidden_text:
             page.lines += page.outside
+            page.notes = [note._replace(is_hidden=False) for note in page.notes]
         else:
             page.omitted += (("hidden", line) for line in page.outside)
     lines = [line for page in pages for line in page.lines]
     body = headings.body_style(lines)
-    joiner = LineJoiner("\n".join(line.text for line in lines))
+    addresses = (link.address for page in pages for link in page.links)
+    joiner = LineJoiner("\n".join(line.text for line in lines), addresses)
+    _read_pictures(pdf, pages, Pictures(file))
     running_headers.remove(pages, body)
     layout.arrange(pages)
-    headings.mark(pages, body)
+    for page in pages:
+        for sideways in page.sideways:
+            layout.arrange([sideways])
+    headings.mark([each for page in pages for each in (page, *page.sideways)], body)
     return {page: _render(page, joiner, fence_code=not body.monospaced) for page in pages}
+
+
+def _read_pictures(pdf: Pdf, pages: list[Page], pictures: Pictures) -> None:
+    for page in pages:
+        page.pictures = [
+            picture._replace(text=text)
+            for picture in page.pictures
+            if (text := pictures.drawn_text(picture.identity, partial(pdf.cut_out, page.number, picture.box)))
+        ]
 
 
 def _from_picture(pdf: Pdf, page: Page, file: File) -> str:
@@ -86,6 +107,8 @@ def _why_no_text(file: File, pages: list[Page]) -> Problem:
 def _warn(file: File, pdf: Pdf, pages: list[Page]) -> None:
     if scans := [page for page in pages if page.scanned and not file.options.ocr]:
         file.warn(f"{file.name} has no text layer on {_name(scans)} (scanned, or only a picture). Use --ocr.")
+    if garbled := [page for page in pages if page.garbled and not (page.scanned or file.options.ocr)]:
+        file.warn(f"{file.name} has text on {_name(garbled)} whose font does not say what it is. Use --ocr.")
     if lost := [page for page in pages if page.damaged and not page.lines]:
         file.warn(f"{file.name} is damaged, and {_name(lost)} could not be read. Get a new copy.")
     if broken := [page for page in pages if page.damaged and page.lines]:
@@ -104,29 +127,60 @@ def _name(pages: list[Page]) -> str:
 
 
 def _render(page: Page, joiner: LineJoiner, *, fence_code: bool) -> str:
-    pieces = [escape(line.text) for line in page.headers]
-    for block in page.blocks:
-        if isinstance(block, Table):
-            pieces.append(
-                pipe_table([escape_inline(joiner.mend(cell)) for cell in row] for row in block.rows)
-            )
+    links = Links(page)
+    pieces = [links.in_paragraph(line.text, [line]) for line in page.headers]
+    for block in _with_pictures(page) + [block for each in page.sideways for block in each.blocks]:
+        if isinstance(block, PlacedPicture):
+            pieces.append(block.text)
+        elif isinstance(block, Table):
+            rows = [list(map(joiner.mend, row)) for row in block.rows]
+            pieces.append(pipe_table(links.in_table(rows, block.box)))
         elif fence_code and not block.level and all(line.is_code for line in block.lines):
             pieces.append(_code(block.lines))
         else:
-            pieces.append(_paragraph(block, joiner))
-    pieces += (f"- {escape(entry)}" for entry in page.entries)
-    pieces += (escape(line.text) for line in page.footers)
+            pieces.append(_paragraph(block, joiner, links))
+    pieces += _notes(page)
+    pieces += (links.in_paragraph(line.text, [line]) for line in page.footers)
+    pieces += (f"- {link}" for link in links.rest())
     return re.sub(r"(?m)^(- .*\n)\n(?=- )", r"\1", "\n\n".join(filter(None, pieces)))
 
 
-def _paragraph(block: Paragraph, joiner: LineJoiner) -> str:
+def _with_pictures(page: Page) -> list[Paragraph | Table | PlacedPicture]:
+    """Each picture goes next to the nearest block above or below it."""
+    places: list[tuple[float, Paragraph | Table | PlacedPicture]] = list(enumerate(page.blocks))
+    boxes = [block.box for block in page.blocks] if page.pictures else []
+    for picture in sorted(page.pictures, key=lambda picture: picture.box.top):
+        left, top, right, bottom = picture.box
+        neighbours = (
+            (
+                box.right < left or right < box.left,
+                max(box.top - bottom, top - box.bottom),
+                index + (0.5 if box.top < top else -0.5),
+            )
+            for index, box in enumerate(boxes)
+        )
+        places.append((min(neighbours, default=(0,))[-1], picture))
+    return [block for _, block in sorted(places, key=lambda place: place[0])]
+
+
+def _notes(page: Page) -> Iterator[str]:
+    """Fields and typed-on text as a list, and then comments as quotations."""
+    notes = [note for note in dict.fromkeys(page.notes) if not note.is_hidden]
+    words = Words(page.lines if notes else ())
+    yield from (f"- {escape(note.text)}" for note in notes if not note.label)
+    for note in filter(lambda note: note.label, notes):
+        about = words.text(note.about)
+        yield "> " + escape_inline(f"{note.label}{about and f' on “{about}”'}: {note.text}")
+
+
+def _paragraph(block: Paragraph, joiner: LineJoiner, links: Links) -> str:
     text = joiner.unwrap([line.text for line in block.lines])
     text = re.sub(r"(?:\. ?){5,}", "... ", text).rstrip()
     if block.level:
         return heading(block.level, text)
     if bullet := BULLET.match(text):
-        return text[bullet.end() :] and f"- {escape(text[bullet.end() :])}"
-    return escape(text)
+        return text[bullet.end() :] and f"- {links.in_paragraph(text[bullet.end() :], block.lines)}"
+    return links.in_paragraph(text, block.lines)
 
 
 def _code(lines: list[Line]) -> str:
