@@ -26,7 +26,7 @@ def shown(name, data, **options):
     return loaded.texts, warning.removeprefix("Left out as hidden: ").partition(". Use")[0]
 
 
-@pytest.mark.parametrize("name", ["text.doc", "text.rtf", "text.odt"])
+@pytest.mark.parametrize("name", ["text.doc", "text.odt"])
 def test_text_hidden_directly_or_by_a_style(name):
     [text], named = shown(name, converted(name))
     assert text.removesuffix("\n\n> Page header: Offer") == (
@@ -42,23 +42,6 @@ def test_a_doc_note_goes_with_its_hidden_reference():
     # The reference is a special character (sprmCFSpec). It becomes a hidden one (sprmCFVanish).
     data = with_stream(data, "WordDocument", stream.replace(b"\x55\x08\x01", b"\x3c\x08\x01"))
     assert "In town" not in shown("a.doc", data)[0][0]
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        r"One \v secret\tab\u233?\'e9\{\v0 two",
-        r"One \v secret\plain two",
-        r"One {\v secret{\b secret}}two",
-        r"One {\cs7 secret}two",
-        r"\s2 secret\par\pard One two",
-        r"One {\v\chftn{\footnote\pard\plain secret}}two",
-        r'One {\v{\field{\*\fldinst HYPERLINK "https://example.org/secret"}{\fldrslt a}}}two',
-    ],
-)
-def test_rtf(body):
-    styles = r"{\stylesheet{\s1\v Draft;}{\s2\sbasedon1 Later;}{\*\cs7\v Aside;}}"
-    assert shown("a.rtf", rf"{{\rtf1\ansi{styles}\vertalt {body}\par}}")[0] == ["One two"]
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ FORMATS = {
     "docx": Format("office.docx.reader", "docx docm dotx dotm", f"{_OFFICE}.wordprocessingml.*", signed=True),
     "doc": Format("office.word", "doc", "application/msword", signed=True),
     "odt": Format("office.word", "odt ott", f"{_OPEN}.text*", signed=True),
-    "rtf": Format("office.word", "rtf", "application/rtf text/rtf", signed=True),
+    "rtf": Format("office.rtf.reader", "rtf", "application/rtf text/rtf", signed=True),
     "epub": Format("office.word", "epub", "application/epub+zip", signed=True),
     "pptx": Format(
         "office.powerpoint", "pptx pptm ppsx ppsm potx", f"{_OFFICE}.presentationml.*", signed=True

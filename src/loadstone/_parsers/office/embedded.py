@@ -20,7 +20,7 @@ _PACKAGER = re.compile(rb".{4}\x02\0([^\0]*+)\0([^\0]*+)\0\0\0\x03\0(.{4})", re.
 
 def attach(file: File, name: str, data: bytes) -> bool:
     """Hand over the document that an object is or holds, and say whether there is one."""
-    own_name, data = _unwrapped(data) if data.startswith(COMPOUND) else ("", data)
+    own_name, data = _unwrapped(data) if data.startswith(COMPOUND) else _unpackaged(data) or ("", data)
     if not own_name:
         try:
             kind = kind_of(File("", data))
@@ -41,9 +41,14 @@ def _unwrapped(data: bytes) -> tuple[str, bytes]:
         if stream := next(filter(compound.exists, _WHOLE_FILES), None):
             return "", compound.openstream(stream).read()
         packaged = compound.openstream(_PACKAGED).read() if compound.exists(_PACKAGED) else b""
-        if head := _PACKAGER.match(packaged):
-            start = head.end() + int.from_bytes(head[3], "little") + 4
-            size = int.from_bytes(packaged[start - 4 : start], "little")
-            name = PureWindowsPath((head[2] or head[1]).decode("cp1252", "replace")).name
-            return name, packaged[start : start + size]
+        return _unpackaged(packaged) or ("", data)
     return "", data
+
+
+def _unpackaged(packaged: bytes) -> tuple[str, bytes] | None:
+    if not (head := _PACKAGER.match(packaged)):
+        return None
+    start = head.end() + int.from_bytes(head[3], "little") + 4
+    size = int.from_bytes(packaged[start - 4 : start], "little")
+    name = PureWindowsPath((head[2] or head[1]).decode("cp1252", "replace")).name
+    return name, packaged[start : start + size]

@@ -138,6 +138,11 @@ def properties(file: File, data: bytes) -> Metadata:
     except Exception:  # noqa: BLE001 - the text is sound, and the ledger says what is not
         file.warn("The file's properties are damaged, so its title and date are unknown.")
         return {}
+    return stated(found)
+
+
+def stated(found: dict[str, str]) -> Metadata:
+    """Of a document's properties, those that say something."""
     found["date"] = iso_date(found.get("date"))
     return {field: value for field, value in found.items() if value and value.lower() not in _PLACEHOLDERS}
 

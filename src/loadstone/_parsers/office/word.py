@@ -13,7 +13,7 @@ from loadstone._errors import Failed
 from loadstone._model import Part
 from loadstone._parsers.detect import encrypted, kind_of
 from loadstone._parsers.file import File
-from loadstone._parsers.office.hidden import doc, odf, report_hidden, rtf
+from loadstone._parsers.office.hidden import doc, odf, report_hidden
 from loadstone._parsers.office.package import (
     DAMAGE,
     open_package,
@@ -29,7 +29,6 @@ from loadstone._wording import count_of
 _WITHOUT_HIDDEN = {
     "doc": doc.without_hidden,
     "odt": odf.without_hidden,
-    "rtf": rtf.without_hidden,
 }
 _WORD = re.compile(r"[^\W_]+")
 _PAGE_NUMBER = re.compile(r"(?:page|of|[\W\d]|\b[ivx]+\b)++", re.IGNORECASE)
@@ -43,8 +42,6 @@ def parse(file: File) -> Iterator[Part]:
             text = _document(shown, kind)
         if text != whole and (count := _words_lost(whole, text)):
             report_hidden(file, [f"about {count_of(count, 'word')} of text"])
-    if data.startswith(b"{") and not data.rstrip(b"\0\t\r\n ").endswith(b"}"):
-        file.warn("The RTF breaks off before its end, so text may be missing. Get a whole copy.")
     report_unread(file, data, has_text=bool(whole))
     yield Part(text, {"title": title_of(text)} | properties(file, data))
 

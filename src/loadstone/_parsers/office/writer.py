@@ -84,6 +84,8 @@ class Writer:
             if file.options.ocr and file.omitted[PICTURES]:
                 step = "OCR cannot read their format. Save the file as PDF, and load that."
             raise Failed("no-text-layer", f"The file holds only pictures. {step}")
+        if file.omitted["hidden"] and not self._has_text:  # the ledger has no counts for an empty file
+            file.warn("All of the file's text is hidden. Use --hidden-text to load it.")
 
     def _add(self, nodes: Sequence[Node], place: str = "") -> None:
         """`place` is "cell" for blocks that must each fit in a line."""

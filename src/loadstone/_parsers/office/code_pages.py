@@ -1,0 +1,24 @@
+"""The code pages in which Windows stored text before Unicode."""
+
+import codecs
+
+SYMBOL_CHARSET = 2
+_CHARSETS = {0: 1252, 77: 10000, 78: 932, 79: 949, 80: 936, 81: 950, 83: 1255, 84: 1256, 85: 10006, 86: 10081}
+_CHARSETS |= {88: 10029, 89: 10007, 128: 932, 129: 949, 130: 1361, 134: 936, 136: 950, 161: 1253, 162: 1254}
+_CHARSETS |= {163: 1258, 177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250, 254: 437, 255: 850}
+_NAMES = {10000: "mac-roman", 10001: "cp932", 10002: "cp950", 10003: "cp949", 10006: "mac-greek"}
+_NAMES |= {10007: "mac-cyrillic", 10008: "gbk", 10029: "mac-latin2", 10081: "mac-turkish", 20866: "koi8-r"}
+_NAMES |= {54936: "gb18030", 65001: "utf-8"} | {28590 + part: f"iso8859-{part}" for part in (2, 5, 7, 9, 15)}
+
+
+def codec_of(code_page: int) -> str:
+    """Python's name for a code page, or "" if it has none."""
+    try:
+        return codecs.lookup(_NAMES.get(code_page, f"cp{code_page}")).name
+    except LookupError:
+        return ""
+
+
+def charset_codec(charset: int) -> str:
+    """The same for a font's character set. A symbol font's codes are those of its glyphs."""
+    return "latin-1" if charset == SYMBOL_CHARSET else codec_of(_CHARSETS.get(charset, 0))
