@@ -3,6 +3,7 @@
 import html
 import io
 import re
+import struct
 from datetime import datetime
 
 import docx
@@ -179,6 +180,25 @@ def test_words_and_numbers_are_as_word_shows_them(body, text):
     assert text_of(body) == text
 
 
+def test_a_control_shows_the_data_that_it_is_bound_to():
+    binding = '<w:dataBinding w:storeItemID="{a}" w:xpath="/n:order[1]/n:sum[2]"/><w:text/>'
+    data = ("item.xml", "<n:order><n:sum>1</n:sum><n:sum>250</n:sum></n:order>")
+    parts = members(word(para("Due: ", control(run("100"), binding)), customXml=data))
+    parts["word/_rels/item.xml.rels"] = links([("customXmlProps", "about.xml")])
+    parts["word/about.xml"] = '<ds:datastoreItem ds:itemID="{A}"/>'
+    assert Loaded("a.docx", package(parts)).texts == ["Due: 250"]
+
+
+def test_an_activex_controls_tick_and_caption():
+    # Its mask, its display style, the sizes of its value and caption, its own size, and those texts.
+    stored = struct.pack("<4xQB3xII8x", 1 << 6 | 1 << 8 | 3 << 22, 4, 1 | 1 << 31, 8) + b"1\0\0\0"
+    about = ("x.xml", '<ax:ocx ax:classid="{8BD21D40-EC42-11CE-9E0D-00AA006002F3}" r:id="binary"/>')
+    parts = members(word(para(run('<w:object><w:control r:id="control"/></w:object>')), control=about))
+    parts["word/_rels/x.xml.rels"] = links([("binary", "x.bin")])
+    parts["word/x.bin"] = compound({"contents": stored + "Paid".encode("utf-16-le")})
+    assert Loaded("a.docx", package(parts)).texts == ["☒ Paid"]
+
+
 def test_a_table_with_controls_merged_cells_and_a_deleted_row():
     body = table(
         row("Region", cell("Sales", '<w:gridSpan w:val="2"/>')),
@@ -305,6 +325,11 @@ def test_what_is_hidden_is_counted_and_loads_on_request(body):
     whole = Loaded("a.docx", data, hidden_text=True)
     assert "secret" in whole.texts[0]
     assert not whole.omitted
+
+
+def test_a_file_of_only_hidden_text_says_so():
+    with pytest.raises(Skipped, match="--hidden-text"):
+        Loaded("a.docx", word(para(run("secret", HIDDEN))))
 
 
 def test_what_word_shows_is_not_called_hidden():

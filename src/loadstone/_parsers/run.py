@@ -78,7 +78,13 @@ def parse_file(file: File, parser: Parser | None = None) -> Iterator[Part]:
         raise _failure_of(file, error) from error
     file.warnings += masker.warnings()
     if not has_text and not file.attachments:
-        raise Skipped("empty", "The file holds no text.")
+        is_hidden = file.omitted["hidden"] and file.kind != "html"
+        raise Skipped(
+            "empty",
+            "All its text is hidden. --hidden-text would load it."
+            if is_hidden
+            else "The file holds no text.",
+        )
 
 
 def conformed(parts: Iterable[Part], kind: str, masker: Masker) -> Iterator[Part]:

@@ -6,10 +6,11 @@ from functools import partial
 from typing import TypeAlias
 from xml.etree.ElementTree import Element
 
+from loadstone._parsers.office.activex import control_text
 from loadstone._parsers.office.docx.styles import OFF
 from loadstone._parsers.office.drawingml import graphic, text_body
 from loadstone._parsers.office.model import Embedded, Node, Omitted, Paragraph, Picture, Span
-from loadstone._parsers.office.parts import NO_LINK, Package, chosen, number
+from loadstone._parsers.office.parts import Package, chosen, number
 
 _Size: TypeAlias = tuple[float, float] | None
 
@@ -24,12 +25,10 @@ def drawing(
     package: Package, part: str, element: Element, box: Callable[[Element], list[Node]]
 ) -> list[Node]:
     """`box` reads a text box's content."""
-    links = package.links(part)
 
     def picture(reference: str | None, size: _Size) -> list[Node]:
-        link = links.get(reference or "", NO_LINK)
-        is_there = link.target and not link.is_external
-        return [Picture(partial(package.read, link.target, holds_text=False), size)] if is_there else []
+        name = package.target(part, reference)
+        return [Picture(partial(package.read, name, holds_text=False), size)] if name else []
 
     def content(elements: Iterable[Element], size: _Size) -> Iterator[Node]:
         for each in elements:
@@ -52,13 +51,15 @@ def drawing(
                     inner = [*_description(each), *content(each, _size(each) or size)]
                     yield from [Omitted("hidden", inner)] if _is_hidden(each) else inner
 
+    controls = (package.target(part, each.get("r:id")) for each in element.iterfind("control"))
+    if text := "".join(control_text(package, name) for name in controls if name):
+        return [Span(text)]
     nodes = list(content(element, None))
     for each in (*element.iterfind("OLEObject"), *element.iterfind("objectEmbed")):
-        link = links.get(each.get("r:id", ""), NO_LINK)
-        if link.target and not link.is_external:
+        if name := package.target(part, each.get("r:id")):
             shown = next((node for node in nodes if isinstance(node, Picture)), None)
             nodes = [node for node in nodes if node is not shown]
-            nodes.append(Embedded(link.target, package.read(link.target), shown))
+            nodes.append(Embedded(name, package.read(name), shown))
     return nodes
 
 

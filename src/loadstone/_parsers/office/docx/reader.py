@@ -9,13 +9,14 @@ from loadstone._errors import Failed, Problem
 from loadstone._model import Part
 from loadstone._parsers.file import File
 from loadstone._parsers.lost_text import Passage
+from loadstone._parsers.office.docx.bindings import Bindings
 from loadstone._parsers.office.docx.lists import Lists
 from loadstone._parsers.office.docx.story import Shared, Story
 from loadstone._parsers.office.docx.styles import Styles, is_on
 from loadstone._parsers.office.margins import margin
 from loadstone._parsers.office.model import Footnote, Markdown, Node, Omitted, comment
 from loadstone._parsers.office.package import properties
-from loadstone._parsers.office.parts import NO_LINK, Package
+from loadstone._parsers.office.parts import Package
 from loadstone._parsers.office.stored_text import stored_text
 from loadstone._parsers.office.writer import Writer
 from loadstone._parsers.run import parse_file
@@ -60,6 +61,7 @@ class WordDocument:
             package,
             Styles(self._linked("styles")),
             Lists(self._linked("numbering")),
+            Bindings(package, main),
             self._referred,
             self._imported,
         )
@@ -110,15 +112,16 @@ class WordDocument:
 
     def _margins(self, root: Element) -> Iterator[Margin]:
         """One for the first page or for even pages may be left over from a setting that is now off."""
-        links, has_even = self.package.links(self._main), is_on(self._linked("settings"), "evenAndOddHeaders")
+        has_even = is_on(self._linked("settings"), "evenAndOddHeaders")
         has_first = any(is_on(section, "titlePg") for section in root.iter("sectPr"))
         is_used = {"first": has_first, "even": has_even}
         for place in ("header", "footer"):
             shown: dict[str, bool] = {}
             for reference in root.iter(f"{place}Reference"):
-                part = links.get(reference.get("r:id", ""), NO_LINK).target
+                part = self.package.target(self._main, reference.get("r:id"))
                 shown[part] = shown.get(part) or is_used.get(reference.get("type", ""), True)
-            for part in dict.fromkeys([*filter(None, shown), *self.package.linked(self._main, place)]):
+            spare = (part for part in self.package.linked(self._main, place) if part in self.package)
+            for part in dict.fromkeys([*filter(None, shown), *spare]):
                 yield Margin(place, Story(self._shared, part).read(self._tree(part)), shown.get(part, False))
 
     def _imported(self, part: str) -> list[Node]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from loadstone._omissions import count_words
+from loadstone._parsers.office.docx.bindings import Bindings
 from loadstone._parsers.office.docx.drawings import drawing
 from loadstone._parsers.office.docx.lists import Lists
 from loadstone._parsers.office.docx.open_fields import OpenFields
@@ -26,6 +27,7 @@ class Shared(NamedTuple):
     package: Package
     styles: Styles
     lists: Lists
+    bindings: Bindings
     # What a reference to a note or a comment, or to a part to import, puts in the text.
     referred: Callable[[Element, str], list[Node]]
     imported: Callable[[str], list[Node]]
@@ -71,10 +73,8 @@ class Story:
                 case "oMath" | "oMathPara":
                     nodes += _unless(scope.omitted, [formula(element)])
                 case "altChunk":
-                    target = self._links.get(element.get("r:id", ""), NO_LINK)
-                    nodes += _unless(
-                        scope.omitted, [] if target.is_external else self._shared.imported(target.target)
-                    )
+                    part = self._shared.package.target(self._part, element.get("r:id"))
+                    nodes += _unless(scope.omitted, self._shared.imported(part))
                 case "AlternateContent":
                     self._add(chosen(element), nodes, scope)
                 case _:
@@ -161,14 +161,18 @@ class Story:
         self._add(control, nodes, scope)
         if properties is None:
             return
+        content, text = nodes[start:], plain_text(nodes[start:])
         if (box := properties.find("checkbox")) is not None:
-            if not plain_text(nodes[start:]).strip():
+            if not text.strip():
                 nodes += _unless(scope.omitted, [Span(TICKED if is_on(box, "checked") else UNTICKED)])
-        elif (
-            is_on(properties, "showingPlcHdr")
-            and count_words(plain_text(nodes[start:])) <= _MOST_WORDS_OF_PROMPT
-        ):
-            nodes[start:] = [Omitted("placeholders", nodes[start:])]
+        elif (bound := self._shared.bindings.value(properties)).split() not in ([], text.split()):
+            is_hidden = control.find(".//rPr/vanish") is not None
+            nodes[start:] = [
+                Omitted("placeholders", content),
+                *_unless(scope.omitted or "hidden" * is_hidden, [Span(bound)]),
+            ]
+        elif is_on(properties, "showingPlcHdr") and not bound and count_words(text) <= _MOST_WORDS_OF_PROMPT:
+            nodes[start:] = [Omitted("placeholders", content)]
 
     def _table(self, element: Element, scope: _Scope) -> Node:
         cascade = Cascade(self._styles.named("table", value_of(element.find("tblPr"), "tblStyle")))
