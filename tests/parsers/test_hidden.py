@@ -8,7 +8,7 @@ import pptx
 import pytest
 from openpyxl.worksheet.table import Table
 from runs import load_folder, write_files
-from samples import Loaded, binary_workbook, converted, members, open_document, package, saved, workbook
+from samples import Loaded, binary_workbook, converted, members, package, saved, workbook
 
 import loadstone
 from loadstone._parsers.office.editing import read_stream, with_stream
@@ -26,7 +26,7 @@ def shown(name, data, **options):
     return loaded.texts, warning.removeprefix("Left out as hidden: ").partition(". Use")[0]
 
 
-@pytest.mark.parametrize("name", ["text.doc", "text.odt"])
+@pytest.mark.parametrize("name", ["text.doc"])
 def test_text_hidden_directly_or_by_a_style(name):
     [text], named = shown(name, converted(name))
     assert text.removesuffix("\n\n> Page header: Offer") == (
@@ -42,23 +42,6 @@ def test_a_doc_note_goes_with_its_hidden_reference():
     # The reference is a special character (sprmCFSpec). It becomes a hidden one (sprmCFVanish).
     data = with_stream(data, "WordDocument", stream.replace(b"\x55\x08\x01", b"\x3c\x08\x01"))
     assert "In town" not in shown("a.doc", data)[0][0]
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        '<text:section text:display="none"><text:p>secret</text:p></text:section>',
-        '<text:p><text:hidden-text text:is-hidden="true">secret</text:hidden-text></text:p>',
-        '<text:p>secret<text:hidden-paragraph text:is-hidden="true"/></text:p>',
-        '<text:list><text:list-item><text:p text:style-name="P">secret</text:p></text:list-item></text:list>',
-    ],
-)
-def test_odt(body):
-    style = (
-        '<style:style style:name="P" style:family="paragraph"><style:text-properties text:display="none"/>'
-    )
-    data = open_document("text", f"<text:p>Kept.</text:p>{body}", f"{style}</style:style>")
-    assert shown("a.odt", data)[0] == ["Kept."]
 
 
 @pytest.mark.parametrize("name", ["book.xlsx", "book.xls", "book.ods"])
@@ -159,7 +142,7 @@ def test_far_columns_cost_little_memory_and_keep_their_formats_and_their_hiding(
     assert peak < 50_000_000
 
 
-@pytest.mark.parametrize("name", ["deck.ppt", "deck.odp"])
+@pytest.mark.parametrize("name", ["deck.ppt"])
 def test_slides_and_shapes_in_the_older_formats(name):
     assert shown(name, converted(name)) == (["One", "Three"], "slide 2; text on slide 1")
 

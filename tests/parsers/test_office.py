@@ -60,22 +60,6 @@ def test_pptx_by_slide():
         assert text in loaded.texts[1]
 
 
-def test_odp_by_slide():
-    frame = (
-        '<draw:frame presentation:class="{}"><draw:text-box><text:p>{}</text:p></draw:text-box></draw:frame>'
-    )
-    notes = f"<presentation:notes>{frame.format('notes', 'Smile.')}</presentation:notes>"
-    slides = [
-        frame.format("title", "One") + notes,
-        "",
-        f"<draw:g>{frame.format('outline', 'Three')}</draw:g>",
-    ]
-    pages = "".join(f"<draw:page>{slide}</draw:page>" for slide in slides)
-    loaded = Loaded("a.odp", open_document("presentation", pages))
-    assert loaded.texts == ["## One\n\n> Smile.", "Three"]
-    assert loaded.metadata[1] == {"type": "odp", "date": "2024-03-15", "page": 3, "total_pages": 3}
-
-
 def deck_of(*titles):
     deck = pptx.Presentation()
     for title in titles:

@@ -124,6 +124,8 @@ def _of_text(file: File, head: bytes, claimed: str | None) -> str:
         return shown or "text"
     if not FORMATS[claimed].signed or claimed == "image" or (claimed == "pdf" and b"%PDF-" in head):
         return claimed
+    if claimed in ("odt", "odp") and re.search(rb"<office:document\s", head):  # a flat file
+        return claimed
     # Web applications export HTML and tab-separated text under Office's endings.
     if shown in ("html", "xml", "eml") or (shown in ("csv", "tsv") and claimed.startswith("xls")):
         return shown

@@ -20,14 +20,14 @@ FORMATS = {
     "pdf": Format("pdf.reader", "pdf", "application/pdf application/x-pdf", signed=True),
     "docx": Format("office.docx.reader", "docx docm dotx dotm", f"{_OFFICE}.wordprocessingml.*", signed=True),
     "doc": Format("office.word", "doc", "application/msword", signed=True),
-    "odt": Format("office.word", "odt ott", f"{_OPEN}.text*", signed=True),
+    "odt": Format("office.odf.text", "odt ott fodt", f"{_OPEN}.text*", signed=True),
     "rtf": Format("office.rtf.reader", "rtf", "application/rtf text/rtf", signed=True),
     "epub": Format("office.word", "epub", "application/epub+zip", signed=True),
     "pptx": Format(
         "office.powerpoint", "pptx pptm ppsx ppsm potx", f"{_OFFICE}.presentationml.*", signed=True
     ),
     "ppt": Format("office.powerpoint", "ppt pps", "application/vnd.ms-powerpoint", signed=True),
-    "odp": Format("office.odp", "odp otp", f"{_OPEN}.presentation*", signed=True),
+    "odp": Format("office.odf.slides", "odp otp fodp", f"{_OPEN}.presentation*", signed=True),
     "xlsx": Format("office.spreadsheet", "xlsx xltx", f"{_OFFICE}.spreadsheetml.*", signed=True),
     "xlsm": Format("office.spreadsheet", "xlsm xltm", signed=True),
     "xlsb": Format("office.spreadsheet", "xlsb", signed=True),

@@ -13,7 +13,7 @@ from loadstone._errors import Failed
 from loadstone._model import Part
 from loadstone._parsers.detect import encrypted, kind_of
 from loadstone._parsers.file import File
-from loadstone._parsers.office.hidden import doc, odf, report_hidden
+from loadstone._parsers.office.hidden import doc, report_hidden
 from loadstone._parsers.office.package import (
     DAMAGE,
     open_package,
@@ -28,7 +28,6 @@ from loadstone._wording import count_of
 
 _WITHOUT_HIDDEN = {
     "doc": doc.without_hidden,
-    "odt": odf.without_hidden,
 }
 _WORD = re.compile(r"[^\W_]+")
 _PAGE_NUMBER = re.compile(r"(?:page|of|[\W\d]|\b[ivx]+\b)++", re.IGNORECASE)

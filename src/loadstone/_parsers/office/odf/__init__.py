@@ -1,0 +1,1 @@
+"""OpenDocument's texts and slides, and what stands beside a spreadsheet's cells."""
