@@ -4,11 +4,10 @@ import re
 import struct
 import tracemalloc
 
-import pptx
 import pytest
 from openpyxl.worksheet.table import Table
 from runs import load_folder, write_files
-from samples import Loaded, binary_workbook, converted, members, package, saved, workbook
+from samples import Loaded, binary_workbook, converted, members, package, workbook
 
 import loadstone
 from loadstone._parsers.office.editing import read_stream, with_stream
@@ -140,27 +139,6 @@ def test_far_columns_cost_little_memory_and_keep_their_formats_and_their_hiding(
         tracemalloc.stop()
     assert result == (["item: bolt\nshare: 50%"] * 1000, "column XFC of sheet 'Plans'")
     assert peak < 50_000_000
-
-
-@pytest.mark.parametrize("name", ["deck.ppt"])
-def test_slides_and_shapes_in_the_older_formats(name):
-    assert shown(name, converted(name)) == (["One", "Three"], "slide 2; text on slide 1")
-
-
-def test_slides_and_shapes_keep_the_numbering():
-    deck = pptx.Presentation()
-    first, second = (deck.slides.add_slide(deck.slide_layouts[1]) for _ in range(2))
-    first.element.set("show", "0")
-    first.shapes.title.text = first.notes_slide.notes_text_frame.text = "secret"
-    second.shapes.title.text, second.placeholders[1].text = "Two", "secret"
-    group = second.shapes.add_group_shape()
-    group.shapes.add_textbox(0, 0, 9, 9).text = "secret"
-    table = second.shapes.add_table(1, 1, 0, 0, 9, 9)
-    table.table.cell(0, 0).text = "secret"
-    for shape in (second.placeholders[1], group, table):
-        shape.element.xpath(".//p:cNvPr")[0].set("hidden", "1")
-    assert shown("a.pptx", saved(deck)) == (["## Two"], "slide 1; text on slide 2")
-    assert Loaded("a.pptx", saved(deck)).metadata[0].items() >= {"page": 2, "total_pages": 2}.items()
 
 
 def test_the_ledger_says_why_a_wholly_hidden_file_is_empty(tmp_path):

@@ -48,6 +48,7 @@ def rendered(markdown):
     ("spans", "text"),
     [
         (["10", Span("6", UP), " cells"], "10^6 cells"),
+        (["2\u20113 tablets"], "2-3 tablets"),
         (["10", Span("-", UP), Span("3", UP._replace(bold=True))], "10^-3"),
         (["in 2019.", Span("4", UP)], "in 2019.^4"),
         (["5 m", Span("2", UP), ", 2", Span("n", UP)], "5 m^2, 2^n"),

@@ -23,10 +23,8 @@ FORMATS = {
     "odt": Format("office.odf.text", "odt ott fodt", f"{_OPEN}.text*", signed=True),
     "rtf": Format("office.rtf.reader", "rtf", "application/rtf text/rtf", signed=True),
     "epub": Format("office.word", "epub", "application/epub+zip", signed=True),
-    "pptx": Format(
-        "office.powerpoint", "pptx pptm ppsx ppsm potx", f"{_OFFICE}.presentationml.*", signed=True
-    ),
-    "ppt": Format("office.powerpoint", "ppt pps", "application/vnd.ms-powerpoint", signed=True),
+    "pptx": Format("office.pptx", "pptx pptm ppsx ppsm potx", f"{_OFFICE}.presentationml.*", signed=True),
+    "ppt": Format("office.ppt.reader", "ppt pps", "application/vnd.ms-powerpoint", signed=True),
     "odp": Format("office.odf.slides", "odp otp fodp", f"{_OPEN}.presentation*", signed=True),
     "xlsx": Format("office.spreadsheet", "xlsx xltx", f"{_OFFICE}.spreadsheetml.*", signed=True),
     "xlsm": Format("office.spreadsheet", "xlsm xltm", signed=True),

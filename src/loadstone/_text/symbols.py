@@ -3,6 +3,9 @@
 import re
 from functools import lru_cache
 
+# Where Office stores the glyphs of symbol fonts. Such a code may show as a letter of the word beside it.
+SYMBOL_CODES = re.compile("([\uf020-\uf0ff]++)")
+
 
 def _table(rows: dict[int, str]) -> dict[int, str]:
     """From runs of glyphs by their first code. Office also stores each code as U+F000 plus that."""

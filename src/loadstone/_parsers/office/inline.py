@@ -78,7 +78,7 @@ def _in_unicode(span: Span) -> Span:
         text, look = as_shown(text, look.font), look._replace(font="")
     if not text.isprintable():
         text = _UNSEEN.sub("", _LINE_BREAK.sub("\n", text))
-    return Span(text, look)
+    return Span(text.replace("\u2011", "-"), look)  # nobody searches with a non-breaking hyphen
 
 
 def _parting(before: str, text: str, shift: int, last_shift: int) -> str:

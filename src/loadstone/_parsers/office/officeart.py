@@ -98,7 +98,7 @@ def _stored_size(head: memoryview, size: int, key: int) -> int:
     """Some writers leave the six bytes that head an array of points or segments out of its size."""
     if size and len(head) == 6 and 0x145 <= key <= 0x157:
         count, _, width = struct.unpack("<3H", head)
-        return size + 6 * (size == count * (4 if width == 0xFFF0 else width))
+        return size + 6 if size == count * (4 if width == 0xFFF0 else width) else size
     return size
 
 

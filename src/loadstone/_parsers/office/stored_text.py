@@ -5,6 +5,7 @@ import re
 from functools import cache
 
 from loadstone._parsers.lost_text import Passage
+from loadstone._text.symbols import SYMBOL_CODES
 
 _PREFIX, _ATTRIBUTES = r"(?:[\w.-]++:)?+", r"(?:\s[^<>]*+)?"
 _ENCODING = re.compile(rb"""<\?xml[^<>]*?encoding=["']((?:iso-8859|windows)-\d++)""", re.IGNORECASE)
@@ -22,7 +23,7 @@ def stored_text(
     enclosing = passages[:]
     for text, mark in _pattern(texts, breaks).findall(_without_asides(_decoded(xml))):
         if text:
-            enclosing[-1].append(html.unescape(text).replace("\xad", ""))
+            enclosing[-1] += SYMBOL_CODES.split(html.unescape(text).replace("\xad", ""))
         elif mark == "p":
             passages.append([])
             enclosing.append(passages[-1])

@@ -27,6 +27,7 @@ from loadstone._parsers.office.model import (
     Table,
     plain_text,
 )
+from loadstone._parsers.office.ms_graph import graph_chart
 from loadstone._parsers.pictures import Pictures
 from loadstone._text.markdown import as_heading, as_lines, escape, escape_inline, fenced, inert_tex, quoted
 
@@ -102,7 +103,9 @@ class Writer:
                     self._append(escape(" ".join(description.split())))
                     self._append(self._pictures.text(read(), size))
                 case Embedded(name, data, picture):
-                    if not attach(self._file, name, data) and picture:
+                    if chart := graph_chart(data):
+                        self._add(chart, place)
+                    elif not attach(self._file, name, data) and picture:
                         self._add([picture], place)
                 case Markdown(text):
                     self._append(text)

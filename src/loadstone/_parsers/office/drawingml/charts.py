@@ -17,6 +17,8 @@ _GENERAL = "General"
 _DATE = re.compile(r'(?:"[^"]*+"|\[[^]]*+\]|\\.|[^"[\\dy])*+[dy]', re.IGNORECASE)
 # How a label stores a field that repeats what the table has, in any language: [VALUE], [CATEGORY NAME].
 _FIELD = re.compile(r"\[[^]\[a-z\d]{4,30}\]")
+# Typed values, a copy of cells, and a copy of several levels of them.
+_CACHES = ("*[pt]", "*/*[pt]", "*/*/lvl[pt]")
 _AXES = {"catAx": "Category axis", "dateAx": "Category axis", "valAx": "Value axis", "serAx": "Series axis"}
 
 
@@ -126,7 +128,7 @@ class _Chart:
         """The outermost first. `code` is for the numbers that have no format of their own."""
         if source is None:
             return []
-        levels = [_cached(each, source) for each in source.iter() if each.find("pt") is not None][::-1]
+        levels = [_cached(each, source) for path in _CACHES for each in source.iterfind(path)][::-1]
         reference = source.findtext(".//f", "").strip()
         if reference and not levels and source.find(".//v") is None:
             found = self._source.levels(reference)

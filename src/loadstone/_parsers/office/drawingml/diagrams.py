@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from loadstone._parsers.office.drawingml.text import text_body
+from loadstone._parsers.office.drawingml.text import children, text_body
 from loadstone._parsers.office.model import BULLET, Node, Paragraph, Span
 from loadstone._parsers.office.parts import Package, number
 
@@ -21,15 +21,15 @@ def diagram(package: Package, name: str) -> Iterator[Node]:
 
 def _outline(model: Element) -> Iterator[tuple[Element, int]]:
     """Each point once, with its depth. The labels of the lines to a point and to the next stand around it."""
-    points = {point.get("modelId"): point for point in model.iterfind("ptLst/pt")}
-    children: defaultdict[str | None, list[str | None]] = defaultdict(list)
+    points = {point.get("modelId"): point for each in model.iterfind("ptLst") for point in children(each)}
+    below: defaultdict[str | None, list[str | None]] = defaultdict(list)
     for link in sorted(model.iterfind("cxnLst/cxn"), key=lambda link: number(link.get("srcOrd"))):
         if link.get("type", "parOf") == "parOf":
-            children[link.get("srcId")] += map(link.get, ("parTransId", "destId", "sibTransId"))
+            below[link.get("srcId")] += map(link.get, ("parTransId", "destId", "sibTransId"))
     roots = sorted(points, key=lambda key: points[key].get("type") != "doc")
     waiting = [(key, -1) for key in reversed(roots)]
     while waiting:
         key, level = waiting.pop()
         if (point := points.pop(key, None)) is not None:
             yield point, level
-            waiting += [(child, level + 1) for child in reversed(children[key])]
+            waiting += [(child, level + 1) for child in reversed(below[key])]

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 from loadstone._parsers.office.drawingml.charts import chart
 from loadstone._parsers.office.drawingml.diagrams import diagram
 from loadstone._parsers.office.drawingml.text import ON, text_body
+from loadstone._parsers.office.merged_cells import without_covered
 from loadstone._parsers.office.model import Cell, Embedded, Node, Omitted, Picture, Table
 from loadstone._parsers.office.parts import Package, chosen, number
 
@@ -22,7 +23,7 @@ def graphic(package: Package, part: str, graphic_data: Element) -> list[Node]:
 def pictures(package: Package, part: str, shape: Element) -> list[Picture]:
     """The picture that a `pic` shows, or that fills any other shape."""
     blips = shape.findall("blipFill/blip") or shape.findall("spPr/blipFill/blip")
-    if not blips and shape.tag != "pic":
+    if not blips and not (shape.tag == "pic" and description(shape)):
         return []
     name = package.target(part, blips[0].get("r:embed")) if blips else ""
     sizes = [
@@ -64,27 +65,19 @@ def _object(package: Package, part: str, embedded: Element, graphic_data: Elemen
 
 
 def _table(package: Package, part: str, table: Element) -> Table:
-    """The places that a merged cell covers have cells too, whose text does not show."""
-    stored = [row.findall("tc") for row in table.iterfind("tr")]
-    cells = [cell for row in stored for cell in row]
-    # Some writers leave those cells out, as HTML does.
-    is_full = len(set(map(len, stored))) == 1 or any(
-        "hMerge" in cell.attrib or "vMerge" in cell.attrib for cell in cells
-    )
-    rows: list[list[Cell]] = [[] for _ in stored]
-    # For each column, the last cell that reached it and the row below that cell.
-    above: dict[int, tuple[Cell, int]] = {}
-    for top, row in enumerate(stored):
-        for left, each in enumerate(row):
-            content = [node for body in each.iterfind("txBody") for node in text_body(package, part, body)]
-            cover, end = above.get(left, (None, 0))
-            if cover and top < end:
-                cover.content.append(Omitted("hidden", content))
-            else:
-                cell = Cell(
-                    content, max(number(each.get("gridSpan")), 1), max(number(each.get("rowSpan")), 1)
-                )
-                rows[top].append(cell)
-                columns = range(left, min(left + cell.columns, len(row))) if is_full else ()
-                above |= dict.fromkeys(columns, (cell, top + cell.rows))
-    return Table(rows, has_header=any(each.get("firstRow") in ON for each in table.iterfind("tblPr")))
+    rows = [[_cell(package, part, cell) for cell in row.iterfind("tc")] for row in table.iterfind("tr")]
+    # Some writers leave out the cells that a merged one covers, as HTML does.
+    is_full = len(set(map(len, rows))) == 1 or any(map(_is_covered, table.iterfind("tr/tc")))
+    has_header = any(each.get("firstRow") in ON for each in table.iterfind("tblPr"))
+    return Table(without_covered(rows) if is_full else rows, has_header)
+
+
+def _cell(package: Package, part: str, cell: Element) -> Cell:
+    content = [node for body in cell.iterfind("txBody") for node in text_body(package, part, body)]
+    if _is_covered(cell):
+        return Cell([Omitted("hidden", content)])
+    return Cell(content, number(cell.get("gridSpan"), 1), number(cell.get("rowSpan"), 1))
+
+
+def _is_covered(cell: Element) -> bool:
+    return cell.get("hMerge") in ON or cell.get("vMerge") in ON

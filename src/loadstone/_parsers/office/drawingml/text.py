@@ -8,12 +8,13 @@ from loadstone._parsers.office.model import BULLET, Look, Node, Omitted, Paragra
 from loadstone._parsers.office.numbering import bullet, numeral
 from loadstone._parsers.office.omml import formula
 from loadstone._parsers.office.parts import NO_LINK, Package, chosen, number
-from loadstone._text.symbols import is_symbol_font
+from loadstone._text.symbols import SYMBOL_CODES, is_symbol_font
 
 ON = ("1", "true")
 
 _BULLETS = ("buNone", "buAutoNum", "buChar", "buBlip")
-_SYMBOLS = re.compile("([\uf020-\uf0ff]++)")
+# LibreOffice stores a field's name in place of its value, as in <date>.
+_UNFILLED = re.compile(r"<[^<>\d]++>")
 # By how the name of a scheme of numbers begins, and how it ends (20.1.10.61).
 _NUMERALS = {
     "alphaLc": "lowerLetter",
@@ -54,7 +55,7 @@ def text_body(package: Package, part: str, element: Element, styles: Sequence[El
     styles = [*element.findall("lstStyle"), *styles]
     numbers = AutoNumbers()
     paragraphs: list[Node] = []
-    for paragraph in _children(element):
+    for paragraph in children(element):
         if paragraph.tag == "p":
             own = paragraph.findall("pPr")
             level = min(max(number(own[0].get("lvl")), 0), 8) if own else 0
@@ -73,7 +74,8 @@ def address(package: Package, part: str, properties: Element) -> str:
     return link.target if link.is_external else ""
 
 
-def _children(parent: Element) -> Iterator[Element]:
+def children(parent: Element) -> Iterator[Element]:
+    """With the content of an `AlternateContent` in its place."""
     for child in parent:
         yield from chosen(child) if child.tag == "AlternateContent" else [child]
 
@@ -93,9 +95,11 @@ def _typeface(formats: Sequence[Element], tag: str) -> str:
 
 
 def _content(package: Package, part: str, parent: Element, font: str) -> Iterator[Node]:
-    for child in _children(parent):
+    for child in children(parent):
         if child.tag == "fld" and child.get("type") == "slidenum":
             yield Omitted("page-numbers", [Span(child.findtext("t", ""))])
+        elif child.tag == "fld" and _UNFILLED.fullmatch(child.findtext("t", "")):
+            yield Omitted("placeholders", [Span(child.findtext("t", ""))])
         elif child.tag in ("r", "fld"):
             yield from _spans(package, part, child, font)
         elif child.tag == "br":
@@ -116,8 +120,13 @@ def _spans(package: Package, part: str, run: Element, font: str) -> Iterator[Spa
         shift=(baseline > 0) - (baseline < 0),
         link=address(package, part, own),
     )
-    font = _typeface([own], "latin") or font
-    # A run's symbol font is only for the codes from U+F020, and ordinary text often names one.
-    fonts = font, _typeface([own], "sym") or font
-    for index, text in enumerate(_SYMBOLS.split(run.findtext("t", ""))):
-        yield Span(text, look._replace(font=name) if is_symbol_font(name := fonts[index % 2]) else look)
+    return symbol_spans(
+        run.findtext("t", ""), look, _typeface([own], "latin") or font, _typeface([own], "sym")
+    )
+
+
+def symbol_spans(text: str, look: Look, font: str, symbol_font: str) -> Iterator[Span]:
+    """A run's symbol font is only for the codes from U+F020, and ordinary text often names one."""
+    fonts = font, symbol_font if is_symbol_font(symbol_font) else font
+    for index, piece in enumerate(SYMBOL_CODES.split(text)):
+        yield Span(piece, look._replace(font=name) if is_symbol_font(name := fonts[index % 2]) else look)

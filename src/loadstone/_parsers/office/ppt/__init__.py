@@ -1,0 +1,1 @@
+"""PPT files (MS-PPT)."""
