@@ -122,7 +122,7 @@ def test_a_series_has_its_own_categories_or_else_the_first_ones():
 
 
 def test_labels_boxes_and_filtered_series():
-    text = "<p><r><t>Record </t></r><fld><t>[VALUE]</t></fld></p>"
+    text = '<p><r><t>10</t></r><r><rPr baseline="30000"/><t>6</t></r><fld><t>[VALUE]</t></fld></p>'
     label = f'<dLbls><dLbl><idx val="1"/><tx><rich>{text}</rich></tx></dLbl></dLbls>'
     filtered = (
         f"<extLst><ext><filteredBarSeries>{series('Old', '', points(7))}</filteredBarSeries></ext></extLst>"
@@ -134,7 +134,7 @@ def test_labels_boxes_and_filtered_series():
             "shapes.xml": "<userShapes><sp><txBody><p><r><t>Estimate</t></r></p></txBody></sp></userShapes>",
         }
     )
-    assert lines == ["|  | S | S (label) |", "| a | 1 |  |", "| b | 2 | Record |", "Estimate"]
+    assert lines == ["|  | S | S (label) |", "| a | 1 |  |", "| b | 2 | 10^6 |", "Estimate"]
     assert file.omitted["hidden"]
 
 

@@ -249,6 +249,14 @@ def test_an_embedded_workbook_is_an_attachment():
     ]
 
 
+def test_a_check_box_keeps_its_tick():
+    values = '<ocxPr name="Value" value="1"/><ocxPr name="Caption" value="Agreed"/>'
+    box = f'<ocx classid="{{8BD21D40-EC42-11CE-9E0D-00AA006002F3}}">{values}</ocx>'
+    parts, control = attach(BLANKS, SLIDE, "control", "box.xml", box), '<p:control r:id="box.xml"/>'
+    controls = f"<p:controls>{either(control, control)}</p:controls></p:cSld>".encode()
+    assert load(parts | {SLIDE: parts[SLIDE].replace(b"</p:cSld>", controls)}).texts == ["☒ Agreed"]
+
+
 def test_pictures_are_described_and_counted_at_the_size_that_they_show():
     deck, slide = new(BLANK)
     group = slide.shapes.add_group_shape()

@@ -138,11 +138,12 @@ def chosen(alternatives: Element) -> list[Element]:
 
 
 def number(text: str | None, default: int = 0, *, base: int = 10) -> int:
-    """An attribute's whole number."""
+    """An attribute's whole number. None has more than 64 bits, and a longer one would overflow a float."""
     try:
-        return int(text or "", base)
+        value = int(text or "", base)
     except ValueError:
         return default
+    return value if value.bit_length() <= 64 else default
 
 
 def _is_deeper(root: Element, most: int) -> bool:

@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element
 from loadstone._model import Part
 from loadstone._parsers.file import File
 from loadstone._parsers.lost_text import Passage
+from loadstone._parsers.office.activex import control_text
 from loadstone._parsers.office.drawingml import graphic, pictures, text_body
 from loadstone._parsers.office.drawingml.graphics import description
 from loadstone._parsers.office.drawingml.text import ON, address, children
@@ -23,9 +24,9 @@ from loadstone._parsers.office.slides import (
     Slide,
     grouped,
     hidden,
+    link_text,
     template_text,
     with_description,
-    with_link,
 )
 from loadstone._parsers.office.stored_text import stored_text
 
@@ -64,8 +65,9 @@ class _Template:
 
     def match(self, placeholder: Element) -> Element | None:
         kind = _kind(placeholder)
-        is_numbered = kind == "body" and self.root.tag == "sldLayout"
-        return self._by_index.get(placeholder.get("idx", "") * is_numbered, self._by_kind.get(kind))
+        if kind == "body" and self.root.tag == "sldLayout":  # which may have several
+            return self._by_index.get(placeholder.get("idx", ""), self._by_kind.get(kind))
+        return self._by_kind.get(kind)
 
 
 class _Page(NamedTuple):
@@ -92,7 +94,8 @@ class _Presentation:
             package.target(self._name, each.get("r:id")) or f"slide {place}"
             for place, each in enumerate(self._root.iterfind("sldIdLst/sldId"), 1)
         ]
-        if not any(map(package.__contains__, listed)):  # the list is lost, but the slides may not be
+        # The list may be lost, though the slides are not.
+        if (listed or package.is_lost(self._name)) and not any(name in package for name in listed):
             found = sorted(filter(None, map(_SLIDE.fullmatch, package.names)), key=lambda name: int(name[1]))
             listed = [name[0] for name in found] or listed
         return map(self._slide, dict.fromkeys(listed))
@@ -114,7 +117,11 @@ class _Presentation:
             *layouts,
             *(master for each in layouts for master in self._linked(each.name, "slideMaster")),
         ]
-        shapes = [*self._shapes(_Page(name, templates), root), *self._backdrop(name, root)]
+        shapes = [
+            *self._shapes(_Page(name, templates), root),
+            *self._controls(name, root),
+            *self._background(name, root),
+        ]
         notes = [
             each
             for part in package.linked(name, "notesSlide")
@@ -160,17 +167,10 @@ class _Presentation:
     def _members(self, page: _Page, group: Element, scale: float) -> Iterator[Shape]:
         for element in children(group):
             if element.tag in _SHAPES and not (page.is_template and _placeholder(element) is not None):
-                shape = (
-                    self._group(page, element, scale)
-                    if element.tag == "grpSp"
-                    else self._shape(page, element, scale)
-                )
-                about = element.find("*/cNvPr")
-                if about is not None:
-                    shape = shape._replace(
-                        content=with_link(shape.content, address(self._package, page.name, about))
-                    )
-                yield hidden(shape) if about is not None and about.get("hidden") in ON else shape
+                read = self._group if element.tag == "grpSp" else self._shape
+                shape, about = read(page, element, scale), next(element.iterfind("*/cNvPr"), element)
+                link_text(shape.content, address(self._package, page.name, about))
+                yield hidden(shape) if about.get("hidden") in ON else shape
 
     def _group(self, page: _Page, group: Element, scale: float) -> Shape:
         box, inner = _box([group]), _pair(group.find("grpSpPr/xfrm/chExt"), "cx", "cy")
@@ -187,25 +187,33 @@ class _Presentation:
         models = [model for model in matches if model is not None]
         styles = [style for model in models for style in model.iterfind("txBody/lstStyle")]
         styles += [style for each in page.templates for style in each.root.iterfind(f"txStyles/{kind}Style")]
-        content: list[Node] = [
-            *(node for body in element.iterfind("txBody") for node in text_body(package, part, body, styles)),
-            *(
-                node
-                for data in element.iterfind("graphic/graphicData")
-                for node in graphic(package, part, data)
-            ),
-        ]
+        content: list[Node] = []
+        for body in element.iterfind("txBody"):
+            content += text_body(package, part, body, styles)
+        for data in element.iterfind("graphic/graphicData"):
+            content += graphic(package, part, data)
         shown = [_scaled(picture, scale) for picture in pictures(package, part, element)]
         content = [*content, *shown] if shown else with_description(content, description(element))
         return Shape(content, _box([element, *models]), _ROLES.get(kind, ""))
 
-    def _backdrop(self, name: str, root: Element) -> Iterator[Shape]:
-        """A slide's own background, and the pictures that stand for its ActiveX controls."""
+    def _background(self, name: str, root: Element) -> Iterator[Shape]:
         for blip in root.iterfind("cSld/bg//blip"):
             part = self._package.target(name, blip.get("r:embed"))
             yield Shape([Picture(partial(self._package.read, part, holds_text=False))])
-        for control in root.iterfind("cSld/controls//pic"):
-            yield Shape([*pictures(self._package, name, control)], _box([control]))
+
+    def _controls(self, name: str, root: Element) -> Iterator[Shape]:
+        """A form's fields. Only a fallback, which comes last, has a control's place and its picture."""
+        package = self._package
+        for key, control in {
+            each.get("r:id"): each for each in root.iterfind("cSld/controls//control")
+        }.items():
+            shown = control.findall("pic")
+            if text := control_text(package, package.target(name, key)):
+                yield Shape([Paragraph([Span(text)])], _box(shown))
+            else:
+                yield Shape(
+                    [picture for each in shown for picture in pictures(package, name, each)], _box(shown)
+                )
 
     def _comments(self, part: str, root: Element) -> Iterator[Node]:
         """The old kind has plain text. The new has paragraphs, and its replies within it."""
@@ -246,9 +254,7 @@ def _box(shapes: Sequence[Element]) -> Bounds:
 
 
 def _pair(element: Element | None, one: str, other: str) -> tuple[int, int] | None:
-    return (
-        None if element is None else (number(element.get(one, "")[:18]), number(element.get(other, "")[:18]))
-    )
+    return None if element is None else (number(element.get(one)), number(element.get(other)))
 
 
 def _scaled(picture: Picture, scale: float) -> Picture:

@@ -114,8 +114,8 @@ def with_description(content: list[Node], description: str) -> list[Node]:
     return [*content, Picture(bytes, description=description)] if is_new else content
 
 
-def with_link(content: list[Node], address: str) -> list[Node]:
-    """The text of a shape that is a link as a whole."""
+def link_text(content: list[Node], address: str) -> None:
+    """Give a shape's own link to its text."""
     for line in content if address else ():
         if isinstance(line, Paragraph):
             line.content = [
@@ -124,7 +124,6 @@ def with_link(content: list[Node], address: str) -> list[Node]:
                 else node
                 for node in line.content
             ]
-    return content
 
 
 def template_text(shapes: Iterable[Shape], width: float, height: float) -> Iterator[Shape]:

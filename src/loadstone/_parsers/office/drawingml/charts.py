@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 
 from loadstone._parsers.office.drawingml.references import CellValue, ChartSource
 from loadstone._parsers.office.drawingml.text import ON, text_body
+from loadstone._parsers.office.inline import plain_line
 from loadstone._parsers.office.model import Node, Omitted, Paragraph, Span, plain_text
 from loadstone._parsers.office.number_formats import formatted
 from loadstone._parsers.office.parts import Package, number
@@ -15,8 +16,6 @@ from loadstone._parsers.office.series import Points, Series, series_tables
 
 _GENERAL = "General"
 _DATE = re.compile(r'(?:"[^"]*+"|\[[^]]*+\]|\\.|[^"[\\dy])*+[dy]', re.IGNORECASE)
-# How a label stores a field that repeats what the table has, in any language: [VALUE], [CATEGORY NAME].
-_FIELD = re.compile(r"\[[^]\[a-z\d]{4,30}\]")
 # Typed values, a copy of cells, and a copy of several levels of them.
 _CACHES = ("*[pt]", "*/*[pt]", "*/*/lvl[pt]")
 _AXES = {"catAx": "Category axis", "dateAx": "Category axis", "valAx": "Value axis", "serAx": "Series axis"}
@@ -70,6 +69,9 @@ class _Chart:
         lines = [line.content for line in self._text(text) if isinstance(line, Paragraph)]
         return [node for line in lines if plain_text(line).strip() for node in (*line, Span(" "))]
 
+    def _words(self, text: Element | None) -> str:
+        return " ".join(plain_line([node for node in self._line(text) if isinstance(node, Span)]).split())
+
     def _tables(self, elements: Sequence[Element]) -> list[Node]:
         series: list[Series] = []
         first: Sequence[Points] = ()
@@ -86,7 +88,7 @@ class _Chart:
         name = _first(series, "tx", "extLst/ext/filteredSeriesTitle/tx")
         categories = _first(series, "cat", "xVal", "extLst/ext/filteredCategoryTitle/cat")
         return Series(
-            plain_text(self._line(name)).strip(),
+            self._words(name),
             self._points(_first(series, "val", "yVal"), _label_format(series)),
             self._levels(categories, self._date_format),
             [("size", self._points(series.find("bubbleSize"))), ("label", self._labels(series))],
@@ -96,7 +98,7 @@ class _Chart:
         data = self._data.get(_value(series, "dataId"), ())
         numbers = [(each.get("type", ""), self._points(each)) for each in data if each.tag == "numDim"]
         levels = [level for each in data if each.get("type") == "cat" for level in self._levels(each)]
-        name = plain_text(self._line(series.find("tx"))).strip()
+        name = self._words(series.find("tx"))
         return Series(name, numbers[0][1] if numbers else {}, levels, numbers[1:])
 
     @cached_property
@@ -117,8 +119,8 @@ class _Chart:
         for label in series.iterfind("dLbls/dLbl"):
             if label.find("tx/rich/p/r") is not None or label.find("tx/strRef") is not None:
                 place = number(_value(label, "idx"))
-                text = _FIELD.sub(" ", plain_text(self._line(label.find("tx")))).strip(" ,;\n")
-                labels |= {place: " ".join(f"{labels.get(place, '')} {text}".split())} if text else {}
+                text = self._words(label.find("tx")).strip(" ,;")
+                labels |= {place: f"{labels.get(place, '')} {text}".strip()} if text else {}
         return labels
 
     def _points(self, source: Element | None, code: str = _GENERAL) -> Points:

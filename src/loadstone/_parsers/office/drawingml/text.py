@@ -13,8 +13,8 @@ from loadstone._text.symbols import SYMBOL_CODES, is_symbol_font
 ON = ("1", "true")
 
 _BULLETS = ("buNone", "buAutoNum", "buChar", "buBlip")
-# LibreOffice stores a field's name in place of its value, as in <date>.
-_UNFILLED = re.compile(r"<[^<>\d]++>")
+# A field's name in place of its value: LibreOffice's <date>, or the [VALUE] of a chart's label.
+_UNFILLED = re.compile(r"<[^<>\d]++>|\[[^][\d]++\]")
 # By how the name of a scheme of numbers begins, and how it ends (20.1.10.61).
 _NUMERALS = {
     "alphaLc": "lowerLetter",

@@ -19,8 +19,8 @@ from loadstone._parsers.office.slides import (
     Shape,
     grouped,
     hidden,
+    link_text,
     with_description,
-    with_link,
 )
 
 NUMBERING = 0x0FAC
@@ -95,7 +95,7 @@ class Drawing:
         content: list[Node] = [*words.paragraphs(self.styles.get(words.type, ()), numbering)] if atoms else []
         if properties.word_art:
             content.append(Paragraph([Span(properties.word_art)]))
-        content = with_link(content, self.resources.address(client.first(text.CLICK)))
+        link_text(content, self.resources.address(client.first(text.CLICK)))
         size = None if box is NOWHERE else (box.width * scale, box.height * scale)
         picture = (
             Picture(partial(self.pictures.read, properties.picture), size) if properties.picture else None
