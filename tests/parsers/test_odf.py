@@ -248,9 +248,11 @@ def deletion(name, content=""):
 
 def test_tracked_deletions_are_counted_wherever_they_are_stored():
     gone = listed(item(p("30", comment("Why?"))), more='text:style-name="L"')
-    changes = f"<text:tracked-changes>{deletion('a', gone)}{deletion('b')}{deletion('c', p('lost'))}"
+    changes = (
+        f"<text:tracked-changes>{deletion('a', gone)}{deletion('b')}{deletion('c', p('lost'))}{deletion('d')}"
+    )
     mark = '<text:change{} text:change-id="{}"/>'.format
-    line = p(mark("", "a"), "14 or ", mark("-start", "b"), "5", mark("-end", "b"), mark("-start", "new"), "6")
+    line = p(mark("", "a"), "14 or ", mark("-start", "b"), "5", mark("-end", "b"), mark("-start", "d"), "6")
     body = listed(item(line), more='text:style-name="L" text:continue-numbering="true"')
     loaded = odt(f"{changes}</text:tracked-changes>{body}", hidden_text=True)
     assert (loaded.texts, loaded.omitted) == (["1. 14 or 6"], {"deleted": 4})

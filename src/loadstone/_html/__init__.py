@@ -3,7 +3,7 @@
 from loadstone._html.account import Account
 from loadstone._html.choice.doubts import frame_of
 from loadstone._html.choice.verdicts import PERIPHERAL
-from loadstone._html.content import extract, main_content
+from loadstone._html.content import extract, main_content, whole_content
 from loadstone._html.metadata import page_metadata
 from loadstone._html.parsing import check_nesting, parse_html, source_of
 from loadstone._html.signals.page import find_signals
@@ -19,4 +19,5 @@ __all__ = [
     "page_metadata",
     "parse_html",
     "source_of",
+    "whole_content",
 ]

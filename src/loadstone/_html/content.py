@@ -50,6 +50,16 @@ def main_content(
     return Extractor(tree, body, base_url, account).content(select, model)
 
 
+def whole_content(body: Element, account: Account) -> Part:
+    """All that a body has to read, for a page with no site around it. The body is used up."""
+    normalize(body)
+    for kind, removed in keep_readable(body).items():
+        account.add(kind, removed)
+    part = render(body, None)
+    account.keep(body)
+    return part
+
+
 class Extractor:
     """Cuts a page down to its content, and enters all that it cuts in the account."""
 

@@ -89,7 +89,7 @@ def refuse_locked(data: bytes) -> None:
         raise encrypted()
     # Many books that anyone can read encrypt their fonts.
     if "META-INF/encryption.xml" in names and re.search(
-        rb'\.x?html?"', package.read("META-INF/encryption.xml")
+        rb"""\.(?:x?html?|xml)["']""", package.read("META-INF/encryption.xml")
     ):
         raise Failed("encrypted", "The book is copy-protected. Get a copy without DRM.")
 

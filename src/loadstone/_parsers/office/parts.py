@@ -3,6 +3,7 @@
 import io
 import posixpath
 import re
+import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -35,12 +36,12 @@ class Package:
 
     def __init__(self, file: File, data: bytes) -> None:
         self.file, self._zip = file, ZipFile(io.BytesIO(data))
-        self._names = {_key(name): name for name in self._zip.namelist()}
+        self._names = {key_of(_as_meant(name)): name for name in self._zip.namelist()}
         self._links: dict[str, dict[str, Link]] = {}
         self._lost: set[str] = set()
 
     def __contains__(self, name: str) -> bool:
-        return _key(name) in self._names
+        return key_of(name) in self._names
 
     @property
     def names(self) -> list[str]:
@@ -53,7 +54,7 @@ class Package:
 
     def read(self, name: str, *, holds_text: bool = True) -> bytes:
         try:
-            return self._zip.read(self._names[_key(name)])
+            return self._zip.read(self._names[key_of(name)])
         except (KeyError, *DAMAGE):
             self._lost |= {name} if holds_text and name else set()
             return b""
@@ -88,6 +89,10 @@ class Package:
         return (
             link.target for link in self.links(part).values() if link.kind == kind and not link.is_external
         )
+
+    def lose(self, name: str) -> None:
+        """Note a part that its reader found damaged."""
+        self._lost.add(name)
 
     def is_lost(self, name: str) -> bool:
         """Whether a part that has been read was gone or damaged."""
@@ -153,8 +158,17 @@ def _is_deeper(root: Element, most: int) -> bool:
     return bool(level)
 
 
-def _key(name: str) -> str:
-    return unquote(name).replace("\\", "/").lstrip("/").lower()
+def key_of(name: str) -> str:
+    """The same for all spellings of a part's name."""
+    return unicodedata.normalize("NFC", unquote(name)).replace("\\", "/").lstrip("/").lower()
+
+
+def _as_meant(name: str) -> str:
+    """Many programs write names in UTF-8 and don't say so, and `ZipFile` then reads them as code page 437."""
+    try:
+        return name.encode("cp437").decode()
+    except UnicodeError:
+        return name
 
 
 def _link(link: Element, folder: str) -> Link:

@@ -79,14 +79,8 @@ class Writer:
 
     def refuse_mere_pictures(self) -> None:
         """After the last part: a file with pictures and no text is not empty."""
-        file = self._file
-        if self._has_pictures and not (self._has_text or file.attachments):
-            step = "OCR found no text in them." if file.options.ocr else "--ocr would read the text in them."
-            if file.options.ocr and file.omitted[PICTURES]:
-                step = "OCR cannot read their format. Save the file as PDF, and load that."
-            raise Failed("no-text-layer", f"The file holds only pictures. {step}")
-        if file.omitted["hidden"] and not self._has_text:  # the ledger has no counts for an empty file
-            file.warn("All of the file's text is hidden. Use --hidden-text to load it.")
+        if not self._has_text:
+            explain_blank(self._file, has_pictures=self._has_pictures)
 
     def _add(self, nodes: Sequence[Node], place: str = "") -> None:
         """`place` is "cell" for blocks that must each fit in a line."""
@@ -230,6 +224,17 @@ class Writer:
             self._notes_written += 1
             text = "".join(_joined(self._within(note.content))).replace("\n", "\n    ")
             self._append(f"[^{self._notes_written}]: {text}" if text else "")
+
+
+def explain_blank(file: File, *, has_pictures: bool) -> None:
+    """Say why a file gave no text, if it is not simply empty."""
+    if has_pictures and not file.attachments:
+        step = "OCR found no text in them." if file.options.ocr else "--ocr would read the text in them."
+        if file.options.ocr and file.omitted[PICTURES]:
+            step = "OCR cannot read their format. Save the file as PDF, and load that."
+        raise Failed("no-text-layer", f"The file holds only pictures. {step}")
+    if file.omitted["hidden"]:  # the ledger has no counts for an empty file
+        file.warn("All of the file's text is hidden. Use --hidden-text to load it.")
 
 
 def _tidy(line: str) -> str:

@@ -28,6 +28,8 @@ from loadstone._parsers.office.parts import number
 
 _WHITE_SPACE = re.compile(r"[ \t\r\n]{2,}+|[\t\r\n]")
 _MOST_SPACES = 200
+# Each piece of a link repeats its address.
+_LONGEST_ADDRESS = 2100
 _PARAGRAPHS = ("p", "h")
 # Shapes that stand within a paragraph hold paragraphs of their own. A "measure" is a field too.
 _SHAPES = """g custom-shape rect line polyline polygon regular-polygon path circle ellipse connector caption
@@ -146,10 +148,8 @@ class Reader:
         return _Context(self._styles.look(family, name, context.look), is_hidden, context.in_paragraph)
 
     def _span(self, element: Element, context: _Context) -> list[Node]:
-        if len(element) and element[0].tag in ("frame", "g") and element.tag == "a":  # a shape's link
-            return self._within(element, context)
         context = self._styled("text", element, context)
-        if (address := element.get("href", "")) and not address.startswith("#"):
+        if 0 < len(address := element.get("href", "")) < _LONGEST_ADDRESS and not address.startswith("#"):
             context = context._replace(look=context.look._replace(link=address))
         return self._within(element, context)
 
@@ -227,7 +227,7 @@ class Reader:
 
     def _drawn(self, shape: Element, context: _Context) -> list[Node]:
         if shape.tag == "control":
-            control = self._document.controls.get(shape.get("control", "") or "?")
+            control = self._document.controls.pop(shape.get("control", ""), None)
             return [] if control is None else forms.control(control)
         texts = dict.fromkeys(each.text or "" for each in shape if each.tag in ("title", "desc"))
         descriptions: list[Node] = [Paragraph([Span(text)]) for text in texts if text.strip()]
@@ -254,7 +254,7 @@ class Reader:
         self._deleting.discard(name)
         if (deletion := self._deletions.pop(name, None)) is None:
             return []
-        if mark.tag == "change-start":
+        if mark.tag == "change-start" and name in self._document.ended_changes:
             self._deleting.add(name)
         return self._deleted(deletion)
 

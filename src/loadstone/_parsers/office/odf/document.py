@@ -35,7 +35,7 @@ class Container:
         self._opened = {"."}
 
     def is_new(self, name: str) -> bool:
-        """An object is read once, however often it is shown, and even if it shows itself."""
+        """An object or a picture is read once, however often it is shown, and even if it shows itself."""
         is_new = name.lower() not in self._opened
         self._opened.add(name.lower())
         return is_new
@@ -94,7 +94,14 @@ class OpenDocument:
         """The fields of its forms, by their ids."""
         roots = dict.fromkeys([self.root, self.shared])
         forms = (forms for root in roots for forms in root.iter("forms"))
-        return {control.get("id", ""): control for form in forms for control in form.iter()}
+        return {control.get("id", ""): control for form in forms for control in form.iterfind(".//*[@id]")}
+
+    @cached_property
+    def ended_changes(self) -> set[str]:
+        """The ids of the tracked changes whose end is marked. No other may take in the text after it."""
+        return {
+            end.get("change-id", "") for root in {self.root, self.shared} for end in root.iter("change-end")
+        }
 
     @cached_property
     def hidden_layers(self) -> set[str]:

@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element, tostring
 
 from loadstone._parsers.office.model import Embedded, Formula, Node, Picture
 from loadstone._parsers.office.odf.document import OpenDocument
+from loadstone._parsers.pictures import may_hold_text
 
 _LENGTH = re.compile(r"(\d{1,9}(?:\.\d*+)?|\.\d++)(cm|mm|in|pt|pc|px)")
 _POINTS = {"cm": 72 / 2.54, "mm": 72 / 25.4, "in": 72, "pt": 1, "pc": 12, "px": 0.75}
@@ -29,7 +30,16 @@ def shown_in(
 def picture_of(image: Element, area: Element, document: OpenDocument) -> Picture:
     lengths = [_LENGTH.match(area.get(side, "")) for side in ("width", "height")]
     points = [float(length[1]) * _POINTS[length[2]] for length in lengths if length]
-    return Picture(lambda: _data(image, document), (points[0], points[1]) if len(points) == 2 else None)
+    size = (points[0], points[1]) if len(points) == 2 else None
+
+    def read() -> bytes:
+        name = document.path(image.get("href", ""))
+        is_wanted = (not size or may_hold_text(size)) and (
+            "href" not in image.attrib or document.container.is_new(name)
+        )
+        return _data(image, document) if is_wanted else b""
+
+    return Picture(read, size)
 
 
 def _data(element: Element, document: OpenDocument) -> bytes:

@@ -1,0 +1,1 @@
+"""E-books, whose chapters are web pages."""
