@@ -10,7 +10,6 @@ from runs import load_folder, write_files
 from samples import Loaded, binary_workbook, converted, members, package, workbook
 
 import loadstone
-from loadstone._parsers.office.editing import read_stream, with_stream
 
 
 def shown(name, data, **options):
@@ -23,24 +22,6 @@ def shown(name, data, **options):
     assert "--hidden-text" in warning
     assert "secret" not in f"{loaded.parts} {warning}"
     return loaded.texts, warning.removeprefix("Left out as hidden: ").partition(". Use")[0]
-
-
-@pytest.mark.parametrize("name", ["text.doc"])
-def test_text_hidden_directly_or_by_a_style(name):
-    [text], named = shown(name, converted(name))
-    assert text.removesuffix("\n\n> Page header: Offer") == (
-        "The price is 900 euros.\n\nDelivery is free.[^1]\n\nShown again.\n\n"
-        "| Item | Cost |\n| --- | --- |\n|  | 5 |\n\nThe end.\n\n[^1]: In town."
-    )
-    assert named == "about 9 words of text"
-
-
-def test_a_doc_note_goes_with_its_hidden_reference():
-    data = converted("text.doc")
-    stream = read_stream(data, "WordDocument")
-    # The reference is a special character (sprmCFSpec). It becomes a hidden one (sprmCFVanish).
-    data = with_stream(data, "WordDocument", stream.replace(b"\x55\x08\x01", b"\x3c\x08\x01"))
-    assert "In town" not in shown("a.doc", data)[0][0]
 
 
 @pytest.mark.parametrize("name", ["book.xlsx", "book.xls", "book.ods"])

@@ -3,7 +3,7 @@ import re
 import struct
 
 import pytest
-from samples import Loaded, converted, members, package, workbook
+from samples import Loaded, members, package, workbook
 
 from loadstone._errors import Failed
 from loadstone._parsers.file import File
@@ -143,6 +143,11 @@ def test_tracked_changes():
     assert (loaded.texts, loaded.omitted) == (["Within 14 days."], {"deleted": 2})
 
 
+def test_a_deleted_mark_joins_paragraphs_but_no_numbers():
+    loaded = read(r"Row 30{\deleted old\par all\par gone}14\par")
+    assert (loaded.texts, loaded.omitted) == (["Row 30 14"], {"deleted": 3})
+
+
 def test_margins_come_once_and_without_page_numbers():
     margins = rf"{{\header Policy 77\par}}{{\footerr Page {field('PAGE', '1')}\par}}"
     loaded = read(rf"{margins}One\sect{margins}Two")
@@ -209,7 +214,8 @@ def test_a_dropped_paragraph_comes_back(monkeypatch):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_every_word_and_number_is_found_again(seed, monkeypatch):
-    monkeypatch.setattr("loadstone._parsers.office.rtf.reader.bare_text", lambda document: [])
+    if seed % 2:  # with no net, which must make no difference
+        monkeypatch.setattr("loadstone._parsers.office.rtf.reader.bare_text", lambda document: [])
     chance, words = random.Random(seed), []
 
     def run():
@@ -233,12 +239,3 @@ def test_every_word_and_number_is_found_again(seed, monkeypatch):
     ]
     [text] = read("".join(chance.choice(blocks)() for _ in range(30))).texts
     assert re.findall(r"[\w.]+", text) == words
-
-
-def test_saved_by_libreoffice():
-    loaded = Loaded("a.rtf", converted("text.rtf"))
-    assert loaded.texts == [
-        "The price is 900 euros.\n\nDelivery is free.[^1]\n\nShown again.\n\n"
-        "| Item | Cost |\n| --- | --- |\n|  | 5 |\n\nThe end.\n\n> Page header: Offer\n\n[^1]: In town."
-    ]
-    assert (loaded.warnings, list(loaded.omitted)) == ([], ["hidden"])

@@ -19,7 +19,7 @@ FORMATS = {
     "html": Format("html", "html htm xhtml shtml", "text/html application/xhtml+xml"),
     "pdf": Format("pdf.reader", "pdf", "application/pdf application/x-pdf", signed=True),
     "docx": Format("office.docx.reader", "docx docm dotx dotm", f"{_OFFICE}.wordprocessingml.*", signed=True),
-    "doc": Format("office.word", "doc", "application/msword", signed=True),
+    "doc": Format("office.doc.reader", "doc", "application/msword", signed=True),
     "odt": Format("office.odf.text", "odt ott fodt", f"{_OPEN}.text*", signed=True),
     "rtf": Format("office.rtf.reader", "rtf", "application/rtf text/rtf", signed=True),
     "epub": Format("epub.book", "epub", "application/epub+zip", signed=True),

@@ -9,6 +9,8 @@ from pathlib import PurePosixPath, PureWindowsPath
 from loadstone._errors import Problem
 from loadstone._parsers.detect import COMPOUND, kind_of
 from loadstone._parsers.file import File
+from loadstone._parsers.office.mathtype import equation_tex
+from loadstone._parsers.office.model import Embedded, Formula, Node
 from loadstone._parsers.registry import FORMATS
 
 # The streams in which an OLE object holds a whole file: Office's, OpenDocument's and Acrobat's.
@@ -16,6 +18,27 @@ _WHOLE_FILES = ("Package", "package_stream", "CONTENTS")
 # The Packager's wrapping of any file: its label and path, and a temporary path (MS-OLEDS, 2.3.6).
 _PACKAGED = "\x01Ole10Native"
 _PACKAGER = re.compile(rb".{4}\x02\0([^\0]*+)\0([^\0]*+)\0\0\0\x03\0(.{4})", re.DOTALL)
+_EQUATION = "Equation Native"
+_UNREAD_EQUATION = "An equation could not be read. Convert it to an Office equation, or save the file as PDF."
+
+
+def equation_or_object(file: File, embedded: Embedded) -> Node:
+    """An equation is no file of its own, but part of its sentence."""
+    if not embedded.data.startswith(COMPOUND) or _EQUATION.encode("utf-16-le") not in embedded.data:
+        return embedded
+    import olefile  # type: ignore[import-untyped]
+
+    tex = None
+    with (
+        suppress(OSError, ValueError, struct.error),
+        olefile.OleFileIO(io.BytesIO(embedded.data)) as compound,
+    ):
+        if not compound.exists(_EQUATION):  # it is a document that has equations
+            return embedded
+        tex = equation_tex(compound.openstream(_EQUATION).read())
+    if tex is None and _UNREAD_EQUATION not in file.warnings:
+        file.warn(_UNREAD_EQUATION)
+    return embedded.picture if tex is None and embedded.picture else Formula(tex or "")
 
 
 def attach(file: File, name: str, data: bytes) -> bool:
@@ -35,7 +58,7 @@ def attach(file: File, name: str, data: bytes) -> bool:
 
 def _unwrapped(data: bytes) -> tuple[str, bytes]:
     """The name, if it has one, and the bytes of the file within an OLE object; or the object itself."""
-    import olefile  # type: ignore[import-untyped]
+    import olefile
 
     with suppress(OSError, ValueError, struct.error), olefile.OleFileIO(io.BytesIO(data)) as compound:
         if stream := next(filter(compound.exists, _WHOLE_FILES), None):

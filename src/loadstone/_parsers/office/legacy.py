@@ -1,9 +1,15 @@
 """What DOC and RTF have in common, as two ways to store Word's own model."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from loadstone._parsers.office.model import TICKED, UNTICKED
+from loadstone._parsers.office.model import TICKED, UNTICKED, Paragraph
+from loadstone._parsers.office.numbering import Level, ListCounter
+from loadstone._parsers.office.styles import Role
+from loadstone._text.symbols import is_symbol_font
 
+TWIPS_IN_POINT = 20
 # By their numbers (MS-OSHARED, 2.2.1.3), the formats that `numbering.py` knows.
 _NUMBER_FORMATS = {1: "upperRoman", 2: "lowerRoman", 3: "upperLetter", 4: "lowerLetter", 5: "ordinal"}
 _NUMBER_FORMATS |= {9: "chicago", 11: "japaneseCounting", 18: "decimalEnclosedCircle", 20: "aiueoFullWidth"}
@@ -16,6 +22,53 @@ _CHECK_BOX, _DROP_DOWN = 1, 2
 _AS_BY_DEFAULT = 25
 # In half points. Less only adjusts the line.
 _LEAST_SHIFT = 4
+_BODY_TEXT = 9
+# Before fonts had character sets, their names told.
+_NAME_ENDINGS = {"CE": "cp1250", "Cyr": "cp1251", "Greek": "cp1253", "Tur": "cp1254", "Baltic": "cp1257"}
+_NAME_ENDINGS |= {"(Hebrew)": "cp1255", "(Arabic)": "cp1256", "(Vietnamese)": "cp1258"}
+
+
+class Font(NamedTuple):
+    codec: str
+    # Only a symbol font is named.
+    name: str = ""
+
+
+def font_named(name: str, codec: str, default: str) -> Font:
+    """`codec` is that of a character set other than the Western, which writers give to any font."""
+    if is_symbol_font(name):
+        return Font("latin-1", name)
+    return Font(codec or _NAME_ENDINGS.get(name.rpartition(" ")[2], default))
+
+
+class WordLists:
+    """Paragraphs name a list by the number of an override of it. All of a list's overrides count on."""
+
+    def __init__(self) -> None:
+        self._counters: dict[int, ListCounter] = defaultdict(ListCounter)
+        self._overrides: dict[int, tuple[int, dict[int, Level], dict[int, int]]] = {}
+
+    def define(self, number: int, identity: int, levels: dict[int, Level], starts: dict[int, int]) -> None:
+        """`starts` has the levels that start again when the override is first used, and their numbers."""
+        self._overrides[number] = identity, levels, starts
+
+    def label(self, number: int, depth: int) -> str:
+        """Count an item, and give what stands before it."""
+        identity, levels, starts = self._overrides.get(number, (0, {}, {}))
+        if depth in starts:
+            self._counters[identity].restart(depth, starts.pop(depth))
+        label = self._counters[identity].label(levels, depth) if depth in levels else ""
+        return label if label and levels[depth].template else ""
+
+
+def paragraph_of(role: Role, outline_level: int | None, label: str, depth: int) -> Paragraph:
+    by_level = outline_level + 1 if outline_level is not None and 0 <= outline_level < _BODY_TEXT else 0
+    return Paragraph([], role.heading or by_level, label, depth, role.is_quote, role.is_code)
+
+
+def role_in(line: Sequence[Role]) -> Role:
+    """That of a lineage's last style. One based on a heading's is a heading only by its outline level."""
+    return line[-1] if any(line[-1]) else next(filter(any, reversed(line)), Role())._replace(heading=0)
 
 
 def number_format(code: int) -> str:

@@ -43,6 +43,7 @@ _ELEMENTS = {
     "description": ("description",),
     "language": ("language",),
 }
+_SUMMARY = "\x05SummaryInformation"
 # What templates call a document whose author gave it no title.
 _PLACEHOLDERS = ("powerpoint presentation", "word document", "untitled", "slide 1", "unknown")
 
@@ -169,10 +170,12 @@ def _of_compound(data: bytes) -> dict[str, str]:
     import olefile  # type: ignore[import-untyped]
 
     with olefile.OleFileIO(io.BytesIO(data)) as compound:
-        summary = compound.get_metadata()
-    encoding = f"cp{(summary.codepage or 1252) % 2**16}".replace("cp10000", "mac-roman")
+        # Not `get_metadata`, which spends minutes on a damaged list in a second stream that we don't need.
+        summary = compound.getproperties(_SUMMARY, convert_time=True) if compound.exists(_SUMMARY) else {}
+    code_page, title, author, created = map(summary.get, (1, 2, 4, 12))
+    encoding = f"cp{(code_page or 1252) % 2**16}".replace("cp10000", "mac-roman")
 
     def text(value: bytes | str | None) -> str:
         return (value.decode(encoding, "replace") if isinstance(value, bytes) else value or "").strip()
 
-    return {"title": text(summary.title), "authors": text(summary.author), "date": str(summary.create_time)}
+    return {"title": text(title), "authors": text(author), "date": str(created)}

@@ -6,7 +6,7 @@ A `Story` makes a tree of such a stream.
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import chain, pairwise, repeat
 from typing import NamedTuple
 
 from loadstone._parsers.office import fields
@@ -51,6 +51,8 @@ class _OpenField:
     start: int
     omission: str
     instruction: str | None = None
+    # A form's tick or choice.
+    value: str = ""
 
 
 class Story:
@@ -63,13 +65,20 @@ class Story:
         # The story's own blocks, and then the tables that are open, by their depth.
         self._tables = [_OpenTable()]
         self._last: Node | None = None
+        # The last character that the open paragraph shows, and whether a deleted mark has followed that.
+        self._end, self._runs_on = "", False
 
-    @property
-    def follows_omission(self) -> bool:
-        return isinstance(self._last, Omitted)
+    def aside(self, comment: Node, omission: str) -> Node:
+        """A comment goes with the text before its mark. Old versions of Word hide the mark of every one."""
+        return Omitted(omission, [comment]) if omission and isinstance(self._last, Omitted) else comment
 
     def add(self, node: Node, omission: str = "") -> None:
         self._last = Omitted(omission, [node]) if omission else node
+        if not omission:
+            text = node.text if isinstance(node, Span) and node.text else " "
+            if self._runs_on and self._end.isalnum() and text[0].isalnum():
+                self._content.append(Span(" "))  # lest two numbers become one
+            self._end, self._runs_on = text[-1], False
         self._content.append(self._last)
 
     def begin_field(self, omission: str = "") -> None:
@@ -84,6 +93,10 @@ class Story:
             last.instruction = "".join(map(_code_of, self._content[last.start :]))
             del self._content[last.start :]
 
+    def fill_field(self, value: str) -> None:
+        if self._fields:
+            self._fields[-1].value = value
+
     def end_field(self) -> None:
         if self._excess_fields:
             self._excess_fields -= 1
@@ -94,17 +107,22 @@ class Story:
     def _show(self, opened: _OpenField) -> None:
         result = self._content[opened.start :]
         shown = fields.field(opened.instruction or "", result)
-        is_omitted = opened.omission and shown and not result
+        is_omitted = opened.omission and (opened.value or (shown and not result))
+        if opened.value:
+            shown, opened.value = [Span(opened.value), Omitted("repeated", result)], ""
         self._content[opened.start :] = [Omitted(opened.omission, shown)] if is_omitted else shown
 
     def end_paragraph(self, paragraph: Paragraph, depth: int = 0, omission: str = "") -> None:
         """`paragraph` is still empty. `depth` counts the tables around it; `omission` is its mark's."""
         if any(opened.instruction is None for opened in self._fields):
             self._content.append(Span("\n"))
-        elif omission and all(isinstance(node, Omitted) for node in reversed(self._content)):
+        elif omission and not self._end:
             paragraph.label = ""  # nothing is left of it, not even its number
             self._add_block(paragraph, depth)
-        elif omission != "deleted":  # without its mark it runs on into the next
+        elif omission == "deleted":
+            self.add(Span("\n"), omission)
+            self._runs_on = True
+        else:
             self._add_block(paragraph, depth)
 
     def _add_block(self, paragraph: Paragraph, depth: int) -> None:
@@ -112,7 +130,7 @@ class Story:
             if len(self._content) > opened.start:
                 self._show(opened)
             opened.start = 0
-        paragraph.content, self._content = self._content, []
+        paragraph.content, self._content, self._end = self._content, [], ""
         self._table(depth).blocks.append(paragraph)
 
     def end_cell(self, paragraph: Paragraph, depth: int) -> None:
@@ -169,7 +187,7 @@ def _table_of(rows: Sequence[_Row]) -> Table:
     for row, bounds in zip(rows, _column_bounds(rows), strict=True):
         placed = {0: (Cell(columns=bounds[0]), False)} if bounds[0] else {}
         last = None
-        layouts = row.layout.cells + [CellLayout()] * len(row.cells)
+        layouts = chain(row.layout.cells, repeat(CellLayout()))
         for content, layout, (start, end) in zip(row.cells, layouts, pairwise(bounds), strict=False):
             if last and layout.joins_left:
                 last.content += content

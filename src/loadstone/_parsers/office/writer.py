@@ -9,7 +9,7 @@ from loadstone._errors import Failed
 from loadstone._omissions import PICTURES
 from loadstone._parsers.file import File
 from loadstone._parsers.lost_text import Passage, with_lost_text
-from loadstone._parsers.office.embedded import attach
+from loadstone._parsers.office.embedded import attach, equation_or_object
 from loadstone._parsers.office.grid import table_of
 from loadstone._parsers.office.inline import Piece, markdown_line, plain_line
 from loadstone._parsers.office.model import (
@@ -111,7 +111,7 @@ class Writer:
         for node in nodes:
             if not isinstance(node, Omitted):
                 is_adjacent = False
-                yield node
+                yield equation_or_object(self._file, node) if isinstance(node, Embedded) else node
             elif node.kind == "hidden" and self._file.options.hidden_text:
                 yield from self._shown(node.content)
             else:

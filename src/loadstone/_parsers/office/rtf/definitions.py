@@ -1,10 +1,11 @@
 """What an RTF file defines before its text: styles, lists and properties."""
 
-from collections import defaultdict
+from itertools import islice
 from typing import NamedTuple
 
-from loadstone._parsers.office.legacy import level_template, lineage, number_format
-from loadstone._parsers.office.numbering import Level, ListCounter, bullet
+from loadstone._parsers.office.legacy import WordLists, level_template, lineage, number_format, role_in
+from loadstone._parsers.office.model import BULLET
+from loadstone._parsers.office.numbering import Level, bullet
 from loadstone._parsers.office.rtf.syntax import RtfGroup
 from loadstone._parsers.office.styles import Role, role_of
 
@@ -25,48 +26,42 @@ def styles_of(sheet: RtfGroup) -> dict[int, RtfStyle]:
         if not words.keys() & {"ts", "ds"}:
             entries[words.get("cs", words.get("s", 0))] = words, role_of(entry.text.partition(";")[0])
     parents = {number: words.get("sbasedon", -1) for number, (words, _) in entries.items()}
-    styles = {}
-    for number, (_, role) in entries.items():
-        line = [entries[each] for each in lineage(number, parents)]
-        if not any(role):  # a style that is based on a heading's is one only by its outline level
-            role = next((each for _, each in reversed(line) if any(each)), role)._replace(heading=0)
-        styles[number] = RtfStyle(role, {word: value for words, _ in line for word, value in words.items()})
-    return styles
+    lines = {number: [entries[each] for each in lineage(number, parents)] for number in entries}
+    return {
+        number: RtfStyle(
+            role_in([role for _, role in line]),
+            {word: value for words, _ in line for word, value in words.items()},
+        )
+        for number, line in lines.items()
+    }
 
 
-class RtfLists:
-    """Most writers store each item's number as they showed it. The others' are counted."""
+def lists_of(document: RtfGroup) -> WordLists:
+    tables = RtfGroup([each for each in document.groups() if each.name in ("listtable", "listoverridetable")])
+    defined = {
+        each.words.get("listid"): dict(enumerate(map(_level_of, islice(each.groups("listlevel"), 9))))
+        for each in tables.groups("list")
+    }
+    lists = WordLists()
+    for override in tables.groups("listoverride"):
+        identity = override.words.get("listid", 0)
+        levels, starts = dict(defined.get(identity, {})), {}
+        for depth, change in enumerate(override.groups("lfolevel")):
+            if (level := change.find("listlevel")).items:
+                levels[depth] = _level_of(level)
+            if "listoverridestartat" in change.words:
+                starts[depth] = (level.words | change.words).get("levelstartat", 1)
+        lists.define(override.words.get("ls", -1), identity, levels, starts)
+    return lists
 
-    def __init__(self, document: RtfGroup) -> None:
-        tables = [group for group in document.groups() if group.name in ("listtable", "listoverridetable")]
-        lists = {
-            each.words.get("listid"): dict(enumerate(map(_level_of, each.groups("listlevel"))))
-            for table in tables
-            for each in table.groups("list")
-        }
-        counters: dict[int | None, ListCounter] = defaultdict(ListCounter)
-        self._lists: dict[int | None, tuple[dict[int, Level], ListCounter, dict[int, int]]] = {}
-        for override in (each for table in tables for each in table.groups("listoverride")):
-            words = override.words
-            levels, starts = dict(lists.get(words.get("listid"), {})), {}
-            for depth, change in enumerate(override.groups("lfolevel")):
-                if (level := change.find("listlevel")).items:
-                    levels[depth] = _level_of(level)
-                if "listoverridestartat" in change.words:
-                    starts[depth] = (level.words | change.words).get("levelstartat", 1)
-            self._lists[words.get("ls")] = levels, counters[words.get("listid")], starts
 
-    def label(self, number: int | None, depth: int, stored: RtfGroup | None) -> str:
-        """Count an item of the list of this number. `stored` is the label that the file gives it."""
-        levels, counter, starts = self._lists.get(number, ({}, None, {}))
-        if counter and depth in starts:
-            counter.restart(depth, starts.pop(depth))
-        counted = counter.label(levels, depth) if counter and depth in levels else ""
-        if stored is None or (counted and levels[depth].format == "bullet"):
-            return counted
-        text, font = stored.text.strip(), stored.symbol_font
-        is_bullet = len(text) == 1 and (font or text == "o" or not text.isalnum())
-        return bullet(text, font) if is_bullet else text or counted
+def label_of(stored: RtfGroup | None, counted: str) -> str:
+    """Most writers store each item's number as they showed it."""
+    if stored is None or counted == BULLET:
+        return counted
+    text, font = stored.text.strip(), stored.symbol_font
+    is_bullet = len(text) == 1 and (font or text == "o" or not text.isalnum())
+    return bullet(text, font) if is_bullet else text or counted
 
 
 def _level_of(level: RtfGroup) -> Level:

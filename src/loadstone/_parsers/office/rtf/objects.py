@@ -2,14 +2,14 @@
 
 from xml.etree.ElementTree import Element, SubElement
 
-from loadstone._parsers.office.legacy import form_value
+from loadstone._parsers.office.legacy import TWIPS_IN_POINT, form_value
 from loadstone._parsers.office.model import Formula, Picture
+from loadstone._parsers.office.officeart import bitmap_file
 from loadstone._parsers.office.omml import formula
 from loadstone._parsers.office.rtf.syntax import RtfGroup, RtfText
 from loadstone._text.symbols import as_shown
 
 SHAPE_TEXTS = frozenset(["fHidden", "gtextUNICODE", "wzDescription"])
-_TWIPS_IN_POINT = 20
 _EMBEDDED = 2
 # The elements of an equation whose text is a setting.
 _SETTINGS = frozenset(["chr", "begChr", "endChr", "sepChr", "type", "pos", "show"])
@@ -22,12 +22,13 @@ def shape_properties(group: RtfGroup) -> dict[str, RtfGroup]:
 def picture_of(group: RtfGroup, description: str = "") -> Picture:
     words = group.words
     width, height = (
-        words.get(f"pic{side}goal", 0) * words.get(f"picscale{axis}", 100) / 100 / _TWIPS_IN_POINT
+        words.get(f"pic{side}goal", 0) * words.get(f"picscale{axis}", 100) / 100 / TWIPS_IN_POINT
         for side, axis in ("wx", "hy")
     )
     if own := shape_properties(group.find("picprop")).get("wzDescription"):
         description = description or own.text
-    return Picture(group.data, (width, height) if width and height else None, description)
+    read = (lambda: bitmap_file(group.data())) if "dibitmap" in words else group.data
+    return Picture(read, (width, height) if width and height else None, description)
 
 
 def native_data(stored: bytes) -> bytes:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 from loadstone._model import Part
 from loadstone._parsers.file import File
-from loadstone._parsers.office.legacy import shift_of
+from loadstone._parsers.office.legacy import paragraph_of, shift_of
 from loadstone._parsers.office.margins import margin
 from loadstone._parsers.office.model import Embedded, Footnote, Look, Node, Omitted, Paragraph, Span, comment
 from loadstone._parsers.office.package import stated
 from loadstone._parsers.office.rtf import objects
 from loadstone._parsers.office.rtf.bare_text import bare_text
-from loadstone._parsers.office.rtf.definitions import NO_STYLE, RtfLists, properties_of, styles_of
+from loadstone._parsers.office.rtf.definitions import NO_STYLE, label_of, lists_of, properties_of, styles_of
 from loadstone._parsers.office.rtf.syntax import NOT_TEXT, RtfGroup, RtfText, tree_of_rtf
 from loadstone._parsers.office.story import CellLayout, RowLayout, Story
 from loadstone._parsers.office.writer import Writer
@@ -21,7 +21,6 @@ _CHARACTER_WORDS = frozenset(["b", "i", "strike", "striked", "v", "deleted", "mv
 _PARAGRAPH_WORDS = frozenset(["s", "intbl", "itap", "ls", "ilvl", "outlinelevel"])
 _SHIFTS = {"super": 1, "sub": -1, "nosupersub": 0}
 _MARGINS = frozenset(place + pages for place in ("header", "footer") for pages in ("", "l", "r", "f"))
-_BODY_LEVEL = 9
 
 
 def parse(file: File) -> Iterator[Part]:
@@ -59,7 +58,7 @@ class _Flow:
 
 class _Reader:
     def __init__(self, document: RtfGroup) -> None:
-        self._document, self._lists = document, RtfLists(document)
+        self._document, self._lists = document, lists_of(document)
         self._styles = styles_of(document.find("stylesheet"))
         self._flow = _Flow()
         # The control words in force. Each is replaced, never changed, so a group's end can restore it.
@@ -68,7 +67,7 @@ class _Reader:
         self._comments: list[Node] = []
         self._margins: list[Node] = []
         self._seen: set[str] = set()
-        self._author = self._form_text = ""
+        self._author = ""
 
     def read(self) -> list[Node]:
         return [*self._story(self._document), *self._comments, *self._margins]
@@ -156,11 +155,9 @@ class _Reader:
     def _next_paragraph(self) -> Paragraph:
         own, flow = self._paragraph, self._flow
         role, inherited = self._styles.get(own.get("s", 0), NO_STYLE)
-        outline = own.get("outlinelevel", inherited.get("outlinelevel", _BODY_LEVEL))
-        heading = role.heading or (outline + 1 if 0 <= outline < _BODY_LEVEL else 0)
         depth = own.get("ilvl", 0)
-        label, flow.label = self._lists.label(own.get("ls"), depth, flow.label), None
-        return Paragraph([], heading, label, depth, role.is_quote, role.is_code)
+        label, flow.label = label_of(flow.label, self._lists.label(own.get("ls", 0), depth)), None
+        return paragraph_of(role, own.get("outlinelevel", inherited.get("outlinelevel")), label, depth)
 
     def _group(self, group: RtfGroup) -> None:
         match group.name:
@@ -172,12 +169,9 @@ class _Reader:
                 self._items(group)
             case "fldrslt":
                 self._flow.story.begin_result()
-                if self._form_text:
-                    self._add(Omitted("repeated", self._story(group)))
-                else:
-                    self._items(group)
+                self._items(group)
             case "formfield":
-                self._form_text = objects.form_text(group)
+                self._flow.story.fill_field(objects.form_text(group))
             case "footnote":
                 self._add(Footnote(self._story(group)))
             case "atnauthor":
@@ -212,21 +206,14 @@ class _Reader:
     def _field(self, group: RtfGroup) -> None:
         story = self._flow.story
         story.begin_field(self._omission())
-        if not any(each.name == "fldinst" for each in group.groups()):
+        if not group.find("fldinst").items:
             story.begin_result()
         self._items(group)
-        if self._form_text:
-            story.begin_result()
-            self._add(Span(self._form_text))
-            self._form_text = ""
         story.end_field()
 
     def _comment(self, group: RtfGroup) -> None:
-        # Old versions of Word hide the mark of every comment.
-        omission = self._omission() if self._flow.story.follows_omission else ""
         author, self._author = self._author, ""
-        remark = comment(author, self._story(group))
-        self._comments.append(Omitted(omission, [remark]) if omission else remark)
+        self._comments.append(self._flow.story.aside(comment(author, self._story(group)), self._omission()))
 
     def _shape(self, group: RtfGroup) -> None:
         shape = next((each for each in group.groups() if each.name == "shpinst"), group)

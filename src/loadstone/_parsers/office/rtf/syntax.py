@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 from loadstone._parsers.detect import is_binary
 from loadstone._parsers.file import File, too_deep
 from loadstone._parsers.office.code_pages import charset_codec, codec_of
-from loadstone._text.symbols import is_symbol_font
+from loadstone._parsers.office.legacy import Font, font_named
 
 # The groups that hold no text of the document, though they need not be marked as optional.
 NOT_TEXT = frozenset(
@@ -74,15 +74,6 @@ _DEFAULT_SHIFT = 6
 _CODE_PAGES = {"mac": 10000, "pc": 437, "pca": 850}
 _SCRIPTS = ("loch", "hich", "dbch", "ltrch", "rtlch")
 _ENCODING_WORDS = {"f", "af", "plain", "uc", "deff", "ansicpg", *_CODE_PAGES, *_SCRIPTS}
-# Before fonts had character sets, their names told.
-_NAME_ENDINGS = {"CE": "cp1250", "Cyr": "cp1251", "Greek": "cp1253", "Tur": "cp1254", "Baltic": "cp1257"}
-_NAME_ENDINGS |= {"(Hebrew)": "cp1255", "(Arabic)": "cp1256", "(Vietnamese)": "cp1258"}
-
-
-class Font(NamedTuple):
-    codec: str
-    # Only a symbol font is named.
-    name: str = ""
 
 
 class RtfText(NamedTuple):
@@ -294,10 +285,9 @@ def _entry_items(item: Control | RtfText | RtfGroup) -> list[Control | RtfText |
 
 def _font_of(entry: RtfGroup, default: str) -> Font:
     name, words = entry.text.partition(";")[0].strip(), entry.words
-    if is_symbol_font(name):
-        return Font("latin-1", name)
     charset = words.get("fcharset", 1)
-    # Writers give the Western character set to any font, whatever the document's code page.
-    by_charset = "" if charset == 0 and default in ("cp1251", "utf-8") else charset_codec(charset)
-    by_name = _NAME_ENDINGS.get(name.rpartition(" ")[2], "") if charset in (0, 1) else ""
-    return Font(codec_of(words.get("cpg", 0)) or by_name or by_charset or default)
+    codec = codec_of(words.get("cpg", 0)) or (charset_codec(charset) if charset else "")
+    # Some writers call every font Western, and give the document's code page as the true one.
+    return font_named(
+        name, codec, "cp1252" if charset == 0 and default not in ("cp1251", "utf-8") else default
+    )
