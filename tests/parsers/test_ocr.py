@@ -1,9 +1,12 @@
 """Scanned pages and image files, read by the real Tesseract."""
 
+import io
+import random
 import struct
 
 import pytest
 from pdfs import Page, pdf, picture, scan
+from PIL import Image, ImageFilter
 from programs import require
 
 from loadstone._errors import Failed, Skipped
@@ -131,3 +134,58 @@ def test_without_tesseract_pictures_are_counted_with_one_warning(monkeypatch, tm
     [warning] = file.warnings
     assert "tesseract program" in warning
     assert file.omitted == {"pictures": 2}
+
+
+FARES = [["Port", "Adults", "Boats"], ["Oban", "12.50", "4"], ["Mull", "18.25", "7"], ["Barra", "30.75", "2"]]
+TABLE = "\n".join(f"| {' | '.join(row)} |" for row in (FARES[0], ["---"] * 3, *FARES[1:]))
+NOTICE = "Fares are paid on board, and tickets are good for a day."
+
+
+def price_list(style):
+    page = (
+        Page("/MediaBox [50 490 430 692]")
+        .text("Island Fares", y=140, size=20, font="bold")
+        .text(NOTICE, y=170)
+    )
+    if style == "ruled":
+        return page.table(FARES)
+    if style == "dark header":
+        page.draw("0.2 g 72 572 330 20 re f 1 g\n")
+    for r, row in enumerate(FARES):
+        for c, cell in enumerate(row):
+            page.text(cell, x=76 + 110 * c, y=214 + 20 * r, size=10)
+        page.draw("0 g\n")
+    return page
+
+
+def png(image):
+    image.save(saved := io.BytesIO(), "PNG")
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize("style", ["unruled", "dark header"])
+def test_a_scans_heading_and_table(tesseract, style):
+    [part], warnings = read(pdf_parser, pdf([scan(price_list(style))]))
+    assert (part.text, warnings) == (f"# Island Fares\n\n{NOTICE}\n\n{TABLE}", [])
+
+
+def test_a_ruled_table_in_an_image_file_that_lies_askew(tesseract):
+    image = Image.open(io.BytesIO(pgm(price_list("ruled")))).rotate(2, Image.BICUBIC, fillcolor=255)
+    [part], _ = read(ocr, png(image))
+    assert part.text.endswith(TABLE)
+
+
+def test_a_picture_is_read_in_its_place_without_the_text_that_lies_on_it(tesseract):
+    shown = slip().text("Pier seven", x=20, y=80)
+    page = Page().text("Before the picture.", y=280).show(shown).text("Pier seven", x=92, y=380)
+    [part], warnings = read(pdf_parser, pdf([page.text("After the picture.", y=450)]))
+    assert part.text == f"Before the picture.\n\n{SENTENCE}\n\nPier seven\n\nAfter the picture."
+    assert warnings == []
+
+
+def test_a_photograph_gives_no_text(tesseract):
+    grain = Image.frombytes("L", (150, 100), random.Random(1).randbytes(15000))
+    photograph = (
+        grain.filter(ImageFilter.GaussianBlur(1)).resize((450, 300)).point(lambda grey: 6 * grey - 600)
+    )
+    assert Pictures(File("report", b"", Options(ocr=True))).text(png(photograph)) == ""

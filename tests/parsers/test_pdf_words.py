@@ -106,6 +106,13 @@ def test_a_right_to_left_table_begins_at_the_right():
     assert text_of(page) == "| מוצר | מחיר |\n| --- | --- |\n| לחם | 12 |\n| חלב | 8 |"
 
 
+def test_right_to_left_columns_begin_at_the_right():
+    first, last = (f"זאת שורה ארוכה של הטור {which} בעמוד הזה שלנו" for which in ("הראשון", "האחרון"))
+    page = Page().text("\n".join([last[::-1]] * 8), x=40, size=6, font="wide")
+    page.text("\n".join([first[::-1]] * 8), x=320, size=6, font="wide")
+    assert text_of(page).split() == first.split() * 8 + last.split() * 8
+
+
 def test_a_turned_line_in_the_margin_does_not_part_a_paragraph():
     first, second = PROSE.split("\n")
     page = Page().text(first).draw(f"q {TURNS[90]}").text("Draft copy number 12 of 30", x=300, y=30)
@@ -254,5 +261,6 @@ def test_pictures_are_counted_once_but_not_icons_or_those_under_a_text_layer():
     slip = Page("/MediaBox [0 692 320 792]").text("Fares rise in May", x=20, y=50)
     pages = [Page().text(PROSE).show(slip) for _ in range(2)]
     icon = Page().text(PROSE).show(Page("/MediaBox [0 0 90 90]"), width=30, height=30)
-    _, file = load(*pages, icon, scan(PROSE).draw("3 Tr\n").text(PROSE))
+    layers = [scan(PROSE).draw("3 Tr\n").text(PROSE), scan(PROSE).draw("3 Tr\n").text("渡轮", font="chinese")]
+    _, file = load(*pages, icon, *layers)
     assert (file.omitted, file.warnings) == ({"pictures": 1}, [])

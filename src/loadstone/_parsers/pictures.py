@@ -48,14 +48,12 @@ class Pictures:
         from loadstone._parsers import ocr
 
         try:
-            results = ocr.read(data, self._file.options.ocr_language)
+            return ocr.picture_text(data, self._file.options.ocr_language)
         except Failed as problem:
             if problem.reason == "ocr-unavailable":
                 self._can_read = False
                 self._file.warn(f"The pictures in {self._file.name} were not read. {problem.detail}")
             return None
-        texts = [result.text for result in results if result.text and not result.doubtful]
-        return "\n\n".join(texts) if texts or not any(result.text for result in results) else None
 
 
 def _own_size(data: bytes) -> tuple[float, float]:

@@ -19,6 +19,7 @@ from loadstone._parsers.pdf.characters import string
 from loadstone._parsers.pdf.damage import SavedPdf, may_be_damaged
 from loadstone._parsers.pdf.model import Bookmark, Page, Rect
 from loadstone._parsers.pdf.objects import Objects, View
+from loadstone._parsers.pdf.raster import Raster
 from loadstone._text.dates import iso_date
 
 _TAGS_WITHOUT_HEADINGS = {"P", "L", "Table", "TOC", "Figure", "Span", "Link"}
@@ -99,9 +100,9 @@ class Pdf:
             self._document.save(buffer, flags=raw.FPDF_NO_INCREMENTAL | raw.FPDF_REMOVE_SECURITY)
             return buffer.getvalue()
 
-    def picture(self, number: int, degrees: int) -> bytes:
+    def picture(self, number: int) -> Raster:
         with closing(self._document[number - 1]) as source:
-            return images.whole_page(source, degrees)
+            return images.whole_page(source)
 
     def cut_out(self, number: int, box: Rect) -> bytes:
         with closing(self._document[number - 1]) as source:

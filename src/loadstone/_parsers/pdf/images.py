@@ -11,10 +11,10 @@ import pypdfium2.raw as raw  # type: ignore[import-untyped]
 from loadstone._parsers.pdf.links import Words
 from loadstone._parsers.pdf.model import Page, PlacedPicture, Rect
 from loadstone._parsers.pdf.objects import Objects, View, bounds
+from loadstone._parsers.pdf.raster import MAX_PIXELS, Raster
 from loadstone._parsers.pictures import may_hold_text
 
 _OCR_DPI = 300
-_MAX_OCR_PIXELS = 40_000_000
 # More path segments than a border or a few rules take: a drawing, or letters turned into outlines.
 _DRAWING_SEGMENTS = 200
 # Fewer pixels make a patch of colour or a shadow, however far they are stretched.
@@ -79,13 +79,12 @@ def _checksum(image: Any) -> int:
     return zlib.crc32(data)
 
 
-def whole_page(source: Any, degrees: int) -> bytes:
-    """In greys, as a PGM file."""
-    return _pgm(source.render(scale=_scale(*source.get_size()), rotation=degrees, grayscale=True))
+def whole_page(source: Any) -> Raster:
+    return Raster.of(source.render(scale=_scale(*source.get_size()), grayscale=True))
 
 
 def cut_out(source: Any, view: View, box: Rect) -> bytes:
-    """The same of a part of the page, upright, and blank wherever the page has text of its own."""
+    """A part of the page as an image file: upright, and blank wherever the page has text of its own."""
     unmirrored = View(source.get_bbox(), view.turns)
     box, scale = view.seen_from(unmirrored).rect(*box), _scale(box.width, box.height)
     textpage = source.get_textpage()
@@ -103,14 +102,8 @@ def cut_out(source: Any, view: View, box: Rect) -> bytes:
         if text.height < _TALLEST_LINE:
             place = text.left - box.left - 1, text.top - box.top - 1, text.width + 2, text.height + 2
             bitmap.fill_rect(_WHITE, *(round(each * scale) for each in place))
-    return _pgm(bitmap)
+    return Raster.of(bitmap).pgm
 
 
 def _scale(width: float, height: float) -> float:
-    return min(_OCR_DPI / 72, math.sqrt(_MAX_OCR_PIXELS / (width * height)))
-
-
-def _pgm(bitmap: Any) -> bytes:
-    pixels, rows = bytes(bitmap.buffer), range(0, bitmap.stride * bitmap.height, bitmap.stride)
-    head = b"P5 %d %d 255\n" % (bitmap.width, bitmap.height)
-    return head + b"".join(pixels[start : start + bitmap.width] for start in rows)
+    return min(_OCR_DPI / 72, math.sqrt(MAX_PIXELS / (width * height)))

@@ -5,7 +5,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from itertools import repeat
 from typing import Any, NamedTuple, TypeAlias
 
@@ -93,6 +92,13 @@ class Objects:
             source.raw, raw.FPDFPage_CountObjects, raw.FPDFPage_GetObject, Matrix()
         )
         self.texts = [drawn for group, _ in self._groups[raw.FPDF_PAGEOBJ_TEXT] for drawn in group]
+        fonts = defaultdict(list)
+        for font, drawn in zip(map(raw.FPDFTextObj_GetFont, self.texts), self.texts, strict=True):
+            fonts[bytes(font)].append(drawn)
+        self._by_font = list(fonts.values())
+        modes = (raw.FPDFTextObj_GetTextRenderMode(group[len(group) // 2]) for group in self._by_font)
+        # Such as OCR leaves over a picture.
+        self.has_unseen_text = raw.FPDF_TEXTRENDERMODE_INVISIBLE in modes
 
     def _gather(self, parent: Any, count: Any, child: Any, matrix: Matrix) -> list[Any]:
         children = list(map(child, repeat(parent), range(count(parent))))
@@ -110,21 +116,6 @@ class Objects:
         """Each with the matrix that leads from its bounds to the page, and on by `outer`."""
         for group, matrix in self._groups[kind]:
             yield from zip(group, repeat(matrix.then(outer)))
-
-    @cached_property
-    def _by_font(self) -> list[list[Any]]:
-        fonts = defaultdict(list)
-        for address, drawn in zip(
-            map(bytes, map(raw.FPDFTextObj_GetFont, self.texts)), self.texts, strict=True
-        ):
-            fonts[address].append(drawn)
-        return list(fonts.values())
-
-    @cached_property
-    def has_unseen_text(self) -> bool:
-        """Whether it has a layer such as OCR leaves over a picture."""
-        modes = (raw.FPDFTextObj_GetTextRenderMode(group[len(group) // 2]) for group in self._by_font)
-        return raw.FPDF_TEXTRENDERMODE_INVISIBLE in modes
 
     def in_symbol_fonts(self) -> Iterator[Any]:
         name = ctypes.create_string_buffer(256)

@@ -11,7 +11,6 @@ _MAX_DEPTH = 12
 # How many strips of the page may be joined into one band of columns.
 _MAX_STRIPS = 80
 _NOTE_MARK = re.compile(r"\d{1,3}\b|\d{1,2}[A-Zh]|[*∗†‡]")
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 
 
 class _Placed(NamedTuple):
@@ -47,14 +46,11 @@ class _Cutter:
             sizes[line.style.size] += len(line.text)
         # Notes may be most of a page, so this is the largest size in which much is set.
         self._text_size = max((size for size in sizes if sizes[size] > sizes.total() / 5), default=0)
-        self._from_right = 2 * sum(bool(_RIGHT_TO_LEFT.search(line.text)) for line in page.lines) > len(
-            page.lines
-        )
 
     def ordered(self, blocks: list[_Placed], depth: int = 0) -> list[_Placed]:
         parts = [blocks]
         if len(blocks) > 1 and depth < _MAX_DEPTH and len(parts := _bands(blocks)) == 1:
-            parts = self._with_notes_last(_columns(blocks)[:: -1 if self._from_right else 1])
+            parts = self._with_notes_last(_columns(blocks))
         if len(parts) == 1:
             return _overlapping(blocks)
         return [each for part in parts for each in self.ordered(part, depth + 1)]

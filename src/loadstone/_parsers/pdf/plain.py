@@ -46,7 +46,7 @@ def parse(
             for image in pdf.images(index) if pictures else []:
                 is_read = pictures == "ocr"
                 shown = (
-                    ocr.read(image, file.options.ocr_language)[0].text
+                    ocr.picture_text(image, file.options.ocr_language) or ""
                     if is_read
                     else b64encode(image).decode()
                 )
