@@ -12,7 +12,7 @@ from samples import Loaded, compound, converted, members, workbook
 
 from loadstone._errors import Failed
 from loadstone._parsers.compound import compound_file
-from loadstone._parsers.office.story import Story
+from loadstone._parsers.office.story import WordStory
 
 BOLD, HIDDEN, DELETED, RAISED = b"\x35\x08\x01", b"\x3c\x08\x01", b"\x00\x08\x01", b"\x48\x2a\x01"
 IN_TABLE, ENDS_ROW = b"\x16\x24\x01", b"\x17\x24\x01"
@@ -184,8 +184,8 @@ def test_locked_and_damaged_files():
 
 
 def test_a_dropped_paragraph_comes_back(monkeypatch):
-    finish = Story.finish
-    monkeypatch.setattr(Story, "finish", lambda *arguments: finish(*arguments)[::2])
+    finish = WordStory.finish
+    monkeypatch.setattr(WordStory, "finish", lambda *arguments: finish(*arguments)[::2])
     assert text_of("One\rPay 14 days\rThree", ("secret", HIDDEN), "\r") == "One\n\nPay 14 days\n\nThree"
 
 
@@ -219,3 +219,14 @@ def test_every_word_and_number_is_found_again(seed, monkeypatch):
     assert (
         re.findall(r"[\w.]+", text_of(*(run for _ in range(20) for run in chance.choice(blocks)()))) == words
     )
+
+
+def test_a_damaged_list_among_the_properties_costs_nothing():
+    values = (
+        struct.pack("<2I", 2, 1251),
+        struct.pack("<2I", 30, 4) + b"\xc6\xe0\xf0\0",
+        plc([0x1003, 2**32 - 1]),
+    )
+    section = plc([0, 3, 1, 32, 2, 40, 3, 52], values)
+    loaded = Loaded("a.doc", doc("One\r", streams={"\5SummaryInformation": bytes(44) + plc([48]) + section}))
+    assert (loaded.metadata, loaded.warnings) == ([{"type": "doc", "title": "Жар"}], [])

@@ -8,7 +8,7 @@ from samples import Loaded, members, package, workbook
 from loadstone._errors import Failed
 from loadstone._parsers.file import File
 from loadstone._parsers.office.rtf.reader import rtf_markdown
-from loadstone._parsers.office.story import Story
+from loadstone._parsers.office.story import WordStory
 
 HEAD = (
     r"{\rtf1\ansi\ansicpg1252\deff0{\fonttbl{\f0\fcharset0 Arial;}{\f1\fcharset2 Symbol;}"
@@ -207,8 +207,8 @@ def test_rtf_within_another_file():
 
 
 def test_a_dropped_paragraph_comes_back(monkeypatch):
-    finish = Story.finish
-    monkeypatch.setattr(Story, "finish", lambda *arguments: finish(*arguments)[::2])
+    finish = WordStory.finish
+    monkeypatch.setattr(WordStory, "finish", lambda *arguments: finish(*arguments)[::2])
     assert read(r"One\par Pay 14 days\par Three{\v secret}").texts == ["One\n\nPay 14 days\n\nThree"]
 
 

@@ -6,6 +6,7 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from datetime import datetime, timedelta
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 from zipfile import BadZipFile, ZipFile
@@ -16,6 +17,7 @@ from loadstone._errors import Failed
 from loadstone._model import Metadata
 from loadstone._parsers.detect import COMPOUND, ZIP, encrypted
 from loadstone._parsers.file import File
+from loadstone._parsers.office.code_pages import codec_of
 from loadstone._text.dates import iso_date
 
 # What reading a damaged part of a package raises.
@@ -43,7 +45,7 @@ _ELEMENTS = {
     "description": ("description",),
     "language": ("language",),
 }
-_SUMMARY = "\x05SummaryInformation"
+_SUMMARY, _WIDE_TEXT = "\x05SummaryInformation", 31
 # What templates call a document whose author gave it no title.
 _PLACEHOLDERS = ("powerpoint presentation", "word document", "untitled", "slide 1", "unknown")
 
@@ -170,12 +172,22 @@ def _of_compound(data: bytes) -> dict[str, str]:
     import olefile  # type: ignore[import-untyped]
 
     with olefile.OleFileIO(io.BytesIO(data)) as compound:
-        # Not `get_metadata`, which spends minutes on a damaged list in a second stream that we don't need.
-        summary = compound.getproperties(_SUMMARY, convert_time=True) if compound.exists(_SUMMARY) else {}
-    code_page, title, author, created = map(summary.get, (1, 2, 4, 12))
-    encoding = f"cp{(code_page or 1252) % 2**16}".replace("cp10000", "mac-roman")
+        summary = compound.openstream(_SUMMARY).read() if compound.exists(_SUMMARY) else b""
 
-    def text(value: bytes | str | None) -> str:
-        return (value.decode(encoding, "replace") if isinstance(value, bytes) else value or "").strip()
+    # By MS-OLEPS. olefile's own reading would spend minutes on a value whose damaged type says "list".
+    def number(at: int, size: int = 4) -> int:
+        return int.from_bytes(summary[at : at + size], "little")
 
-    return {"title": text(title), "authors": text(author), "date": str(created)}
+    start = number(44)
+    entries = range(start + 8, min(start + 8 + 8 * number(start + 4), len(summary)), 8)
+    places = {number(at): start + number(at + 4) for at in entries}
+    code_page, title, author, created = (places.get(key, len(summary)) for key in (1, 2, 4, 12))
+
+    def text(at: int) -> str:
+        is_wide = number(at) == _WIDE_TEXT
+        codec = "utf-16-le" if is_wide else codec_of(number(code_page + 4, 2)) or "cp1252"
+        stored = summary[at + 8 : at + 8 + number(at + 4) * (1 + is_wide)]
+        return stored.decode(codec, "replace").partition("\0")[0].strip()
+
+    moment = datetime(1601, 1, 1) + timedelta(microseconds=number(created + 4, 8) // 10)
+    return {"title": text(title), "authors": text(author), "date": str(moment) if moment.year > 1601 else ""}

@@ -1,6 +1,6 @@
 """DOC and RTF store text as one stream, with marks where paragraphs, cells, rows and fields end.
 
-A `Story` makes a tree of such a stream.
+A `WordStory` makes a tree of such a stream.
 """
 
 from bisect import bisect_right
@@ -55,7 +55,7 @@ class _OpenField:
     value: str = ""
 
 
-class Story:
+class WordStory:
     """The main text, or that of a note, a comment, a page header or a text box."""
 
     def __init__(self) -> None:

@@ -18,7 +18,7 @@ from loadstone._parsers.office.legacy import paragraph_of, shift_of
 from loadstone._parsers.office.margins import margin
 from loadstone._parsers.office.model import Embedded, Footnote, Look, Node, Picture, Span, comment
 from loadstone._parsers.office.package import properties
-from loadstone._parsers.office.story import Story
+from loadstone._parsers.office.story import WordStory
 from loadstone._parsers.office.writer import Writer
 from loadstone._text import title_of
 
@@ -114,7 +114,7 @@ class _Reader:
         yield from (("header or footer", box) for box in list(self._header_boxes.values()))
 
     def _story(self, text: range) -> list[Node]:
-        story, start = Story(), text.start
+        story, start = WordStory(), text.start
         ends, stored = self._paragraphs
         while start < text.stop:
             index = bisect_right(ends, start)
@@ -125,7 +125,7 @@ class _Reader:
             start = end
         return story.finish()
 
-    def _end_paragraph(self, story: Story, mark: int, style: int, stored: bytes) -> None:
+    def _end_paragraph(self, story: WordStory, mark: int, style: int, stored: bytes) -> None:
         role, inherited, _ = self._styles.get(style, PLAIN_STYLE)
         get = (inherited | settings(stored, self._binary.data)).get
         ends_cell = self._binary.text[mark] == _CELL_END
@@ -157,7 +157,7 @@ class _Reader:
             look, "deleted" if get(sprms.DELETED) else "hidden" * get(sprms.HIDDEN, 0), font.codec, said
         )
 
-    def _add_runs(self, story: Story, start: int, stop: int, style: int) -> None:
+    def _add_runs(self, story: WordStory, start: int, stop: int, style: int) -> None:
         marks = self._note_marks
         while start < stop:
             index, note = bisect_right(self._runs.ends, start), bisect_right(marks, start)
@@ -181,13 +181,13 @@ class _Reader:
             text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
         return text if text.isprintable() else text.translate(_SPECIAL)
 
-    def _add_note(self, story: Story, text: range, author: str | None, omission: str) -> None:
+    def _add_note(self, story: WordStory, text: range, author: str | None, omission: str) -> None:
         if author is None:
             story.add(Footnote(self._story(text)), omission)
         else:
             self._comments.append(story.aside(comment(author, self._story(text)), omission))
 
-    def _add_mark(self, story: Story, mark: str, position: int, format: _Format) -> None:
+    def _add_mark(self, story: WordStory, mark: str, position: int, format: _Format) -> None:
         location = format.settings.get(sprms.LOCATION)
         if mark == _FIELD_BEGIN:
             story.begin_field(format.omission)
@@ -207,7 +207,7 @@ class _Reader:
                 story.add(node, format.omission)
             self._object = 0
 
-    def _add_shape(self, story: Story, shape: objects.DocShape, omission: str) -> None:
+    def _add_shape(self, story: WordStory, shape: objects.DocShape, omission: str) -> None:
         box = self._boxes.pop(shape.identity, None) or self._header_boxes.pop(shape.identity, range(0))
         for node in [*shape.lettering, *self._shown(shape.picture, shape.object), *self._story(box)]:
             story.add(node, omission)

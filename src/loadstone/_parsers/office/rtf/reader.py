@@ -13,7 +13,7 @@ from loadstone._parsers.office.rtf import objects
 from loadstone._parsers.office.rtf.bare_text import bare_text
 from loadstone._parsers.office.rtf.definitions import NO_STYLE, label_of, lists_of, properties_of, styles_of
 from loadstone._parsers.office.rtf.syntax import NOT_TEXT, RtfGroup, RtfText, tree_of_rtf
-from loadstone._parsers.office.story import CellLayout, RowLayout, Story
+from loadstone._parsers.office.story import CellLayout, RowLayout, WordStory
 from loadstone._parsers.office.writer import Writer
 from loadstone._text import title_of
 
@@ -50,7 +50,7 @@ def _written(writer: Writer, document: RtfGroup) -> str:
 class _Flow:
     """A story, and what is set for its coming paragraph and row. Groups don't bound those."""
 
-    story: Story = field(default_factory=Story)
+    story: WordStory = field(default_factory=WordStory)
     row: RowLayout = field(default_factory=RowLayout)
     cell: CellLayout = field(default_factory=CellLayout)
     label: RtfGroup | None = None
