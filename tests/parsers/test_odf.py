@@ -208,9 +208,10 @@ def test_headings_are_numbered_by_the_outline():
         h("Plain", more='text:is-list-header="true"'),
         h("Two"),
         h("Annex", more='text:restart-numbering="true" text:start-value="7"'),
+        h(),
     ]
     assert text_of("".join(body), styles=f"<text:outline-style>{''.join(levels)}</text:outline-style>") == (
-        "# 1 One\n\n## 1.1 Part\n\n# Aside\n\n# Plain\n\n# 2 Two\n\n# 7 Annex"
+        "# 1 One\n\n## 1.1 Part\n\n# Aside\n\n# Plain\n\n# 2 Two\n\n# 7 Annex\n\n# 8"
     )
 
 
@@ -407,7 +408,8 @@ def test_slides_keep_their_numbers_and_say_shared_text_once():
     page = '<draw:page draw:master-page-name="M" {}>{}</draw:page>'.format
     layers = '<draw:layer-set><draw:layer draw:name="off" draw:display="none"/></draw:layer-set>'
     prompt = box(p("Click to edit"), more='presentation:class="title"')
-    master = f'<style:master-page style:name="M">{box(p("Draft 4"))}{prompt}</style:master-page>'
+    draft = box(p("Draft 4"), more='draw:x="1cm" draw:y="1mm" draw:width="2cm" draw:height="1cm"')
+    master = f'<style:master-page style:name="M">{draft}{prompt}</style:master-page>'
     first = [
         box(listed(item(p("Ship"), listed(item(p("Soon")))))),
         box(p("Road"), p("map"), more='presentation:class="title"'),
@@ -423,12 +425,27 @@ def test_slides_keep_their_numbers_and_say_shared_text_once():
     )
     loaded = odp(*slides, parts=masters(layers, master))
     assert loaded.texts == [
-        "## Road map\n\n- Ship\n  - Soon\n\n> Comment by Legal: Late?\n\n> Page background: Draft 4",
+        "## Road map\n\n- Ship\n  - Soon\n\n> Comment by Legal: Late?\n\n> Page header: Draft 4",
         "End",
     ]
     assert loaded.metadata[1] == {"type": "odp", "date": "2024-03-15", "page": 3, "total_pages": 3}
     assert loaded.omitted == {"hidden": 2, "page-numbers": 1, "placeholders": 2}
     assert "".join(odp(*slides, parts=masters(layers, master), hidden_text=True).texts).count("secret") == 2
+
+
+def test_shapes_are_read_from_the_top_on_layers_that_all_claim_to_be_hidden():
+    def shape(text, place):
+        return box(p(text), more=f'draw:layer="layout" draw:width="9cm" draw:height="1cm" {place}')
+
+    names = ("layout", "background", "backgroundobjects", "controls")
+    layers = "".join(f'<draw:layer draw:name="{name}" draw:display="none"/>' for name in names)
+    shapes = [
+        shape("Three", 'draw:transform="rotate (0.1) translate (1cm 9cm)"'),
+        f"<draw:g>{shape('Two', 'draw:y=' + repr('2in'))}</draw:g>",
+        shape("One", 'draw:y="-1mm"'),
+    ]
+    loaded = odp("".join(shapes), parts=masters(f"<draw:layer-set>{layers}</draw:layer-set>"))
+    assert loaded.texts == ["One\n\nTwo\n\nThree"]
 
 
 def test_what_stands_beside_a_sheets_cells():

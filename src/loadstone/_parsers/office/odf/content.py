@@ -14,7 +14,6 @@ from loadstone._parsers.office.model import (
     Node,
     Omitted,
     Paragraph,
-    Remark,
     Span,
     comment,
 )
@@ -72,7 +71,6 @@ class Reader:
             "section": self._section,
             "table": self._table,
             "note": self._note,
-            "notes": lambda notes, _: [Remark("Notes", self.content(notes))],
             "annotation": self._annotation,
             "fieldmark": lambda field, context: self._in_place(forms.fieldmark(field), context),
         }
@@ -171,12 +169,14 @@ class Reader:
         content = self._within(element, self._styled("paragraph", element, _Context(in_paragraph=True)))
         self._after_space = after_space
         paragraph = Paragraph(content, heading or role.heading, element.findtext("number") or label or "")
+        if heading and not content and paragraph.label != BULLET:  # "Chapter 1" may be all that it says
+            paragraph.content, paragraph.label = [Span(paragraph.label)], ""
         paragraph.level = context.in_list.depth if context.in_list else 0
         paragraph.is_quote, paragraph.is_code = role.is_quote, role.is_code
         kinds = {node.kind if isinstance(node, Omitted) else "" for node in content}
         if kinds in ({"hidden"}, {"deleted"}):  # its number goes with it
             return [Omitted(kinds.pop(), [paragraph])]
-        return [paragraph] if content or paragraph.label not in ("", BULLET) or paragraph.is_code else []
+        return [paragraph] if paragraph.content or paragraph.label or paragraph.is_code else []
 
     def _list(self, element: Element, context: _Context) -> list[Node]:
         within = self._labels.begin(element, context.in_list)

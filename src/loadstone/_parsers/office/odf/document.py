@@ -19,6 +19,7 @@ _SPREADSHEET = {
     "mimetype": b"application/vnd.oasis.opendocument.spreadsheet",
     "META-INF/manifest.xml": b'<manifest xmlns="urn:oasis:names:tc:opendocument:xmlns:manifest:1.0"/>',
 }
+_BUILT_IN_LAYERS = {"layout", "background", "backgroundobjects", "controls"}
 # Cells and characters that a file may add by calling a table's rows and cells repeated.
 _MOST_REPEATED = 200_000
 
@@ -106,7 +107,9 @@ class OpenDocument:
     @cached_property
     def hidden_layers(self) -> set[str]:
         layers = (*self.shared.iterfind("master-styles/layer-set/*"), *self.body.iterfind("page/layer-set/*"))
-        return {layer.get("name", "") for layer in layers if is_undisplayed(layer)} - {""}
+        hidden = {layer.get("name", "") for layer in layers if is_undisplayed(layer)}
+        # Some files mark all the built-in layers so, though their shapes show.
+        return hidden - {""} - (_BUILT_IN_LAYERS if hidden >= _BUILT_IN_LAYERS else set())
 
     def path(self, address: str) -> str:
         """The name of the part at an address within this document, or "" for one outside the file."""

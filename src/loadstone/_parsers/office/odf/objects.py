@@ -10,7 +10,7 @@ from loadstone._parsers.office.model import Embedded, Formula, Node, Picture
 from loadstone._parsers.office.odf.document import OpenDocument
 from loadstone._parsers.pictures import may_hold_text
 
-_LENGTH = re.compile(r"(\d{1,9}(?:\.\d*+)?|\.\d++)(cm|mm|in|pt|pc|px)")
+_LENGTH = re.compile(r"(-?(?:\d{1,9}(?:\.\d*+)?|\.\d++))(cm|mm|in|pt|pc|px)")
 _POINTS = {"cm": 72 / 2.54, "mm": 72 / 25.4, "in": 72, "pt": 1, "pc": 12, "px": 0.75}
 _TOKENS = ("mi", "mn", "mo", "mtext", "ms")
 
@@ -27,10 +27,14 @@ def shown_in(
     return [picture] if picture and frame.find("table") is None else []
 
 
+def points(length: str) -> float:
+    """0 if it is no length."""
+    return float(match[1]) * _POINTS[match[2]] if (match := _LENGTH.match(length)) else 0
+
+
 def picture_of(image: Element, area: Element, document: OpenDocument) -> Picture:
-    lengths = [_LENGTH.match(area.get(side, "")) for side in ("width", "height")]
-    points = [float(length[1]) * _POINTS[length[2]] for length in lengths if length]
-    size = (points[0], points[1]) if len(points) == 2 else None
+    width, height = points(area.get("width", "")), points(area.get("height", ""))
+    size = (width, height) if width and height else None
 
     def read() -> bytes:
         name = document.path(image.get("href", ""))

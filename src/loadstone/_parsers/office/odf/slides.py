@@ -1,90 +1,96 @@
 """OpenDocument presentations, a part for each slide."""
 
-from collections.abc import Iterator, Mapping
+import math
+import re
+from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element
 
 from loadstone._model import Part
 from loadstone._parsers.file import File
-from loadstone._parsers.office.margins import margin
-from loadstone._parsers.office.model import Node, Omitted, Paragraph, Span
+from loadstone._parsers.lost_text import Passage
+from loadstone._parsers.office.model import Omitted, Paragraph, Span
 from loadstone._parsers.office.odf.content import Reader
 from loadstone._parsers.office.odf.document import Container, OpenDocument
+from loadstone._parsers.office.odf.objects import points
 from loadstone._parsers.office.odf.stored import stored_pages
-from loadstone._parsers.office.package import properties
-from loadstone._parsers.office.writer import Writer
+from loadstone._parsers.office.reading_order import Bounds
+from loadstone._parsers.office.slides import NOWHERE, Deck, Role, Shape, Slide, template_text
 
-# The frames that stand in a slide's margins, by their class.
-_MARGINS = {"header": "header", "footer": "footer", "date-time": "footer"}
+# By a frame's class.
+_MARGINS: dict[str, Role] = {"header": "header", "footer": "footer", "date-time": "footer"}
+_ROLES: dict[str, Role] = {"title": "title", **_MARGINS}
+_TRANSLATION = re.compile(r"translate ?\(([^\s,()]++)[\s,]++([^\s,()]++)\)")
 
 
 def parse(file: File) -> Iterator[Part]:
-    container, writer = Container(file), Writer(file)
+    container = Container(file)
     document = OpenDocument(container)
-    deck, slides = _Deck(document), document.body.findall("page")
-    stored = dict(enumerate(stored_pages(document.xml)[1:]))
-    texts = [
-        writer.write(deck.slide(slide, loads_hidden=file.options.hidden_text), stored.get(index, ()))
-        for index, slide in enumerate(slides)
-    ]
-    container.package.report(has_text=any(texts) or bool(file.attachments))
-    writer.refuse_mere_pictures()
-    metadata = properties(file, container.data)
-    for number, text in enumerate(texts, 1):
-        yield Part(text, metadata | {"page": number, "total_pages": len(texts)})
+    slides, stored = _Slides(document), dict(enumerate(stored_pages(document.xml)[1:]))
+    pages = enumerate(document.body.iterfind("page"))
+    deck = Deck(file, (slides.slide(page, stored.get(index, ())) for index, page in pages))
+    container.package.report(has_text=deck.has_text or bool(file.attachments))
+    yield from deck.parts(container.data)
 
 
-class _Deck:
+class _Slides:
     def __init__(self, document: OpenDocument) -> None:
         self._document, self._reader = document, Reader(document)
         self._master_reader = Reader(document, is_master=True)
         self._declared = {(each.tag, each.get("name")): each.text or "" for each in document.body}
-        self._seen: set[str] = set()
-        # What slides share is read for the first that shows it.
-        self._given: set[tuple[str, str]] = set()
+        self._masters: dict[tuple[str, str], list[Shape]] = {}
 
-    def slide(self, slide: Element, *, loads_hidden: bool) -> list[Node]:
-        style = self._document.styles.properties("drawing-page", slide.get("style-name", ""))
-        if style.get("visibility") == "hidden" and not loads_hidden:
-            return [Omitted("hidden", [*self._reader.content(slide), *self._reader.remarks()])]
-        shapes = sorted(slide, key=lambda shape: (shape.tag == "notes", shape.get("class") != "title"))
-        nodes = [node for shape in shapes for node in self._shape(shape)]
-        nodes += self._reader.fill("drawing-page", slide.get("style-name", ""), slide)
-        return [*nodes, *self._reader.remarks(), *self._shared(slide, style)]
-
-    def _shape(self, shape: Element) -> list[Node]:
-        kind, content = shape.get("class", ""), self._reader.content([shape])
-        if kind == "title":
-            return _as_title(content)
-        if kind == "page-number":
-            return [Omitted("page-numbers", content)]
-        return margin(_MARGINS[kind], content, self._seen) if kind in _MARGINS else content
-
-    def _shared(self, slide: Element, style: Mapping[str, str]) -> Iterator[Node]:
-        """The footers that it shares with other slides, and the text of its master."""
-        master = slide.get("master-page-name", "")
-        for kind, place in _MARGINS.items():
-            name = slide.get(f"use-{kind}-name", "")
-            if style.get(f"display-{kind}") != "false":
-                declared = self._declared.get((f"{kind}-decl", name), "") if self._is_new(kind, name) else ""
-                content = [Paragraph([Span(declared)]), *self._of_master(master, kind)]
-                yield from margin(place, content, self._seen)
+    def slide(self, page: Element, passages: Sequence[Passage]) -> Slide:
+        style = self._document.styles.properties("drawing-page", name := page.get("style-name", ""))
+        shapes = [_shape(self._reader, each) for each in page if each.tag != "notes"]
+        shapes.append(Shape(self._reader.fill("drawing-page", name, page)))
+        notes = [_shape(self._reader, each) for each in page.iterfind("notes/*")]
+        master, templates = page.get("master-page-name", ""), {}
         if style.get("background-objects-visible") != "false":
-            yield from margin("background", self._of_master(master, ""), self._seen)
+            templates[master] = self._of_master(master, "")
+        for kind in (kind for kind in _MARGINS if style.get(f"display-{kind}") != "false"):
+            used = page.get(f"use-{kind}-name", "")
+            declared = Paragraph([Span(self._declared.get((f"{kind}-decl", used), ""))])
+            templates[f"{kind} {used}"] = [Shape([declared], role=_MARGINS[kind])]
+            templates[f"{kind} of {master}"] = self._of_master(master, kind)
+        is_hidden = style.get("visibility") == "hidden"
+        return Slide(shapes, templates, notes, self._reader.remarks(), is_hidden, passages)
 
-    def _of_master(self, name: str, kind: str) -> list[Node]:
+    def _of_master(self, name: str, kind: str) -> list[Shape]:
         """Its shapes of one class. Those of none are drawn on each slide as they are."""
-        shapes = self._document.masters.get(name, ()) if self._is_new(f"master {kind}", name) else ()
-        return self._master_reader.content(
-            shape for shape in shapes if shape.get("class", "") == kind and shape.tag != "notes"
-        )
+        if (name, kind) not in self._masters:
+            master = self._document.masters.get(name, Element(""))
+            own = (each for each in master if each.get("class", "") == kind and each.tag != "notes")
+            shapes = [_shape(self._master_reader, each) for each in own]
+            layout = self._document.master_styles.properties(
+                "page-layout", master.get("page-layout-name", "")
+            )
+            size = (points(layout.get(side, "")) or math.inf for side in ("page-width", "page-height"))
+            self._masters[name, kind] = shapes if kind else list(template_text(shapes, *size))
+        return self._masters[name, kind]
 
-    def _is_new(self, kind: str, name: str) -> bool:
-        is_new = (kind, name) not in self._given
-        self._given.add((kind, name))
-        return is_new
+
+def _shape(reader: Reader, element: Element) -> Shape:
+    kind, content = element.get("class", ""), reader.content([element])
+    if kind == "page-number":
+        content = [Omitted("page-numbers", content)]
+    return Shape(content, _bounds(element), _ROLES.get(kind, ""))
 
 
-def _as_title(content: list[Node]) -> list[Node]:
-    """A title's paragraphs are the lines of one heading."""
-    lines = [[*node.content, Span(" ")] if isinstance(node, Paragraph) else [node] for node in content]
-    return [Paragraph([node for line in lines for node in line], heading=2)]
+def _bounds(shape: Element) -> Bounds:
+    if not (corners := _corners(shape)):
+        return NOWHERE
+    across, down = zip(*corners, strict=True)
+    return Bounds(min(across), min(down), max(across) - min(across), max(down) - min(down))
+
+
+def _corners(shape: Element) -> list[tuple[float, float]]:
+    """A group has its members', a line has two ends, and a shape that is turned says where it was moved."""
+    if shape.tag in ("g", "a"):
+        return [corner for member in shape for corner in _corners(member)]
+    if "x1" in shape.attrib:
+        return [(points(shape.get(f"x{end}", "")), points(shape.get(f"y{end}", ""))) for end in "12"]
+    if "width" not in shape.attrib:
+        return []
+    moved = _TRANSLATION.search(shape.get("transform", ""))
+    left, top = map(points, moved.groups() if moved else (shape.get("x", ""), shape.get("y", "")))
+    return [(left, top), (left + points(shape.get("width", "")), top + points(shape.get("height", "")))]

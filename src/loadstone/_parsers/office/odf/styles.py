@@ -13,7 +13,8 @@ from loadstone._text.symbols import is_symbol_font
 _WANTED = frozenset(
     """font-weight font-style font-family text-position text-line-through-style display role
     list-style-name visibility background-objects-visible display-header display-footer display-date-time
-    data-style-name percentage series-source master-page-name fill fill-image-name""".split()  # noqa: SIM905
+    data-style-name percentage series-source master-page-name fill fill-image-name
+    page-width page-height""".split()  # noqa: SIM905
 )
 _RAISED = re.compile(r"super|\+?[0.]*+[1-9]")
 _LOWERED = re.compile(r"sub|-[0.]*+[1-9]")
