@@ -32,8 +32,8 @@ from loadstone._parsers.pictures import Pictures
 from loadstone._text.markdown import as_heading, as_lines, escape, escape_inline, fenced, inert_tex, quoted
 
 _ORDERED = re.compile(r"\d{1,9}[.)]")
-_SPACE = re.compile(r"[^\S\n]*+\n\s*+")
-_TABS = re.compile(r" *+\t[ \t]*+")
+_SPACE = re.compile(r"(?<!\s)[^\S\n]*+\n\s*+")
+_TABS = re.compile(r"(?<! ) *+\t[ \t]*+")
 
 
 class _Block(NamedTuple):

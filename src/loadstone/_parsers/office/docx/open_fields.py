@@ -8,6 +8,9 @@ from loadstone._parsers.office.fields import field
 from loadstone._parsers.office.model import TICKED, UNTICKED, Node, Omitted, Span, plain_text
 from loadstone._parsers.office.parts import number
 
+# As in Word. Any fields around those stay plain text.
+_DEEPEST = 20
+
 
 @dataclass
 class _Field:
@@ -36,6 +39,7 @@ class OpenFields:
         """`omitted` is the kind of omission, if the mark's run is left out."""
         if (kind := mark.get("fldCharType")) == "begin":
             self._open.append(_Field(mark.find("ffData"), [], [(paragraph, len(paragraph))]))
+            del self._open[:-_DEEPEST]
         elif self._open:
             current = self._open[-1]
             if not current.has_result:
