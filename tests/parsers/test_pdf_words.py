@@ -108,9 +108,28 @@ def test_a_right_to_left_table_begins_at_the_right():
 
 def test_right_to_left_columns_begin_at_the_right():
     first, last = (f"זאת שורה ארוכה של הטור {which} בעמוד הזה שלנו" for which in ("הראשון", "האחרון"))
-    page = Page().text("\n".join([last[::-1]] * 8), x=40, size=6, font="wide")
-    page.text("\n".join([first[::-1]] * 8), x=320, size=6, font="wide")
+    page = Page()
+    for y in range(100, 164, 8):
+        page.text(last[::-1], 40, y, size=6, font="wide").text(first[::-1], 320, y, size=6, font="wide")
     assert text_of(page).split() == first.split() * 8 + last.split() * 8
+
+
+def test_columns_that_are_set_letter_by_letter():
+    page = Page()
+    for x, column in ((400, "渡し船は19時に出発し"), (385, "日没前に戻ります。")):
+        for index, letter in enumerate(column):
+            page.text(letter, x, 100 + 11 * index, font="japanese")
+    assert text_of(page) == "渡し船は19時に出発し日没前に戻ります。"
+
+
+def test_a_minus_sign_with_no_map_to_unicode_is_known_by_its_shape():
+    data = pdf([Page().text("Keep at –18 degrees")])
+    unnamed = b"/Encoding << /BaseEncoding /WinAnsiEncoding /Differences [150 /endash] >> /ToUnicode 900 0 R"
+    codes = (
+        b"900 0 obj << /Length 35 >> stream\n1 beginbfchar <96> <0002> endbfchar\nendstream endobj\nxref\n0"
+    )
+    data = data.replace(b"/Encoding /WinAnsiEncoding", unnamed).replace(b"xref\n0", codes)
+    assert [part.text for part in parse(File("guide.pdf", data))] == ["Keep at −18 degrees"]
 
 
 def test_a_turned_line_in_the_margin_does_not_part_a_paragraph():

@@ -38,10 +38,10 @@ def parse(file: File) -> Iterator[Part]:
 
 
 def picture_text(picture: bytes, language: str) -> str | None:
-    """The Markdown of a picture that stands amid other text. None if it gives only noise."""
+    """The Markdown of a picture that stands amid other text. None if it gives noise, which may be text."""
     scan = next(_scans(picture, language, is_page=False))
     if scan.is_doubtful:
-        return None
+        return None if scan.confidence else ""
     return writer.markdown([scan.page], _LOWEST_LEVEL)[0]
 
 

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from operator import add
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -22,6 +23,9 @@ _SMALLEST_PICTURE = 12  # bytes that Tesseract needs to tell the format
 # Its ways to cut up a picture: as a page that may lie any way up, as rows of text, and not at all.
 PAGE, ROWS, _WHOLE = "1", "6", "13"
 _SPAN = "{http://www.w3.org/1999/xhtml}span"
+# Capitals, digits and tall letters reach this share of their size above the baseline.
+_ASCENT = 0.72
+_AS_TALL_AS_CAPITALS = re.compile(r"(?=.*[A-Z0-9bdfhkl])[\w.,:;%-]+")
 
 
 class OcrWord(NamedTuple):
@@ -29,6 +33,10 @@ class OcrWord(NamedTuple):
     box: Rect
     # Out of 100.
     confidence: float
+
+    def lies_in(self, box: Rect) -> bool:
+        left, top, right, bottom = self.box
+        return box.left < (left + right) / 2 < box.right and box.top < (top + bottom) / 2 < box.bottom
 
 
 class OcrLine(NamedTuple):
@@ -38,9 +46,27 @@ class OcrLine(NamedTuple):
     # Where its baseline would meet the left edge, and how much that falls for each pixel to the right.
     intercept: float
     slope: float
-    size: float
+    rough_size: float
     # Anticlockwise.
     degrees: int
+
+    @property
+    def letters(self) -> int:
+        return sum(len(word.text) for word in self.words)
+
+    @property
+    def size(self) -> float:
+        """Tesseract's own figure depends on whether the line has small letters."""
+        tall = [word for word in self.words if _AS_TALL_AS_CAPITALS.fullmatch(word.text) and not self.degrees]
+        heights = sorted(self.baseline(word) - word.box.top for word in tall)
+        return max(heights[(len(heights) - 1) // 2] / _ASCENT if heights else self.rough_size, 1)
+
+    def baseline(self, word: OcrWord) -> float:
+        return word.box.bottom if self.degrees else self.intercept + self.slope * word.box.left
+
+    def moved(self, x: float, y: float) -> "OcrLine":
+        words = [word._replace(box=Rect(*map(add, word.box, (x, y, x, y)))) for word in self.words]
+        return self._replace(words=words, intercept=self.intercept + y - self.slope * x)
 
 
 def lines(pgm: bytes, language: str, mode: str) -> list[OcrLine]:

@@ -10,7 +10,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
 
 _SCRIPTS = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
@@ -185,12 +185,10 @@ def _logical(glyphs: list[_Glyph], is_leftward: bool) -> list[Character]:
 def _spread(characters: list[Character], cell: list[_Glyph], leftward: bool) -> list[Character]:
     """Set evenly over their cell in the page's direction, so that a change of direction looks like no gap."""
     left, right = cell[0].left, max(glyph.right for glyph in cell)
-    step = (right - left) / len(characters)
-    places = range(len(characters))
-    return [
-        each._replace(left=left + at * step, right=left + (at + 1) * step)
-        for each, at in zip(characters, reversed(places) if leftward else places, strict=True)
-    ]
+    sums = list(accumulate((0.4 if each.text == " " else 1 for each in characters), initial=0.0))
+    start, step = (right if leftward else left), (left - right if leftward else right - left) / sums[-1]
+    edges = (sorted(pair) for pair in pairwise(start + step * each for each in sums))
+    return [each._replace(left=low, right=high) for each, (low, high) in zip(characters, edges, strict=True)]
 
 
 def _reordered(glyphs: list[_Glyph], is_leftward: bool) -> list[_Glyph]:

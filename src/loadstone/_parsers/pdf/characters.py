@@ -19,7 +19,11 @@ from loadstone._text.symbols import as_shown, is_symbol_font, shift_mark
 UNKNOWN = "\ufffd"
 # PDFium writes this for a hyphen that ends a line, and no line break after it.
 HYPHEN = "\ufffe"
+EAST_ASIAN = re.compile("[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]")
 
+# It keeps a place in the text, and `clean` takes it out.
+_NOTHING = "\u200b"
+_LONE_LETTERS = re.compile(r"(?<![^\n])(?:\S\r\n){3,}\S(?![^\r])")
 _LIGATURES = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
 _NO_TEXT = "\0-\x08\x0e-\x1f\x7f-\x9f\ufffd-\uffff\ud800-\uf8ff"
 _UNPRINTABLE = re.compile(f"[{_NO_TEXT}\xad\u200b\u200e\u200f\u202a-\u202e\ufeff]")
@@ -94,6 +98,8 @@ class Characters:
         self.moved: dict[int, tuple[float, float]] = {}
         self.text = _DOUBTFUL.sub(self._resolved, self.text)
         self._spell_symbols(in_symbol_fonts)
+        if not self.text.isascii() and EAST_ASIAN.search(self.text):
+            self.text = _LONE_LETTERS.sub(self._as_columns, self.text)
         self.is_leftward = bidi.is_right_to_left(self.text)
         if not self.text.isascii() and bidi.RIGHT_TO_LEFT.search(self.text):
             self._reorder()
@@ -155,7 +161,7 @@ class Characters:
 
     def _all_text(self) -> str:
         """A character for each of PDFium's, which counts an astral one twice and leaves some codes out."""
-        text: str = _ASTRAL.sub("\\g<0>\u200b", self._textpage.get_text_range(errors="surrogatepass"))
+        text: str = _ASTRAL.sub(rf"\g<0>{_NOTHING}", self._textpage.get_text_range(errors="surrogatepass"))
         if len(text) >= self._textpage.count_chars():
             return text
 
@@ -208,6 +214,17 @@ class Characters:
         font = self._font(match.start())[0]
         is_right = "symbol" in font.lower() and not _CODE_IN_SYMBOL_FONT.match(match[0])
         return match[0] if is_right else as_shown(match[0], font)
+
+    def _as_columns(self, match: re.Match[str]) -> str:
+        """PDFium makes a line of each letter in a column that is set letter by letter."""
+        if not EAST_ASIAN.search(match[0]):
+            return match[0]
+        pieces = [match[0][0]]
+        for above, place in pairwise(range(match.start(), match.end(), 3)):
+            (x0, y0), (x1, y1), size = self.origin(above), self.origin(place), self._size(place)
+            is_below = abs(x1 - x0) < 0.6 * size and 0 < y0 - y1 < 1.25 * size
+            pieces += (_NOTHING * 2 if is_below else "\r\n", self.text[place])
+        return "".join(pieces)
 
     def _reorder(self) -> None:
         found = (

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pypdfium2.raw as raw  # type: ignore[import-untyped]
 
 from loadstone._parsers.pdf import rules
-from loadstone._parsers.pdf.characters import HYPHEN, Characters, clean, joint, shift_between
+from loadstone._parsers.pdf.characters import EAST_ASIAN, HYPHEN, Characters, clean, joint, shift_between
 from loadstone._parsers.pdf.model import Line, Page, PlacedWord
 from loadstone._parsers.pdf.objects import Objects, View
 from loadstone._parsers.pdf.ruler import Ruler
@@ -17,7 +17,6 @@ _LINE = re.compile(rf"[^\s{HYPHEN}][^\r\n{HYPHEN}]*{HYPHEN}?")
 _SPAN = re.compile(r"\S+")
 _LETTER = re.compile(r"[^\W_]")
 _LAST_LETTER = re.compile(r".*([^\W_])")
-_EAST_ASIAN = re.compile("[\u3000-\u9fff\uac00-\ud7af]")
 # The quarter turns of text that runs down the page, as Chinese and Japanese may.
 _DOWNWARD = 3
 # Turned lines with fewer words are labels, such as the heads of narrow columns.
@@ -166,7 +165,7 @@ def _between(last: Line, line: Line, size: float) -> str:
     shift = shift_between(*zip(heights, sizes, strict=True))
     if shift and last.text.rstrip(".,%")[-1:].isdigit() and (mark := joint(end, line.text, shift, *sizes)):
         return mark
-    is_unspaced = _EAST_ASIAN.match(end) and _EAST_ASIAN.match(start)
+    is_unspaced = EAST_ASIAN.search(end + start)
     return " " if end.isalnum() and start not in ".,;:/)" and not is_unspaced else ""
 
 
@@ -208,7 +207,7 @@ class _TextLayer:
         style = opening if opening == closing else inner
 
         (x0, y0), (x1, y1) = characters.origin(offset), characters.origin(end)
-        is_downward = y0 - y1 > max(3 * abs(x1 - x0), 0.8 * style.size) and _EAST_ASIAN.search(drawn)
+        is_downward = y0 - y1 > max(3 * abs(x1 - x0), 0.8 * style.size) and EAST_ASIAN.search(drawn)
         reading = self._downward if is_downward else self._level
         if is_downward:
             (x0, y0), (x1, y1) = (-y0, x0), (-y1, x1)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from loadstone._parsers.pdf.model import Line, Page, Rect
+from loadstone._parsers.pdf.model import Line, LinkArea, Page, Rect
 from loadstone._text.markdown import escape, escape_inline, is_address, paragraph
 from loadstone._text.wrapping import bare_address
 
@@ -58,6 +58,11 @@ def _middle(line: Line) -> float:
     return line.baseline - 0.3 * line.style.size
 
 
+def _strip(y: float) -> int:
+    """Which of the page's level strips holds a place. The first and the last have no end."""
+    return int(min(max(y, 0), 3000) // 10)
+
+
 class Links:
     """One page's links. Each is written once: on its words, or else after the page's text."""
 
@@ -65,6 +70,10 @@ class Links:
         self._links = [each for each in page.links if is_address(each.address)]
         self._words = Words(page.lines if self._links else ())
         self._written: set[str] = set()
+        self._by_strip: dict[int, list[LinkArea]] = defaultdict(list)
+        for each in self._links:
+            for strip in range(_strip(each.box.top), _strip(each.box.bottom) + 1):
+                self._by_strip[strip].append(each)
 
     def in_paragraph(self, text: str, lines: list[Line]) -> str:
         """Markdown for the text that some lines were joined to."""
@@ -103,8 +112,9 @@ class Links:
                     yield escape(each.address)
 
     def _anchors(self, lines: list[Line]) -> list[_Anchor]:
-        words = Words(lines if self._links else ())
-        return [_Anchor(each.address, *found) for each in self._links for found in words.under(each.box)]
+        near = dict.fromkeys(each for line in lines for each in self._by_strip.get(_strip(_middle(line)), ()))
+        words = Words(lines if near else ())
+        return [_Anchor(each.address, *found) for each in near for found in words.under(each.box)]
 
     def _marked(self, text: str, anchors: list[tuple[int, _Anchor]]) -> str:
         """`anchors` come with the count of the text's letters before each."""

@@ -14,18 +14,17 @@ from loadstone._parsers.tesseract import OcrLine, OcrWord
 
 # Out of 100. Clean print gets over 90, and print read upside down about 40.
 _CLEAR, _SURE, _NOISE = 85, 65, 50
-_SURE_WORD = re.compile(r"\w{3}|[\u3000-\ud7af]")
+_REAL_WORD = re.compile(r"\w{3}|[\u3000-\ud7af]")
 # A picture does not say how large it is, so its text is taken to be of this size in points.
 _TEXT_SIZE = 10.0
 _AREA_OF_WORD = 4 * _TEXT_SIZE**2
 # In pixels: the size that Tesseract reads best, and that below which text is enlarged to it.
 _BEST_SIZE, _SMALL = 36, 22
 _SLIGHTEST_SKEW = 0.15  # degrees
+# The width of strokes, against that of most of the text.
+_BOLD, _NEARLY_BOLD = 1.25, 1.15
 # Each costs a run of Tesseract.
 _MOST_TABLES = 12
-# Capitals, digits and tall letters reach this share of their size above the baseline.
-_ASCENT = 0.72
-_AS_TALL_AS_CAPITALS = re.compile(r"(?=.*[A-Z0-9bdfhkl])[\w.,:;%-]+")
 _UNSPACED = re.compile("(?<=[\u3000-\u9fff\uff00-\uffef]) (?=[\u3000-\u9fff\uff00-\uffef])")
 _RULE_AS_TEXT = re.compile(r"[|_]+")
 
@@ -54,10 +53,13 @@ def read(raster: Raster, language: str, *, is_page: bool) -> Scan:
     if not is_page:
         reader.lines = [line for line in reader.lines if not _is_noise(line)]
         if not any(
-            _SURE_WORD.search(word.text) and word.confidence > _CLEAR for word in _words(reader.lines)
+            _REAL_WORD.search(word.text) and word.confidence > _CLEAR for word in _words(reader.lines)
         ):
-            return Scan(Page(1, "1"), 100)
-    return Scan(reader.page(), confidence)
+            confidence = min(confidence, _NOISE)
+    page = reader.page()
+    if bidi.is_right_to_left("".join(line.text for line in page.lines)):
+        _mirror(page)
+    return Scan(page, confidence)
 
 
 def _upright(raster: Raster, language: str, ways: Iterable[int]) -> tuple[Raster, list[OcrLine]]:
@@ -71,7 +73,7 @@ def _upright(raster: Raster, language: str, ways: Iterable[int]) -> tuple[Raster
     raster, lines = max(tries, key=lambda each: _confidence(each[1]))
     for _ in range(2):  # the skew shows only once the page is the right way up
         degrees = _usual(lines, [line.degrees - math.degrees(math.atan(line.slope)) for line in lines], 0)
-        size = _usual(lines, [line.size for line in lines], _BEST_SIZE)
+        size = _usual(lines, [line.rough_size for line in lines], _BEST_SIZE)
         scale = min(_BEST_SIZE / max(size, 1), 4) if size < _SMALL else 1
         if abs(degrees) > _SLIGHTEST_SKEW or scale > 1:
             raster = raster.transformed(degrees, scale)
@@ -89,13 +91,9 @@ def _words(lines: list[OcrLine]) -> Iterator[OcrWord]:
     return (word for line in lines for word in line.words)
 
 
-def _letters(line: OcrLine) -> int:
-    return sum(len(word.text) for word in line.words)
-
-
 def _usual(lines: list[OcrLine], values: list[float], default: float) -> float:
     """The median of lines' values, by their letters."""
-    weighted = [value for line, value in zip(lines, values, strict=True) for _ in range(_letters(line))]
+    weighted = [value for line, value in zip(lines, values, strict=True) for _ in range(line.letters)]
     return median(weighted) if weighted else default
 
 
@@ -104,7 +102,7 @@ def _evidence(words: Iterable[OcrWord]) -> float:
 
 
 def _confidence(lines: list[OcrLine]) -> float:
-    return _evidence(_words(lines)) / max(sum(map(_letters, lines)), 1)
+    return _evidence(_words(lines)) / max(sum(line.letters for line in lines), 1)
 
 
 def _is_noise(line: OcrLine) -> bool:
@@ -112,21 +110,12 @@ def _is_noise(line: OcrLine) -> bool:
     return _confidence([line]) < (_NOISE if len(line.words) > 2 else _CLEAR)
 
 
-def _baseline(line: OcrLine, word: OcrWord) -> float:
-    return word.box.bottom if line.degrees else line.intercept + line.slope * word.box.left
-
-
-def _size(line: OcrLine) -> float:
-    """Tesseract's own figure depends on whether the line has small letters."""
-    tall = [word for word in line.words if _AS_TALL_AS_CAPITALS.fullmatch(word.text) and not line.degrees]
-    heights = sorted(_baseline(line, word) - word.box.top for word in tall)
-    return max(heights[(len(heights) - 1) // 2] / _ASCENT if heights else line.size, 1)
-
-
 class _Reader:
+    """A picture that is upright, with the lines that were found in it so far."""
+
     def __init__(self, raster: Raster, lines: list[OcrLine]) -> None:
         self._raster, self.lines = raster, lines
-        self._em = _usual(lines, list(map(_size, lines)), _BEST_SIZE)
+        self._em = _usual(lines, [line.size for line in lines], _BEST_SIZE)
         self._scale = _TEXT_SIZE / self._em
         self._across, self._down = raster.rules(self._em)
         self._clean = raster.without(self._across, self._down)
@@ -134,7 +123,7 @@ class _Reader:
 
     def tables(self) -> list[Rect]:
         """Where there seem to be any, in pixels."""
-        page = self.page(may_mirror=False)
+        page = self.page()
         across = grids.merged(page.across)
         boxes = [grid.box for grid in grids.find(across, grids.merged(page.down))]
         for item in next(tables.find([page])):
@@ -151,54 +140,42 @@ class _Reader:
     def read_again(self, box: Rect, language: str) -> None:
         """In a page, Tesseract takes rules for letters and passes over cells with a lone digit."""
         found = tesseract.lines(self._clean.crop(box).pgm, language, tesseract.ROWS)
-        before = {word for word in _words(self.lines) if _holds(box, word)}
+        before = {word for word in _words(self.lines) if word.lies_in(box)}
         if _confidence(found) >= _NOISE and _evidence(_words(found)) >= 0.9 * _evidence(before):
             first = next((at for at, line in enumerate(self.lines) if before.intersection(line.words)), 0)
             rest = [
                 line._replace(words=[each for each in line.words if each not in before])
                 for line in self.lines
             ]
-            rest[first:first] = (_moved(line, box.left, box.top) for line in found)
+            rest[first:first] = (line.moved(box.left, box.top) for line in found)
             self.lines = [line for line in rest if line.words]
 
-    def page(self, may_mirror: bool = True) -> Page:
-        scale, width = self._scale, self._raster.width
-        is_mirrored = may_mirror and bidi.is_right_to_left(
-            "".join(w.text for line in self.lines for w in line.words)
-        )
-
-        def span(left: float, right: float) -> tuple[float, float]:
-            return (
-                (scale * (width - right), scale * (width - left))
-                if is_mirrored
-                else (scale * left, scale * right)
-            )
-
+    def page(self) -> Page:
+        scale = self._scale
         page = Page(1, "1", height=scale * self._raster.height)
-        page.across = [Rule(scale * rule.at, *span(rule.start, rule.end)) for rule in self._across]
-        page.down = [
-            Rule(span(rule.at, rule.at)[0], scale * rule.start, scale * rule.end) for rule in self._down
-        ]
+        page.across, page.down = (
+            [Rule(scale * rule.at, scale * rule.start, scale * rule.end) for rule in rules]
+            for rules in (self._across, self._down)
+        )
         for line in self.lines:
             if words := [word for word in line.words if not _RULE_AS_TEXT.fullmatch(word.text)]:
                 if len(words) > 1 and self._is_bullet(words[0]):
                     words[0] = words[0]._replace(text="•")
-                spans = [PlacedWord(word.text, *span(word.box.left, word.box.right)) for word in words]
-                page.lines.append(self._line(line._replace(words=words), spans))
+                page.lines.append(self._line(line._replace(words=words)))
         _even_out(page.lines)
         return page
 
-    def _line(self, line: OcrLine, spans: list[PlacedWord]) -> Line:
-        size = _size(line)
+    def _line(self, line: OcrLine) -> Line:
+        scale = self._scale
+        spans = [PlacedWord(word.text, scale * word.box.left, scale * word.box.right) for word in line.words]
         weights = [stroke / self._stroke for stroke in self._strokes(line)]
-        is_bold = median(weights) > 1.25
         return Line(
             _UNSPACED.sub("", " ".join(word.text for word in spans)),
             left=min(word.left for word in spans),
             right=max(word.right for word in spans),
-            baseline=self._scale * _baseline(line, line.words[len(line.words) // 2]),
-            style=Style(self._scale * size, bold=is_bold),
-            uniform=(weights[0] > 1.15) == (weights[-1] > 1.15),
+            baseline=scale * line.baseline(line.words[len(line.words) // 2]),
+            style=Style(scale * line.size, bold=median(weights) > _BOLD),
+            uniform=(weights[0] > _NEARLY_BOLD) == (weights[-1] > _NEARLY_BOLD),
             turned=bool(line.degrees),
             spans=spans,
         )
@@ -212,7 +189,7 @@ class _Reader:
     def _strokes(self, line: OcrLine) -> list[float]:
         """In ems, for each of its longer words."""
         words = [word for word in line.words if len(word.text) > 2] or line.words
-        size = _size(line)
+        size = line.size
         return [max(self._clean.stroke(word.box), 0.5) / _snapped(size, self._em) for word in words]
 
 
@@ -230,6 +207,15 @@ def _even_out(lines: list[Line]) -> None:
         line.style = line.style._replace(size=size)
 
 
+def _mirror(page: Page) -> None:
+    """So that it is laid out from the right, as a text layer is."""
+    page.across = [Rule(rule.at, -rule.end, -rule.start) for rule in page.across]
+    page.down = [rule._replace(at=-rule.at) for rule in page.down]
+    for line in page.lines:
+        line.left, line.right = -line.right, -line.left
+        line.spans = [PlacedWord(word.text, -word.right, -word.left) for word in line.spans]
+
+
 def _overlap(a: Rect, b: Rect) -> bool:
     return a.left < b.right and b.left < a.right and a.top < b.bottom and b.top < a.bottom
 
@@ -239,23 +225,8 @@ def _with_room(box: Rect, page: Page) -> Rect:
     near = [
         rule
         for rule in page.across
-        if _overlap(box._replace(top=box.top - _TEXT_SIZE), Rect(rule.start, rule.at, rule.end, rule.at))
+        if box.top - _TEXT_SIZE < rule.at < box.bottom and rule.start < box.right and box.left < rule.end
     ]
-    left, right = (
-        min([box.left, *(rule.start for rule in near)]),
-        max([box.right, *(rule.end for rule in near)]),
-    )
+    left = min([box.left, *(rule.start for rule in near)])
+    right = max([box.right, *(rule.end for rule in near)])
     return Rect(left - _TEXT_SIZE / 2, box.top - 1, right + _TEXT_SIZE / 2, box.bottom + 0.35 * _TEXT_SIZE)
-
-
-def _holds(box: Rect, word: OcrWord) -> bool:
-    left, top, right, bottom = word.box
-    return box.left < (left + right) / 2 < box.right and box.top < (top + bottom) / 2 < box.bottom
-
-
-def _moved(line: OcrLine, x: float, y: float) -> OcrLine:
-    words = [
-        word._replace(box=Rect(word.box.left + x, word.box.top + y, word.box.right + x, word.box.bottom + y))
-        for word in line.words
-    ]
-    return line._replace(words=words, intercept=line.intercept + y - line.slope * x)
