@@ -153,6 +153,28 @@ INLINE = {
     "preserved space is not code": ('<p style="white-space:pre-wrap">a <b>b</b> c\nd</p>', "a **b** c  \nd"),
     "nor within a sentence": ('a <span style="white-space: pre">b</span> c', "a b c"),
     "powers": ("10<sup>6</sup> on the 1<sup>st</sup>", "10^6 on the 1st"),
+    "no shifted text joins a number": (
+        "101<sub>2</sub>, 2019.<sup>4</sup>, 10<sup>−3</sup>, 2<sup>n</sup>, "
+        "2<sup>2<sup>3</sup></sup>, <sup>1</sup>9",
+        "101_2, 2019.^4, 10^−3, 2^n, 2^2^3, 1 9",
+    ),
+    "other shifted text is searched for as typed": (
+        "H<sub>2</sub>O, m<sup>2</sup>, $19.<sup>99</sup>, 2019<sup>[4]</sup>",
+        "H2O, m2, $19.99, 2019[4]",
+    ),
+    "a fraction": ("3<sup>1</sup>/<sub>2</sub> cups", "3 1/2 cups"),
+    "a power as Word writes it": (
+        '<span>10<o:p></o:p></span><span style="vertical-align:super"><span>−</span></span>'
+        "<sup>1</sup><sup>2</sup>",
+        "10^−12",
+    ),
+    "a linked note": ('2019<a href="/n"><sup>4</sup></a>', "2019^[4](https://example.org/n)"),
+    "symbol fonts": (
+        '50&nbsp;<span style="font-family:Symbol">m<i style="font:7pt Arial">g</i></span> '
+        '<font face="Wingdings">J</font> <span style="mso-bidi-font-family:Symbol">a</span>',
+        "50 µg ☺ a",
+    ),
+    "ruby over several lines": ("<ruby>\n漢 <rt>かん</rt>\n字 <rt>じ</rt></ruby>", "漢字"),
     "code beside code": ("<code>Field.</code><code>null</code><code>x</code>", "`Field.null` `x`"),
     "wrapped code beside code": (
         "<span><a></a><code>a_b</code></span><span><code>c</code></span>",

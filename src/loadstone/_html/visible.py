@@ -21,7 +21,8 @@ NO_WORDS = ("script", "style", "template", "head", "title", "input", "rp", *_RAW
 # By the kind of omission that their words are.
 _NEVER_TEXT = {
     "drawings": ("svg",),
-    "hidden": ("canvas", "audio", "video", "rt", "datalist"),
+    "hidden": ("canvas", "audio", "video", "datalist"),
+    "reading-guides": ("rt", "rtc"),
     "page-chrome": ("select", "textarea"),
 }
 _SOUGHT = (*NO_WORDS, *chain(*_NEVER_TEXT.values()), "noscript", "button")

@@ -23,6 +23,7 @@ _MARKUP = re.compile(
       | (?P<stars>\*{1,3}|~~)(?=[^\s*])(?P<starred>.+?)(?<![\s\\])(?<!\s\*)(?P=stars)
       | (?<!\w)_(?=[^\s_])(?P<stressed>.+?)(?<![\s\\])_(?!\w)
       | (?P<entity>&\#?\w+;)
+      | (?:(?<=\d)|(?<=\d[.,]))<(?P<shift>su[pb])>(?=[-+−]?\d)
       | </?(?:a|b|i|em|strong|code|span|sup|sub|small|img|br)(?:\s[^<>]*+)?/?>
       | \{\#[\w-]+\}$""",
     re.VERBOSE,
@@ -143,6 +144,8 @@ def plain(heading: str) -> str:
 def _unmarked(match: re.Match[str]) -> str:
     if inner := match["label"] or match["starred"] or match["stressed"]:
         return _MARKUP.sub(_unmarked, inner)
+    if match["shift"]:
+        return "^" if match["shift"] == "sup" else "_"
     return match["code"] or match["escaped"] or html.unescape(match["entity"] or "")
 
 

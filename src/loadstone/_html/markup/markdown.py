@@ -11,6 +11,7 @@ from turbohtml import Element, Markdown, Node, Text
 
 from loadstone._html.markup.boxes import close_boxes, unlist_sections
 from loadstone._html.markup.code import tidy_listing
+from loadstone._html.markup.shown import write_as_shown
 from loadstone._html.markup.spacing import EMPHASIS, SPACED, plain_spaces, tidy_lines, tidy_spacing
 from loadstone._html.markup.tables import simplify_tables
 from loadstone._html.visible import ANY_HEADING, HEADINGS, TEX, TEX_BACKSLASH, TagIndex, has_text
@@ -42,6 +43,7 @@ def render(root: Element, base_url: str | None) -> Part:
     if not (base_url and _resolve("page", base_url)):  # no relative link can be resolved against it
         base_url = None
     plain_spaces(root)
+    write_as_shown(root)
     tags = TagIndex(root, _TIDIED)
     for listing in tags.of("pre"):
         tidy_listing(listing)

@@ -20,7 +20,7 @@ _PLAIN = str.maketrans(_SPACES, " " * len(_SPACES), _INVISIBLE)
 EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*", "del": "~~", "s": "~~", "strike": "~~"}
 _ANY_EMPHASIS = ", ".join(EMPHASIS)
 _UNKNOWN_BLOCKS = ("center", "dialog", "fieldset", "form", "hgroup", "hr", "legend", "menu", "search")
-SPACED = (*_UNKNOWN_BLOCKS, "ul", "ol", "li", "br", "sup")
+SPACED = (*_UNKNOWN_BLOCKS, "ul", "ol", "li", "br")
 _INLINE = frozenset({"a", "b", "strong", "i", "em", "span", "font", "u", "small", "s", "del", "mark", "code"})
 # A break at the edge of an inline element is moved out of it, up this many levels.
 _MAX_LIFT = 4
@@ -33,7 +33,6 @@ _BLANK_LINES = re.compile(r"\n(?!\n(?![ >]*\\?\n))(?:[ >]*\\?\n)*((?: *>)*) *\\?
 _BARE_MARKER = re.compile(r"(\n[ >]*+(?:[-*]|\d++[.)]) )\n[ >\n]*(?=[^ >\n])")
 # Two spaces before it make a break within a paragraph.
 _LINE_END = re.compile(r"\n(?<!  \n)")
-_EXPONENT = re.compile(r"[-+−]?\d")
 _UNSPACED = r"[\u3001-\u30ff\u4e00-\u9fff\uff01-\uff1f]"
 _WRAPPED = re.compile(rf"(?<={_UNSPACED}) *+\n\s*+(?={_UNSPACED})")
 _WRAPPING = (
@@ -63,8 +62,6 @@ def tidy_spacing(root: Element, tags: TagIndex) -> None:
             _split_code(code)
         if not line_break.closest("pre"):
             _tidy_break(line_break)
-    for power in tags.of("sup"):
-        _mark_power(power)
     for code in root.select(f"{_CODE} + {_CODE}"):
         if isinstance(before := code.previous_sibling, Element) and not code.closest("pre"):
             _part_or_join(before, code)
@@ -88,18 +85,6 @@ def _split_code(code: Element) -> None:
         if not is_break:
             line[0].wrap_siblings(Element(code.tag), until=line[-1])
     code.tag = "span"
-
-
-def _mark_power(power: Element) -> None:
-    """A million written as a power of ten would read as 106."""
-    base = power.previous_sibling
-    if (
-        base is not None
-        and _EXPONENT.match(power.text)
-        and not power.select_one("a")
-        and base.text[-1:].isdigit()
-    ):
-        power.insert_before(Text("^"))
 
 
 def _part_or_join(before: Element, code: Element) -> None:
