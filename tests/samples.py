@@ -191,11 +191,33 @@ def compound(tree):
 
 
 def outlook_storage(header_size, properties, **storages):
-    """A message, recipient or attachment (MS-OXMSG) whose properties, by id, are strings or bytes."""
+    """A message, recipient or attachment (MS-OXMSG).
+
+    Its properties, by id, are strings, bytes, integers, storages, or pairs of a type and bytes.
+    """
     index, streams = bytes(header_size), {}
     for number, value in properties.items():
-        kind, data = (0x1F, value.encode("utf-16-le")) if isinstance(value, str) else (0x102, value)
-        index += struct.pack("<HHIQ", kind, number, 6, len(data))
-        streams[f"__substg1.0_{number:04X}{kind:04X}"] = data
+        kind, data = outlook_value(value)
+        is_fixed = kind in (0x03, 0x05, 0x0B, 0x40)
+        index += struct.pack("<HHI8s", kind, number, 6, data if is_fixed else struct.pack("<Q", len(data)))
+        streams |= {} if is_fixed else {f"__substg1.0_{number:04X}{kind:04X}": data}
     nested = {f"__{name}_version1.0_#00000000": storage for name, storage in storages.items()}
     return {"__properties_version1.0": index, **streams, **nested}
+
+
+def outlook_value(value):
+    if isinstance(value, str):
+        return 0x1F, value.encode("utf-16-le")
+    if isinstance(value, int):
+        return 0x03, struct.pack("<I", value)
+    return value if isinstance(value, tuple) else (0x0D if isinstance(value, dict) else 0x102, value)
+
+
+def sign(text):
+    """A PNG file that shows a line of text."""
+    from PIL import Image, ImageDraw, ImageFont
+
+    image, buffer = Image.new("L", (700, 90), 255), io.BytesIO()
+    ImageDraw.Draw(image).text((20, 20), text, font=ImageFont.load_default(40))
+    image.save(buffer, "PNG")
+    return buffer.getvalue()

@@ -9,7 +9,7 @@ from loadstone._wording import count_of
 # Each kind, with why it is left out.
 KINDS = {
     "page-chrome": "The site's menus, headers, footers, dialogs and controls.",
-    "comments": "Readers' comments.",
+    "comments": "Readers' comments, and the comments in a JSON or XML file.",
     "teasers": "Links to other pages, with their excerpts.",
     "adverts": "Adverts, promotions and sharing buttons.",
     "hidden": "Text that is not displayed.",
@@ -21,7 +21,8 @@ KINDS = {
     "repeated": "A second copy of text that is kept.",
     "page-numbers": "The numbers in the margins of pages.",
     "boilerplate": "Passages on nearly every page of a site. One page keeps each.",
-    "not-selected": "All that --select does not match.",
+    "not-selected": "All that --select, --jq or --content-column does not choose.",
+    "front-matter": "The fields of a Markdown file's front matter that fill no metadata.",
 }
 # Under this kind stands a count of pictures, not of words.
 PICTURES = "pictures"

@@ -1,6 +1,9 @@
 import os
+import random
+import re
 import subprocess
 import sys
+from itertools import count
 
 import pytest
 from samples import Loaded
@@ -158,3 +161,68 @@ def test_keys_are_chosen_like_columns():
 @pytest.mark.parametrize("query", [".[].tags[]", ".[] | .tags[]?"])
 def test_a_record_that_lacks_the_list_is_passed_over(query):
     assert Loaded("a.json", '[{"tags": ["a"]}, {}, {"tags": ["b"]}]', jq=query).texts == ["a", "b"]
+
+
+TWICE = '{"item": "Tea", "price": 4, "item": "Milk", "price": 2, "more": [{"a": 1, "a": {"b": 2, "b": 3}}]}'
+ALL_OF_TWICE = "item: Tea\nprice: 4\nitem: Milk\nprice: 2\nmore:\n  - a: 1\n    a:\n      b: 2\n      b: 3"
+
+
+@pytest.mark.parametrize("options", [{}, {"jq": "."}, {"content_column": ["item", "price", "more"]}])
+@pytest.mark.parametrize("lines", [1, 2])
+def test_a_key_that_comes_twice_keeps_each_value_in_its_place(options, lines):
+    loaded = Loaded("a.jsonl", f"{TWICE}\n" * lines, **options)
+    assert (loaded.texts, loaded.warnings, loaded.omitted) == ([ALL_OF_TWICE] * lines, [], {})
+
+
+def test_a_key_that_comes_twice_as_metadata():
+    assert Loaded("a.json", TWICE, metadata_column=["price"]).metadata[0]["price"] == "4, 2"
+
+
+def test_jq_says_when_it_finds_only_a_keys_last_value():
+    loaded = Loaded("a.json", TWICE, jq=".item")
+    assert loaded.texts == ["Milk"]
+    assert "'item' comes twice" in loaded.warnings[0]
+    assert Loaded("a.json", TWICE, jq=".more[]").warnings == []
+
+
+@pytest.mark.parametrize(
+    ("options", "omitted"),
+    [
+        ({"content_column": ["body"], "metadata_column": ["id"]}, 3),
+        ({"jq": ".[] | {id, body}"}, 3),
+        ({"jq": r'.[] | "\(.id): \(.body)"'}, 5),
+    ],
+)
+def test_what_is_not_chosen_is_counted(options, omitted):
+    loaded = Loaded("a.json", '[{"id": 7, "body": "Low tide", "note": "Ring twice"}]', **options)
+    assert loaded.omitted == {"not-selected": omitted}
+
+
+def test_comments_and_the_keys_of_empty_values_are_counted():
+    loaded = Loaded("a.json", '// in metres\n{"depth": 4, /* was 5 */ "url": "//a", "note": null}')
+    assert (loaded.texts, loaded.omitted) == (["depth: 4\nurl: //a"], {"comments": 4, "placeholders": 1})
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_every_word_of_a_random_file_is_kept_or_counted(seed):
+    chance, numbers = random.Random(seed), count()
+
+    def record(depth):
+        return (
+            "{"
+            + ",".join(f'"{chance.choice("abc")}": {value(depth)}' for _ in range(chance.randint(0, 4)))
+            + "}"
+        )
+
+    def value(depth):
+        kind = chance.randrange(5 if depth else 3)
+        if kind < 3:
+            return [f"{next(numbers)}.{next(numbers)}0", f'"w{next(numbers)} x"', '""'][kind]
+        return record(depth - 1) if kind == 3 else f"[{value(depth - 1)}, {value(depth - 1)}]"
+
+    content = "\n".join(f'{{"a": 1, "b": {record(3)}, "c": {record(3)}}}' for _ in range(3))
+    for options in ({}, {"jq": "{a, b}"}, {"content_column": ["a", "c"]}):
+        loaded = Loaded("a.jsonl", content, **options)
+        given, kept = (re.findall(r"\w+", text) for text in (content, "\n".join(loaded.texts)))
+        assert len(kept) + sum(loaded.omitted.values()) == len(given)
+        assert options or re.findall(r"[\d.]+", content) == re.findall(r"[\d.]+", "\n".join(loaded.texts))

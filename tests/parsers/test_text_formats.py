@@ -1,10 +1,16 @@
+import base64
 import json
+import random
+import re
 import tracemalloc
 
 import pytest
-from samples import Loaded
+from programs import require
+from samples import Loaded, sign
 
 from loadstone._errors import Failed
+from loadstone._parsers import rst
+from loadstone._parsers.file import File
 
 
 @pytest.mark.parametrize(
@@ -143,3 +149,149 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
 def test_xml_that_is_refused(content, reason):
     with pytest.raises(Failed, match=reason):
         Loaded("a.xml", content)
+
+
+@pytest.mark.parametrize(
+    ("front_matter", "words"),
+    [
+        ("---\ntitle: Tides\ndate: March 15, 2024\nprice: 40\ntags:\n- sea\n- moon\n---", 5),
+        ("---\ndescription: Low\nsummary: High\nauthors:\n  - name: A\n    desk: 12\n---", 4),
+        ('+++\ntitle = "Tides"\n[extra]\nprice = 40\n+++', 3),
+    ],
+)
+def test_the_rest_of_the_front_matter_is_counted(front_matter, words):
+    assert Loaded("a.md", f"{front_matter}\nText.").omitted == {"front-matter": words}
+
+
+def test_a_power_in_a_title_is_not_joined_to_its_number():
+    assert Loaded("a.md", "# 10<sup>6</sup> of H<sub>2</sub>O").metadata[0]["title"] == "10^6 of H2O"
+
+
+def notebook(*outputs, **cell):
+    return json.dumps({"cells": [{"cell_type": "code", "source": "", "outputs": outputs} | cell]})
+
+
+PICTURE = base64.b64encode(sign("The gate is number 12")).decode()
+WITH_PICTURE = {
+    "a.md": f"One ![](data:image/png;base64,{PICTURE})\n\nTwo",
+    "a.rst": f"One\n\n.. image:: data:image/png;base64,{PICTURE}\n\nTwo",
+    "a.xml": f"<a><b>One</b><c>{PICTURE}</c><b>Two</b></a>",
+    "a.json": json.dumps({"a": "One", "b": f"data:image/png;base64,{PICTURE}", "c": "Two"}),
+    "a.ipynb": notebook({"text": "One"}, {"data": {"image/png": PICTURE}}, {"text": "Two"}),
+    "b.ipynb": notebook({"text": "Two"}, source="One", attachments={"a.png": {"image/png": PICTURE}}),
+}
+
+
+@pytest.mark.parametrize("name", WITH_PICTURE)
+def test_an_embedded_picture_is_counted(name):
+    loaded = Loaded(name, WITH_PICTURE[name])
+    assert loaded.omitted["pictures"] == 1
+    assert PICTURE[:20] not in loaded.texts[0]
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.ipynb"])
+def test_an_embedded_picture_is_read_in_its_place(name):
+    require("tesseract")
+    assert re.findall("One|12|Two", Loaded(name, WITH_PICTURE[name], ocr=True).texts[0]) == [
+        "One",
+        "12",
+        "Two",
+    ]
+
+
+def test_another_embedded_file_is_attached():
+    table = b"a,b\n" + b"1,2\n" * 50
+    loaded = Loaded("a.md", f"[Data](data:text/csv;base64,{base64.b64encode(table).decode()})")
+    assert (loaded.texts, loaded.attachments) == (["[Data]()"], [("attachment.csv", table)])
+
+
+TABLE = "<style>td {}</style><table><tr><th>a<th>b<tr><td>1<td>{}</table>"
+OUTPUTS = {
+    "only HTML": ({"text/html": "<p>10<sup>6</sup>", "text/plain": "<HTML object>"}, "10^6"),
+    "a table": (
+        {"text/html": TABLE.replace(">{}", ">2"), "text/plain": "a b\n1 2"},
+        "```output\na b\n1 2\n```",
+    ),
+    "a table cut short": (
+        {"text/html": TABLE.replace(">{}", ">low 40"), "text/plain": "a b\n1 low..."},
+        "| a | b |\n| --- | --- |\n| 1 | low 40 |",
+    ),
+    "Markdown": ({"text/markdown": "**40**", "text/plain": "<Markdown object>"}, "**40**"),
+    "TeX": ({"text/latex": "$x^2$", "text/plain": "<Math object>"}, "```latex\n$x^2$\n```"),
+    "JSON": ({"application/json": {"a": 40}, "text/plain": "<JSON object>"}, '```json\n{\n "a": 40\n}\n```'),
+}
+
+
+@pytest.mark.parametrize(("forms", "text"), OUTPUTS.values(), ids=OUTPUTS)
+def test_an_output_in_several_forms(forms, text):
+    assert Loaded("a.ipynb", notebook({"data": forms})).texts == [text]
+
+
+def test_a_traceback_is_kept():
+    error = {"ename": "KeyError", "evalue": "7", "traceback": ["\x1b[31mline 4\x1b[0m", "KeyError: 7"]}
+    assert Loaded("a.ipynb", notebook(error)).texts == ["```output\nline 4\nKeyError: 7\n```"]
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        ("10<sup>6</sup> of H<sub>2</sub>O, 101<subscript>2</subscript>1", "10^6 of H2O, 101_2 1"),
+        ('10<hi rend="sup">6</hi> un<b>do</b>ne', "10^6 undone\n  hi rend: sup"),
+        ('Take <dose unit="mg">5</dose>, row 1<n>2</n>3<br/>4', "Take 5 (unit: mg), row 1 2 3 4"),
+        ('See<ref to="7"/>it (<n>4</n>)', "See (to: 7) it (4)"),
+        ("Pay 4<!-- not 5 -->0", "Pay 40"),
+    ],
+)
+def test_mixed_content_in_xml(content, text):
+    assert Loaded("a.xml", f"<p>{content}</p>").texts == [f"p: {text}"]
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_every_number_of_random_xml_is_kept_or_counted(seed):
+    chance = random.Random(seed)
+
+    def node(depth):
+        number, name = chance.randrange(1000), chance.choice(["a", "sup", "sub", "p"])
+        if not depth or chance.random() < 0.4:
+            return chance.choice([f"{number}.5 ", f"<!--{number}-->", f" <![CDATA[{number}]]>&#32;", "<e/>"])
+        attribute = chance.choice(["", f' n="{number}"'])
+        inner = f"{chance.choice(['', number])}{node(depth - 1)}{node(depth - 1)}"
+        return f"<{name}{attribute}>{inner}</{name}>"
+
+    content = f"<r><t>1</t>{node(4)}{node(4)}</r>"
+    loaded = Loaded("a.xml", content)
+    shown = re.sub(r"<!--\d+-->|&#32;", "", content)
+    assert sorted(re.findall(r"\d+", loaded.texts[0])) == sorted(re.findall(r"\d+", shown))
+    assert loaded.omitted.get("comments", 0) == content.count("<!--")
+
+
+def test_raised_and_lowered_text_in_rst():
+    content = r"10\ :sup:`6` of H\ :sub:`2`\ O, 2:superscript:`8`, 101\ :sub:`2`\ 1"
+    assert Loaded("a.rst", content).texts == ["10^6 of H2O, 2^8, 101_2 1"]
+
+
+RST_FORMS = [
+    "{} {}",
+    "{} {}\n=========",
+    ".. _{}:\n\n{}",
+    ":ref:`{} <{}>`",
+    "`{} <https://example.org/{}>`_",
+    "{}::\n   :{}: x",
+    ".. code-block:: sh\n   :caption: {}\n   :name: {}\n\n   ls",
+    ".. note:: {}\n\n   * ``{}``",
+]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_word_of_random_rst_is_kept_once_or_counted(seed):
+    forms = random.Random(seed).choices(RST_FORMS, k=8)
+    content = "\n\n".join(form.format(f"w{at}a", f"w{at}b") for at, form in enumerate(forms))
+    file = File("a.rst", content.encode(), omissions=[])
+    [part] = rst.parse(file)
+    found = " ".join([part.text, *(omission.text for omission in file.omissions)])
+    assert sorted(re.findall(r"w\d[ab]", found)) == re.findall(r"w\d[ab]", content)
+
+
+def test_text_that_the_rst_converter_drops_is_put_back(monkeypatch):
+    monkeypatch.setattr(rst, "fenced", lambda *_: "")
+    assert Loaded("a.rst", "One::\n\n   pay 40\n\nTwo.").texts == ["One:\n\npay 40\n\nTwo."]

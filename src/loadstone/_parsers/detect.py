@@ -17,11 +17,15 @@ _MEMBERS = {"json": ("jsonl", "notebook"), "csv": ("tsv",)}
 
 ZIP = b"PK\x03\x04"
 COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+TNEF = b"\x78\x9f\x3e\x22"
+# The line that opens each message of a mailbox: its sender and a time, above a header.
+MBOX_LINE = rb"From [^\n]{0,200}\d:\d\d[^\n]{0,50}\n(?=>?[\w-]++:)"
 _CONTROLS = bytes([*range(7), *range(14, 26), *range(28, 32)])
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 _BINARY = {
     "pdf": rb".{0,1024}%PDF-[12]",
+    "msg": TNEF,
     "image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM....\0\0\0\0|RIFF....WEBP",
     "archive": rb"\x1f\x8b|BZh|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd|PK\x05\x06|.{257}ustar",
     "media": rb"ID3|\xff[\xf2\xf3\xfb]|RIFF|OggS|fLaC|....ftyp|\x1a\x45\xdf\xa3|wOF[F2]|OTTO|\0\x01\0\0\0"
@@ -37,6 +41,7 @@ _TEXT = {
     "xml": rb"<\?xml\s",
     "fragment": _PROLOGUE + rb"<(?:head|body|meta|title|script|style|table|div|h1|p)[\s>]",
     "json": rb"""(?:\[\s*+)*+\{\s*+"[^"\n]*+"\s*+:""",
+    "mbox": MBOX_LINE,
     "eml": rb"(?:(?:[\w-]++:[^\n]*+\n|[ \t][^\n]*+\n)*?" + _MAIL_FIELD + rb"[^\n]*+\n){2}",
 }
 _ZIP_MEMBERS = {
@@ -100,6 +105,13 @@ def served_kind(content_type: str) -> str | None:
     return None
 
 
+def name_for(media_type: str) -> str:
+    """For an attachment that has none."""
+    kind = served_kind(media_type)
+    ending = FORMATS[kind].endings.partition(" ")[0] if kind and FORMATS[kind].module else ""
+    return f"attachment.{ending}".rstrip(".")
+
+
 def _of_binary(file: File, head: bytes, claimed: str | None) -> str | None:
     shown = _binary_kind(file, head)
     if shown not in (None, "archive"):
@@ -117,7 +129,7 @@ def _of_binary(file: File, head: bytes, claimed: str | None) -> str | None:
 def _of_text(file: File, head: bytes, claimed: str | None) -> str:
     shown = _text_kind(head)
     is_overruled = claimed in ("text", "xml", "json", "csv") or (claimed == "code" and file.url)
-    if shown in ("pdf", "rtf") or (shown == "html" and is_overruled):
+    if shown in ("pdf", "rtf") or (shown in ("html", "mbox") and is_overruled):
         return shown
     shown = "html" if shown == "fragment" else shown
     if claimed is None or claimed in ("archive", "msg"):
@@ -155,7 +167,7 @@ def _refusal(kind: str | None) -> Problem:
 
 
 def is_binary(head: bytes) -> bool:
-    if head.startswith((ZIP, COMPOUND, b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b")):
+    if head.startswith((ZIP, COMPOUND, TNEF, b"\x89PNG", b"\xff\xd8\xff", b"\x1f\x8b")):
         return True
     if head.startswith(_WIDE_MARKS) or _count_controls(head) <= 1 + len(head) // 50:
         return False

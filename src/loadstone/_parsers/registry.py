@@ -33,15 +33,19 @@ FORMATS = {
     "ods": Format("office.spreadsheet", "ods ots", f"{_OPEN}.spreadsheet*", signed=True),
     "csv": Format("csv", "csv psv", "text/csv application/csv"),
     "tsv": Format("csv", "tsv tab", "text/tab-separated-values"),
-    "jsonl": Format("json", "jsonl ndjson", "application/x-ndjson application/jsonl application/x-jsonlines"),
+    "jsonl": Format(
+        "json.records", "jsonl ndjson", "application/x-ndjson application/jsonl application/x-jsonlines"
+    ),
     "notebook": Format("notebook", "ipynb", "application/x-ipynb+json"),
-    "json": Format("json", "json geojson jsonld", "application/json text/json application/*+json"),
+    "json": Format("json.records", "json geojson jsonld", "application/json text/json application/*+json"),
     "markdown": Format("markdown", "md markdown mdx mdown mkd rmd qmd", "text/markdown text/x-markdown"),
     "rst": Format("rst", "rst rest", "text/x-rst text/prs.fallenstein.rst"),
     "xml": Format("xml", "xml rss atom dita dbk xlf kml gpx", "application/xml text/xml application/*+xml"),
     "yaml": Format("plain", "yaml yml", "application/yaml application/x-yaml text/yaml text/x-yaml"),
-    "eml": Format("mail", "eml mht mhtml", "message/rfc822"),
-    "msg": Format("mail", "msg", "application/vnd.ms-outlook"),
+    "eml": Format("mail.mime", "eml mht mhtml", "message/rfc822"),
+    "msg": Format("mail.outlook", "msg", "application/vnd.ms-outlook"),
+    "mbox": Format("mail.mbox", "mbox", "application/mbox"),
+    "ics": Format("mail.calendar", "ics", "text/calendar application/ics"),
     "text": Format("plain", "txt text log adoc asciidoc org tex bib srt vtt"),
     "code": Format(
         "plain",

@@ -2,29 +2,69 @@
 
 from collections.abc import Iterator
 from html.entities import entitydefs
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
 from loadstone._errors import Failed
 from loadstone._model import Part
+from loadstone._parsers.data_urls import without_pictures
 from loadstone._parsers.file import File, too_deep
+from loadstone._parsers.pictures import Pictures
 from loadstone._parsers.plain import read_text
+from loadstone._text.symbols import shift_mark
 
 _SCHEMA_HINT = "{http://www.w3.org/2001/XMLSchema-instance}"
+# Elements that format part of a word or a number, in XHTML, JATS, DocBook, DITA, TEI and others.
+_FORMATTING = frozenset(
+    {
+        "b",
+        "i",
+        "u",
+        "em",
+        "strong",
+        "span",
+        "font",
+        "bold",
+        "italic",
+        "underline",
+        "sc",
+        "emphasis",
+        "emph",
+        "hi",
+    }
+)
+_RAISED = {"sup": True, "super": True, "superscript": True, "sub": False, "subscript": False, "inf": False}
+
+
+class _Builder(TreeBuilder):
+    """Gathers what is no part of the tree."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.comments: list[str] = []
+
+    def comment(self, text: str | None) -> Element:
+        self.comments.append(text or "")
+        return super().comment(text)
+
+    def pi(self, target: str, text: str | None = None) -> Element:
+        self.comments.append(f"{target} {text or ''}")
+        return super().pi(target, text)
 
 
 def parse(file: File) -> Iterator[Part]:
     if text := read_text(file).strip():
-        root = _tree(text)
+        root = _tree(text, builder := _Builder())
         _check_nesting(root, file)
-        yield Part("\n".join(_outline(root, "")), verbatim=True)
+        file.omit("comments", "\n".join(builder.comments))
+        yield Part("\n".join(_Outline(file).lines(root, "")), verbatim=True)
 
 
-def _tree(text: str) -> Element:
+def _tree(text: str, builder: TreeBuilder) -> Element:
     # Documents do define entities of their own. Expat bounds their growth, and none is fetched.
-    parser = DefusedXMLParser(forbid_entities=False)
+    parser = DefusedXMLParser(target=builder, forbid_entities=False)
     parser.entity.update(entitydefs)
     try:
         parser.feed(text)
@@ -46,29 +86,67 @@ def _check_nesting(root: Element, file: File) -> None:
     raise too_deep(file)
 
 
-def _outline(element: Element, indent: str) -> list[str]:
-    attributes = [
-        f"{indent}  {_local(name)}: {value}"
-        for name, value in element.items()
-        if value and not name.startswith(_SCHEMA_HINT)
-    ]
-    label = f"{indent}{_local(element.tag)}:"
-    # Elements within running text only mark it up.
-    if any(text and text.strip() for text in (element.text, *(child.tail for child in element))):
-        return [f"{label} {_running_text(element).strip()}", *attributes]
-    lines = attributes
-    for child in element:
-        lines += _outline(child, indent + "  ")
-    return [label, *lines] if lines else []
+class _Outline:
+    def __init__(self, file: File) -> None:
+        self._file, self._pictures = file, Pictures(file)
+
+    def lines(self, element: Element, indent: str) -> list[str]:
+        name = _local(element.tag)
+        lines = [f"{indent}  {attribute}" for attribute in self._attributes(element)]
+        # Elements within running text only mark it up.
+        if any(text and text.strip() for text in (element.text, *(child.tail for child in element))):
+            formats: list[str] = []
+            text = without_pictures(self._running_text(element, formats), self._pictures).strip()
+            return [f"{indent}{name}: {text}".rstrip(), *lines, *(f"{indent}  {each}" for each in formats)]
+        for child in element:
+            lines += self.lines(child, indent + "  ")
+        if not lines:
+            self._file.omit("placeholders", name)
+        return [f"{indent}{name}:", *lines] if lines else []
+
+    def _attributes(self, element: Element) -> list[str]:
+        written = []
+        for name, value in element.items():
+            if name.startswith(_SCHEMA_HINT):
+                self._file.omit("peripheral", f"{_local(name)}: {value}")
+            elif text := without_pictures(value, self._pictures):
+                written.append(f"{_local(name)}: {text}")
+            else:
+                self._file.omit("placeholders", _local(name))
+        return written
+
+    def _running_text(self, element: Element, formats: list[str]) -> str:
+        """An attribute follows its element's text, as a unit does. Those of formatting go to `formats`."""
+        pieces = [element.text or ""]
+        for child in element:
+            name, attributes = _local(child.tag).lower(), self._attributes(child)
+            inner, tail = self._running_text(child, formats), child.tail or ""
+            before = (pieces[-1] or " ")[-1]
+            is_raised = _is_raised(child, name)
+            if is_raised is not None or name in _FORMATTING:
+                formats += [f"{name} {attribute}" for attribute in attributes]
+            elif attributes:
+                inner += f" ({', '.join(attributes)})"
+            if is_raised is not None:
+                opening = shift_mark(before, inner, is_raised=is_raised)
+                closing = " " * (inner[-1:].isdigit() and tail[:1].isdigit())
+            elif name in _FORMATTING:
+                opening = closing = ""
+            else:
+                opening, closing = _gap(before, inner or tail), _gap(inner, tail or "a")
+            pieces += filter(None, [opening, inner, closing, tail])
+        return "".join(pieces)
 
 
-def _running_text(element: Element) -> str:
-    pieces = [element.text or ""]
-    for child in element:
-        inner = _running_text(child)
-        # Keep words apart where only tags stand between them.
-        pieces += [inner or " ", child.tail or " "]
-    return "".join(pieces).removesuffix(" ") if len(element) and not element[-1].tail else "".join(pieces)
+def _is_raised(element: Element, name: str) -> bool | None:
+    """False if it is lowered, and None if it is neither."""
+    names = (name, *element.attrib.values()) if name in _FORMATTING else (name,)
+    return next((_RAISED[each] for each in names if each in _RAISED), None)
+
+
+def _gap(before: str, after: str) -> str:
+    """Keeps words and numbers apart where only a tag stands between them."""
+    return " " if before[-1:].strip() and before[-1] not in "([“‘\"'$€£/" and after[:1].isalnum() else ""
 
 
 def _local(name: str) -> str:

@@ -1,0 +1,1 @@
+"""Mail, in the Internet's own format and in Outlook's. Attachments become inputs of their own."""

@@ -1,0 +1,75 @@
+"""Writing a compound file (MS-CFB), so that an item within an Outlook message can be a file of its own."""
+
+import struct
+from typing import TypeAlias
+
+from loadstone._parsers.detect import COMPOUND
+
+# Bytes are a stream.
+Storage: TypeAlias = dict[str, "bytes | Storage"]
+
+_SECTOR, _SMALL_SECTOR = 4096, 64
+_TABLE_SECTOR, _END, _NONE = 0xFFFFFFFD, 0xFFFFFFFE, 0xFFFFFFFF
+_STORAGE, _STREAM, _ROOT = 1, 2, 5
+# The header has room to name this many sectors of the table, which reach over 400 MB.
+_MOST_TABLE_SECTORS = 109
+
+
+class _Sectors:
+    """Streams, and the table that chains their sectors."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self.data = bytearray()
+        self.table: list[int] = []
+
+    def add(self, stream: bytes | bytearray) -> int:
+        """Its first sector."""
+        first = len(self.table)
+        self.data += stream + bytes(-len(stream) % self._size)
+        self.table += [*range(first + 1, len(self.data) // self._size), _END] if stream else []
+        return first if stream else _END
+
+
+def compound_file(root: Storage) -> bytes:
+    large, small = _Sectors(_SECTOR), _Sectors(_SMALL_SECTOR)
+    entries = [b""]
+
+    def add_children(storage: Storage) -> int:
+        return add_tree(storage, sorted(storage, key=lambda name: (len(name), name.upper())))
+
+    def add_tree(storage: Storage, names: list[str]) -> int:
+        if not names:
+            return _NONE
+        middle = len(names) // 2
+        name, content = names[middle], storage[names[middle]]
+        sides = add_tree(storage, names[:middle]), add_tree(storage, names[middle + 1 :])
+        if isinstance(content, dict):
+            entries.append(_entry(name, _STORAGE, (*sides, add_children(content)), 0, 0))
+        else:
+            start = (small if len(content) < _SECTOR else large).add(content)
+            entries.append(_entry(name, _STREAM, (*sides, _NONE), start, len(content)))
+        return len(entries) - 1
+
+    links = _NONE, _NONE, add_children(root)
+    entries[0] = _entry("Root Entry", _ROOT, links, large.add(small.data), len(small.data))
+    small_table, directory = _numbers(small.table), b"".join(entries)
+    small_start, directory_start = large.add(small_table), large.add(directory)
+    # Each sector of the table must also list itself.
+    own = range(len(large.table), len(large.table) + len(large.table) // (_SECTOR // 4 - 1) + 1)
+    header = COMPOUND + struct.pack("<16x5H6x", 0x3E, 4, 0xFFFE, 12, 6)
+    header += struct.pack("<5I", -(-len(directory) // _SECTOR), len(own), directory_start, 0, _SECTOR)
+    header += struct.pack("<4I", small_start, len(small_table) // _SECTOR, _END, 0)
+    header += _numbers(list(own))[: 4 * _MOST_TABLE_SECTORS]
+    return header.ljust(_SECTOR, b"\0") + large.data + _numbers(large.table + [_TABLE_SECTOR] * len(own))
+
+
+def _entry(name: str, kind: int, links: tuple[int, int, int], start: int, size: int) -> bytes:
+    written = f"{name}\0".encode("utf-16-le")
+    return struct.pack("<64sHBB3I36xIQ", written, len(written), kind, 1, *links, start, size)
+
+
+def _numbers(table: list[int]) -> bytes:
+    """In whole sectors."""
+    data = struct.pack(f"<{len(table)}I", *table)
+    return data + b"\xff" * (-len(data) % _SECTOR)

@@ -1,0 +1,15 @@
+"""A mailbox, each of whose messages is handed over as an attachment."""
+
+import re
+from collections.abc import Iterator
+
+from loadstone._model import Part
+from loadstone._parsers.detect import MBOX_LINE
+from loadstone._parsers.file import File
+
+
+def parse(file: File) -> Iterator[Part]:
+    messages = re.split(rb"(?m)^(?:\xef\xbb\xbf)?" + MBOX_LINE, file.read())
+    for number, message in enumerate(filter(bytes.strip, messages), 1):
+        file.attach(f"{number}.eml", re.sub(rb"(?m)^>(?=>*From )", b"", message))
+    yield from ()

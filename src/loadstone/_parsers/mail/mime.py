@@ -1,0 +1,166 @@
+"""Mail in the Internet's format (RFC 5322 and MIME), and web pages that were saved in it."""
+
+import re
+from collections.abc import Iterator
+from email.message import Message
+from email.parser import BytesParser
+from email.policy import Compat32
+from itertools import groupby
+from typing import cast
+from urllib.parse import unquote
+
+from loadstone._model import Part
+from loadstone._parsers.detect import TNEF, name_for
+from loadstone._parsers.file import File, too_deep
+from loadstone._parsers.mail import calendar, mapi, tnef
+from loadstone._parsers.mail.charsets import decoded, decoded_words, header_text
+from loadstone._parsers.mail.letter import Letter
+from loadstone._parsers.mail.smime import signed_content
+from loadstone._parsers.versions import Version, in_sequence, said_once
+
+_FIELDS = ("From", "To", "Cc", "Bcc", "Subject")
+_PLAIN = re.compile(
+    r"text/(?:plain|rfc822-headers)|multipart/.*"
+    r"|enclosed/(?:global-)?(?:delivery-status|disposition-notification|feedback-report|headers|external-body)"
+)
+_SIGNATURE = re.compile(r"application/(?:x-)?(?:pkcs7|pgp)-signature")
+_ENVELOPE = re.compile(r"application/(?:x-)?pkcs7-mime")
+# What a saved page brings with it, to be drawn or run.
+_RESOURCE = re.compile(r"text/css|.*script|.*font.*")
+_FLOWED_LINE = re.compile(r"^(>*) ?(.*)", re.MULTILINE)
+
+
+class _Entity(Message):
+    def get_content_type(self) -> str:
+        """Under another name a message within the message is not parsed, and keeps its very bytes."""
+        return re.sub(r"^message/", "enclosed/", super().get_content_type())
+
+    @property
+    def parts(self) -> list["_Entity"]:
+        return cast("list[_Entity]", self.get_payload()) if self.is_multipart() else []
+
+    @property
+    def data(self) -> bytes:
+        return cast("bytes", self.get_payload(decode=True) or b"")
+
+
+class _AsWritten(Compat32):
+    """Real headers often break their grammar, and hold raw bytes."""
+
+    def header_fetch_parse(self, name: str, value: str) -> str:
+        return value.strip()
+
+
+def parse(file: File) -> Iterator[Part]:
+    message, letter = _entity(file.read()), Letter(file)
+    letter.fields = dict.fromkeys(_FIELDS, "")
+    body = _Reader(letter).body(message, 0)
+    charset = _charset(message)
+    for name in _FIELDS:
+        header = ", ".join(dict.fromkeys(message.get_all(name, [])))
+        letter.fields[name] = header_text(header, charset, file) or letter.fields[name]
+    letter.sent = message.get("Date", letter.sent)
+    yield letter.part(body)
+
+
+def signed_body(data: bytes, letter: Letter) -> Version:
+    """The body within a signature, be that a MIME entity or an envelope around one."""
+    reader = _Reader(letter)
+    return reader.opened(data, 0) if data.startswith(b"\x30") else reader.body(_entity(data), 0)
+
+
+def _entity(data: bytes) -> _Entity:
+    parser = BytesParser(_Entity, policy=_AsWritten())
+    return cast("_Entity", parser.parsebytes(data.removeprefix(b"\xef\xbb\xbf").lstrip()))
+
+
+def _charset(message: _Entity) -> str | None:
+    return next((label for label in message.get_charsets() if label and label != "us-ascii"), None)
+
+
+class _Reader:
+    def __init__(self, letter: Letter) -> None:
+        self._letter, self._file = letter, letter.file
+        self._charset: str | None = None
+
+    def body(self, message: _Entity, depth: int) -> Version:
+        self._charset = self._charset or _charset(message)
+        for entity in cast("Iterator[_Entity]", message.walk()):
+            addresses = (entity.get("Content-ID", "").strip("<>"), entity.get("Content-Location", ""))
+            if any(addresses) and entity.get_content_maintype() in ("image", "application"):
+                names = (name for each in addresses for name in (each, each.rpartition("/")[2]) if name)
+                self._letter.embedded |= dict.fromkeys(map(unquote, names), entity.data)
+        return self._text_of(message, depth)
+
+    def opened(self, envelope: bytes, depth: int) -> Version:
+        content = signed_content(envelope)
+        self._letter.is_encrypted |= content is None
+        return self.body(_entity(content), depth + 1) if content else Version("")
+
+    def _text_of(self, entity: _Entity, depth: int) -> Version:
+        if depth >= self._file.options.max_nesting:
+            raise too_deep(self._file)
+        kind = entity.get_content_type()
+        if kind == "multipart/encrypted":
+            self._letter.is_encrypted = True
+        elif _ENVELOPE.fullmatch(kind):
+            return self.opened(entity.data, depth)
+        elif entity.is_multipart():
+            self._file.omit("hidden", f"{entity.preamble or ''}\n{entity.epilogue or ''}".strip())
+            texts = [self._text_of(part, depth + 1) for part in entity.parts]
+            return said_once(texts, self._file) if kind == "multipart/alternative" else in_sequence(texts)
+        elif not _SIGNATURE.fullmatch(kind):
+            return self._leaf(entity, kind, entity.data)
+        return Version("")
+
+    def _leaf(self, entity: _Entity, kind: str, data: bytes) -> Version:
+        """Its text, if it is part of the body. Anything else is attached."""
+        letter, name = self._letter, self._file_name(entity)
+        is_inline = entity.get_content_disposition() != "attachment"
+        if data.startswith(TNEF):
+            letter.versions.append(mapi.body_of(tnef.read(data, self._file), letter))
+        elif is_inline and kind.startswith("image/"):
+            return letter.picture(data)
+        elif is_inline and kind == "text/calendar":
+            calendar.add_invitation(self._text(entity), letter)
+            letter.shown.add(data)
+        elif is_inline and not name and kind in ("text/html", "text/x-amp-html", "text/watch-html"):
+            return letter.html(self._text(entity))
+        elif is_inline and not name and _PLAIN.fullmatch(kind):
+            return letter.plain(self._text(entity))
+        elif name or not (is_inline and _RESOURCE.fullmatch(kind)):
+            letter.attachments.append(
+                (name or name_for("message/rfc822" if kind.startswith("enclosed/") else kind), data)
+            )
+        return Version("")
+
+    def _text(self, entity: _Entity) -> str:
+        data, label = entity.data, entity.get_content_charset()
+        if not label and (
+            meta := re.search(rb"<meta[^<>]*charset=[\"']?([\w-]+)", data[:2000], re.IGNORECASE)
+        ):
+            label = meta[1].decode()
+        text = decoded(data, label, self._file)
+        if str(entity.get_param("format", "")).lower() == "flowed":
+            return _unflowed(text, drops_space=str(entity.get_param("delsp", "")).lower() == "yes")
+        return text
+
+    def _file_name(self, entity: _Entity) -> str:
+        name = entity.get_param("filename", "", "content-disposition") or entity.get_param("name", "")
+        if isinstance(name, tuple):  # RFC 2231, which gives each byte as a character
+            data = name[2].encode("latin-1", "surrogateescape")
+            return decoded_words(decoded(data, name[0], self._file), self._file)
+        return header_text(name, self._charset, self._file)
+
+
+def _unflowed(text: str, *, drops_space: bool) -> str:
+    """RFC 3676: a line that ends in a space goes on in the next, if that is quoted as deeply."""
+    lines = _FLOWED_LINE.findall(text.replace("\r\n", "\n"))
+    written = []
+    for marks, run in groupby(lines, lambda line: line[0]):
+        joined = "".join(
+            piece[: len(piece) - drops_space] if piece.endswith(" ") and piece != "-- " else f"{piece}\n"
+            for _, piece in run
+        )
+        written += [f"{marks} {line}" if marks else line for line in joined.removesuffix("\n").split("\n")]
+    return "\n".join(written)

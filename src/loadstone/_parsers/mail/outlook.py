@@ -1,0 +1,109 @@
+"""Outlook's files (MS-OXMSG), and a winmail.dat that was saved as one."""
+
+import io
+import re
+import struct
+from collections.abc import Iterator
+
+import olefile  # type: ignore[import-untyped]
+
+from loadstone._model import Part
+from loadstone._parsers.detect import TNEF
+from loadstone._parsers.file import File
+from loadstone._parsers.mail import mapi, mime, tnef
+from loadstone._parsers.mail.compound import Storage, compound_file
+from loadstone._parsers.mail.letter import Letter
+from loadstone._parsers.mail.mapi import Item
+
+_INDEX, _NAMES = "__properties_version1.0", "__nameid_version1.0"
+_VALUE = re.compile(r"__substg1\.0_([0-9a-f]{4})([0-9a-f]{4})", re.IGNORECASE)
+_FIRST_NAMED = 0x8000
+_FIXED_TYPES = (0x02, 0x03, 0x05, 0x0B, 0x14, 0x40)
+# The stream in which a file or a picture that was pasted in as an object is kept.
+_OBJECT_STREAMS = ("CONTENTS", "Package")
+
+
+def parse(file: File) -> Iterator[Part]:
+    data, letter = file.read(), Letter(file)
+    item = tnef.read(data, file) if data.startswith(TNEF) else _message(_storage_of(data, file), file)
+    mapi.add_fields(item, letter)
+    # A signed or encrypted message has one attachment, which is the message as it was sent.
+    if ".smime" in item.text(mapi.CLASS).lower() and len(item.attachments) == 1:
+        yield letter.part(mime.signed_body(item.attachments[0].data(mapi.DATA), letter))
+    else:
+        yield letter.part(mapi.body_of(item, letter))
+
+
+def _storage_of(data: bytes, file: File) -> Storage:
+    """A stream whose sectors form a circle may claim any size, but all must fit in the file."""
+    root: Storage = {}
+    room, is_damaged = len(data), False
+    with olefile.OleFileIO(io.BytesIO(data)) as compound:
+        compound.root.size = min(compound.root.size, room)
+        waiting = [(compound.root, root)]
+        while waiting:
+            parent, storage = waiting.pop()
+            for entry in parent.kids:
+                if entry.entry_type == olefile.STGTY_STORAGE:
+                    inner: Storage = {}
+                    storage[entry.name] = inner
+                    waiting.append((entry, inner))
+                elif entry.entry_type == olefile.STGTY_STREAM:
+                    size = entry.size if entry.size <= room else 0
+                    # By its path, each stream would cost a search of its storage.
+                    storage[entry.name] = stream = compound._open(entry.isectStart, size).read()
+                    room, is_damaged = room - size, is_damaged or len(stream) < entry.size
+    if is_damaged:
+        file.warn("The Outlook file is damaged, so text may be missing. Get a whole copy.")
+    return root
+
+
+def _message(root: Storage, file: File) -> Item:
+    message = Item(file, _properties(root, _named(_inner(root, _NAMES))))
+    for name in sorted(root):
+        storage = _inner(root, name)
+        if name.startswith("__recip"):
+            message.recipients.append(Item(file, _properties(storage, {}), message))
+        elif name.startswith("__attach"):
+            message.attachments.append(attachment := Item(file, _properties(storage, {}), message))
+            if held := _inner(storage, f"__substg1.0_{mapi.DATA:04X}{mapi.OBJECT:04X}"):
+                attachment.properties[mapi.DATA] = _as_file(held, _inner(root, _NAMES))
+    return message
+
+
+def _as_file(held: Storage, names: Storage) -> tuple[int, bytes]:
+    """An attached item lacks only the names of its properties and eight bytes of header."""
+    if index := _stream(held, _INDEX):
+        return mapi.OBJECT, compound_file(held | {_NAMES: names, _INDEX: index[:24] + bytes(8) + index[24:]})
+    contents = next(filter(None, (_stream(held, name) for name in _OBJECT_STREAMS)), None)
+    return mapi.BINARY, contents or compound_file(held)
+
+
+def _properties(storage: Storage, named: dict[int, int]) -> dict[int, tuple[int, bytes]]:
+    index = _stream(storage, _INDEX)
+    # The header is of 8, 24 or 32 bytes, and each entry of 16.
+    entries = struct.iter_unpack("<HH4x8s", index[len(index) % 16 or 32 :])
+    found = {number: (kind, value) for kind, number, value in entries if kind in _FIXED_TYPES}
+    for name, data in storage.items():
+        if isinstance(data, bytes) and (match := _VALUE.fullmatch(name)):
+            found[int(match[1], 16)] = int(match[2], 16), data
+    return {named.get(key, key): value for key, value in found.items() if key < _FIRST_NAMED or key in named}
+
+
+def _named(names: Storage) -> dict[int, int]:
+    """Outlook's own number for each that this file gives to a named property."""
+    sets, entries = (_stream(names, f"__substg1.0_000{number}0102") for number in (2, 3))
+    return {
+        _FIRST_NAMED + index: number
+        for number, kind, index in struct.iter_unpack("<IHH", entries[: len(entries) // 8 * 8])
+        # The lowest bit marks a name that is a string, and the sets are counted from 3.
+        if not kind & 1 and number >= _FIRST_NAMED and sets.startswith(mapi.OUTLOOK_SETS, (kind - 6) * 8 + 2)
+    }
+
+
+def _inner(storage: Storage, name: str) -> Storage:
+    return found if isinstance(found := storage.get(name), dict) else {}
+
+
+def _stream(storage: Storage, name: str) -> bytes:
+    return found if isinstance(found := storage.get(name), bytes) else b""

@@ -1,0 +1,123 @@
+"""One text that comes in several versions, such as a letter's plain text and its HTML, said once."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from loadstone._omissions import count_words, words_of
+from loadstone._parsers.file import File
+from loadstone._parsers.lost_text import Passage, lost_text, with_lost_text
+from loadstone._text.markdown import escape
+
+_PARAGRAPH_END = re.compile(r"\n[ \t>]*+\n")
+# The end of a sentence, which 15. is not, or of a line that was not merely wrapped.
+_PIECE_END = re.compile(r"(?<=[.!?])(?<!\b\d\.)(?<!\b\d\d\.)\s++(?![a-z\d])|(?<=[。！？])|\n(?![> ]*+[a-z])")
+_ADDRESS = re.compile(r"\bhttps?://([^\s/<>()\[\]]++)[^\s<>]*+")
+# What programs write in plain text for a link's target, a picture, a sign or a list's marker.
+_STAND_IN = re.compile(
+    r"<(?:mailto|tel|file|cid):[^<>]*+>|\[(?:cid|image):[^\[\]]*+\]|\[\d{1,3}\]|\((?i:c|r|tm)\)"
+    r"|^[ \t>]*+(?:\w{1,3}[.)]|o)(?=\s)",
+    re.MULTILINE,
+)
+_WRAPPED_ADDRESS = re.compile(r"<https?://[^<>]++>")
+_STUB = re.compile(
+    r"\b(?:html|mime|brows|navigat|navegad|przegl[ąa]d|webbl|plain.text|text.only)|браузер|浏览器|ブラウザ"
+    r"|mail.?(?:client|program|reader|software|app|viewer)|\b(?:view|read) [^.]{0,30}(?:online|web)"
+    r"|(?:cannot|can.t|unable to|not be) (?:show|display|view)",
+    re.IGNORECASE,
+)
+_LONGEST_STUB = 60
+_FORMATTING = re.compile(r"[\s*\\>_#=-]++")
+
+
+class Version(NamedTuple):
+    text: str
+    # If `text` is Markdown: its characters as the file stores them, and as a plain copy would have them.
+    stored: str | None = None
+
+    @property
+    def is_plain(self) -> bool:
+        return self.stored is None
+
+    @property
+    def markdown(self) -> str:
+        return "\n\n".join(map(escape, self.text.split("\n\n"))) if self.is_plain else self.text
+
+    @property
+    def bare(self) -> str:
+        return self.text if self.stored is None else self.stored
+
+
+def plain_version(text: str) -> Version:
+    return Version(text.replace("\r\n", "\n").strip())
+
+
+def in_sequence(texts: Sequence[Version]) -> Version:
+    """If one of them is Markdown, the plain ones must become so."""
+    texts = [each for each in texts if each.text]
+    bare = "\n\n".join(each.bare for each in texts)
+    if all(each.is_plain for each in texts):
+        return Version(bare)
+    return Version("\n\n".join(each.markdown for each in texts), bare)
+
+
+def said_once(versions: Sequence[Version], file: File) -> Version:
+    """The richest version, and in their places the sentences that only another has."""
+    versions = sorted((each for each in versions if each.text), key=lambda each: not each.is_plain)
+    main = versions.pop() if versions else Version("")
+    for other in reversed(versions):
+        if _FORMATTING.sub("", other.text) == _FORMATTING.sub("", main.text):
+            file.omit("repeated", main.text)
+            main = other
+        elif not count_words(other.text) or _is_stub(other, main):
+            file.omit("placeholders", other.text)
+        elif _is_stub(main, other):
+            file.omit("placeholders", main.text)
+            main = other
+        else:
+            main = _completed(main, other, file)
+    return main
+
+
+def _is_stub(version: Version, other: Version) -> bool:
+    """Whether all it says is that the message can't be shown. One that has a number may say more."""
+    text = _ADDRESS.sub("", version.bare)
+    words = words_of(text.lower())
+    if len(words) > _LONGEST_STUB or not _STUB.search(text) or any(map(str.isdigit, words)):
+        return False
+    others = set(words_of(other.bare.lower()))
+    return bool(others) and 2 * sum(map(others.__contains__, words)) < len(words)
+
+
+def _completed(main: Version, other: Version, file: File) -> Version:
+    text = _WRAPPED_ADDRESS.sub(lambda address: "".join(address[0].split()), other.bare)
+    # The padding tells the check that no word runs on into the next piece.
+    passages: list[Passage] = [
+        [f" {piece} " for piece in _PIECE_END.split(paragraph)] for paragraph in _PARAGRAPH_END.split(text)
+    ]
+    markdown = main.markdown
+    accounted = _in_other_forms(main, text)
+    lost = lost_text(passages, f"{markdown}\n{accounted}")
+    pieces = (
+        (" ".join(piece.split()), lost.get(at, "")) for at, each in enumerate(passages) for piece in each
+    )
+    file.omit("repeated", " ".join(piece for piece, put_back in pieces if piece not in put_back))
+    if not lost:
+        return main
+    return Version(with_lost_text(markdown, passages, accounted), "\n\n".join([main.bare, *lost.values()]))
+
+
+def _in_other_forms(main: Version, other: str) -> str:
+    """The words that another version may have without saying more than the main one."""
+    shown = Counter(words_of(main.text))
+    stored = Counter(words_of(main.bare))
+    capitals = Counter(words_of(main.bare.upper()))
+    # Each version has its own links for counting clicks.
+    hosts = set(_ADDRESS.findall(main.text))
+    addresses = Counter(
+        word for link in _ADDRESS.finditer(other) if link[1] in hosts for word in words_of(link[0])
+    )
+    return " ".join(
+        [*((stored | capitals) - shown).elements(), *addresses.elements(), *_STAND_IN.findall(other)]
+    )

@@ -1,0 +1,132 @@
+"""HTML that is no web page, such as a letter's: all that it shows is content."""
+
+import re
+from collections.abc import Callable
+from typing import TypeAlias
+
+from turbohtml import Element, Node, Text
+
+from loadstone._html import check_nesting, parse_html
+from loadstone._html.markup.markdown import render
+from loadstone._html.markup.normalize import normalize
+from loadstone._html.markup.shown import is_inline, write_as_shown
+from loadstone._html.markup.spacing import plain_spaces
+from loadstone._html.markup.tables import cells_by_row, dissolve, is_layout
+from loadstone._html.nodes import short_text
+from loadstone._html.visible import NO_WORDS, TEX, has_text, keep_readable
+from loadstone._parsers.data_urls import from_base64
+from loadstone._parsers.file import File
+from loadstone._parsers.lost_text import with_lost_text
+from loadstone._parsers.pictures import Pictures
+from loadstone._parsers.versions import Version
+
+# The file of the picture at an address, if it came with the HTML.
+Finder: TypeAlias = Callable[[str], bytes | None]
+
+_HIDES = re.compile(
+    r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden|opacity\s*:\s*0(?![.\d])"
+    r"|max-height\s*:\s*0(?![.\d])(?=.{0,300}overflow\s*:\s*hidden))",
+    re.IGNORECASE | re.DOTALL,
+)
+_STYLE_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
+# A rule, or a block of those that apply only on some screens.
+_RULE = re.compile(r"([^{}]*+)(?:\{((?:[^{}]++|\{[^{}]*+\})*+)\}?|\}|\Z)")
+_CLASS_SELECTOR = re.compile(r"\s*(\w*)\.([\w-]+)\s*")
+_CHANGES_TEXT = re.compile(r"display|visibility|vertical-align|symbol|dings", re.IGNORECASE)
+_LONGEST_RULE = 500
+_PIXELS = re.compile(r"\s*(\d{1,5})(?:px)?\s*")
+_POINTS_IN_PIXEL = 0.75
+# A cell with more than this holds prose.
+_LONGEST_CELL = 300
+
+
+def whole_html(html: str, file: File, pictures: Pictures, find: Finder = lambda _: None) -> Version:
+    tree = parse_html(html.encode(errors="replace"), "utf-8")
+    check_nesting(tree, file.options.max_nesting)
+    body = tree.select_one("body") or Element("body")
+    _apply_classes(body, "".join(sheet.text for sheet in tree.select("style:not([media*=print])")))
+    stored = _bare_text(body)
+    _settle_hidden(body, file)
+    for control in body.select("button, select, option, textarea"):
+        control.tag = "div"
+    normalize(body)
+    for kind, removed in keep_readable(body).items():
+        file.omit(kind, " ".join(text for element in removed for text in element.stripped_strings))
+    plain_spaces(body)
+    write_as_shown(body)
+    passages = [[line] for line in _bare_text(body).split("\n")]
+    for image in body.select("img[src]"):
+        _read_picture(image, pictures, find)
+    for table in body.select("table"):
+        _undo_layout(table)
+    return Version(with_lost_text(render(body, None).text, passages), stored)
+
+
+def _apply_classes(body: Element, sheet: str) -> None:
+    """Give elements the rules of their classes that hide text or change how it reads."""
+    rules = {
+        (named[1].lower(), named[2]): rule
+        for selectors, rule in _RULE.findall(_STYLE_COMMENT.sub("", sheet))
+        if "@" not in selectors and len(rule) < _LONGEST_RULE and _CHANGES_TEXT.search(rule)
+        for named in filter(None, map(_CLASS_SELECTOR.fullmatch, selectors.split(",")))
+    }
+    for element in body.select("[class]") if rules else ():
+        names = dict.fromkeys((element.attr("class") or "").split())
+        own = element.attr("style") or ""
+        if "display" not in own:
+            given = (rules.get((tag, name), "") for name in names for tag in ("", element.tag))
+            element.attrs["style"] = ";".join([own, *given])
+
+
+def _bare_text(root: Element) -> str:
+    """A line for each block."""
+    pieces = []
+    waiting: list[Node | str] = [root]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, str):
+            pieces.append(node)
+        elif isinstance(node, Text):
+            pieces.append(node.data.replace("\n", " "))
+        elif isinstance(node, Element) and node.tag not in NO_WORDS:
+            edge = "" if is_inline(node) else "\n"
+            waiting += [edge, *reversed(list(node)), edge]
+    return "".join(pieces)
+
+
+def _settle_hidden(body: Element, file: File) -> None:
+    for element in reversed(body.select("[hidden], [style]")):
+        if "hidden" in element.attrs or _HIDES.search(element.attr("style") or ""):
+            if file.options.hidden_text:
+                element.attrs.pop("hidden", None)
+                element.attrs.pop("style", None)
+            else:
+                file.omit("hidden", _bare_text(element.extract()).strip())
+
+
+def _read_picture(image: Element, pictures: Pictures, find: Finder) -> None:
+    """An embedded picture has no address to link to, so its description and its text take its place."""
+    address = (image.attr("src") or "").strip()
+    data = from_base64(address.partition("base64,")[2]) if address.startswith("data:") else find(address)
+    if data is None:
+        return
+    width, height = (_PIXELS.fullmatch(image.attr(side) or "") for side in ("width", "height"))
+    size = (int(width[1]) * _POINTS_IN_PIXEL, int(height[1]) * _POINTS_IN_PIXEL) if width and height else None
+    if text := pictures.text(data, size):
+        is_in_line = image.closest("td, th, a, h1, h2, h3") and "\n|" not in text
+        written = Element(TEX, children=[Text(" ".join(text.split()) if is_in_line else text)])
+        image.insert_after(Element("p", children=[written]))
+    description = image.attr("alt") or ""
+    image.replace_with(Text("" if description.startswith("cid:") or not description else f" {description} "))
+
+
+def _undo_layout(table: Element) -> None:
+    """Letters set everything in tables. A row of short cells stays one line, as an item and its price."""
+    rows = [list(filter(has_text, cells)) for cells in cells_by_row(table)]
+    cells = [cell for row in rows for cell in row]
+    is_short = all(short_text(cell, _LONGEST_CELL) for cell in cells)
+    is_ruled = table.attr("border") not in (None, "0") or any(cell.tag == "th" for cell in cells)
+    full_rows = sum(len(row) > 1 for row in rows)
+    is_grid = full_rows > 0 if is_ruled else full_rows > 1 and is_short
+    if is_layout(table) or not is_grid:
+        dissolve(table, "span" if is_short else "div")
