@@ -87,6 +87,11 @@ VERSIONS = {
     "a plain stub": ("Your mail program cannot show this message.", "<p>Gate 4.", "Gate 4."),
     "an HTML stub": ("Gate 4.", "<p>Please view this in a browser.", "Gate 4."),
     "no stub": ("Update your browser by 5 May.", "<p>Gate 4.", "Update your browser by 5 May.\n\nGate 4."),
+    "nor this": ("Clear your browser's cache.", "<p>Bye.", "Clear your browser's cache.\n\nBye."),
+    "short answers": ("Code:\n482.\n\nGo", "<p>Code:<p>Go", "Code:\n\n482.\n\nGo"),
+    "underlining": ("____\n_Gate four_", "<p><u>Gate four</u>", "Gate four"),
+    "a flattened fraction": ("31/2 cups", "3<sup>1</sup>/<sub>2</sub> cups", "3 1/2 cups"),
+    "links side by side": ("", "<a href=/a>One</a><a href=/b>Two</a>", "[One](/a)[Two](/b)"),
     "no words": ("-", "<p>Gate <b>4</b>", "Gate **4**"),
     "flattened numbers": (
         "Take 106 or 50 mg.",
@@ -182,6 +187,11 @@ def test_raw_and_mislabelled_text(text, encoding, label):
     loaded = Loaded("a.eml", raw.encode(encoding))
     assert (loaded.texts, loaded.warnings) == ([f"From: {text}\nSubject: {text}\n\n{text}"], [])
     assert loaded.attachments == [(text, b"x")]
+
+
+def test_a_wide_body_leaves_the_headers_alone():
+    raw = "Subject: Gate\nContent-Type: text/plain; charset=utf-16\nContent-Transfer-Encoding: base64"
+    assert Loaded("a.eml", f"{raw}\n\n//5IAGkA").texts == ["Subject: Gate\n\nHi"]
 
 
 def test_a_letter_split_between_encoded_words():

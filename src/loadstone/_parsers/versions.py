@@ -17,18 +17,26 @@ _ADDRESS = re.compile(r"\bhttps?://([^\s/<>()\[\]]++)[^\s<>]*+")
 # What programs write in plain text for a link's target, a picture, a sign or a list's marker.
 _STAND_IN = re.compile(
     r"<(?:mailto|tel|file|cid):[^<>]*+>|\[(?:cid|image):[^\[\]]*+\]|\[\d{1,3}\]|\((?i:c|r|tm)\)"
-    r"|^[ \t>]*+(?:\w{1,3}[.)]|o)(?=\s)",
+    r"|^[ \t>]*+(?:(?:\d{1,2}|[a-zA-Z]|[ivx]{2,4})[.)]|o)(?=[ \t]++\S)",
     re.MULTILINE,
 )
 _WRAPPED_ADDRESS = re.compile(r"<https?://[^<>]++>")
-_STUB = re.compile(
-    r"\b(?:html|mime|brows|navigat|navegad|przegl[ąa]d|webbl|plain.text|text.only)|браузер|浏览器|ブラウザ"
-    r"|mail.?(?:client|program|reader|software|app|viewer)|\b(?:view|read) [^.]{0,30}(?:online|web)"
-    r"|(?:cannot|can.t|unable to|not be) (?:show|display|view)",
-    re.IGNORECASE,
+# A stub names a way of showing mail, and speaks of the message or of seeing it.
+_STUB_WORDS = (
+    re.compile(
+        r"\b(?:html|mime|brows|navigat|navegad|online|web|plain.text|text.only)|браузер|浏览器|ブラウザ"
+        r"|mail.?(?:client|program|reader|software|app|viewer)"
+        r"|(?:cannot|can.t|unable to|not be) (?:show|displ)"
+    ),
+    re.compile(
+        r"mail|messag|mensa|nachricht|bericht|newsletter|view|display|show|support|anzeig|affich|visuali"
+        r"|письм|сообщ|邮件|メール"
+    ),
 )
 _LONGEST_STUB = 60
-_FORMATTING = re.compile(r"[\s*\\>_#=-]++")
+# Words, and the signs that are no formatting.
+_TOKEN = re.compile(r"-?\w++|[^\s*\\>#=-]")
+_MOST_VERSIONS = 4
 
 
 class Version(NamedTuple):
@@ -66,8 +74,10 @@ def said_once(versions: Sequence[Version], file: File) -> Version:
     """The richest version, and in their places the sentences that only another has."""
     versions = sorted((each for each in versions if each.text), key=lambda each: not each.is_plain)
     main = versions.pop() if versions else Version("")
-    for other in reversed(versions):
-        if _FORMATTING.sub("", other.text) == _FORMATTING.sub("", main.text):
+    # Each costs a comparison with all that has been said, so any more are compared as one.
+    versions[:-_MOST_VERSIONS] = [in_sequence(versions[:-_MOST_VERSIONS])]
+    for other in (each for each in reversed(versions) if each.text):
+        if _TOKEN.findall(other.text) == _TOKEN.findall(main.text):
             file.omit("repeated", main.text)
             main = other
         elif not count_words(other.text) or _is_stub(other, main):
@@ -82,12 +92,12 @@ def said_once(versions: Sequence[Version], file: File) -> Version:
 
 def _is_stub(version: Version, other: Version) -> bool:
     """Whether all it says is that the message can't be shown. One that has a number may say more."""
-    text = _ADDRESS.sub("", version.bare)
-    words = words_of(text.lower())
-    if len(words) > _LONGEST_STUB or not _STUB.search(text) or any(map(str.isdigit, words)):
+    words = words_of(text := _ADDRESS.sub("", version.bare).lower())
+    if len(words) > _LONGEST_STUB or any(map(str.isdigit, words)):
         return False
     others = set(words_of(other.bare.lower()))
-    return bool(others) and 2 * sum(map(others.__contains__, words)) < len(words)
+    is_about_showing = all(pattern.search(text) for pattern in _STUB_WORDS)
+    return is_about_showing and bool(others) and 2 * sum(map(others.__contains__, words)) < len(words)
 
 
 def _completed(main: Version, other: Version, file: File) -> Version:
@@ -115,9 +125,8 @@ def _in_other_forms(main: Version, other: str) -> str:
     capitals = Counter(words_of(main.bare.upper()))
     # Each version has its own links for counting clicks.
     hosts = set(_ADDRESS.findall(main.text))
-    addresses = Counter(
-        word for link in _ADDRESS.finditer(other) if link[1] in hosts for word in words_of(link[0])
-    )
-    return " ".join(
-        [*((stored | capitals) - shown).elements(), *addresses.elements(), *_STAND_IN.findall(other)]
-    )
+    addresses = (word for link in _ADDRESS.finditer(other) if link[1] in hosts for word in words_of(link[0]))
+    known = {"", *stored}
+    underlined = (word for word in words_of(other) if (bare := word.strip("_")) != word and bare in known)
+    unformatted = ((stored | capitals) - shown).elements()
+    return " ".join([*unformatted, *addresses, *underlined, *_STAND_IN.findall(other)])

@@ -54,7 +54,7 @@ def whole_html(html: str, file: File, pictures: Pictures, find: Finder = lambda 
         file.omit(kind, " ".join(text for element in removed for text in element.stripped_strings))
     plain_spaces(body)
     write_as_shown(body)
-    passages = [[line] for line in _bare_text(body).split("\n")]
+    passages = _passages(body)
     for image in body.select("img[src]"):
         _read_picture(image, pictures, find)
     for table in body.select("table"):
@@ -78,20 +78,24 @@ def _apply_classes(body: Element, sheet: str) -> None:
             element.attrs["style"] = ";".join([own, *given])
 
 
-def _bare_text(root: Element) -> str:
-    """A line for each block."""
-    pieces = []
-    waiting: list[Node | str] = [root]
+def _passages(root: Element) -> list[list[str]]:
+    """The texts of each block."""
+    passages: list[list[str]] = [[]]
+    # None is a block's edge.
+    waiting: list[Node | None] = [root]
     while waiting:
-        node = waiting.pop()
-        if isinstance(node, str):
-            pieces.append(node)
+        if (node := waiting.pop()) is None:
+            passages.append([])
         elif isinstance(node, Text):
-            pieces.append(node.data.replace("\n", " "))
+            passages[-1].append(node.data)
         elif isinstance(node, Element) and node.tag not in NO_WORDS:
-            edge = "" if is_inline(node) else "\n"
-            waiting += [edge, *reversed(list(node)), edge]
-    return "".join(pieces)
+            inner = reversed(list(node))
+            waiting += inner if is_inline(node) else [None, *inner, None]
+    return list(filter(None, passages))
+
+
+def _bare_text(root: Element) -> str:
+    return "\n".join(map("".join, _passages(root))).strip()
 
 
 def _settle_hidden(body: Element, file: File) -> None:
@@ -101,7 +105,7 @@ def _settle_hidden(body: Element, file: File) -> None:
                 element.attrs.pop("hidden", None)
                 element.attrs.pop("style", None)
             else:
-                file.omit("hidden", _bare_text(element.extract()).strip())
+                file.omit("hidden", _bare_text(element.extract()))
 
 
 def _read_picture(image: Element, pictures: Pictures, find: Finder) -> None:
@@ -124,9 +128,9 @@ def _undo_layout(table: Element) -> None:
     """Letters set everything in tables. A row of short cells stays one line, as an item and its price."""
     rows = [list(filter(has_text, cells)) for cells in cells_by_row(table)]
     cells = [cell for row in rows for cell in row]
-    is_short = all(short_text(cell, _LONGEST_CELL) for cell in cells)
+    long_cells = sum(not short_text(cell, _LONGEST_CELL) for cell in cells)
     is_ruled = table.attr("border") not in (None, "0") or any(cell.tag == "th" for cell in cells)
     full_rows = sum(len(row) > 1 for row in rows)
-    is_grid = full_rows > 0 if is_ruled else full_rows > 1 and is_short
+    is_grid = full_rows > 0 if is_ruled else full_rows > 1 and 2 * long_cells < len(cells)
     if is_layout(table) or not is_grid:
-        dissolve(table, "span" if is_short else "div")
+        dissolve(table, "div" if long_cells else "span")

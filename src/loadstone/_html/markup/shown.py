@@ -90,7 +90,7 @@ def _part_from_numbers(element: Element, shift: str) -> None:
     if follows_number and (mark := _mark(left, text, right, is_raised=shift == "sup")):
         # Within a link's brackets, it would read as a footnote's label.
         link = element.closest("a")
-        (link if link and link.text == element.text else element).insert_before(Text(mark))
+        (link if link and link not in before[0].ancestors else element).insert_before(Text(mark))
     if text[-1:].isdigit() and not rest and _NUMBER_START.match(right) and not _is_shifted(after[0], element):
         element.insert_after(Text(" "))
 

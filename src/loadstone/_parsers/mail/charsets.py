@@ -31,9 +31,12 @@ _ENCODED_RUN = re.compile(
 
 def decoded(data: bytes, label: str | None, file: File) -> str:
     """Bytes that are sound UTF-8 are seldom anything else. The label is believed if they fit it."""
+    if file.options.encoding and not data.isascii():
+        return read_text(File("body", data, file.options, warnings=file.warnings))
     label = (label or "ascii").lower()
     stated = _SUPERSETS.get(label, label)
-    if stated == "cp1252" and _NOT_WESTERN.search(data):
+    is_narrow = stated.startswith("utf-16") and data.isascii() and b"\0" not in data
+    if is_narrow or (stated == "cp1252" and _NOT_WESTERN.search(data)):
         stated = "ascii"
     for encoding in (stated, "ascii") if data.isascii() else ("utf-8-sig", stated):
         with suppress(LookupError, ValueError):
@@ -48,7 +51,9 @@ def decoded(data: bytes, label: str | None, file: File) -> str:
 
 def header_text(header: str, label: str | None, file: File) -> str:
     """Raw bytes, which the mail parser gives as surrogates, are taken to be in the body's charset."""
-    return decoded_words(decoded(header.encode(errors="surrogateescape"), label, file), file)
+    if not header.isascii() or "\x1b" in header:
+        header = decoded(header.encode(errors="surrogateescape"), label, file)
+    return decoded_words(header, file)
 
 
 def decoded_words(header: str, file: File) -> str:

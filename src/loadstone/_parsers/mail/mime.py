@@ -19,6 +19,8 @@ from loadstone._parsers.mail.smime import signed_content
 from loadstone._parsers.versions import Version, in_sequence, said_once
 
 _FIELDS = ("From", "To", "Cc", "Bcc", "Subject")
+# A picture that has a name and none of these was attached by a program that does not say so.
+_PLACING = ("Content-Disposition", "Content-ID", "Content-Location")
 _PLAIN = re.compile(
     r"text/(?:plain|rfc822-headers)|multipart/.*"
     r"|enclosed/(?:global-)?(?:delivery-status|disposition-notification|feedback-report|headers|external-body)"
@@ -118,8 +120,9 @@ class _Reader:
         letter, name = self._letter, self._file_name(entity)
         is_inline = entity.get_content_disposition() != "attachment"
         if data.startswith(TNEF):
-            letter.versions.append(mapi.body_of(tnef.read(data, self._file), letter))
-        elif is_inline and kind.startswith("image/"):
+            mapi.add_fields(item := tnef.read(data, self._file), letter)
+            letter.versions.append(mapi.body_of(item, letter))
+        elif kind.startswith("image/") and is_inline and (not name or any(map(entity.get, _PLACING))):
             return letter.picture(data)
         elif is_inline and kind == "text/calendar":
             calendar.add_invitation(self._text(entity), letter)
