@@ -15,6 +15,7 @@ import pypdfium2.raw as raw  # type: ignore[import-untyped]
 from loadstone._parsers.pdf.model import Rect, Rule
 
 MAX_PIXELS = 40_000_000
+_LONGEST_SIDE = 32_000  # that Tesseract takes
 _PGM = re.compile(rb"P5 (\d{1,5}) (\d{1,5}) 255\n")
 # In ems: the shortest rule, which no letter's stroke reaches, and the thickest.
 _SHORTEST_RULE, _THICKEST_RULE = 2.2, 0.25
@@ -77,7 +78,9 @@ class Raster:
 
     def transformed(self, degrees: float, scale: float = 1) -> "Raster":
         """Turned clockwise, and enlarged."""
-        scale = min(scale, math.sqrt(MAX_PIXELS / len(self.pixels)))
+        scale = min(
+            scale, math.sqrt(MAX_PIXELS / len(self.pixels)), _LONGEST_SIDE / (self.width + self.height)
+        )
         matrix = pdfium.PdfMatrix().scale(self.width * scale, self.height * scale).rotate(degrees)
         left, bottom, right, top = matrix.on_rect(0, 0, 1, 1)
         with closing(pdfium.PdfDocument.new()) as document:
