@@ -145,17 +145,15 @@ class _Reader:
     def _format_of(self, style: int, stored: bytes) -> _Format:
         own = settings(stored)
         by_character = self._styles.get(own.get(sprms.CHARACTER_STYLE, -1), PLAIN_STYLE)
-        said = definitions.toggled(
-            definitions.combined(self._styles.get(style, PLAIN_STYLE), by_character), own
-        )
+        by_styles = definitions.combined(self._styles.get(style, PLAIN_STYLE), by_character)
+        said = definitions.toggled(by_styles, own)
         get = said.get
         font = self._fonts.get(get(sprms.SYMBOL, get(sprms.FONT, -1)) & 0xFFFF, self._default_font)
         shift = _SCRIPTS.get(get(sprms.SCRIPT, 0)) or shift_of(signed(get(sprms.POSITION, 0)))
         is_struck = bool(get(sprms.STRUCK) or get(sprms.TWICE_STRUCK))
         look = Look(bool(get(sprms.BOLD)), bool(get(sprms.ITALIC)), is_struck, shift, font.name)
-        return _Format(
-            look, "deleted" if get(sprms.DELETED) else "hidden" * get(sprms.HIDDEN, 0), font.codec, said
-        )
+        omission = "deleted" if get(sprms.DELETED) else "hidden" if get(sprms.HIDDEN) else ""
+        return _Format(look, omission, font.codec, said)
 
     def _add_runs(self, story: WordStory, start: int, stop: int, style: int) -> None:
         marks = self._note_marks
@@ -224,8 +222,6 @@ def _old_text(text: str, codec: str, far_eastern: str) -> str:
     if ord(text[0]) < 0x100:
         return text.encode("latin-1").decode(codec, "replace")
     lead, trail = divmod(ord(text), 0x100)
-    return (
-        bytes([lead, trail]).decode(far_eastern, "replace")
-        if lead > 0x80
-        else bytes([trail]).decode("cp1252", "replace")
-    )
+    if lead > 0x80:
+        return bytes([lead, trail]).decode(far_eastern, "replace")
+    return bytes([trail]).decode("cp1252", "replace")  # a smaller lead only flags a Western character
