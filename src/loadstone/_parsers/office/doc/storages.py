@@ -3,7 +3,7 @@
 import io
 from collections import defaultdict
 
-from loadstone._parsers.compound import Storage, compound_file
+from loadstone._parsers.mail.compound import Storage, compound_file
 
 
 class Storages:
