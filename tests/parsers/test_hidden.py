@@ -1,4 +1,4 @@
-"""What an author hid stays out, with a warning, unless it is asked for. All such text says "secret"."""
+"""What an author hid stays out, and is counted, unless it is asked for. All such text says "secret"."""
 
 import re
 import struct
@@ -13,23 +13,22 @@ import loadstone
 
 
 def shown(name, data, **options):
-    """The texts and what the warning names, having checked that the option loads the rest."""
+    """The texts and how many words are hidden, having checked that the option loads the rest."""
     whole = Loaded(name, data, hidden_text=True, **options)
     assert "secret" in "".join(whole.texts)
-    assert whole.warnings == []
+    assert "hidden" not in whole.omitted
     loaded = Loaded(name, data, **options)
-    [warning] = loaded.warnings
-    assert "--hidden-text" in warning
-    assert "secret" not in f"{loaded.parts} {warning}"
-    return loaded.texts, warning.removeprefix("Left out as hidden: ").partition(". Use")[0]
+    assert "secret" not in str(loaded.parts)
+    assert loaded.warnings == whole.warnings == []
+    return loaded.texts, loaded.omitted["hidden"]
 
 
 @pytest.mark.parametrize("name", ["book.xlsx", "book.xls", "book.ods"])
 def test_hidden_sheets_columns_and_rows_go_but_filtered_and_folded_rows_stay(name):
-    texts, named = shown(name, converted(name))
+    texts, hidden = shown(name, converted(name))
     rows = [("bolt", 5), ("nut", 7), ("washer", 1), ("screw", 2), ("rivet", 3), ("total", 3)]
     assert texts == [f"item: {item}\nprice: {price}" for item, price in rows]
-    assert named == "sheet 'Workings'; column B of sheet 'Prices'; row 3 of sheet 'Prices'"
+    assert hidden == 10
 
 
 def test_a_workbooks_parts_are_found_in_any_case():
@@ -43,10 +42,7 @@ def test_xlsb():
     rows = [["item", "secret", "price"], ["secret", "secret", "6"], ["nut", "secret", "7"]]
     cells = {(row, column): text for row, texts in enumerate(rows) for column, text in enumerate(texts)}
     hiding = {"before": [(60, struct.pack("<4IH", 1, 1, 2000, 0, 1))], "hidden_rows": [1]}
-    assert shown("a.xlsb", binary_workbook(cells, **hiding)) == (
-        ["item: nut\nprice: 7"],
-        "sheet 'S1'; column B of sheet 'S0'; row 2 of sheet 'S0'",
-    )
+    assert shown("a.xlsb", binary_workbook(cells, **hiding)) == (["item: nut\nprice: 7"], 7)
     filtered = binary_workbook(cells, **hiding, after=[(161, struct.pack("<4I", 0, 2, 0, 2))])
     assert Loaded("a.xlsb", filtered).texts[0] == "item: secret\nprice: 6"
     elsewhere = binary_workbook(cells, **hiding, after=[(161, struct.pack("<4I", 5, 9, 0, 2))])
@@ -63,10 +59,7 @@ def test_a_very_hidden_sheet_and_a_range_of_columns():
         sheet.merge_cells("A1:D1")
 
     data = workbook(["Prices"], ["secret", "secret", "item", "price"], [1, 2, "bolt", 5], change=change)
-    assert shown("a.xlsm", data) == (
-        ["item: bolt\nprice: 5"],
-        "sheet 'Workings'; columns A, B of sheet 'Plans'",
-    )
+    assert shown("a.xlsm", data) == (["item: bolt\nprice: 5"], 5)
     assert Loaded("a.xlsm", data).metadata[0]["title"] == "Prices"
 
 
@@ -89,10 +82,7 @@ def test_a_filter_keeps_only_its_own_rows(cells, hiding):
 
     data = workbook(["item", "price"], ["bolt", 5], ["nut", 7], [], ["secret", 9], change=change)
     parts = {name: xml.replace(b'<row r="5"', b'<row r="5" ' + hiding) for name, xml in members(data).items()}
-    assert shown("a.xlsx", package(parts)) == (
-        ["item: bolt\nprice: 5", "item: nut\nprice: 7"],
-        "row 5 of sheet 'Plans'",
-    )
+    assert shown("a.xlsx", package(parts)) == (["item: bolt\nprice: 5", "item: nut\nprice: 7"], 2)
 
 
 def test_a_filter_in_xls_keeps_only_its_own_rows():
@@ -118,7 +108,7 @@ def test_far_columns_cost_little_memory_and_keep_their_formats_and_their_hiding(
         result, peak = shown("a.xlsx", data), tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert result == (["item: bolt\nshare: 50%"] * 1000, "column XFC of sheet 'Plans'")
+    assert result == (["item: bolt\nshare: 50%"] * 1000, 1000)
     assert peak < 50_000_000
 
 

@@ -12,11 +12,7 @@ from samples import PNG, Loaded, converted, members, open_document, package, wor
 
 from loadstone._errors import Failed, Skipped
 from loadstone._omissions import words_of
-from loadstone._parsers.file import File
-from loadstone._parsers.office.model import plain_text
 from loadstone._parsers.office.odf.content import Reader
-from loadstone._parsers.office.odf.document import Container
-from loadstone._parsers.office.odf.sheets import beside_cells
 
 SAVED = Path(__file__).parent / "saved"
 PICTURE = PNG + bytes(200)
@@ -446,19 +442,6 @@ def test_shapes_are_read_from_the_top_on_layers_that_all_claim_to_be_hidden():
     ]
     loaded = odp("".join(shapes), parts=masters(f"<draw:layer-set>{layers}</draw:layer-set>"))
     assert loaded.texts == ["One\n\nTwo\n\nThree"]
-
-
-def test_what_stands_beside_a_sheets_cells():
-    gap = cell(more='table:number-columns-repeated="2"')
-    noted = f"<table:table-cell>{comment('Net')}{p('5')}</table:table-cell>"
-    rows = row(gap, more='table:number-rows-repeated="3"') + row(gap, noted)
-    data = document(
-        table() + table(f"<table:shapes>{box(p('Key'))}</table:shapes>", rows), kind="spreadsheet"
-    )
-    found = [
-        (*each[:3], plain_text(each.content).strip()) for each in beside_cells(Container(File("a", data)))
-    ]
-    assert found == [(1, None, None, "Key"), (1, 3, 2, "Net")]
 
 
 def test_a_paragraph_that_the_reader_drops_comes_back(monkeypatch):

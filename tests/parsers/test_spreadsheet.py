@@ -1,7 +1,7 @@
 from datetime import date, datetime, time, timedelta
 
 import pytest
-from samples import Loaded, converted, open_document, workbook
+from samples import Loaded, open_document, workbook
 
 from loadstone._errors import Skipped
 
@@ -21,11 +21,11 @@ from loadstone._errors import Skipped
         (timedelta(hours=26, minutes=5), None, "26:05:00"),
         (1234, "00000", "01234"),
         (0.075, "0%", "7.5%"),
-        (7, '0"%"', "7"),
+        (7, '0"%"', "7%"),
         (9.99, '#,##0.00\\ "€"', "9.99 €"),
-        (-5, "[$$-409]#,##0.00", "-$5"),
-        (5, "[$CHF-807] #,##0.00", "CHF 5"),
-        (5, "[$-409]0.00", "5"),
+        (-5, "[$$-409]#,##0.00", "-$5.00"),
+        (5, "[$CHF-807] #,##0.00", "CHF 5.00"),
+        (5, "[$-409]0.00", "5.00"),
     ],
 )
 def test_values_read_as_typed(value, number_format, text):
@@ -95,22 +95,6 @@ def test_a_formula_that_was_never_calculated_warns():
 def test_a_blank_workbook_is_empty():
     with pytest.raises(Skipped, match="empty"):
         Loaded("a.xlsx", workbook())
-
-
-def test_packing_a_sheets_cells_changes_no_row(monkeypatch):
-    def change(sheet):
-        sheet.merge_cells("A2:A3")
-        sheet["B2"].number_format = "0%"
-        sheet["F9"].number_format = "0%"
-
-    rows = [["shop", "share", "day"], ["A", 0.5, date(2024, 3, 1)], [None, "#N/A", True]]
-    rows += [[f"shop {number}", number] for number in range(200)]
-    files = {"a.xlsx": workbook(*rows, change=change)} | {n: converted(n) for n in ("book.xls", "book.ods")}
-    whole = [Loaded(*file).parts for file in files.items()]
-    for kind in ("xlsx", "xls", "ods"):
-        monkeypatch.setattr(f"loadstone._parsers.office.sheets.{kind}.is_sparse", lambda *size: True)
-    assert [Loaded(*file).parts for file in files.items()] == whole
-    assert whole[0][1].text == "shop: A\nshare: #N/A\nday: TRUE"
 
 
 def test_ods():

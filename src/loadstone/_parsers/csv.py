@@ -10,7 +10,8 @@ from loadstone._model import Part
 from loadstone._parsers.detect import ending_of
 from loadstone._parsers.file import File
 from loadstone._parsers.plain import read_lines
-from loadstone._parsers.tables.header import Row
+from loadstone._parsers.tables.blocks import stacked
+from loadstone._parsers.tables.cells import Row
 from loadstone._parsers.tables.rows import Tables
 
 _SAMPLE_LINES = 1000
@@ -29,7 +30,8 @@ def parse(file: File) -> Iterator[Part]:
         del sample[0]
     delimiter = file.options.delimiter or (hint[1] if hint else _steadiest_delimiter(sample, file))
     tables = Tables(file)
-    yield from tables.read([_rows(chain(sample, lines), delimiter, file)])
+    rows = _rows(chain(sample, lines), delimiter, file)
+    yield from tables.read(stacked(rows) if file.options.header_row is None else [rows])
     tables.finish()
 
 

@@ -32,10 +32,12 @@ BUILT_IN = {
 }
 
 # How far from a number its rounded form may be.
-MOST_ERROR = 0.05
+_MOST_ERROR = 0.05
 _LONGEST_CODE = 255
 _MOST_DECIMALS = 12
 _EXACT = Context(prec=1000, rounding=ROUND_HALF_UP)
+# Lifts a half that binary fractions store as a little less.
+_HALF_UP = 1 + 2**-50
 _DAY = 86_400
 _LAST_DAY = 2_957_003
 
@@ -69,17 +71,29 @@ class _Token(NamedTuple):
 
 
 def formatted(number: float, code: str, *, is_1904: bool = False) -> str:
-    number = float(number)
-    sections = _sections(code)
-    if not sections or not math.isfinite(number):
-        return general(number)
-    section = _section_for(number, sections)
-    if section.is_calendar:
-        return _moment(number, section, is_1904=is_1904)
-    text = " ".join(section.write(abs(number)).split())
-    if not section.has_number:
-        return text if number in (0, 1) else f"{text} ({general(number)})"
-    return f"-{text}" if number < 0 and not (section.has_sign or _is_noise(number, section)) else text
+    return formatter(code, is_1904)(float(number))
+
+
+@lru_cache(maxsize=256)
+def formatter(code: str, is_1904: bool = False) -> Callable[[float], str]:
+    """For the many numbers that have one format."""
+    if not (sections := _sections(code)):
+        return general
+    first, has_conditions = sections[0], any(section.condition for section in sections)
+    is_usual = first.has_number and not has_conditions
+
+    def write(number: float) -> str:
+        if not math.isfinite(number):
+            return general(number)
+        section = first if is_usual and number > 0 else _section_for(number, sections)
+        if section.is_calendar:
+            return _moment(number, section, is_1904=is_1904)
+        text = " ".join(section.write(abs(number)).split())
+        if not section.has_number:
+            return text if number in (0, 1) else f"{text} ({general(number)})"
+        return f"-{text}" if number < 0 and not (section.has_sign or _is_noise(number, section)) else text
+
+    return write
 
 
 def formatted_text(text: str, code: str) -> str:
@@ -150,7 +164,6 @@ def _condition(text: str) -> Callable[[float], bool]:
     return lambda number: compare(number, bound)
 
 
-@lru_cache(maxsize=1024)
 def _sections(code: str) -> list[_Section]:
     parts = [tokens for index, tokens in enumerate(_split(code)[:3]) if not index or ("@", "@") not in tokens]
     if code.lower() in ("", "general"):
@@ -180,10 +193,10 @@ def _section_for(number: float, sections: list[_Section]) -> _Section:
 
 
 def _is_noise(number: float, section: _Section) -> bool:
-    return "exponent" not in section.kinds and "digit" in section.kinds and is_noise(number)
+    return "exponent" not in section.kinds and "digit" in section.kinds and _is_residue(number)
 
 
-def is_noise(number: float) -> bool:
+def _is_residue(number: float) -> bool:
     """Whether it is what binary arithmetic leaves of a zero: tiny, and with more digits than anyone types."""
     return abs(number) < 1e-8 and float(f"{number:.9g}") != number
 
@@ -233,8 +246,19 @@ class _Decimals:
         self._least_whole, self._most_whole = len(whole.lstrip("#?")), len(whole)
         self._least_decimals, self._decimals = len(fraction.rstrip("#?")), len(fraction)
         self._exponent = tokens[end:]
+        # Most formats are Python's too, for a number whose rounding is neither coarse nor past 15 digits.
+        is_simple = (
+            not (self._exponent or self._is_mask)
+            and self._least_whole < 2
+            and len(self._fraction) == self._least_decimals
+        )
+        self._spec = f"{',' * self._is_grouped}.{self._decimals}f"
+        self._factor = 10.0 ** min(self._power, 99) * _HALF_UP if is_simple else 0
+        self._least, self._most = 10.0 ** (1 - self._decimals), 10.0 ** (12 - self._decimals)
 
     def write(self, number: float) -> str:
+        if self._least < (scaled := number * self._factor) < self._most:
+            return self._before + format(scaled, self._spec) + self._after
         exact = Decimal(general(number)).scaleb(self._power, _EXACT)
         suffix = self._after
         if self._exponent:
@@ -243,7 +267,7 @@ class _Decimals:
             if self._rounded(exact.scaleb(-power)) >= 10**step:
                 power += step
             exact, suffix = exact.scaleb(-power), suffix + self._written_exponent(power)
-        elif is_noise(number):
+        elif _is_residue(number):
             exact = Decimal(0)
         if exact and exact.adjusted() < -_MOST_DECIMALS:
             return f"{self._before}{general(float(exact))}{suffix}"
@@ -255,7 +279,7 @@ class _Decimals:
         decimals = self._decimals
         while True:
             rounded = exact.quantize(_unit(decimals), context=_EXACT)
-            if rounded == exact or abs(rounded / exact - 1) <= MOST_ERROR:
+            if rounded == exact or abs(rounded / exact - 1) <= _MOST_ERROR:
                 return rounded
             decimals += 1
 
@@ -305,7 +329,7 @@ class _Fractions:
             above, below = Fraction(number).limit_denominator(self._largest).as_integer_ratio()
         whole, rest = divmod(above, below) if self._is_mixed else (0, above)
         text = f"{whole or ''} {rest}/{below}".lstrip() if rest else str(whole)
-        is_near = math.isclose(above / below, number, rel_tol=MOST_ERROR)
+        is_near = math.isclose(above / below, number, rel_tol=_MOST_ERROR)
         return self._before + (text if is_near else general(number)) + self._after
 
 
@@ -338,7 +362,7 @@ def _elapsed(span: timedelta, tokens: Sequence[_Token], decimals: int) -> str:
             pieces.append(str(count).zfill(len(text)))
         else:
             pieces.append(next(fraction, "0") if kind == "digit" else text)
-    if left <= MOST_ERROR * total and any(token.kind == "elapsed" for token in tokens):
+    if left <= _MOST_ERROR * total and any(token.kind == "elapsed" for token in tokens):
         return "".join(pieces).strip()
     seconds = f"{total % 60 + span.microseconds / 1e6:0{2 + bool(decimals) + decimals}.{decimals}f}"
     return f"{total // 3600}:{total // 60 % 60:02}:{seconds}"

@@ -77,6 +77,11 @@ class Writer:
         self._reset()
         return markdown
 
+    def skip_to(self, part: int) -> None:
+        """For a file of which others write parts too, as a workbook's rows are written."""
+        self._has_text |= part > self._part
+        self._part = part
+
     def refuse_mere_pictures(self) -> None:
         """After the last part: a file with pictures and no text is not empty."""
         if not self._has_text:

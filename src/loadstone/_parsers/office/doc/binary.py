@@ -12,7 +12,7 @@ from loadstone._errors import Failed
 from loadstone._parsers.detect import encrypted
 from loadstone._parsers.office.doc import sprms
 from loadstone._parsers.office.doc.sprms import number
-from loadstone._parsers.office.doc.storages import Storages
+from loadstone._parsers.office.storages import Storages
 
 _FAST_SAVED, _ENCRYPTED, _SECOND_TABLE, _WIDE = 0x4, 0x100, 0x200, 0x1000
 _LAST_OLD_VERSION = 105

@@ -14,7 +14,7 @@ _WANTED = frozenset(
     """font-weight font-style font-family text-position text-line-through-style display role
     list-style-name visibility background-objects-visible display-header display-footer display-date-time
     data-style-name percentage series-source master-page-name fill fill-image-name
-    page-width page-height""".split()  # noqa: SIM905
+    page-width page-height background-color text-line-through-type""".split()  # noqa: SIM905
 )
 _RAISED = re.compile(r"super|\+?[0.]*+[1-9]")
 _LOWERED = re.compile(r"sub|-[0.]*+[1-9]")
@@ -82,7 +82,7 @@ def _changed(look: Look, properties: Mapping[str, str]) -> Look:
         look = look._replace(bold=weight == "bold" or number(weight) >= _BOLD_WEIGHT)
     if slant := properties.get("font-style"):
         look = look._replace(italic=slant != "normal")
-    if line := properties.get("text-line-through-style"):
+    if line := properties.get("text-line-through-style") or properties.get("text-line-through-type"):
         look = look._replace(struck=line != "none")
     if position := properties.get("text-position"):
         look = look._replace(shift=bool(_RAISED.match(position)) - bool(_LOWERED.match(position)))

@@ -1,4 +1,1 @@
-"""What calamine does not tell of a workbook's sheets, and cannot be left to do. One module a format.
-
-Each has a `prepare`, which returns the workbook for calamine to read and a `SheetLayout` for each sheet.
-"""
+"""Spreadsheets. Each format's module reads a workbook into the `Sheet`s of `sheet.py`."""

@@ -1,92 +1,272 @@
-"""The sheets of XLSX and XLSM files."""
+"""XLSX and XLSM workbooks (ECMA-376 Part 1, 18)."""
 
+import html
 import re
-from zipfile import ZipFile
+from collections.abc import Iterator, Sequence
+from xml.etree.ElementTree import Element
 
-from loadstone._parsers.office.editing import with_parts
-from loadstone._parsers.office.package import read_xml, related, spelled
-from loadstone._parsers.office.sheets.layout import (
+from loadstone._parsers.lost_text import Passage
+from loadstone._parsers.office.model import PLAIN, Look
+from loadstone._parsers.office.number_formats import BUILT_IN
+from loadstone._parsers.office.parts import NO_LINK, chosen, number
+from loadstone._parsers.office.sheets.drawings import Workbook, people_of, read_drawings, read_threads
+from loadstone._parsers.office.sheets.sheet import (
+    GENERAL,
     MOST_ROWS,
-    SheetLayout,
+    CellBudget,
+    CellStyle,
+    Rich,
+    Sheet,
+    Stored,
+    Value,
+    area_of,
     column_index,
-    column_letters,
-    is_sparse,
+    look_of,
+    style_of,
 )
+from loadstone._parsers.office.sheets.stream import streamed
 
-WORKBOOK = "xl/workbook.xml"
-
-_ROW_OR_CELL = re.compile(rb"<((?:\w+:)?(?:(row)|c))(?=[\s/>])([^>]*+)>")
-_ROW, _COLUMN, _FILTER = (
-    re.compile(rb"<(?:\w+:)?%s(?=[\s/>])([^>]*+)>" % tag) for tag in (b"row", b"col", b"autoFilter")
-)
-_ATTRIBUTE = re.compile(rb"""([\w:]++)\s*=\s*["']([^"']*+)["']""")
-_PLACE = re.compile(rb"""\sr=["']([A-Za-z]{0,3})(\d+)["']""")
-_LETTERS, _DIGITS = re.compile(rb"""r=["']([A-Z]{1,3})\d"""), re.compile(rb"""r=["'][A-Z]{0,3}(\d{1,9})""")
-_HIDDEN = re.compile(rb"""hidden=["'][1t]""")
-_HIDDEN_ROW = re.compile(_HIDDEN.pattern + rb"""|\sht=["']0[.0]*["']""")
-_FILTERED = re.compile(rb"""filterMode=["'][1t]""")
+_ON = ("1", "true")
+_CONTAINER = re.compile("sheetData")
+_DIGITS = "0123456789"
+_SHIFTS = {"superscript": 1, "subscript": -1}
+_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
+_MARGIN_SWITCHES = {"even": "differentOddEven", "first": "differentFirst"}
+_WHITE = ("FFFFFFFF", "00FFFFFF", "FFFFFF")
 
 
-def members(package: ZipFile) -> dict[str, str]:
-    """Each sheet's place in the package, in order."""
-    targets = related(package, WORKBOOK)
+def sheets(package: Workbook, main: str) -> Iterator[Sheet]:
+    root = package.xml(main)
+    parts = [(each, package.target(main, each.get("r:id"))) for each in root.iterfind("sheets/sheet")]
+    package.sheets = frozenset(part for _, part in parts)
+    reader = _Reader(
+        package, main, is_1904=any(each.get("date1904") in _ON for each in root.iter("workbookPr"))
+    )
+    unread, budget = set(package.sheets) - {""}, CellBudget()
+    for about, part in parts:
+        if part in unread:
+            unread.remove(part)
+            sheet = Sheet(
+                _unescaped(about.get("name", "")), budget, about.get("state", "visible") != "visible"
+            )
+            reader.read(part, sheet)
+            yield sheet
+        elif not part and about.get("r:id"):
+            package.lose(main)
+
+
+class _Reader:
+    def __init__(self, package: Workbook, main: str, *, is_1904: bool) -> None:
+        self._package, self._people = package, people_of(package, main)
+        name = package.part_of(main, "sharedStrings")
+        xml = package.read(name)
+        items = streamed(package, name, xml) if xml else ()
+        self._strings = [_text(item) for _, item in items if item.tag != "extLst"]
+        self._stored_strings = [
+            _stored_text(item)
+            for item in _STORED_ITEM.findall("" if package.is_lost(name) else xml.decode(errors="replace"))
+        ]
+        styles = package.part_of(main, "styles")
+        self._styles = _styles(package.xml(styles), is_1904=is_1904)
+
+    def read(self, part: str, sheet: Sheet) -> None:
+        package, row = self._package, -1
+        xml = package.read(part)
+        for _, element in streamed(package, part, xml, _CONTAINER):
+            if element.tag == "row":
+                row = number(element.get("r"), row + 2) - 1
+                self._read_row(element, row, sheet, part)
+            else:
+                self._read_setting(element, sheet, part)
+        # Past a break it is not known what is hidden.
+        sheet.stored = () if package.is_lost(part) else _stored(xml, self._stored_strings)
+        sheet.stored_count = xml.count(b"</v>") + xml.count(b"</is>")
+        for table in map(package.xml, package.linked(part, "table")):
+            if table.get("headerRowCount") != "0":
+                sheet.tables.append(area_of(table.get("ref", "")))
+            sheet.filters += [area_of(each.get("ref", "")).rows for each in table.iterfind("autoFilter")]
+        for notes in map(package.xml, package.linked(part, "comments")):
+            _read_notes(notes, sheet)
+        read_threads(package, part, sheet, self._people)
+        read_drawings(package, part, sheet)
+
+    def _read_row(self, cells: Element, row: int, sheet: Sheet, part: str) -> None:
+        is_hidden = cells.get("hidden") in _ON or _is_zero(cells.get("ht"))
+        if is_hidden and not number(cells.get("outlineLevel", "0")):
+            sheet.hidden_rows.append(range(row, row + 1))
+        column, styles, put = -1, self._styles, sheet.put
+        for cell in cells:
+            place = cell.get("r")
+            column = column_index(place.rstrip(_DIGITS)) if place else column + 1
+            kind, text = cell.get("t", "n"), cell.findtext("v")
+            value: Value
+            try:
+                if text and kind == "n":
+                    value = float(text)
+                elif text and kind == "s":
+                    value = self._strings[int(text)]
+                else:
+                    value = _value(cell, kind, text) if len(cell) else ""
+                    sheet.has_uncalculated |= kind == "n" and cell.find("f") is not None
+            except ValueError:  # text in a cell that claims a number
+                value = text or ""
+            except IndexError:
+                self._package.lose(part)
+                value = ""
+            if value != "":
+                put(row, column, value, styles.get(cell.get("s", "0"), GENERAL))
+
+    def _read_setting(self, element: Element, sheet: Sheet, part: str) -> None:
+        match element.tag:
+            case "sheetPr" if element.get("filterMode") in _ON:  # which is all that an advanced filter leaves
+                sheet.filters = [range(MOST_ROWS)]
+            case "autoFilter":
+                sheet.filtered.append(area_of(element.get("ref", "")))
+                sheet.filters = [area.rows for area in sheet.filtered]
+            case "cols":
+                hidden = (
+                    each for each in element if each.get("hidden") in _ON or _is_zero(each.get("width"))
+                )
+                sheet.hidden_columns += [
+                    range(number(each.get("min")) - 1, number(each.get("max"))) for each in hidden
+                ]
+            case "mergeCells":
+                sheet.merged += [area_of(each.get("ref", "")) for each in element]
+            case "hyperlinks":
+                for each in element:
+                    link, (rows, columns) = (
+                        self._package.links(part).get(each.get("id", ""), NO_LINK),
+                        area_of(each.get("ref", "")),
+                    )
+                    if link.is_external:
+                        target = "#".join(filter(None, (link.target, each.get("location"))))
+                        sheet.links.append((rows.start, columns.start, target))
+            case "headerFooter":
+                for each in element:
+                    switch = _MARGIN_SWITCHES.get(each.tag[:-6])
+                    is_used = not switch or element.get(switch) in _ON
+                    sheet.add_margin(each.tag[-6:].lower(), _unescaped(each.text or ""), is_used=is_used)
+
+
+def _is_zero(size: str | None) -> bool:
+    return bool(size and not size.strip("0."))
+
+
+def _value(cell: Element, kind: str, text: str | None) -> Value:
+    if not text:
+        return next(map(_text, cell.iterfind("is")), "")
+    if kind == "b":
+        return "TRUE" if text.strip() in _ON else "FALSE"
+    return (
+        text.removesuffix("Z").removesuffix(".000").removesuffix("T00:00:00")
+        if kind == "d"
+        else _unescaped(text)
+    )
+
+
+def _text(item: Element) -> str | Rich:
+    if len(item) == 1 and item[0].tag == "t":
+        return _unescaped(item[0].text or "")
+    runs: list[tuple[str, Look | None]] = []
+    for run in item:
+        if run.tag == "t":
+            runs.append((_unescaped(run.text or ""), None))
+        elif run.tag == "r":
+            runs.append((_unescaped(run.findtext("t", "")), next(map(_look, run.iterfind("rPr")), None)))
+    return Rich(runs, " ".join(guide.text or "" for guide in item.iterfind("rPh/t")))
+
+
+def _unescaped(text: str) -> str:
+    """A character that XML cannot hold is written as in _x000D_."""
+    if "_x" not in text:
+        return text
+    units = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)
+    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _look(font: Element) -> Look:
+    values = {each.tag: each.get("val", "1") for each in font}
+    return look_of(
+        values.get("name") or values.get("rFont", ""),
+        bold=values.get("b") in _ON,
+        struck=values.get("strike") in _ON,
+        shift=_SHIFTS.get(values.get("vertAlign", ""), 0),
+    )
+
+
+def _styles(root: Element, *, is_1904: bool) -> dict[str, CellStyle]:
+    own = {
+        number(each.get("numFmtId")): each.get("formatCode", "") for each in root.iterfind("numFmts/numFmt")
+    }
+    codes = BUILT_IN | own
+    looks = dict(enumerate(map(_look, _listed(root, "fonts"))))
+    shaded = {index for index, fill in enumerate(_listed(root, "fills")) if _is_shaded(fill)}
     return {
-        sheet.get("name", ""): targets.get(value, "")
-        for sheet in read_xml(package, spelled(package, WORKBOOK)).iterfind("{*}sheets/{*}sheet")
-        for name, value in sheet.items()
-        if name.endswith("}id")
+        str(index): style_of(
+            codes.get(number(each.get("numFmtId")), ""),
+            looks.get(number(each.get("fontId")), PLAIN),
+            number(each.get("fillId")) in shaded,
+            is_1904,
+        )
+        for index, each in enumerate(_listed(root, "cellXfs"))
     }
 
 
-def prepare(data: bytes, package: ZipFile) -> tuple[bytes, list[SheetLayout]]:
-    layouts, packed = [], {}
-    for name in members(package).values():
-        markup = package.read(name) if name else b""
-        layouts.append(layout := SheetLayout())
-        _find_hidden(markup, layout)
-        if layout.hidden_rows:
-            tables = (package.read(part) for part in related(package, name).values() if "/tables/" in part)
-            layout.filters = [rows for xml in (markup, *tables) for rows in _filters(xml)]
-        width = 1 + max(map(column_index, set(_LETTERS.findall(markup))), default=0)
-        if is_sparse(max(map(int, set(_DIGITS.findall(markup))), default=0), width, markup.count(b"c>")):
-            packed[name] = _packed(markup, layout)
-    return with_parts(data, packed), layouts
+def _listed(root: Element, tag: str) -> Iterator[Element]:
+    for item in root.iterfind(f"{tag}/*"):
+        yield from chosen(item)[:1] if item.tag == "AlternateContent" else [item]
 
 
-def _find_hidden(markup: bytes, layout: SheetLayout) -> None:
-    start = max(markup.find(b"sheetData"), 0)
-    for tag in _COLUMN.finditer(markup, 0, start):
-        column = dict(_ATTRIBUTE.findall(tag[1]))
-        if _HIDDEN.search(tag[1]) or re.fullmatch(rb"0[.0]*", column.get(b"width", b"")):
-            layout.hide_columns(int(column.get(b"min", 0)) - 1, int(column.get(b"max", 0)) - 1)
-    row = -1
-    for tag in _ROW.finditer(markup, start) if _HIDDEN_ROW.search(markup, start) else ():
-        row = int(place[2]) - 1 if (place := _PLACE.search(tag[1])) else row + 1
-        if _HIDDEN_ROW.search(tag[1]) and dict(_ATTRIBUTE.findall(tag[1])).get(b"outlineLevel", b"0") == b"0":
-            layout.hidden_rows.append(range(row, row + 1))
+def _is_shaded(fill: Element) -> bool:
+    colours = fill.iterfind("patternFill/fgColor")
+    is_white = any(
+        each.get("rgb") in _WHITE or each.get("indexed") == "9" or each.attrib == {"theme": "0"}
+        for each in colours
+    )
+    return not is_white and any(
+        each.tag == "gradientFill" or each.get("patternType", "none") != "none" for each in fill
+    )
 
 
-def _filters(markup: bytes) -> list[range]:
-    ranges = (dict(_ATTRIBUTE.findall(tag)).get(b"ref", b"") for tag in _FILTER.findall(markup))
-    # "A:C" has no rows' numbers, and an advanced filter leaves only a flag.
-    ends = [re.findall(rb"\d+", cells) for cells in ranges] or ([[]] if _FILTERED.search(markup) else [])
-    return [range(int(rows[0]) - 1, int(rows[-1])) if rows else range(MOST_ROWS) for rows in ends]
+def _read_notes(notes: Element, sheet: Sheet) -> None:
+    authors = dict(enumerate(author.text or "" for author in notes.iterfind("authors/author")))
+    for note in notes.iterfind("commentList/comment"):
+        rows, columns = area_of(note.get("ref", ""))
+        for text in note.iterfind("text"):
+            sheet.add_note(
+                rows.start, columns.start, authors.get(number(note.get("authorId")), ""), _text(text)
+            )
 
 
-def _packed(markup: bytes, layout: SheetLayout) -> bytes:
-    row = column = -1
+# The second reading goes by patterns, and knows nothing of rows, styles or runs.
+_TAG = r"<(?:\w++:)?"
+_STORED_ITEM = re.compile(rf"{_TAG}si\b[^<>]*+(?:(?<=/)>|>((?:[^<]++|<(?!/?(?:\w++:)?si\b))*+))")
+_STORED_GUIDE = re.compile(rf"{_TAG}rPh\b(?:[^<]++|<(?!/?(?:\w++:)?rPh\b))*+")
+_STORED_RUN = re.compile(rf"{_TAG}t(?:\s[^<>]*+)?(?<!/)>([^<]++)")
+_STORED_CELL = re.compile(
+    rf"""{_TAG}c r="([A-Z]{{1,3}})(\d{{1,7}})"(?: s="\d++")?(?: t="(\w++)")?(?: s="\d++")?>"""
+    rf"""(?:{_TAG}f\b[^<]*+(?:</[^<>]++>)?)?{_TAG}(?:v>([^<]++)|is>((?:[^<]++|<(?!/?(?:\w++:)?is\b))*+))"""
+)
+_SLICE = 1 << 18
 
-    def moved(tag: re.Match[bytes]) -> bytes:
-        nonlocal row, column
-        place = _PLACE.search(tag[3])
-        if tag[2]:
-            row, column = int(place[2]) - 1 if place else row + 1, -1
-            return tag[0]
-        cell_row, column = (int(place[2]) - 1, column_index(place[1])) if place else (row, column + 1)
-        if tag[3].endswith(b"/"):
-            return b""
-        packed_row, packed_column = layout.pack(cell_row, column)
-        letters = column_letters(packed_column).encode()
-        return b'<%s r="%s%d"%s>' % (tag[1], letters, packed_row + 1, _PLACE.sub(b"", tag[3]))
 
-    return _ROW_OR_CELL.sub(moved, markup)
+def _stored(xml: bytes, strings: Sequence[Passage]) -> Iterator[Stored]:
+    at = 0
+    while at < len(xml):
+        end = xml.find(b"row>", at + _SLICE) + 1 or len(xml)
+        for letters, row, kind, value, inline in _STORED_CELL.findall(xml[at:end].decode(errors="replace")):
+            try:
+                if kind == "s":
+                    yield int(row) - 1, column_index(letters), strings[int(value)]
+                elif kind in ("", "n") and value:
+                    yield int(row) - 1, column_index(letters), float(value)
+                elif kind in ("str", "inlineStr"):
+                    yield int(row) - 1, column_index(letters), _stored_text(inline or f"<t>{value}")
+            except (ValueError, IndexError):
+                yield int(row) - 1, column_index(letters), ()
+        at = end
+
+
+def _stored_text(markup: str) -> Passage:
+    runs = _STORED_RUN.findall(_STORED_GUIDE.sub("", markup) if "rPh" in markup else markup)
+    return tuple([_unescaped(html.unescape(run)) for run in runs])

@@ -1,0 +1,112 @@
+"""What lies over the cells of an XLSX or XLSB sheet. Both formats keep it in XML parts."""
+
+import re
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from loadstone._parsers.office.activex import control_text
+from loadstone._parsers.office.drawingml import graphic, pictures, text_body
+from loadstone._parsers.office.drawingml.graphics import description
+from loadstone._parsers.office.drawingml.text import ON
+from loadstone._parsers.office.model import (
+    TICKED,
+    UNTICKED,
+    Embedded,
+    Node,
+    Omitted,
+    Paragraph,
+    Span,
+    comment,
+)
+from loadstone._parsers.office.parts import Package, chosen, number, tree_of
+from loadstone._parsers.office.sheets.sheet import MOST_COLUMNS, Sheet, area_of
+
+_TICKS = ("Checkbox", "Radio")
+# In pixels, of a row that was not resized.
+_ROW_HEIGHT = 20
+# VML is written as HTML was.
+_BREAK = re.compile(rb"<br>", re.IGNORECASE)
+_UNDISPLAYED = re.compile(r"visibility:\s*hidden")
+
+
+class Workbook(Package):
+    """An XLSX or XLSB file. Parts that it does not link to are sought under their usual names."""
+
+    sheets: frozenset[str] = frozenset()
+
+    def workbook(self) -> str:
+        return next((name for name in (self.main, "xl/workbook.xml", "xl/workbook.bin") if name in self), "")
+
+    def part_of(self, main: str, kind: str) -> str:
+        names = (*self.linked(main, kind), f"xl/{kind}{main[-4:]}")
+        return next((name for name in names if name in self), "")
+
+    def xml(self, name: str) -> Element:
+        """A chart that keeps no copy of its values gets none: they are in the rows, or hidden there."""
+        return Element("") if name in self.sheets else super().xml(name)
+
+
+def read_drawings(package: Package, part: str, sheet: Sheet) -> None:
+    for name in package.linked(part, "drawing"):
+        sheet.objects += _shapes(package, name, package.xml(name))
+    for name in package.linked(part, "vmlDrawing"):
+        for shape in tree_of(_BREAK.sub(b"<br/>", package.read(name, holds_text=False)))[0].iter("shape"):
+            _read_control(shape, sheet)
+    sheet.objects += [
+        Paragraph([Span(control_text(package, name))]) for name in package.linked(part, "control")
+    ]
+    for kind in ("oleObject", "package"):
+        sheet.objects += [Embedded(name, package.read(name)) for name in package.linked(part, kind)]
+
+
+def read_threads(package: Package, part: str, sheet: Sheet, people: dict[str, str]) -> None:
+    """Each takes the place of the note that repeats it for older programs."""
+    threads = []
+    for name in package.linked(part, "threadedComment"):
+        for each in package.xml(name).iterfind("threadedComment"):
+            rows, columns = area_of(each.get("ref", ""))
+            remark = comment(people.get(each.get("personId", ""), ""), [Span(each.findtext("text", ""))])
+            threads.append((rows.start, columns.start, remark))
+    places = {thread[:2] for thread in threads}
+    sheet.comments = [note for note in sheet.comments if note[:2] not in places] + threads
+
+
+def people_of(package: Package, main: str) -> dict[str, str]:
+    listed = (each for name in package.linked(main, "person") for each in package.xml(name))
+    return {each.get("id", ""): each.get("displayName", "") for each in listed}
+
+
+def _shapes(package: Package, part: str, parent: Element) -> Iterator[Node]:
+    for shape in chosen(parent) if parent.tag == "AlternateContent" else parent:
+        if shape.find("*/cNvPr//compatExt") is not None:
+            content: list[Node] = []  # a form's control, which the VML part has with its state
+        elif shape.tag in ("sp", "cxnSp", "pic"):
+            content = [*pictures(package, part, shape)] or [Paragraph([Span(description(shape))])]
+            content += [node for body in shape.iterfind("txBody") for node in text_body(package, part, body)]
+        elif shape.tag == "graphicFrame":
+            content = [Paragraph([Span(description(shape))])]
+            content += [node for data in shape.iterfind("graphic/*") for node in graphic(package, part, data)]
+        else:
+            content = list(_shapes(package, part, shape))
+        is_hidden = any(about.get("hidden") in ON for about in shape.iterfind("*/cNvPr"))
+        yield from [Omitted("hidden", content)] if is_hidden else content
+
+
+def _read_control(shape: Element, sheet: Sheet) -> None:
+    data = shape.find("ClientData")
+    if data is None or data.get("ObjectType") == "Note":
+        return
+    lines = ("".join(line.itertext()) for line in shape.iterfind("textbox/*"))
+    label = " ".join(" ".join(lines).split())
+    anchor = [number(each) for each in data.findtext("Anchor", "").split(",")]
+    if _UNDISPLAYED.search(shape.get("style", "")):
+        sheet.objects.append(Omitted("hidden", [Paragraph([Span(label)])]))
+    elif data.get("ObjectType") in _TICKS and len(anchor) == 8:
+        left, _, top, above, _, _, bottom, below = anchor
+        middle = (top + min(above / _ROW_HEIGHT, 0.9) + bottom + min(below / _ROW_HEIGHT, 0.9)) / 2
+        tick = TICKED if number(data.findtext("Checked")) == 1 else UNTICKED
+        sheet.controls.append(
+            (max(int(middle), 0), min(max(left, 0), MOST_COLUMNS - 1), f"{tick} {label}".strip())
+        )
+    else:
+        sheet.objects.append(Paragraph([Span(label)]))
