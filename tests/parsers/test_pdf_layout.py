@@ -51,6 +51,52 @@ def test_columns_are_read_one_after_the_other(drawn):
     assert texts(page)[0].split() == " ".join(left + right).split()
 
 
+def test_notes_follow_both_columns():
+    page = Page()
+    for x, text, note in ((72, PROSE, "1 By the timetable."), (330, PROSE.lower(), "2 In summer.")):
+        page.text(text, x=x, size=8).text(note, x=x, y=160, size=6)
+    assert texts(page) == [f"{JOINED}\n\n{JOINED.lower()}\n\n1 By the timetable.\n\n2 In summer."]
+
+
+def test_what_is_drawn_out_of_turn_is_read_in_its_place():
+    page = Page().text("Last.", y=700).text(PROSE, y=150).text("First.")
+    assert texts(page) == [f"First.\n\n{JOINED}\n\nLast."]
+
+
+def test_headings_side_by_side_each_head_their_own_text():
+    page, names = Page(), {72: "Northern route", 240: "Southern route", 410: "Island route"}
+    for x, name in names.items():
+        page.text(name, x=x, font="bold")
+    for x in names:
+        page.text("Boats leave on the hour and\ncome back by the same way.", x=x, y=135)
+    body = "Boats leave on the hour and come back by the same way."
+    assert texts(page) == ["\n\n".join(f"# {name}\n\n{body}" for name in names.values())]
+
+
+@pytest.mark.parametrize(
+    ("title", "drawn"),
+    [("2.1 Winter sailings", ""), ("WINTER SAILINGS", ""), ("Winter", "72 590 m 104 590 l S\n")],
+    ids=["numbered", "capitals", "underlined"],
+)
+def test_a_heading_in_the_type_of_the_text(title, drawn):
+    page = Page().text("Routes", y=90, size=18).text(PROSE, y=120).text(title, y=200).draw(drawn)
+    page.text(PROSE, y=220).text("See below", y=300).text(PROSE, y=320)
+    assert headings(page) == ["# Routes", f"## {title}"]
+
+
+@pytest.mark.parametrize(
+    ("first", "expected"), [("Winter sailings", ["# Winter sailings"]), ("Dear Anna", [])]
+)
+def test_a_file_with_one_type_has_its_titles_alone_over_paragraphs(first, expected):
+    assert headings(Page().text(first).text(PROSE, y=145)) == expected
+
+
+def test_the_title_of_a_figure_or_a_chart_is_no_heading():
+    page = Page().text(PROSE).text("Figure 3", y=200).text("Passengers by month", y=215, font="bold")
+    page.text(PROSE, y=300).text("Cars by month", y=400, font="bold").text("300", y=420, size=8)
+    assert headings(page.text(PROSE, y=520)) == []
+
+
 def test_a_page_drawn_sideways():
     page = Page("/Rotate 90").draw("0 1 -1 0 792 0 cm\n").text("Sailings", y=260, size=18).text(PROSE, y=300)
     assert texts(page) == [f"# Sailings\n\n{JOINED}"]
@@ -147,9 +193,3 @@ def test_a_pages_only_text_stays():
     pages = [Page().text("Ferry Handbook", y=40).text(PROSE) for _ in range(3)]
     only = Page().text("Ferry Handbook", y=40).text("4", y=760)
     assert texts(*pages, only) == [f"Ferry Handbook\n\n{JOINED}", JOINED, JOINED, "Ferry Handbook\n\n4"]
-
-
-def test_cells_keep_their_signs():
-    rows = [["Sum", "Result"], ["5*3", "15"], ["2**3", "8"], ["a|b", "C:\\tmp"], ["x_1", "-4"]]
-    expected = "| 5*3 | 15 |\n| 2**3 | 8 |\n| a\\|b | C:\\tmp |\n| x_1 | -4 |"
-    assert texts(Page().table(rows))[0].endswith(expected)

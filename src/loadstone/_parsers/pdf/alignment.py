@@ -1,170 +1,181 @@
-"""Tables whose columns show only in how their text lines up, with or without rules across them."""
+"""Finds tables that have no upright rules: between level ones, or where text alone lines up."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby, pairwise
+from statistics import median
+from typing import TypeAlias
 
-from loadstone._parsers.pdf import records
+from loadstone._parsers.pdf import columns
+from loadstone._parsers.pdf.columns import TextColumns
 from loadstone._parsers.pdf.likeness import Likeness
-from loadstone._parsers.pdf.model import CAPTION, Rule
-from loadstone._parsers.pdf.phrases import Phrase, TextColumns, TextRow, text_rows
-from loadstone._parsers.pdf.records import Record, RowFinder
+from loadstone._parsers.pdf.model import CAPTION, Rect, Rule
+from loadstone._parsers.pdf.phrases import Phrase, TextRow, text_rows
+from loadstone._parsers.pdf.records import Record, box_of
+
+_Gap: TypeAlias = tuple[float, float]
 
 # In points: rules whose ends are nearer than this are of one length.
 _SAME_END = 6
-_MAX_DEPTH = 3
+_NARROWEST = 60
+# A page with more sets of rules is a drawing.
+_MAX_FRAMES = 40
+# In ems, from baseline to baseline: the most between the lines of a cell, and between rows.
+_LINE_STEP, _ROW_STEP = 1.45, 3.6
 
 
 def frames(across: list[Rule]) -> list[list[Rule]]:
     """Sets of level rules of one length, from the narrowest up."""
     found: list[list[Rule]] = []
-    for rule in across:
-        if rule.end - rule.start > 60:
-            for frame in found:
-                if abs(frame[0].start - rule.start) < _SAME_END > abs(frame[0].end - rule.end):
-                    frame.append(rule)
-                    break
-            else:
-                found.append([rule])
-    return sorted(
-        (frame for frame in found if len(frame) > 1), key=lambda frame: frame[0].start - frame[0].end
+    for rule in (rule for rule in across if rule.end - rule.start > _NARROWEST):
+        alike = (
+            each
+            for each in found
+            if max(abs(each[0].start - rule.start), abs(each[0].end - rule.end)) < _SAME_END
+        )
+        if frame := next(alike, None):
+            frame.append(rule)
+        else:
+            found.append([rule])
+    found = sorted(
+        (frame for frame in found if len(frame) > 1), key=lambda frame: frame[0].end - frame[0].start
     )
+    return found[-_MAX_FRAMES:]
 
 
 def between(
-    frame: list[Rule], phrases: list[Phrase], across: list[Rule], judge: Likeness
+    frame: list[Rule], phrases: list[Phrase], across: list[Rule], likeness: Likeness
 ) -> Iterator[list[Record]]:
     """The tables that a set of rules encloses. Other text may lie between one table and the next."""
     left, right = frame[0].start - _SAME_END, frame[0].end + _SAME_END
     rows = text_rows(phrase for phrase in phrases if phrase.right > left and phrase.left < right)
-    heights = [rule.at for rule in frame]
-    bands = [(band, list(own)) for band, own in groupby(rows, lambda row: bisect_left(heights, row[0].y))]
-    inner = [own for band, own in bands if 0 < band < len(frame)]
-    taken: set[Phrase] = set()
-    for is_tabular, run in groupby(inner, lambda band: _is_tabular(band, left, right)):
-        own = [row for band in run for row in band if row[0] not in taken]
-        if is_tabular and sum(len(row) > 1 for row in own) > 0:
-            start = rows.index(own[0])
-            above = [row for row in rows[:start] if row[0] not in taken]
-            own = _with_header(_grown(_grown(own, rows[start + len(own) :]), above[::-1]), above)
-            found = read(own, across)
-            if judge.accepts(found, ruled=True):
-                taken.update(phrase for row in own for phrase in row)
-                yield found
-
-
-def _is_tabular(band: list[TextRow], left: float, right: float) -> bool:
-    if any(row[0].left < left or row[-1].right > right for row in band):
-        return False
-    if any(CAPTION.match(row[0].text) and (len(row) < 3 and not row[-1].is_number) for row in band):
-        return False
-    wide = [
-        row
-        for row in band
-        if len(row) == 1 and row[0].left < left + 30 and row[0].right > 0.3 * left + 0.7 * right
+    longer = [
+        rule.at for rule in across if abs(rule.start - frame[0].start) < 2 * _SAME_END and rule.end > right
     ]
-    gaps = [(below[0].baseline - above[0].baseline) / below[0].size for above, below in pairwise(band)]
-    if all(len(row) == 1 for row in band):
-        return len(band) == 1 or (len(band) < 4 and not wide and max(gaps) < 2)
-    return len(wide) <= len(band) / 8 and max(gaps, default=0) < 6
+    heights = [rule.at for rule in frame]
 
+    def band_of(number: int) -> int:
+        return bisect_left(heights, rows[number][0].y)
 
-def _grown(rows: list[TextRow], beyond: list[TextRow]) -> list[TextRow]:
-    """With the next rows outside the rules, for as long as they keep to the columns."""
-    columns, kept = TextColumns(rows), 0
-    edge = min((rows[0], rows[-1]), key=lambda row: abs(row[0].y - beyond[0][0].y)) if beyond else rows[0]
-    for count, row in enumerate(beyond, 1):
-        step, size = abs(row[0].baseline - edge[0].baseline), edge[0].size
-        under = [columns.under(phrase) for phrase in row]
-        fits = all(len(each) <= 1 for each in under) and len({each.start for each in under}) == len(row)
-        if not fits or step > 3.2 * size or row[0].size > 1.25 * size or CAPTION.match(row[0].text):
-            break
-        if (
-            len(row) > max(1, len(columns) / 2)
-            or (len(row) > 1 and row[-1].is_number)
-            or (step < 1.4 * size and kept == count - 1 > 0)
-        ):
-            kept = count
-        elif step > 1.4 * size and count - kept > 1:
-            break
-        edge = row
-    return sorted(rows + beyond[:kept], key=lambda row: row[0].baseline)
+    def holds_rows(numbers: list[int]) -> bool:
+        if not 0 < (band := band_of(numbers[0])) < len(frame):
+            return False
+        box = Rect(left, heights[band - 1], right, heights[band])
+        holds_other_table = bisect_left(longer, box.bottom) - bisect_left(longer, box.top) > 1
+        return not holds_other_table and _are_rows([rows[number] for number in numbers], box)
 
-
-def _with_header(rows: list[TextRow], above: list[TextRow]) -> list[TextRow]:
-    """With the upper lines of a header, which may span columns or leave most of them empty."""
-    style, left, right = (
-        rows[0][-1].line.style,
-        min(row[0].left for row in rows),
-        max(row[-1].right for row in rows),
-    )
-    second = next((row[1].left for row in rows if len(row) > 1), right)
-    for row in [row for row in above[-4:] if row[0].y < rows[0][0].y][::-1]:
-        step, is_inset = (rows[0][0].baseline - row[0].baseline) / style.size, row[0].left > rows[0][0].right
-        is_alike = all(each.line.style == style and left - 2 < each.x < right for each in row)
-        if len(row) > 1:
-            belongs = step < 2.4 and (is_inset or step < 1.45)
-        else:
-            belongs = step < 1.45 and (is_inset or (style.bold and row[0].right < second))
-        if not (is_alike and belongs) or CAPTION.match(row[0].text):
-            break
-        rows = [row, *rows]
-    return rows
-
-
-def unruled(
-    phrases: list[Phrase], across: list[Rule], judge: Likeness, depth: int = 0
-) -> Iterator[list[Record]]:
-    """The tables that white space alone makes. What is no table may be columns of text that hold one."""
-    everything = text_rows(phrases)
-    for rows in _runs(everything):
-        if sum(len(row) > 1 for row in rows) > 2:
-            above = everything[: everything.index(rows[0])]
-            found = read(_with_header(_trimmed(rows), above), across)
-            if judge.accepts(found, ruled=_is_underlined(found, across)):
+    done = 0
+    for is_tabular, run in groupby((list(own) for _, own in groupby(range(len(rows)), band_of)), holds_rows):
+        bands = list(run)
+        start, end = max(bands[0][0], done), bands[-1][-1] + 1
+        if is_tabular and any(len(row) > 1 for row in rows[start:end]):
+            end += _more_rows(rows[start:end], rows[end - 1], rows[end:])
+            start -= _more_rows(rows[start:end], rows[start], rows[done:start][::-1])
+            start -= _more_header(rows[start:end], rows[done:start])
+            if likeness.accepts(found := columns.read(rows[start:end], across), rules=len(bands) + 1):
+                done = end
                 yield found
-            elif depth < _MAX_DEPTH:
-                for side in _sides(rows):
-                    yield from unruled(side, across, judge, depth + 1)
 
 
-def _is_underlined(found: list[Record], across: list[Rule]) -> bool:
-    """Whether a rule from side to side parts the first row from the rest."""
+def _are_rows(band: list[TextRow], box: Rect) -> bool:
+    """Whether what lies between two rules is rows of a table, and not what parts two tables."""
+    if any(row[0].left < box.left or row[-1].right > box.right or _is_caption(row) for row in band):
+        return False
+    lone = [row[0] for row in band if len(row) == 1]
+    wide = [each for each in lone if each.left < box.left + 30 and each.right > box.right - 0.3 * box.width]
+    if len(lone) == len(band):
+        is_snug = box.height < (1.3 * len(band) + 2) * lone[0].size
+        return is_snug and (len(band) == 1 or (len(band) < 4 and not wide))
+    return len(wide) <= len(band) / 8 and all(_step(above, below) < 6 for above, below in pairwise(band))
+
+
+def _is_caption(row: TextRow) -> bool:
+    return len(row) < 3 and bool(CAPTION.match(row[0].text)) and not row[-1].is_number
+
+
+def _step(one: TextRow, other: TextRow) -> float:
+    return abs(other[0].baseline - one[0].baseline) / other[0].size
+
+
+def _more_rows(rows: list[TextRow], edge: TextRow, beyond: list[TextRow]) -> int:
+    """How many of the rows outside the rules keep to the columns."""
+    known, kept = TextColumns(rows), 0
+    for count, (last, row) in enumerate(pairwise([edge, *beyond]), 1):
+        under = [known.under(phrase.left, phrase.right) for phrase in row]
+        fits = all(len(each) <= 1 for each in under) and len({each.start for each in under}) == len(row)
+        if (
+            not fits
+            or _step(row, last) > 3.2
+            or row[0].size > 1.25 * last[0].size
+            or CAPTION.match(row[0].text)
+        ):
+            break
+        is_close = _step(row, last) < _LINE_STEP
+        is_row = len(row) > 1 and (len(row) > len(known) / 2 or row[-1].is_number)
+        if is_row or (is_close and kept and kept == count - 1):
+            kept = count
+        elif not is_close and count - kept > 1:
+            break
+    return kept
+
+
+def _more_header(rows: list[TextRow], above: list[TextRow]) -> int:
+    """How many rows above are lines of the header, which may span columns or leave most of them empty."""
+    first, style = rows[0], rows[0][-1].line.style
+    left, right = min(row[0].left for row in rows), max(row[-1].right for row in rows)
+    second_column = next((row[1].left for row in rows if len(row) > 1), right)
+    for count, row in enumerate(reversed(above[-4:])):
+        step, is_inset = _step(row, first), row[0].left > first[0].right
+        if len(row) > 1:
+            belongs = step < (2.4 if is_inset else _LINE_STEP)
+        else:
+            belongs = step < _LINE_STEP and (is_inset or (style.bold and row[0].right < second_column))
+        is_alike = all(each.line.style == style and left - 2 < each.x < right for each in row)
+        if not (belongs and is_alike) or CAPTION.match(row[0].text):
+            return count
+        first = row
+    return len(above[-4:])
+
+
+def unruled(phrases: list[Phrase], across: list[Rule], likeness: Likeness) -> Iterator[list[Record]]:
+    """The tables that white space alone makes."""
+    rows, done = text_rows(phrases), 0
+    for start, end in _runs(rows):
+        if sum(len(row) > 1 for row in rows[start:end]) > 2:
+            end = start + _without_trailing_text(rows[start:end])
+            start -= _more_header(rows[start:end], rows[done:start])
+            found = columns.read(rows[start:end], across)
+            if likeness.accepts(found, rules=int(_has_ruled_header(found, across))):
+                done = end
+                yield found
+
+
+def _has_ruled_header(found: list[Record], across: list[Rule]) -> bool:
     if len(found) < 3:
         return False
-    box, below = records.box_of(found), records.box_of(found[1:2]).top
+    box, below = box_of(found), box_of(found[1:2]).top
     near = (rule for rule in across if found[0].baseline < rule.at < below)
-    return any(
-        box.left - 30 < rule.start < box.left + _SAME_END and rule.end > box.right - _SAME_END
-        for rule in near
-    )
+    return any(-30 < rule.start - box.left < _SAME_END and rule.end > box.right - _SAME_END for rule in near)
 
 
-def _runs(rows: list[TextRow]) -> Iterator[list[TextRow]]:
-    """Rows that follow one another closely, with white space running down between their phrases."""
-    run: list[TextRow] = []
-    gaps: list[tuple[float, float]] = []
-    for row in rows:
-        if run:
-            left_open = [part for gap in gaps for part in _open_part(gap, row)]
-            near = row[0].baseline - run[-1][0].baseline < 3.6 * row[0].size
-            is_caption = len(row) < 3 and CAPTION.match(row[0].text) and not row[-1].is_number
-            if near and 2 * len(left_open) >= len(gaps) and not (is_caption and len(gaps) > 1):
-                run.append(row)
-                gaps = _gaps(row) if len(row) > len(left_open) + 1 and len(run) < 4 else left_open
-            else:
-                yield run
-                run = []
-        if not run and len(row) > 1:
-            run, gaps = [row], _gaps(row)
-    yield run
+def _runs(rows: list[TextRow]) -> Iterator[tuple[int, int]]:
+    """Where rows start and end that follow closely, with white space running down between their phrases."""
+    start = 0
+    gaps: list[_Gap] = []
+    for number, row in enumerate(rows):
+        own = [(before.right, after.left) for before, after in pairwise(row)]
+        left_open = [part for gap in gaps for part in _open_part(gap, row)]
+        is_cut = 2 * len(left_open) < len(gaps) or (len(gaps) > 1 and _is_caption(row))
+        if not gaps or is_cut or _step(rows[number - 1], row) > _ROW_STEP:
+            yield start, number
+            start, gaps = number, own
+        else:  # a header may have fewer columns than the rows beneath it
+            gaps = own if len(own) > len(left_open) and number - start < 3 else left_open
+    yield start, len(rows)
 
 
-def _gaps(row: TextRow) -> list[tuple[float, float]]:
-    return [(before.right, after.left) for before, after in pairwise(row)]
-
-
-def _open_part(gap: tuple[float, float], row: TextRow) -> list[tuple[float, float]]:
+def _open_part(gap: _Gap, row: TextRow) -> list[_Gap]:
     """The widest part of a gap that a row leaves white, if that is wider than a space."""
     inside = [phrase for phrase in row if phrase.right > gap[0] and phrase.left < gap[1]]
     starts, ends = [gap[0], *(each.right for each in inside)], [*(each.left for each in inside), gap[1]]
@@ -172,96 +183,28 @@ def _open_part(gap: tuple[float, float], row: TextRow) -> list[tuple[float, floa
     return [(start, end)] if end - start > 0.4 * row[0].size else []
 
 
-def _trimmed(rows: list[TextRow]) -> list[TextRow]:
-    """Without the lone phrases after the last row, unless they are further lines of its cells."""
-    end = max(index for index, row in enumerate(rows) if len(row) > 1) + 1
+def _without_trailing_text(rows: list[TextRow]) -> int:
+    """How many are the table's. Lone phrases after its last row must be further lines of its cells."""
+    end = max(number for number, row in enumerate(rows) if len(row) > 1) + 1
     for above, row in pairwise(rows[end - 1 :]):
-        is_close = row[0].baseline - above[0].baseline < 1.4 * row[0].size
-        if not (is_close and (row[0].text[0].islower() or row[0].left > rows[0][0].right)):
+        if _step(above, row) > _LINE_STEP or not (row[0].text[0].islower() or row[0].left > rows[0][0].right):
             break
         end += 1
-    return rows[:end]
+    return end
 
 
-def _sides(rows: list[TextRow]) -> list[list[Phrase]]:
-    """The phrases before, in and after the widest column, if that is one of running text."""
-    columns = TextColumns(rows)
-    widest = max(range(len(columns)), key=lambda column: columns.rights[column] - columns.lefts[column])
-    if len(columns) < 2 or columns.rights[widest] - columns.lefts[widest] < 12 * rows[0][0].size:
-        return []
-    sides: list[list[Phrase]] = [[], [], []]
-    for phrase in (phrase for row in rows for phrase in row):
-        sides[(phrase.x > columns.lefts[widest]) + (phrase.x > columns.rights[widest])].append(phrase)
-    return sides
-
-
-def read(rows: list[TextRow], across: list[Rule]) -> list[Record]:
-    columns = TextColumns(rows)
-    if len(columns) < 2:
-        return []
-    lines = [_line(row, columns, across if number < 3 else []) for number, row in enumerate(rows)]
-    left, right = columns.lefts[0], columns.rights[-1]
-    near = (
-        rule
-        for rule in across
-        if rows[0][0].y < rule.at < rows[-1][0].y and rule.start < right and rule.end > left
-    )
-    heights = [
-        rule.at
-        for rule in near
-        if rule.end - rule.start > 0.6 * (right - left) or not _underlines(rule, rows)
-    ]
-    strips = [list(own) for _, own in groupby(lines, lambda line: bisect_left(heights, line.phrases[0].y))]
-    finder = RowFinder(lines)
-    ruled_throughout = len(strips) > 3 and max(map(len, strips)) < len(lines) / 2
-    depth = _header_depth(strips)
-    found = records.header(lines[:depth]) if depth else []
-    for strip in [strips[0][depth:], *strips[1:]]:
-        parted = finder.rows(strip)
-        is_one_row = (
-            ruled_throughout
-            and not records.stacks_numbers(strip)
-            and sum(len(each.cells) == len(columns) for each in parted) < 3
-        )
-        found += [records.joined(strip)] if strip and is_one_row else parted
-    return found
-
-
-def _underlines(rule: Rule, rows: list[TextRow]) -> bool:
-    """Whether it clings to the text above it, as under a link."""
-    above = rows[bisect_left(rows, rule.at, key=lambda row: row[0].y) - 1][0]
-    return rule.at - above.baseline < 0.25 * above.size
-
-
-def _line(row: TextRow, columns: TextColumns, across: list[Rule]) -> Record:
-    line, borders = Record(), columns.borders
-    for phrase in row:
-        for piece in phrase.cut_between_numbers(borders) if len(columns.under(phrase)) > 1 else [phrase]:
-            nearest = bisect_left(borders, piece.x)
-            under = _underlined(piece, row, columns, across) or columns.under(piece)
-            line.add(piece, under or range(nearest, nearest + 1))
-    return line
-
-
-def _underlined(phrase: Phrase, row: TextRow, columns: TextColumns, across: list[Rule]) -> range:
-    """The columns that a heading spans, if a rule of its own beneath it shows them."""
-    for rule in across:
-        is_beneath = 0 < rule.at - phrase.baseline < phrase.size and rule.start > columns.rights[0]
-        if is_beneath and [each for each in row if each.right > rule.start and each.left < rule.end] == [
-            phrase
-        ]:
-            return range(
-                bisect_left(columns.rights, rule.start + 2), bisect_left(columns.lefts, rule.end - 2)
-            )
-    return range(0)
-
-
-def _header_depth(strips: list[list[Record]]) -> int:
-    """How many lines stand above the first rule, or else above the first numbers."""
-    first = strips[0]
-    if len(strips) > 1 and len(first) < 6 and not records.stacks_numbers(first):
-        return len(first)
-    worded = next((count for count, line in enumerate(first[:5]) if line.numbers), 0)
-    while worded and first[worded - 1].cells.keys() == {0}:
-        worded -= 1
-    return worded if 2 * sum(bool(line.numbers) for line in first) > len(first) - worded else 0
+def page_columns(phrases: list[Phrase]) -> list[list[Phrase]]:
+    """The phrases in and beside each column of running text, if the page is not all one."""
+    lines: dict[int, list[Phrase]] = defaultdict(list)
+    for phrase in phrases:
+        if len(phrase.words) > 4:
+            lines[round(phrase.left / 3)].append(phrase)
+    texts = [(own[0].left - 3, median(each.right for each in own)) for own in lines.values() if len(own) > 4]
+    starts = [left for left, _ in texts if not any(start < left < end for start, end in texts)]
+    # The last column ends a little beyond its ragged edge.
+    ends = [right + 0.1 * (right - left) for left, right in texts if all(other < right for other, _ in texts)]
+    borders = sorted(starts + sorted(ends)[-1:])
+    parts: dict[int, list[Phrase]] = defaultdict(list)
+    for phrase in phrases:
+        parts[bisect_left(borders, phrase.left + 5)].append(phrase)
+    return list(parts.values()) if sum(len(own) > 4 for own in parts.values()) > 1 else []

@@ -3,20 +3,23 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from loadstone._parsers.pdf import records
-from loadstone._parsers.pdf.model import Rect, Rule
-from loadstone._parsers.pdf.phrases import Phrase, TextColumns, TextRow, text_rows
+from loadstone._parsers.pdf.columns import TextColumns
+from loadstone._parsers.pdf.model import CAPTION, Rect, Rule
+from loadstone._parsers.pdf.phrases import Phrase, TextRow, text_rows
 from loadstone._parsers.pdf.records import Record, RowFinder
 
 # In points: rules that are nearer than this touch, or are one.
 _NEAR = 3.0
+# In points: an upright rule that is no longer may be the side of a box to tick.
+_TICK_BOX = 16
 # A page with more in one direction is a drawing.
 _MAX_RULES = 1000
 
 
-def merged(rules: list[Rule]) -> list[Rule]:
+def merged(rules: list[Rule], gap: float = _NEAR) -> list[Rule]:
     """Whole rules from their pieces, in order."""
     levels: list[list[Rule]] = []
     for rule in sorted(set(rules)):
@@ -27,11 +30,10 @@ def merged(rules: list[Rule]) -> list[Rule]:
     for level in levels:
         at = level[len(level) // 2].at
         for rule in sorted(level, key=lambda rule: rule.start):
-            if whole and whole[-1].at == at and rule.start <= whole[-1].end + _NEAR:
-                last = whole[-1]
-                whole[-1] = Rule(at, last.start, max(last.end, rule.end), last.shading and rule.shading)
+            if whole and whole[-1].at == at and rule.start <= whole[-1].end + gap:
+                whole[-1] = whole[-1]._replace(end=max(whole[-1].end, rule.end))
             else:
-                whole.append(Rule(at, rule.start, rule.end, rule.shading))
+                whole.append(rule._replace(at=at))
     return whole if len(whole) <= _MAX_RULES else []
 
 
@@ -49,6 +51,10 @@ def find(across: list[Rule], down: list[Rule]) -> Iterator["RuledGrid"]:
             groups.append((met, uprights))
     grids = [RuledGrid(list(met), uprights) for met, uprights in groups]
     yield from sorted(filter(RuledGrid.is_regular, grids), key=lambda grid: grid.box.width * grid.box.height)
+
+
+def _reaches(rule: Rule, borders: list[float]) -> bool:
+    return bisect_right(borders, rule.end + _NEAR) - bisect_left(borders, rule.start - _NEAR) > 1
 
 
 class _Borders:
@@ -80,6 +86,10 @@ class _Borders:
 
 class RuledGrid:
     def __init__(self, across: list[Rule], down: list[Rule]) -> None:
+        xs, ys = _Borders(down, across).at, _Borders(across, down).at
+        # What does not reach from one border to another is an underline, a box to tick or the like.
+        across = [rule for rule in across if _reaches(rule, xs)] or across
+        down = [rule for rule in down if rule.end - rule.start > _TICK_BOX or _reaches(rule, ys)] or down
         self._xs, self._ys = _Borders(down, across), _Borders(across, down)
         self.box = Rect(self._xs.at[0], self._ys.at[0], self._xs.at[-1], self._ys.at[-1])
 
@@ -87,37 +97,57 @@ class RuledGrid:
         """The lines of a chart or a diagram mostly stop short."""
         if len(self._xs.at) < 3 or len(self._ys.at) < 3:
             return False
-        return (
-            self._xs.drawn_length() > 0.4 * self.box.height and self._ys.drawn_length() > 0.4 * self.box.width
-        )
+        down, across = self._drawn_shares()
+        return min(down, across) > 0.4 or (across > 0.7 and down > 0.15)
 
     def read(self, phrases: list[Phrase]) -> list[Record]:
-        """The rows of the phrases that lie in it."""
-        strips: dict[int, list[Phrase]] = defaultdict(list)
-        for phrase in phrases:
-            strips[self._ys.index(phrase.y)].append(phrase)
-        rows = {strip: [self._cut(row) for row in text_rows(strips[strip])] for strip in sorted(strips)}
-        self._drop_titles(rows)
-        self._add_undrawn_columns([row for strip in rows.values() for row in strip])
-        lines = {strip: self._lines(rows[strip]) for strip in rows}
+        """The rows that it makes of those among a page's phrases that lie in it."""
+        strips = self._strips(phrases)
+        self._drop_titles(strips)
+        is_blank_form = 0 in strips and min(self._drawn_shares()) > 0.9
+        if len(strips) < 2 and not is_blank_form:
+            return []
+        self._add_undrawn_columns([row for rows in strips.values() for row in rows])
+        lines = {strip: self._lines(rows) for strip, rows in strips.items()}
         tall = self._take_tall_cells(lines)
-        lines = {
-            strip: [line for line in lines.get(strip, ()) if line.cells] for strip in sorted({*lines, *tall})
-        }
-        everything = [line for strip in lines.values() for line in strip]
-        finder = RowFinder(everything) if everything else None
+        left_over = [line for own in lines.values() for line in own if line.cells]
+        finder = RowFinder(left_over) if left_over else None
+        is_padded = bool(finder and finder.padded)
         found: list[Record] = []
-        for strip, own in lines.items():
-            parted = [records.joined(own)]
-            if finder and len(own) > 1:
-                is_body = bool(found) and len(own) > 0.6 * len(everything)
-                if records.stacks_numbers(own) or (is_body and _are_rows(finder.rows(own), finder)):
-                    parted = finder.rows(own)
-                elif not found:
-                    parted = records.header(own)
+        for strip in sorted({*lines, *tall}):
+            own = [line for line in lines.get(strip, ()) if line.cells]
+            parted = finder.rows(own) if finder and len(own) > 1 else []
+            is_body = found and len(own) > 0.6 * len(left_over)
+            if not (parted and (records.stacks_numbers(own) or (is_body and _are_rows(parted, is_padded)))):
+                parted = [records.joined(own)] if found else records.header(own)
             parted[0].extend(tall.get(strip, Record()))
-            found += parted
-        return [record for record in found if record.cells]
+            found += (record for record in parted if record.cells)
+        return found
+
+    def _drawn_shares(self) -> tuple[float, float]:
+        """How much of its inner lines is drawn, down and across."""
+        return self._xs.drawn_length() / self.box.height, self._ys.drawn_length() / self.box.width
+
+    def _strips(self, phrases: list[Phrase]) -> dict[int, list[TextRow]]:
+        """The text between each two level rules, cut at the upright ones."""
+        phrases = [phrase for phrase in phrases if self.box.left < phrase.x < self.box.right]
+        self._take_in_header(phrases)
+        held: dict[int, list[Phrase]] = defaultdict(list)
+        for phrase in phrases:
+            if self._ys.at[0] < phrase.y < self.box.bottom:
+                held[self._ys.index(phrase.y)].append(phrase)
+        return {strip: [self._cut(row) for row in text_rows(held[strip])] for strip in sorted(held)}
+
+    def _take_in_header(self, phrases: list[Phrase]) -> None:
+        """A header may stand just above the rules."""
+        for row in text_rows(each for each in phrases if 0 <= self.box.top - each.y < 1.5 * each.size)[-1:]:
+            fits = all(self._xs.index(a.right - 1) < self._xs.index(b.left + 1) for a, b in pairwise(row))
+            is_full = len(row) > max(1, (len(self._xs.at) - 2) / 2)
+            is_text = (
+                row[0].is_marker or CAPTION.match(row[0].text) or any(len(each.words) > 5 for each in row)
+            )
+            if fits and is_full and not is_text:
+                self._ys.at.insert(0, row[0].y - row[0].size / 2)
 
     def _walls(self, row: TextRow) -> list[float]:
         """The upright rules that run through a row."""
@@ -131,14 +161,15 @@ class RuledGrid:
     def _drop_titles(self, strips: dict[int, list[TextRow]]) -> None:
         """The frame may also hold a title above the table and notes below it."""
         few = max(1, (len(self._xs.at) - 1) // 4)
-        for order in (sorted(strips), sorted(strips, reverse=True)):
-            for strip in order:
-                if any(
-                    self._walls(row) or len(row) > few or row[-1].text[-1].isdigit() > (strip == min(strips))
-                    for row in strips.get(strip, ())
-                ):
-                    break
-                strips.pop(strip, None)
+
+        def is_text(strip: int) -> bool:
+            return not any(self._walls(row) or len(row) > few for row in strips[strip])
+
+        def is_note(strip: int) -> bool:
+            return is_text(strip) and not any(row[-1].text[-1].isdigit() for row in strips[strip])  # a total
+
+        for strip in {*takewhile(is_text, strips), *takewhile(is_note, reversed(strips))}:
+            del strips[strip]
 
     def _add_undrawn_columns(self, rows: list[TextRow]) -> None:
         """Rules may part only groups of columns."""
@@ -149,7 +180,8 @@ class RuledGrid:
                     within[column].append(own)
         for own_rows in within.values():
             parted = [row for row in own_rows if len(row) > 1 and not row[0].is_marker]
-            if len(parted) > max(1, 0.6 * len(own_rows)):
+            paired = sum(row[-2].is_value and row[-1].is_value for row in parted)
+            if paired > 1 or len(parted) > max(1, 0.6 * len(own_rows)):
                 self._xs.at = sorted(self._xs.at + TextColumns(own_rows).borders)
 
     def _lines(self, rows: list[TextRow]) -> list[Record]:
@@ -217,10 +249,8 @@ def _is_one_cell(held: list[tuple[int, Record]], column: int, *, is_ruled: bool)
     return not (apart or in_step or numbers > 1)
 
 
-def _are_rows(parted: list[Record], finder: RowFinder) -> bool:
+def _are_rows(parted: list[Record], is_padded: bool) -> bool:
     """Whether a body with no rules across it is a row for each line or so, and not one row of lists."""
     width = max(len(record.cells) for record in parted)
     full = sum(len(record.cells) == width for record in parted)
-    return len(parted) > 1 and (
-        full == len(parted) or (full > len(parted) / 2 and (width > 2 or finder.padded))
-    )
+    return len(parted) > 1 and (full == len(parted) or (full > len(parted) / 2 and (width > 2 or is_padded)))

@@ -32,22 +32,22 @@ def arrange(pages: list[Page]) -> None:
 
 def _cut_at_gutters(items: list[Line | Table]) -> Iterator[Line | Table]:
     """PDFium makes one line of what is drawn side by side. It is cut where other text starts a column."""
-    phrases = {line: list(phrases_of(line)) for line in items if isinstance(line, Line)}
+    phrases = {line: list(phrases_of(line)) for line in items if isinstance(line, Line) and not line.is_code}
     starts = Counter(round(each.left / 2) for own in phrases.values() for each in own if len(each.text) > 6)
     wide = Counter(round(each.left / 2) for own in phrases.values() for each in own if len(each.words) > 4)
     for item in items:
         own = phrases.get(item, []) if isinstance(item, Line) else []
-        cuts = []
+        pieces = [own[0].words] if own else []
         for before, after in pairwise(own):
             near = range(round(after.left / 2) - 1, round(after.left / 2) + 2)
             gap = (after.left - before.right) / after.size
             is_column = sum(wide[x] for x in near) > 3 or (gap > 2 and sum(starts[x] for x in near) > 1)
-            if len(before.text) > 6 and len(after.text) > 6 and (is_column or gap > 4):
-                cuts.append((before.right + after.left) / 2)
-        if cuts and isinstance(item, Line):
-            yield from (piece.as_line() for piece in Phrase(item, item.spans).cut(sorted(cuts)))
-        else:
-            yield item
+            is_wordy = min(len(before.text), len(after.text)) > 6
+            is_elsewhere = abs(after.baseline - before.baseline) > 1.5 * after.size
+            if (is_wordy and (is_column or gap > 4)) or (gap > 2 and after.size > 20) or is_elsewhere:
+                pieces.append([])
+            pieces[-1] += after.words
+        yield from (Phrase(own[0].line, words).as_line() for words in pieces) if len(pieces) > 1 else [item]
 
 
 class _Spacing:
@@ -94,6 +94,8 @@ class _Spacing:
         size, step = last.style.size, line.baseline - last.baseline
         if BULLET.fullmatch(last.text) or _NUMBERED.fullmatch(last.text + " "):
             return abs(step) < line.style.size and line.left > last.left
+        if _is_raised_mark(line, last):
+            return True
         if last.turned != line.turned or last.tagged_level != line.tagged_level:
             return False
         if last.is_code and line.is_code and 0 < step < 3.1 * size:
@@ -103,6 +105,13 @@ class _Spacing:
         return beneath and not _changes_style(last, line) and not _starts_afresh(paragraph, line)
 
 
+def _is_raised_mark(line: Line, last: Line) -> bool:
+    """Whether it is a note's mark that follows a line, set as text of its own."""
+    size = last.style.size
+    is_beside = abs(line.left - last.right) < size and 0 < last.baseline - line.baseline < size
+    return is_beside and len(line.text) < 4 and not last.text[-1].isdigit()
+
+
 def _is_over(last: Line, line: Line) -> bool:
     """Whether it is the line that another might follow: one above it, or a bullet or number before it."""
     is_marker = (
@@ -110,7 +119,12 @@ def _is_over(last: Line, line: Line) -> bool:
         and abs(line.baseline - last.baseline) < line.style.size
         and 0 < line.left - last.right < 4 * line.style.size
     )
-    return is_marker or (line.left < last.right and last.left < line.right) or (last.is_code and line.is_code)
+    return (
+        is_marker
+        or _is_raised_mark(line, last)
+        or (line.left < last.right and last.left < line.right)
+        or (last.is_code and line.is_code)
+    )
 
 
 def _changes_style(last: Line, line: Line) -> bool:

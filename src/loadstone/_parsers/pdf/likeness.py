@@ -5,9 +5,9 @@ from itertools import pairwise
 from statistics import median
 from typing import TypeAlias
 
-from loadstone._parsers.pdf.model import Line, Rect
+from loadstone._parsers.pdf.model import Page
 from loadstone._parsers.pdf.phrases import Phrase
-from loadstone._parsers.pdf.records import Record, box_of
+from loadstone._parsers.pdf.records import Record, box_of, columns_of
 
 _Column: TypeAlias = list[list[Phrase]]
 
@@ -22,56 +22,60 @@ _MOST_LINES_IN_CELL = 45
 class Likeness:
     """The more of a table is drawn, the less its text must show."""
 
-    def __init__(self, drawn: dict[Line, int], drawings: list[Rect]) -> None:
-        self._drawn, self._drawings = drawn, drawings
+    def __init__(self, page: Page) -> None:
+        self._drawings = page.drawings
+        self._drawn = {line: turn for turn, line in enumerate(page.lines)}
+        self._before = {line: before for before, line in pairwise(page.lines)}
+        self._is_typed = all(line.is_code for line in page.lines)
 
     def accepts_grid(self, found: list[Record]) -> bool:
         columns = _columns(found)
         cells = [cell for column in columns for cell in column]
-        if len(found) < 2 or len(columns) < 2:
+        if len(columns) < 2:
             return False
+        width = len({column for each in found for column in each.spanned | each.cells.keys()})
         tallest = max(len({each.baseline for each in cell}) for cell in cells)
         if tallest > _MOST_LINES_IN_CELL or (tallest > 10 and _mixes_sizes(found)):
             return False
-        filled = len(cells) / len(columns) / len(found)
+        if len(found) == 1:  # the header of a table that is left to be filled in
+            is_wordy = all(_WORD.search(found[0].text(column)) for column in found[0].cells)
+            return is_wordy and tallest < 5 and not (found[0].spanned or self._is_figure(found))
+        filled = sum(len(each.spanned | each.cells.keys()) for each in found) / width / len(found)
         if not _has_words(found) or self._is_figure(found):
-            return filled > 0.9 and len(cells) > 8 and not all(len(cell[0].text) < 2 for cell in cells)
+            is_numeric = sum(len(cell) == 1 and cell[0].is_number for cell in cells) > len(cells) / 2
+            return filled > 0.9 and len(cells) > 8 and (is_numeric or _has_words(found))
         is_headed = max(len(record.cells) for record in found[:3]) >= max(2, len(columns) - 1)
-        return (is_headed and len(cells) > 2) or filled > 0.5
+        # The boxes of a diagram make many columns, and put little in each.
+        return is_headed or (filled > 0.5 and median(map(len, columns)) > len(found) / 4)
 
-    def accepts(self, found: list[Record], *, ruled: bool) -> bool:
-        """Of rows whose columns are made by white space."""
+    def accepts(self, found: list[Record], *, rules: int) -> bool:
+        """Of rows whose columns are made by white space, with so many rules across them."""
         columns = _columns(found)
         full = [record for record in found if len(record.cells) > 1]
-        if ruled and _is_blank_form(found, len(columns)):
+        if rules and _is_blank_form(found, len(columns)):
             return True
-        if len(full) < max(2 if ruled else 3, len(found) / 2):
+        if len(full) < max(2 if rules else 3, len(found) / 2) or not all(map(_is_aligned, columns)):
             return False
         filled = sum(len(record.cells) for record in full) / len(columns) / len(full)
-        if filled < (0.5 if ruled else 0.6) or not all(map(_is_aligned, columns)):
+        if filled < (0.5 if rules else 0.6) or self._is_something_else(found, columns) or _is_contents(full):
             return False
-        if self._is_figure(found) or _mixes_sizes(found) or _is_contents(full) or any(map(_runs_on, columns)):
+        if self._is_figure(found) and not (filled > 0.8 and _is_headed(full, len(columns))):
             return False
-        numeric = any(_is_numeric(column) and len(column) > len(full) / 2 for column in columns[1:])
+        is_numeric = any(_is_numeric(column) and len(column) > len(full) / 2 for column in columns[1:])
         if not _has_words(found):
-            return numeric and filled > 0.9 and len(full) > 3 and not _is_formula(columns)
-        if len(columns) > 2 and (
-            self._is_beside(columns[0], columns[1]) or self._is_beside(columns[-1], columns[-2])
-        ):
+            return is_numeric and filled > 0.9 and len(full) > 3 and not _is_formula(columns)
+        if rules > len(found) > 3 and filled > 0.8:
+            return True
+        if any(map(_runs_on, columns)) or (not is_numeric and self._is_drawn_by_column(columns)):
             return False
-        if not numeric and (self._is_drawn_by_column(columns) or _is_code(found)):
-            return False
-        lengths = sorted(map(_words_in_cell, columns))
-        if ruled:
-            return lengths[0] < 12 or len(found) > 3
-        if _is_formula(columns):
-            return False
-        is_headed = _is_headed(full, len(columns))
-        if numeric:
-            return len(columns) > 2 or len(full) > 3 or is_headed
-        is_list = 2 * sum(cell[0].is_marker for cell in columns[0]) > len(columns[0])
-        is_terse = len(columns) > 2 + is_list and lengths[1] < 5 and len(full) > 3
-        return is_terse or (is_headed and lengths[0] < 7)
+        if rules:
+            return len(found) > 3 or min(map(_words_in_cell, columns)) < 12
+        return _needs_no_rules(full, columns, is_numeric=is_numeric)
+
+    def _is_something_else(self, found: list[Record], columns: list[_Column]) -> bool:
+        outer = [columns[:2], columns[:-3:-1]] if len(columns) > 2 else []
+        has_text_beside = any(self._is_beside(*pair) for pair in outer)
+        return has_text_beside or self._is_code(found) or self._lacks_labels(found) or _mixes_sizes(found)
 
     def _is_figure(self, found: list[Record]) -> bool:
         """Whether it is drawn over with curves. What is far larger is the page's backdrop."""
@@ -80,9 +84,28 @@ class Likeness:
         for drawing in self._drawings:
             width = min(box.right, drawing.right) - max(box.left, drawing.left)
             height = min(box.bottom, drawing.bottom) - max(box.top, drawing.top)
-            if width > 0 < height and not drawing.holds(box) and drawing.width < 0.95 * box.width:
+            if min(width, height) > 0 and not drawing.holds(box) and drawing.width < 0.95 * box.width:
                 covered += width * height
         return covered > 0.2 * box.width * box.height
+
+    def _is_code(self, found: list[Record]) -> bool:
+        """Code and a program's output keep their columns in a fence, unless all of the page is typed so."""
+        lines = [phrase.line for record in found for phrase in record.phrases]
+        return sum(line.is_code for line in lines) > 0.8 * len(lines) and not self._is_typed
+
+    def _lacks_labels(self, found: list[Record]) -> bool:
+        """Whether its rows start further left, as where only a table's numbers are ruled."""
+        cut = 0
+        for record in found:
+            first = min(record.phrases, key=lambda phrase: phrase.left)
+            before = self._before.get(first.line)
+            is_beside = (
+                before
+                and abs(before.baseline - first.baseline) < first.size / 3
+                and before.right < first.left
+            )
+            cut += bool(is_beside) or first.line.left < first.left - first.size
+        return 2 * cut > len(found) and all(record.numbers for record in found[-2:])
 
     def _is_beside(self, outer: _Column, inner: _Column) -> bool:
         """Whether a column is text that stands beside the table, and so is drawn before or after it."""
@@ -102,9 +125,23 @@ class Likeness:
         )
 
 
+def _needs_no_rules(full: list[Record], columns: list[_Column], *, is_numeric: bool) -> bool:
+    """Whether numbers, a header or short cells show it to be a table."""
+    if _is_formula(columns):
+        return False
+    is_headed = _is_headed(full, len(columns))
+    if is_numeric:
+        return len(columns) > 2 or len(full) > 3 or is_headed
+    lengths = sorted(map(_words_in_cell, columns))
+    is_list = 2 * sum(cell[0].is_marker for cell in columns[0]) > len(columns[0])
+    is_terse = len(columns) > 2 + is_list and lengths[1] < 5 and len(full) > 3
+    return is_terse or (is_headed and (lengths[0] < 7 or len(columns) > 2))
+
+
 def _columns(found: list[Record]) -> list[_Column]:
-    numbers = sorted({column for record in found for column in record.cells})
-    return [[record.cells[column] for record in found if column in record.cells] for column in numbers]
+    return [
+        [record.cells[column] for record in found if column in record.cells] for column in columns_of(found)
+    ]
 
 
 def _has_words(found: list[Record]) -> bool:
@@ -134,7 +171,7 @@ def _is_aligned(column: _Column) -> bool:
 
 def _mixes_sizes(found: list[Record]) -> bool:
     """As headings and the text under them do."""
-    sizes = sorted(phrase.size for record in found for phrase in record.phrases if len(phrase.text) > 3)
+    sizes = sorted(phrase.size for record in found[1:] for phrase in record.phrases if len(phrase.text) > 3)
     return bool(sizes) and sizes[-1 - len(sizes) // 12] > 1.36 * sizes[len(sizes) // 6]
 
 
@@ -144,18 +181,15 @@ def _is_blank_form(found: list[Record], width: int) -> bool:
 
 
 def _is_headed(full: list[Record], width: int) -> bool:
+    corner = full[0].cells[min(full[0].cells)][0]
     body = full[-1].cells[max(full[-1].cells)][0].line.style
     is_set_off = all(phrase.line.style != body and len(phrase.words) < 6 for phrase in full[0].phrases)
-    return is_set_off and len(full[0].cells) == width and not full[0].cells[min(full[0].cells)][0].is_marker
+    return is_set_off and len(full[0].cells) == width and not (corner.is_marker or corner.is_number)
 
 
 def _is_formula(columns: list[_Column]) -> bool:
     cells = [cell for column in columns for cell in column]
     return sum(any(_MATHEMATICS.search(each.text) for each in cell) for cell in cells) > len(cells) / 6
-
-
-def _is_code(found: list[Record]) -> bool:
-    return all(len(record.cells) < 3 and record.phrases[0].line.is_code for record in found[1:])
 
 
 def _is_contents(full: list[Record]) -> bool:

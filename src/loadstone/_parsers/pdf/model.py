@@ -65,8 +65,6 @@ class Rule(NamedTuple):
     at: float
     start: float
     end: float
-    # Whether it is only the edge of a shaded box.
-    shading: bool = False
 
 
 @dataclass(eq=False)

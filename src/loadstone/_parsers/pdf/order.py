@@ -7,10 +7,14 @@ from typing import NamedTuple
 
 from loadstone._parsers.pdf.model import CAPTION, Page, Paragraph, Rect, Table
 
+# A page with more is a map or a plan, and is read as it is drawn.
+_MAX_BLOCKS = 1500
 _MAX_DEPTH = 12
 # How many strips of the page may be joined into one band of columns.
 _MAX_STRIPS = 80
-_NOTE_MARK = re.compile(r"\d{1,3}\b|\d{1,2}[A-Zh]|[*∗†‡]")
+# How many may pass with no sign of that.
+_PATIENCE = 10
+_NOTE_MARK = re.compile(r"\d{1,3}\b|\d{1,2}([A-Z]|http)|[*∗†‡]")
 
 
 class _Placed(NamedTuple):
@@ -20,11 +24,18 @@ class _Placed(NamedTuple):
     block: Paragraph | Table
 
     @property
+    def height(self) -> int:
+        """In lines of text."""
+        return len(self.block.lines) if isinstance(self.block, Paragraph) else 0
+
+    @property
     def is_prose(self) -> bool:
-        return isinstance(self.block, Paragraph) and len(self.block.lines) > 2 and self.box.width > 100
+        return self.height > 2 and self.box.width > 100
 
 
 def in_reading_order(blocks: list[Paragraph | Table], page: Page) -> list[Paragraph | Table]:
+    if len(blocks) > _MAX_BLOCKS:
+        return blocks
     placed = [_Placed(turn, block.box, block) for turn, block in enumerate(blocks)]
     strips = _strips(placed)
     # A header or a footer belongs to no column.
@@ -125,21 +136,30 @@ def _bands(blocks: list[_Placed]) -> list[list[_Placed]]:
 def _strips_in_band(strips: list[list[_Placed]]) -> int:
     """White space across the page does not end columns that are drawn on beyond it, or that hold prose."""
     first = strips[0][0].block
-    if len(strips[0]) == 1 and isinstance(first, Paragraph) and CAPTION.match(first.text):
-        return 1
+    if len(strips[0]) == 1 and isinstance(first, Paragraph):
+        rest = (each.block for strip in strips[1:] for each in strip)
+        largest = max((block.style.size for block in rest if isinstance(block, Paragraph)), default=0)
+        if CAPTION.match(first.text) or first.style.size > 1.15 * largest:
+            return 1
     count, above = 1, list(strips[0])
     width = len(_columns(above))
     for number, strip in enumerate(strips[1:], 2):
         columns = _columns(above + strip)
-        if len(columns) == 1 and (width > 1 or number > 3):
+        if (len(columns) == 1 and (width > 1 or number > 3)) or number - count > _PATIENCE:
             break
         is_drawn_on = min(each.turn for each in strip) < max(each.turn for each in above)
+        is_drawn_on = is_drawn_on and sum(map(_holds_text, columns)) > 1
         if len(columns) > 1 and (
             is_drawn_on or _is_set_in_columns(columns, strip) or _are_labels(above, columns)
         ):
             count = number
         above, width = above + strip, len(columns)
     return count
+
+
+def _holds_text(column: list[_Placed]) -> bool:
+    """The labels of a chart or a form are better read across."""
+    return any(isinstance(each.block, Table) or len(each.block.text) > 25 for each in column)
 
 
 def _is_set_in_columns(columns: list[list[_Placed]], strip: list[_Placed]) -> bool:
@@ -150,8 +170,5 @@ def _is_set_in_columns(columns: list[list[_Placed]], strip: list[_Placed]) -> bo
 
 def _are_labels(above: list[_Placed], columns: list[list[_Placed]]) -> bool:
     """Whether a row of short lines heads as many columns of longer text."""
-    beneath = [each for column in columns for each in column if each not in above]
-    is_row = len(above) == len(columns) > 2 and all(
-        isinstance(each.block, Paragraph) and len(each.block.lines) == 1 for each in above
-    )
-    return is_row and any(isinstance(each.block, Paragraph) and len(each.block.lines) > 1 for each in beneath)
+    is_row = len(above) == len(columns) > 2 and all(each.height == 1 for each in above)
+    return is_row and any(each.height > 1 for column in columns for each in column)

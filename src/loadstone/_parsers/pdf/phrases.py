@@ -1,7 +1,7 @@
-"""Phrases, the runs of words that tables are made of, and the rows and columns that they line up in."""
+"""Phrases, the runs of words that tables are made of, and the rows that they stand in."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -11,10 +11,11 @@ from loadstone._parsers.pdf.model import Line, PlacedWord
 
 # In ems: a wider gap is more than a space, even in most justified text.
 _GAP = 0.7
-_MAX_COLUMNS = 100
+_GAP_BETWEEN_NUMBERS = 0.5
 _NUMBER = re.compile(r"[^\w]{0,4}\d[\d\W]*(?:[kKMBx]|bn|[eE][-+−]?\d+)?\W{0,3}")
 _CURRENCY = re.compile(r"\(?[A-Z]{0,2}[$€£¥₹₩]")
 _BULLET = re.compile(r"[•●○◦▪▫■◆❖►▶▸‣⁃➢➤∙·]")
+_TICK = re.compile(r"[×✓✔✗✘√X–—-]|Yes|No|N/A|n/a")
 _MARKER = re.compile(r"[^\w\s]|o|[(\[]?(\d{1,3}|[a-zA-Z]|[ivx]+)[.)\]]")
 
 
@@ -46,6 +47,11 @@ class Phrase:
         return is_number(self.text)
 
     @property
+    def is_value(self) -> bool:
+        """Whether it is a number, a tick or the like: a whole cell, and never one line of a cell."""
+        return bool(_TICK.fullmatch(self.text)) or is_number(self.text)
+
+    @property
     def is_marker(self) -> bool:
         """Whether it is the number or bullet of an item in a list."""
         return bool(_MARKER.fullmatch(self.text))
@@ -62,15 +68,12 @@ class Phrase:
     def cut_between_numbers(self, borders: list[float]) -> list["Phrase"]:
         """Numbers that fill their columns may be no more than a space apart."""
         pieces = self.cut(borders)
-        in_gaps = all(
-            any(a.right <= x <= b.left for x in borders) or b.left - a.right > 0.4 * self.size
-            for a, b in pairwise(pieces)
-        )
-        numeric = all(
-            is_number(a.words[-1].text) or b.is_number or b.left - a.right > 0.45 * self.size
-            for a, b in pairwise(pieces)
-        )
-        return pieces if in_gaps and numeric else [self]
+        for before, after in pairwise(pieces):
+            at_border = bisect_left(borders, before.right) < bisect_left(borders, after.left)
+            at_number = is_number(before.words[-1].text) or after.is_number
+            if after.left - before.right < 0.45 * self.size and not (at_border and at_number):
+                return [self]
+        return pieces
 
     def as_line(self) -> Line:
         words = [word._replace(drop=word.drop + self.line.baseline - self.baseline) for word in self.words]
@@ -91,9 +94,12 @@ def is_number(text: str) -> bool:
 def phrases_of(line: Line) -> Iterator[Phrase]:
     words, start = line.spans, 0
     widest = (_GAP + 0.4 * line.style.monospaced) * line.style.size
+    narrowest = _GAP_BETWEEN_NUMBERS * line.style.size
     for index, (before, word) in enumerate(pairwise(words), 1):
-        apart = word.left - before.right > widest or before.left - word.right > widest
-        if (apart and not _leads(before, word)) or (before.text[-1] == "." and _ends_leader(words, index)):
+        gap = word.left - before.right if word.left > before.left else before.left - word.right
+        is_apart = gap > widest or (gap > narrowest and is_number(before.text) and is_number(word.text))
+        is_apart = is_apart or (word.drop != before.drop and abs(word.drop - before.drop) > 2 * widest)
+        if (is_apart and not _leads(before, word)) or (before.text[-1] == "." and _ends_leader(words, index)):
             yield Phrase(line, words[start:index])
             start = index
     if words:
@@ -139,59 +145,3 @@ def line_up(lines: list[Line], first: Line, second: Line) -> bool:
         and (overlap or len(one) > 3)
         and any(len(each.words) < 4 for each in other)
     )
-
-
-class TextColumns:
-    """The stretches of a table's width that its phrases fill, with white space between them."""
-
-    def __init__(self, rows: list[TextRow]) -> None:
-        self.lefts: list[float] = []
-        self.rights: list[float] = []
-        # The fullest rows go first, so that a phrase across columns is known for one.
-        for row in sorted(rows, key=lambda row: (-len(row), sum(each.right - each.left for each in row))):
-            for phrase in row:
-                self._add(phrase)
-        if len(self) <= _MAX_COLUMNS:
-            self._join_strays(rows)
-
-    def __len__(self) -> int:
-        return len(self.lefts)
-
-    @property
-    def borders(self) -> list[float]:
-        return [(right + left) / 2 for right, left in zip(self.rights, self.lefts[1:], strict=False)]
-
-    def under(self, phrase: Phrase) -> range:
-        """The columns that a phrase overlaps."""
-        return range(bisect_right(self.rights, phrase.left), bisect_left(self.lefts, phrase.right))
-
-    def _add(self, phrase: Phrase) -> None:
-        under = self.under(phrase)
-        if not under:
-            self.lefts.insert(under.start, phrase.left)
-            self.rights.insert(under.start, phrase.right)
-        elif len(under) == 1:
-            self.lefts[under.start] = min(self.lefts[under.start], phrase.left)
-            self.rights[under.start] = max(self.rights[under.start], phrase.right)
-
-    def _join_strays(self, rows: list[TextRow]) -> None:
-        """A heading set to the left of its numbers, or a word that justifying set apart, is no column."""
-        filled: list[set[int]] = [set() for _ in self.lefts]
-        crossed = [0] * len(self)
-        for number, row in enumerate(rows):
-            for under in map(self.under, row):
-                if len(under) == 1:
-                    filled[under.start].add(number)
-                for column in under[:-1]:
-                    crossed[column] += 1
-
-        def is_false(gap: int) -> bool:
-            before, after = filled[gap : gap + 2]
-            both = len(before & after)
-            is_heading = min(max(before, default=0), max(after, default=0)) < min(3, len(rows) / 2)
-            return (is_heading and not both) or crossed[gap] > max(both, 1)
-
-        while false := list(filter(is_false, range(len(self) - 1))):
-            gap = min(false, key=lambda gap: self.lefts[gap + 1] - self.rights[gap])
-            filled[gap] |= filled.pop(gap + 1)
-            del self.lefts[gap + 1], self.rights[gap], crossed[gap]

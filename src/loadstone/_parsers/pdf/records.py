@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from loadstone._parsers.pdf.model import Rect
-from loadstone._parsers.pdf.phrases import Phrase, is_number
+from loadstone._parsers.pdf.model import BULLET, Rect
+from loadstone._parsers.pdf.phrases import Phrase
 
 
 @dataclass(eq=False)
@@ -44,7 +44,7 @@ class Record:
     @property
     def numbers(self) -> set[int]:
         """The columns in which it has a number and nothing else."""
-        return {column for column, cell in self.cells.items() if len(cell) == 1 and is_number(cell[0].text)}
+        return {column for column, cell in self.cells.items() if len(cell) == 1 and cell[0].is_value}
 
 
 def joined(lines: list[Record]) -> Record:
@@ -54,9 +54,13 @@ def joined(lines: list[Record]) -> Record:
     return record
 
 
+def columns_of(found: list[Record]) -> list[int]:
+    """Those that are not empty."""
+    return sorted({column for record in found for column in record.cells})
+
+
 def cells_of(found: list[Record]) -> list[list[str]]:
-    """Without the columns that are empty."""
-    columns = sorted({column for record in found for column in record.cells})
+    columns = columns_of(found)
     return [[record.text(column) for column in columns] for record in found]
 
 
@@ -75,7 +79,9 @@ def stacks_numbers(lines: list[Record]) -> bool:
     numbered = [line for line in lines if len(line.cells) > 1 and line.numbers]
     counts = Counter(column for line in numbered for column in line.numbers)
     stacked = counts.total() - len(counts)
-    return stacked > 1 or (stacked == 1 and all(line.text(min(line.cells))[0].isupper() for line in numbered))
+    return stacked > 1 or (
+        stacked == 1 and not any(line.text(min(line.cells))[0].islower() for line in numbered)
+    )
 
 
 def header(lines: list[Record]) -> list[Record]:
@@ -90,8 +96,33 @@ def header(lines: list[Record]) -> list[Record]:
     return records
 
 
+def _drawn_rows(lines: list[Record]) -> dict[Phrase, int]:
+    """The row of each phrase, if the table is drawn a whole cell at a time, as word processors do.
+
+    The pen then climbs from a cell's last line to the next cell's first, and goes left only for a new row.
+    """
+    placed = [(phrase, column) for line in lines for column, cell in line.cells.items() for phrase in cell]
+    placed.sort(key=lambda each: (each[0].line.characters.start, each[0].left))
+    # A header may be drawn so above a body that is not.
+    body = lines[min(4, len(lines) // 2)].baseline - 1
+    rows, climbs = [[placed[0][0]]], False
+    for (last, last_column), (phrase, column) in pairwise(placed):
+        if column < last_column:
+            rows.append([])
+        rises = column > last_column and phrase.baseline < last.baseline - 0.45 * phrase.size
+        climbs |= rises and last.baseline >= body
+        rows[-1].append(phrase)
+    heights = [max(each.baseline for each in row) - min(each.baseline for each in row) for row in rows]
+    are_stacked = len(rows) > 2 and sum(heights) < lines[-1].baseline - lines[0].baseline
+    return (
+        {phrase: number for number, row in enumerate(rows) for phrase in row}
+        if climbs and are_stacked
+        else {}
+    )
+
+
 class RowFinder:
-    """Goes by the spacing of a table's lines, and by whether their text could have wrapped."""
+    """Goes by how a table is drawn, how its lines are spaced, and whether their text could have wrapped."""
 
     def __init__(self, lines: list[Record]) -> None:
         phrases = [phrase for line in lines for phrase in line.phrases]
@@ -100,13 +131,12 @@ class RowFinder:
         self._leading = min((step for step in steps if step > 0.9 * self._size), default=self._size)
         # Whether rows stand further apart than the lines of a cell.
         self.padded = sum(map(self._is_wide, steps)) > max(1, len(steps) / 6)
+        self._drawn = _drawn_rows(lines)
         self._widths: dict[int, float] = {}
         for line in lines:
             for column in line.cells.keys() - line.spanned:
                 width = line.cells[column][-1].right - line.cells[column][0].left
                 self._widths[column] = max(self._widths.get(column, 0), width)
-        labels = [line.text(0) for line in lines if 0 in line.cells]
-        self._capitalised = 3 * sum(not label[0].islower() for label in labels) > len(labels)
 
     def rows(self, lines: list[Record]) -> list[Record]:
         records: list[Record] = []
@@ -122,17 +152,28 @@ class RowFinder:
     def _continues(self, record: Record, line: Record) -> bool:
         step = line.baseline - record.baseline
         shared = record.cells.keys() & line.cells.keys()
-        if any(record.cells[column][-1].is_number for column in line.numbers & shared):
+        if any(record.cells[column][-1].is_value for column in line.numbers & shared):
             return False
+        # A row with only a label is drawn like the first line of the next row's label.
+        if self._drawn and not (record.cells.keys() == {0} and 0 in line.cells):
+            return (
+                self._drawn[record.cells[max(record.cells)][-1]]
+                == self._drawn[line.cells[max(line.cells)][0]]
+            )
         if step < 0.9 * self._size:  # cells that are centred on their row
             return True
         if self._is_wide(step) or record.heads(line):
             return False
-        wrapped = all(self._wraps(record, line, column) for column in shared)
+        broken = [column for column in shared if not self._wraps(record, line, column)]
+        if sum(not BULLET.match(line.text(column)) for column in broken) > 1:
+            return False
+        wrapped = not broken
         if 0 not in shared:
             return 0 not in line.cells and (wrapped or self.padded or len(line.cells) == 1)
         if line.text(0)[0].islower() or line.text(0)[0] == "(":
-            return self.padded or (self._capitalised and (wrapped or len(line.cells) < len(record.cells)))
+            return self.padded or (
+                not record.text(0)[0].islower() and (wrapped or len(line.cells) < len(record.cells))
+            )
         return self.padded and (wrapped or len(line.cells) < len(record.cells)) and len(line.numbers) < 2
 
     def _wraps(self, record: Record, line: Record, column: int) -> bool:

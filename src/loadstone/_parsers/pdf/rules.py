@@ -90,5 +90,5 @@ class _Tracer:
         beneath = next((shade for other, shade in self._shaded[:-30:-1] if other.holds(box)), _WHITE)
         if opacity and beneath != tuple(colour):
             self._shaded.append((box, tuple(colour)))
-            self._page.across += (Rule(y, box.left, box.right, shading=True) for y in (box.top, box.bottom))
-            self._page.down += (Rule(x, box.top, box.bottom, shading=True) for x in (box.left, box.right))
+            self._page.across += (Rule(y, box.left, box.right) for y in (box.top, box.bottom))
+            self._page.down += (Rule(x, box.top, box.bottom) for x in (box.left, box.right))

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TypeAlias
 
-from loadstone._parsers.pdf import alignment, grids
+from loadstone._parsers.pdf import alignment, columns, grids
 from loadstone._parsers.pdf.continuation import OpenTable
 from loadstone._parsers.pdf.likeness import Likeness
-from loadstone._parsers.pdf.model import Line, Page, PlacedWord, Table
+from loadstone._parsers.pdf.model import CAPTION, Line, Page, PlacedWord, Table
 from loadstone._parsers.pdf.phrases import Phrase, phrases_of, text_rows
 from loadstone._parsers.pdf.records import Record, box_of, cells_of
 
@@ -16,7 +15,11 @@ _Found: TypeAlias = list[Record]
 
 # The share of a page's height, at its top and its foot, where a header or footer may stand.
 _MARGIN = 0.09
-_CONTINUED = re.compile(r"\b(continu|cont['’.]|fortsetzung|suite\b)|续|續", re.IGNORECASE)
+# In points: a rule may be drawn under each column apart, with such breaks.
+_BREAK = 12
+# Each table that is tried costs a pass over them all.
+_MAX_PHRASES = 20_000
+_CONTINUED = re.compile(r"\b(continued\b|continuación|cont['’.]|fortsetzung|suite\))|[续續]表", re.IGNORECASE)
 
 
 def find(pages: list[Page]) -> Iterator[list[Line | Table]]:
@@ -33,27 +36,29 @@ def find(pages: list[Page]) -> Iterator[list[Line | Table]]:
 class _Search:
     def __init__(self, page: Page) -> None:
         self._page = page
-        # A line that is turned can be a cell, as in a narrow column's heading.
-        self._lines = [_as_one_word(line) if line.turned else line for line in page.lines]
-        self._free = [phrase for line in self._lines for phrase in phrases_of(line)]
+        self._free = [phrase for line in page.lines for phrase in phrases_of(line)]
+        if len(self._free) > _MAX_PHRASES:
+            self._free = []
         self._across = grids.merged(page.across)
         self._tables: dict[Table, _Found] = {}
         self._owners: dict[tuple[Line, PlacedWord], Table] = {}
 
     def find_tables(self) -> None:
-        likeness = Likeness({line: turn for turn, line in enumerate(self._lines)}, self._page.drawings)
+        likeness = Likeness(self._page)
         for grid in grids.find(self._across, grids.merged(self._page.down)):
-            box = grid.box
-            inside = [
-                each for each in self._free if box.top < each.y < box.bottom and box.left < each.x < box.right
-            ]
-            if likeness.accepts_grid(found := grid.read(inside)):
+            if likeness.accepts_grid(found := grid.read(self._free)):
                 self._take(found, cells_of(found))
+        # A turned line can be a cell only where rules show which.
         self._free = [each for each in self._free if not each.line.turned]
-        for frame in alignment.frames(self._across):
+        for frame in alignment.frames(grids.merged(self._across, _BREAK)):
             for found in alignment.between(frame, self._free, self._across, likeness):
                 self._take(found, cells_of(found))
-        for found in alignment.unruled(self._free, self._across, likeness):
+        self._take_unruled(self._free, likeness)
+        for column in alignment.page_columns(self._free):
+            self._take_unruled(column, likeness)
+
+    def _take_unruled(self, phrases: list[Phrase], likeness: Likeness) -> None:
+        for found in alignment.unruled(phrases, self._across, likeness):
             self._take(found, cells_of(found))
 
     def go_on_with(self, unfinished: OpenTable) -> bool:
@@ -62,7 +67,7 @@ class _Search:
         above = [each for each in self._free if not first or each.baseline < first.box.top]
         above = [each for each in above if not _CONTINUED.search(each.text)]
         # A row or two are too few to have been taken for a table.
-        found = alignment.read(unfinished.leading(text_rows(above)), self._across)
+        found = columns.read(unfinished.leading(text_rows(above)), self._across)
         if found and (rows := unfinished.rest(found)):
             self._take(found, rows)
             return len(self._tables) == 1
@@ -88,7 +93,7 @@ class _Search:
     def items(self) -> list[Line | Table]:
         touched = {line for line, _ in self._owners}
         items: dict[Line | Table, None] = {}
-        for line in self._lines:
+        for line in self._page.lines:
             if line in touched:
                 owners = [self._owners.get((line, word)) for word in line.spans]
                 items |= dict.fromkeys(filter(None, owners))
@@ -99,7 +104,8 @@ class _Search:
         return list(items)
 
     def _is_in_margin(self, phrase: Phrase) -> bool:
-        return self._page.in_margin(phrase.line, _MARGIN) and not phrase.line.style.bold
+        is_title = phrase.line.style.bold or CAPTION.match(phrase.text)
+        return self._page.in_margin(phrase.line, _MARGIN) and not is_title
 
     def _take(self, found: _Found, rows: list[list[str]]) -> None:
         table = Table(rows, box_of(found))
@@ -107,7 +113,3 @@ class _Search:
         for record in found:
             self._owners |= {(each.line, word): table for each in record.phrases for word in each.words}
         self._free = [each for each in self._free if (each.line, each.words[0]) not in self._owners]
-
-
-def _as_one_word(line: Line) -> Line:
-    return replace(line, spans=[PlacedWord(line.text, line.left, line.left)])

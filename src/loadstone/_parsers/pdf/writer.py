@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from loadstone._parsers.pdf import headings, layout, running_headers
+from loadstone._parsers.pdf import headings, layout, running_headers, typography
 from loadstone._parsers.pdf.links import Links, Words
 from loadstone._parsers.pdf.model import BULLET, Line, Page, Paragraph, PlacedPicture, Table
 from loadstone._text.markdown import escape, escape_inline, fenced, heading, pipe_table
@@ -13,7 +13,7 @@ from loadstone._text.wrapping import LineJoiner
 def markdown(pages: list[Page], top_level: int = 1) -> list[str]:
     """`top_level` is the level of the highest headings."""
     lines = [line for page in pages for line in page.lines]
-    body = headings.body_style(lines)
+    body = typography.body_style(lines)
     addresses = (link.address for page in pages for link in page.links)
     joiner = LineJoiner("\n".join(line.text for line in lines), addresses)
     running_headers.remove(pages, body)
