@@ -239,6 +239,7 @@ def test_an_invitation_gives_its_facts_once():
 
 def test_a_calendar_file():
     assert Loaded("a.ics", EVENT).texts == [f"{FACTS}\nDescription: Bring the books.\nRing twice."]
+    assert Loaded("a.ics", "BEGIN:VFREEBUSY\nFREEBUSY:9/10").texts == ["FREEBUSY:9/10"]
     whole_day = "BEGIN:VEVENT\nDTSTART;VALUE=DATE:20240229\nDTEND;VALUE=DATE:20240301\nEND:VEVENT"
     assert Loaded("a.ics", whole_day).texts == ["Start: 2024-02-29\nEnd: 2024-02-29"]
 

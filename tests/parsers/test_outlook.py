@@ -100,6 +100,12 @@ def test_a_stream_that_claims_more_than_the_file_holds():
     assert "damaged" in message.warnings[0]
 
 
+def test_a_body_that_is_listed_but_gone():
+    storage = outlook_storage(32, {SUBJECT: "x", BODY: "Hello."})
+    del storage["__substg1.0_1000001F"]
+    assert "damaged" in Loaded("a.msg", compound(storage)).warnings[0]
+
+
 def test_an_attached_item_is_an_input_of_its_own():
     def holding(name, item):
         return outlook_storage(8, {NAME: name, DATA: item})

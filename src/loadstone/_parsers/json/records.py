@@ -13,6 +13,8 @@ from loadstone._parsers.json.values import Number, leaves, scalar, values_of
 from loadstone._parsers.pictures import Pictures
 from loadstone._parsers.tables.rows import Columns
 
+_CONTAINERS = (dict, list)
+
 
 def parse(file: File) -> Iterator[Part]:
     columns, outline = Columns(file), _Outline(file)
@@ -47,7 +49,7 @@ class _Outline:
         self._empty_keys: list[str] = []
 
     def text(self, value: Any, part: int) -> str:
-        text = "\n".join(self._lines(value, 0)) if isinstance(value, dict | list) else self._scalar(value)
+        text = "\n".join(self._lines(value, 0)) if isinstance(value, _CONTAINERS) else self._scalar(value)
         if self._empty_keys:
             self._file.omit("placeholders", "\n".join(self._empty_keys), part, len(text))
             self._empty_keys.clear()
@@ -60,15 +62,16 @@ class _Outline:
         lines = []
         if isinstance(container, dict):
             for key, value in container.items():
-                if isinstance(value, dict | list) and (nested := self._lines(value, depth + 1)):
+                is_nested = isinstance(value, _CONTAINERS)
+                if is_nested and (nested := self._lines(value, depth + 1)):
                     lines += [f"{indent}{key}:", *nested]
-                elif not isinstance(value, dict | list) and (text := self._scalar(value)):
+                elif not is_nested and (text := self._scalar(value)):
                     lines.append(f"{indent}{key}: {text}")
                 else:
                     self._empty_keys.append(key)
             return lines
         for item in container:
-            if isinstance(item, dict | list):
+            if isinstance(item, _CONTAINERS):
                 nested = self._lines(item, depth + 1)
                 lines += [f"{indent}- {nested[0].lstrip()}", *nested[1:]] if nested else []
             else:

@@ -54,19 +54,24 @@ class _Entry:
 def parse(file: File) -> Iterator[Part]:
     # A line may be folded within a character.
     text = decoded(re.sub(rb"\r?\n[ \t]", b"", file.read()), file.charset or file.options.encoding, file)
-    yield Part("\n\n".join(entry.text() for entry in _entries(text, file)), verbatim=True)
+    entries, rest = _entries(text)
+    if entries:
+        file.omit("peripheral", rest)
+    yield Part("\n\n".join(entry.text() for entry in entries) if entries else rest, verbatim=True)
 
 
 def add_invitation(text: str, letter: Letter) -> None:
     """The first entry's facts join the letter's head. Its description is most often the letter's body."""
-    entries = _entries(re.sub(r"\r?\n[ \t]", "", text), letter.file)
+    entries, rest = _entries(re.sub(r"\r?\n[ \t]", "", text))
+    letter.file.omit("peripheral", rest)
     facts = entries.pop(0).facts() if entries and "Start" not in letter.fields else {}
     texts = [facts.pop("Description", ""), *(entry.text() for entry in entries)]
     letter.fields |= facts
     letter.versions.append(plain_version("\n\n".join(texts)))
 
 
-def _entries(text: str, file: File) -> list[_Entry]:
+def _entries(text: str) -> tuple[list[_Entry], str]:
+    """With the other lines, which are mostly ids, alarms and the rules of time zones."""
     entries: list[_Entry] = []
     components: list[str] = []
     rest = []
@@ -83,8 +88,7 @@ def _entries(text: str, file: File) -> list[_Entry]:
             entries[-1].values.setdefault(name, []).append(_shown(name, named, value.strip()))
         elif line:
             rest.append(line)
-    file.omit("peripheral", "\n".join(rest))
-    return entries
+    return entries, "\n".join(rest)
 
 
 def _shown(name: str, parameters: dict[str, str], value: str) -> str:

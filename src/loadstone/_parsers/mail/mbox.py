@@ -9,7 +9,8 @@ from loadstone._parsers.file import File
 
 
 def parse(file: File) -> Iterator[Part]:
-    messages = re.split(rb"(?m)^(?:\xef\xbb\xbf)?" + MBOX_LINE, file.read())
+    data = file.read().removeprefix(b"\xef\xbb\xbf")
+    messages = re.split(rb"(?m)^" + MBOX_LINE, data if b"\n" in data else data.replace(b"\r", b"\n"))
     for number, message in enumerate(filter(bytes.strip, messages), 1):
         file.attach(f"{number}.eml", re.sub(rb"(?m)^>(?=>*From )", b"", message))
     yield from ()

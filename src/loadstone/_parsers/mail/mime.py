@@ -61,7 +61,7 @@ def parse(file: File) -> Iterator[Part]:
     for name in _FIELDS:
         header = ", ".join(dict.fromkeys(message.get_all(name, [])))
         letter.fields[name] = header_text(header, charset, file) or letter.fields[name]
-    letter.sent = message.get("Date", letter.sent)
+    letter.sent = header_text(message.get("Date", ""), charset, file) or letter.sent
     yield letter.part(body)
 
 

@@ -18,6 +18,7 @@ from loadstone._parsers.mail.mapi import Item
 _INDEX, _NAMES = "__properties_version1.0", "__nameid_version1.0"
 _VALUE = re.compile(r"__substg1\.0_([0-9a-f]{4})([0-9a-f]{4})", re.IGNORECASE)
 _FIRST_NAMED = 0x8000
+_STREAM_TYPES = (mapi.STRING_8, mapi.STRING, mapi.BINARY)
 _FIXED_TYPES = (0x02, 0x03, 0x05, 0x0B, 0x14, 0x40)
 # The stream in which a file or a picture that was pasted in as an object is kept.
 _OBJECT_STREAMS = ("CONTENTS", "Package")
@@ -53,9 +54,26 @@ def _storage_of(data: bytes, file: File) -> Storage:
                     # By its path, each stream would cost a search of its storage.
                     storage[entry.name] = stream = compound._open(entry.isectStart, size).read()
                     room, is_damaged = room - size, is_damaged or len(stream) < entry.size
-    if is_damaged:
+    if is_damaged or _lacks_text(root):
         file.warn("The Outlook file is damaged, so text may be missing. Get a whole copy.")
     return root
+
+
+def _lacks_text(message: Storage) -> bool:
+    """Whether its index lists a subject or a body that is not there."""
+    return any(
+        f"__substg1.0_{number:04X}{kind:04X}" not in message
+        for kind, number, size in _index(message)
+        # An empty string's size is that of its end mark.
+        if number in mapi.TEXTS and kind in _STREAM_TYPES and int.from_bytes(size[:4], "little") > 2
+    )
+
+
+def _index(storage: Storage) -> Iterator[tuple[int, int, bytes]]:
+    """Each property's type, number, and value or size."""
+    index = _stream(storage, _INDEX)
+    # The header is of 8, 24 or 32 bytes, and each entry of 16.
+    return struct.iter_unpack("<HH4x8s", index[len(index) % 16 or 32 :])
 
 
 def _message(root: Storage, file: File) -> Item:
@@ -80,10 +98,7 @@ def _as_file(held: Storage, names: Storage) -> tuple[int, bytes]:
 
 
 def _properties(storage: Storage, named: dict[int, int]) -> dict[int, tuple[int, bytes]]:
-    index = _stream(storage, _INDEX)
-    # The header is of 8, 24 or 32 bytes, and each entry of 16.
-    entries = struct.iter_unpack("<HH4x8s", index[len(index) % 16 or 32 :])
-    found = {number: (kind, value) for kind, number, value in entries if kind in _FIXED_TYPES}
+    found = {number: (kind, value) for kind, number, value in _index(storage) if kind in _FIXED_TYPES}
     for name, data in storage.items():
         if isinstance(data, bytes) and (match := _VALUE.fullmatch(name)):
             found[int(match[1], 16)] = int(match[2], 16), data
