@@ -7,6 +7,7 @@ import pytest
 from programs import require
 from samples import Loaded, sign
 
+import loadstone
 from loadstone._errors import Failed
 from loadstone._parsers import whole_html
 
@@ -342,11 +343,22 @@ def test_a_saved_page_does_not_attach_its_styles_and_pictures():
     assert (body_of(loaded), loaded.attachments, loaded.omitted) == ("Gate 4.", [], {"pictures": 1})
 
 
-@pytest.mark.parametrize("name", ["a.mbox", "Inbox", "2024-March.txt"])
-def test_a_mailbox_hands_over_its_messages(name):
+@pytest.mark.parametrize("name", ["a.mbox", "2024-March.txt"])
+def test_a_mailbox_hands_over_its_messages(name, tmp_path):
     opening = "From a@example.org Mon Jan  1 10:00:00 2024\n"
     box = f"{opening}Subject: One\n\n>From me.\nFrom 9:30 on\nwe rest.\n\n{opening}Subject: Two\n\nBye.\n"
-    assert [Loaded(*each).texts for each in Loaded(name, box).attachments] == [
-        ["Subject: One\n\nFrom me.\nFrom 9:30 on\nwe rest."],
-        ["Subject: Two\n\nBye."],
+    (tmp_path / name).write_text(box)
+    run = loadstone.load(tmp_path / name)
+    assert [each.text for each in run] == [
+        "Subject: One\n\nFrom me.\nFrom 9:30 on\nwe rest.",
+        "Subject: Two\n\nBye.",
     ]
+    assert list(run.ledger.failures(strict=True)) == []
+
+
+def test_a_message_that_leaves_a_mailbox_leaves_the_store(tmp_path):
+    message = "From a@example.org Mon Jan  1 10:00:00 2024\nSubject: {}\n\nHello.\n\n"
+    for subjects in ("AB", "A"):
+        (tmp_path / "Inbox").write_text("".join(map(message.format, subjects)))
+        result = loadstone.sync(tmp_path / "Inbox", store=tmp_path / "store")
+    assert result.removed == 1

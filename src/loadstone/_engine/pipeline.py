@@ -176,7 +176,7 @@ class Pipeline:
         for item in attachments:
             if not self._frontier.has(item.key):
                 problem = self._frontier.problem(item.data["parent"])
-                held_less = not problem or problem.reason == "empty"
+                held_less = not problem or problem.reason in ("empty", "not-a-document")
                 item.problem = Missing("deleted", "It is no longer attached.") if held_less else problem
                 self._frontier.add(item)
 

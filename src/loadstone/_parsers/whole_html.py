@@ -15,6 +15,7 @@ from loadstone._html.markup.tables import cells_by_row, dissolve, is_layout
 from loadstone._html.nodes import short_text
 from loadstone._html.visible import NO_WORDS, TEX, has_text, keep_readable
 from loadstone._parsers.data_urls import from_base64
+from loadstone._parsers.epub.css import CssCascade, rules_of
 from loadstone._parsers.file import File
 from loadstone._parsers.lost_text import with_lost_text
 from loadstone._parsers.pictures import Pictures
@@ -28,12 +29,7 @@ _HIDES = re.compile(
     r"|max-height\s*:\s*0(?![.\d])(?=.{0,300}overflow\s*:\s*hidden))",
     re.IGNORECASE | re.DOTALL,
 )
-_STYLE_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
-# A rule, or a block of those that apply only on some screens.
-_RULE = re.compile(r"([^{}]*+)(?:\{((?:[^{}]++|\{[^{}]*+\})*+)\}?|\}|\Z)")
-_CLASS_SELECTOR = re.compile(r"\s*(\w*)\.([\w-]+)\s*")
-_CHANGES_TEXT = re.compile(r"display|visibility|vertical-align|symbol|dings", re.IGNORECASE)
-_LONGEST_RULE = 500
+_CHANGING_TEXT = {"display": ("none",), "visibility": ("hidden",), "vertical-align": ("super", "sub")}
 _PIXELS = re.compile(r"\s*(\d{1,5})(?:px)?\s*")
 _POINTS_IN_PIXEL = 0.75
 # A cell with more than this holds prose.
@@ -44,7 +40,7 @@ def whole_html(html: str, file: File, pictures: Pictures, find: Finder = lambda 
     tree = parse_html(html.encode(errors="replace"), "utf-8")
     check_nesting(tree, file.options.max_nesting)
     body = tree.select_one("body") or Element("body")
-    _apply_classes(body, "".join(sheet.text for sheet in tree.select("style:not([media*=print])")))
+    _apply_rules(body, "".join(sheet.text for sheet in tree.select("style:not([media*=print])")))
     stored = _bare_text(body)
     _settle_hidden(body, file)
     for control in body.select("button, select, option, textarea"):
@@ -62,20 +58,12 @@ def whole_html(html: str, file: File, pictures: Pictures, find: Finder = lambda 
     return Version(with_lost_text(render(body, None).text, passages), stored)
 
 
-def _apply_classes(body: Element, sheet: str) -> None:
-    """Give elements the rules of their classes that hide text or change how it reads."""
-    rules = {
-        (named[1].lower(), named[2]): rule
-        for selectors, rule in _RULE.findall(_STYLE_COMMENT.sub("", sheet))
-        if "@" not in selectors and len(rule) < _LONGEST_RULE and _CHANGES_TEXT.search(rule)
-        for named in filter(None, map(_CLASS_SELECTOR.fullmatch, selectors.split(",")))
-    }
-    for element in body.select("[class]") if rules else ():
-        names = dict.fromkeys((element.attr("class") or "").split())
-        own = element.attr("style") or ""
-        if "display" not in own:
-            given = (rules.get((tag, name), "") for name in names for tag in ("", element.tag))
-            element.attrs["style"] = ";".join([own, *given])
+def _apply_rules(body: Element, sheet: str) -> None:
+    """Give elements the rules of a style sheet that hide, raise or lower them, as their own."""
+    cascade = CssCascade(body, list(rules_of(re.sub("<!--|-->", "", sheet))))
+    for name, values in _CHANGING_TEXT.items():
+        for element, value in cascade.having(name, values.__contains__).items():
+            element.attrs["style"] = f"{name}:{value};{element.attr('style') or ''}"
 
 
 def _passages(root: Element) -> list[list[str]]:
