@@ -189,6 +189,11 @@ def test_a_repeated_header_is_neither_doubled_nor_taken_for_a_running_one(style)
     assert read(*(table(rows, style, y=50) for rows in parts)) == parts
 
 
+def test_the_last_rows_of_a_table_may_follow_a_line_in_the_margin():
+    last = table(FARES[4:6], "bare", page=Page().text("Summer fares", y=40), y=80, bold=False)
+    assert read(table([HEADER, *FARES[:4]], "bare", y=620), last)[1] == [HEADER, *FARES[4:6]]
+
+
 def test_a_column_that_is_empty_on_the_next_page_keeps_its_place():
     rest = [[port, "", child] for port, _, child in FARES[4:]]
     assert read(table([HEADER, *FARES[:4]], y=620), table(rest, y=60, bold=False))[1] == [HEADER, *rest]

@@ -31,7 +31,7 @@ logging.getLogger("pypdfium2").addHandler(logging.NullHandler())
 class Pdf:
     def __init__(self, data: bytes, passwords: tuple[str, ...]) -> None:
         self.data = data
-        self._document, self.password = _open(data, passwords)
+        self._document = _open(data, passwords)
         self._form_type = self._document.get_formtype()
         self._views: dict[int, View] = {}
         self._tagged = self._document.is_tagged()
@@ -127,10 +127,10 @@ class Pdf:
         return pdfium.PdfDest(target, self._document) if target else None
 
 
-def _open(data: bytes, passwords: tuple[str, ...]) -> tuple[Any, str | None]:
+def _open(data: bytes, passwords: tuple[str, ...]) -> Any:
     for password in (None, *passwords):
         try:
-            return pdfium.PdfDocument(data, password), password
+            return pdfium.PdfDocument(data, password)
         except pdfium.PdfiumError as error:
             if error.err_code == raw.FPDF_ERR_SECURITY:
                 raise Failed(

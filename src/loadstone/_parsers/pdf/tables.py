@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 from typing import TypeAlias
 
 from loadstone._parsers.pdf import alignment, columns, grids
@@ -67,7 +68,8 @@ class _Search:
         above = [each for each in self._free if not first or each.baseline < first.box.top]
         above = [each for each in above if not _CONTINUED.search(each.text)]
         # A row or two are too few to have been taken for a table.
-        found = columns.read(unfinished.leading(text_rows(above)), self._across)
+        top = dropwhile(lambda row: len(row) == 1 and self._is_in_margin(row[0]), text_rows(above))
+        found = columns.read(unfinished.leading(list(top)), self._across)
         if found and (rows := unfinished.rest(found)):
             self._take(found, rows)
             return len(self._tables) == 1
