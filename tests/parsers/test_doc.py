@@ -11,7 +11,7 @@ import pytest
 from samples import Loaded, compound, converted, members, workbook
 
 from loadstone._errors import Failed
-from loadstone._parsers.mail.compound import compound_file
+from loadstone._parsers.compound import compound_file
 from loadstone._parsers.office.story import WordStory
 
 BOLD, HIDDEN, DELETED, RAISED = b"\x35\x08\x01", b"\x3c\x08\x01", b"\x00\x08\x01", b"\x48\x2a\x01"

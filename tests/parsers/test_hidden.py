@@ -118,5 +118,5 @@ def test_the_ledger_says_why_a_wholly_hidden_file_is_empty(tmp_path):
     assert list(run) == []
     [entry] = [entry for entry in run.ledger if entry.input.endswith("a.rtf")]
     assert entry.reason == "empty"
-    assert "--hidden-text" in entry.warnings[0]
+    assert "--hidden-text" in entry.detail
     assert [document.text for document in load_folder(folder, hidden_text=True).documents] == ["secret"]

@@ -9,7 +9,7 @@ from compressed_rtf import compress
 from samples import Loaded, compound, outlook_storage, outlook_value, sign
 
 from loadstone._errors import Failed
-from loadstone._parsers.mail.compound import compound_file
+from loadstone._parsers.compound import compound_file
 
 CLASS, SUBJECT, BODY, RTF, HTML, NAME, DATA = 0x001A, 0x0037, 0x1000, 0x1009, 0x1013, 0x3001, 0x3701
 

@@ -7,7 +7,7 @@ from loadstone._errors import Failed, Skipped
 from loadstone._model import Part
 from loadstone._parsers.detect import is_binary
 from loadstone._parsers.file import File
-from loadstone._parsers.office.package import DAMAGE
+from loadstone._parsers.office.parts import DAMAGE
 from loadstone._parsers.pdf.model import PdfFacts
 from loadstone._parsers.run import check_unpacked, parse_file
 

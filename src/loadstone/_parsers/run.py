@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
 # Raise this when a parser's output changes, and a sync will read its unchanged files again.
-PARSER_VERSION = 6
+PARSER_VERSION = 7
 _TAIL = 2000
 
 

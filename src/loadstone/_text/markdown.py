@@ -29,17 +29,6 @@ _PAIRS = {
 _TEX_MARKUP = re.compile(r"<(?! )|\](?=\(\s*+[^\s():&]*+[:&])")
 _CLOSING_MARKS = re.compile(r"(?<!\S)#++$")
 
-# What anydoc writes. It escapes all text but formulas, and has HTML of its own for breaks and link targets.
-_CONVERTED = re.compile(
-    r"""(?=[][!<`\\\n])(?:\\. | \n | (?P<fence>`{3,}+)[^`\n]*+\n.*?(?P=fence)
-      | (?P<ticks>`++)(?:(?![ ]\|[ ])[^\n])+?(?<!`)(?P=ticks)(?!`) | `++
-      | <br> | <a[ ]id="[^"<>]*+"></a> | (?P<tag><(?=[A-Za-z/!?]))
-      | (?P<opener>!?\[)
-      | (?P<closer>\](?=\(\s*+<?(?P<opening>[^)]{0,200})|)
-          (?:\((?P<address><[^<>\n]*+>|[^\s()<]*+(?:\([^\s()<]*+\)[^\s()<]*+)*+)\))?))""",
-    re.VERBOSE | re.DOTALL,
-)
-
 _NOT_AN_ADDRESS = re.compile(r"(?:data|javascript|vbscript|blob|about):", re.IGNORECASE)
 _UNSEEN = re.compile(r"[\x00-\x20\\]")
 _BREAKS_ADDRESS = re.compile(r"[\x00-\x20<>()\\`|]")
@@ -147,30 +136,6 @@ def link(label: str, address: str) -> str:
         return label
     encoded = _BREAKS_ADDRESS.sub(lambda match: quote(match[0]), address.strip())
     return f"[{label}]({escape_inline(encoded, '')})"
-
-
-def without_scripts(markdown: str) -> str:
-    """A converter's Markdown, in which a link that has nothing to open is its text and a formula is inert."""
-    pieces: list[str] = []
-    openers: list[int] = []
-    done = 0
-    for token in _CONVERTED.finditer(markdown):
-        pieces += [markdown[done : token.start()], token[0]]
-        done = token.end()
-        if token["opener"]:
-            openers.append(len(pieces) - 1)
-        elif token["closer"]:
-            opener = openers.pop() if openers else None
-            if token["opening"] and not is_address(token["opening"]):
-                if opener is not None and token["address"]:
-                    pieces[opener] = pieces[-1] = ""
-                else:  # it is text, or within a formula
-                    pieces[-1] = f"]\\{token[0][1:]}"
-        elif token[0] == "\n":
-            openers.clear()
-        elif token["tag"]:
-            pieces[-1] = "< "
-    return "".join(pieces) + markdown[done:]
 
 
 def is_address(address: str) -> bool:

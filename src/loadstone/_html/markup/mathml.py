@@ -3,6 +3,7 @@
 from turbohtml import Element, parse
 
 from loadstone._html.nodes import children
+from loadstone._text.tex import tex_of
 
 _FORMS = {
     "msub": "{}_{{{}}}",
@@ -22,10 +23,6 @@ _LISTS = {
     "mtr": ("", " & ", ""),
 }
 _UNSHOWN = ("annotation", "annotation-xml", "mphantom")
-# Invisible operators go, and TeX's own marks are escaped.
-_PLAIN = str.maketrans(
-    {mark: f"\\{mark}" for mark in "{}$%#&_"} | dict.fromkeys("\u2061\u2062\u2063\u2064", "")
-)
 _MAX_DEPTH = 40
 
 
@@ -89,7 +86,7 @@ def _tex(element: Element, depth: int) -> str:
         return ""
     parts = [_tex(child, depth - 1) for child in children(element)] if depth else []
     if not parts:
-        text = element.text.strip().translate(_PLAIN)
+        text = tex_of(element.text.strip())
         return f"\\text{{{text}}}" if len(text) > 1 and text[0].isalpha() else text
     form = _FORMS.get(element.tag, "")
     if form and len(parts) == 2 + (element.tag in ("msubsup", "munderover")):

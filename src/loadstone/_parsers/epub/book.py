@@ -12,6 +12,7 @@ from xml.etree.ElementTree import Element as Entry
 
 from turbohtml import Document, Element
 
+from loadstone._errors import Failed
 from loadstone._html import Account, check_nesting, parse_html
 from loadstone._model import Part
 from loadstone._parsers.detect import is_binary
@@ -20,8 +21,8 @@ from loadstone._parsers.epub.css import MOST_RULES, CssCascade, CssRule, imports
 from loadstone._parsers.epub.markup import as_html, decoded, stored_passages
 from loadstone._parsers.file import File
 from loadstone._parsers.lost_text import with_lost_text
-from loadstone._parsers.office.package import properties, refuse_locked
 from loadstone._parsers.office.parts import Package, key_of
+from loadstone._parsers.office.properties import properties
 from loadstone._parsers.office.writer import explain_blank
 from loadstone._parsers.pictures import Pictures
 from loadstone._text import title_of
@@ -33,12 +34,16 @@ _CLOSED = re.compile(r"</(?:html|body|svg|dtbook)\s*+>", re.IGNORECASE)
 _BARE_AMPERSAND = re.compile(rb"&(?!(?:#\w++|amp|lt|gt|quot|apos);|\0)")
 _HEAD_SIZE = 4096
 _SCREENS = ("", "all", "screen")
+_CHAPTER_NAME = re.compile(rb"""\.(?:x?html?|xml)["']""")
 
 
 def parse(file: File) -> Iterator[Part]:
     data = file.read()
-    refuse_locked(data)
-    metadata, book = properties(file, data), _Book(file, Package(file, data))
+    package = Package(file, data)
+    # Many books that anyone can read encrypt their fonts.
+    if _CHAPTER_NAME.search(package.read("META-INF/encryption.xml", holds_text=False)):
+        raise Failed("encrypted", "The book is copy-protected. Get a copy without DRM.")
+    metadata, book = properties(file, data), _Book(file, package)
     text = book.read(str(metadata.get("title", "")))
     yield Part(text, {"title": title_of(text)} | metadata)
 

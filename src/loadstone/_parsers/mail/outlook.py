@@ -1,17 +1,14 @@
 """Outlook's files (MS-OXMSG), and a winmail.dat that was saved as one."""
 
-import io
 import re
 import struct
 from collections.abc import Iterator
 
-import olefile  # type: ignore[import-untyped]
-
 from loadstone._model import Part
+from loadstone._parsers.compound import CompoundFile, Storage, compound_file
 from loadstone._parsers.detect import TNEF
 from loadstone._parsers.file import File
 from loadstone._parsers.mail import mapi, mime, tnef
-from loadstone._parsers.mail.compound import Storage, compound_file
 from loadstone._parsers.mail.letter import Letter
 from loadstone._parsers.mail.mapi import Item
 
@@ -36,25 +33,9 @@ def parse(file: File) -> Iterator[Part]:
 
 
 def _storage_of(data: bytes, file: File) -> Storage:
-    """A stream whose sectors form a circle may claim any size, but all must fit in the file."""
-    root: Storage = {}
-    room, is_damaged = len(data), False
-    with olefile.OleFileIO(io.BytesIO(data)) as compound:
-        compound.root.size = min(compound.root.size, room)
-        waiting = [(compound.root, root)]
-        while waiting:
-            parent, storage = waiting.pop()
-            for entry in parent.kids:
-                if entry.entry_type == olefile.STGTY_STORAGE:
-                    inner: Storage = {}
-                    storage[entry.name] = inner
-                    waiting.append((entry, inner))
-                elif entry.entry_type == olefile.STGTY_STREAM:
-                    size = entry.size if entry.size <= room else 0
-                    # By its path, each stream would cost a search of its storage.
-                    storage[entry.name] = stream = compound._open(entry.isectStart, size).read()
-                    room, is_damaged = room - size, is_damaged or len(stream) < entry.size
-    if is_damaged or _lacks_text(root):
+    compound = CompoundFile(data)
+    root = compound.storage()
+    if compound.is_damaged or _lacks_text(root):
         file.warn("The Outlook file is damaged, so text may be missing. Get a whole copy.")
     return root
 

@@ -1,10 +1,8 @@
 """The ticks, captions and entries of a form's ActiveX controls (MS-OFORMS, 2.2.5)."""
 
-import io
 import re
-from contextlib import suppress
 
-from loadstone._parsers.detect import COMPOUND
+from loadstone._parsers.compound import compound_in
 from loadstone._parsers.office.model import TICKED, UNTICKED
 from loadstone._parsers.office.parts import Package
 
@@ -29,13 +27,8 @@ def control_text(package: Package, part: str) -> str:
 
 
 def _contents(data: bytes) -> bytes:
-    if not data.startswith(COMPOUND):
-        return data[_CLASS_SIZE:]
-    import olefile  # type: ignore[import-untyped]
-
-    with suppress(OSError), olefile.OleFileIO(io.BytesIO(data)) as compound:
-        return bytes(compound.openstream("contents").read())
-    return b""
+    compound = compound_in(data)
+    return compound.read("contents") if compound else data[_CLASS_SIZE:]
 
 
 def _stored(data: bytes) -> dict[str, str]:

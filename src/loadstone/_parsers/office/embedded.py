@@ -1,16 +1,15 @@
-"""Files that are embedded in an Office file, each of which becomes an input of its own."""
+"""Objects within an Office file: equations, old charts, and files, which become inputs of their own."""
 
-import io
 import re
-import struct
-from contextlib import suppress
 from pathlib import PurePosixPath, PureWindowsPath
 
 from loadstone._errors import Problem
-from loadstone._parsers.detect import COMPOUND, kind_of
+from loadstone._parsers.compound import CompoundFile, compound_in
+from loadstone._parsers.detect import kind_of
 from loadstone._parsers.file import File
 from loadstone._parsers.office.mathtype import equation_tex
 from loadstone._parsers.office.model import Embedded, Formula, Node
+from loadstone._parsers.office.ms_graph import graph_chart
 from loadstone._parsers.registry import FORMATS
 
 # The streams in which an OLE object holds a whole file: Office's, OpenDocument's and Acrobat's.
@@ -22,28 +21,24 @@ _EQUATION = "Equation Native"
 _UNREAD_EQUATION = "An equation could not be read. Convert it to an Office equation, or save the file as PDF."
 
 
-def equation_or_object(file: File, embedded: Embedded) -> Node:
-    """An equation is no file of its own, but part of its sentence."""
-    if not embedded.data.startswith(COMPOUND) or _EQUATION.encode("utf-16-le") not in embedded.data:
-        return embedded
-    import olefile  # type: ignore[import-untyped]
-
-    tex = None
-    with (
-        suppress(OSError, ValueError, struct.error),
-        olefile.OleFileIO(io.BytesIO(embedded.data)) as compound,
-    ):
-        if not compound.exists(_EQUATION):  # it is a document that has equations
-            return embedded
-        tex = equation_tex(compound.openstream(_EQUATION).read())
-    if tex is None and _UNREAD_EQUATION not in file.warnings:
-        file.warn(_UNREAD_EQUATION)
-    return embedded.picture if tex is None and embedded.picture else Formula(tex or "")
+def shown_by(file: File, embedded: Embedded) -> list[Node]:
+    """What an object puts in the text. A document puts nothing there, but is handed over."""
+    name, data, picture = embedded
+    compound = compound_in(data)
+    if compound and compound.has(_EQUATION):
+        if (tex := equation_tex(compound.read(_EQUATION))) is not None:
+            return [Formula(tex)]
+        if _UNREAD_EQUATION not in file.warnings:
+            file.warn(_UNREAD_EQUATION)
+    elif compound and (chart := graph_chart(compound)):
+        return chart
+    elif _attach(file, name, *((_unwrapped(compound) if compound else _unpackaged(data)) or ("", data))):
+        return []
+    return [picture] if picture else []
 
 
-def attach(file: File, name: str, data: bytes) -> bool:
-    """Hand over the document that an object is or holds, and say whether there is one."""
-    own_name, data = _unwrapped(data) if data.startswith(COMPOUND) else _unpackaged(data) or ("", data)
+def _attach(file: File, name: str, own_name: str, data: bytes) -> bool:
+    """Hand over a file that has a name of its own or is a document, and say whether this is one."""
     if not own_name:
         try:
             kind = kind_of(File("", data))
@@ -56,16 +51,10 @@ def attach(file: File, name: str, data: bytes) -> bool:
     return True
 
 
-def _unwrapped(data: bytes) -> tuple[str, bytes]:
-    """The name, if it has one, and the bytes of the file within an OLE object; or the object itself."""
-    import olefile
-
-    with suppress(OSError, ValueError, struct.error), olefile.OleFileIO(io.BytesIO(data)) as compound:
-        if stream := next(filter(compound.exists, _WHOLE_FILES), None):
-            return "", compound.openstream(stream).read()
-        packaged = compound.openstream(_PACKAGED).read() if compound.exists(_PACKAGED) else b""
-        return _unpackaged(packaged) or ("", data)
-    return "", data
+def _unwrapped(compound: CompoundFile) -> tuple[str, bytes] | None:
+    """The name, if it has one, and the bytes of any file within an OLE object."""
+    stream = next(filter(compound.has, _WHOLE_FILES), None)
+    return ("", compound.read(stream)) if stream else _unpackaged(compound.read(_PACKAGED))
 
 
 def _unpackaged(packaged: bytes) -> tuple[str, bytes] | None:

@@ -1,13 +1,12 @@
 """The charts that Office embedded before 2007: Microsoft Graph objects, each with a datasheet (MS-OGRAPH)."""
 
-import io
 import struct
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from loadstone._parsers.detect import COMPOUND
+from loadstone._parsers.compound import CompoundFile
 from loadstone._parsers.office.model import Node, Omitted, Paragraph, Span
 from loadstone._parsers.office.number_formats import BUILT_IN, formatted
 from loadstone._parsers.office.series import Series, series_tables
@@ -26,16 +25,12 @@ _TEXT, _TEXT_START, _TEXT_OWNER, _ROWS, _COLUMNS, _ORIENTATION = (
 _OWNERS = {2: "Value axis: ", 3: "Category axis: ", 7: "Series axis: "}
 
 
-def graph_chart(data: bytes) -> list[Node]:
+def graph_chart(compound: CompoundFile) -> list[Node]:
     """Nothing for any other object."""
-    import olefile  # type: ignore[import-untyped]
-
-    if data.startswith(COMPOUND):
-        with suppress(OSError, ValueError, struct.error), olefile.OleFileIO(io.BytesIO(data)) as compound:
-            stream = compound.openstream("Workbook").read()
-            if stream.startswith(_SIGNATURE):
-                records = list(_records(stream))
-                return [*_titles(records), *_tables(records)]
+    if (stream := compound.read("Workbook")).startswith(_SIGNATURE):
+        with suppress(ValueError, struct.error):
+            records = list(_records(stream))
+            return [*_titles(records), *_tables(records)]
     return []
 
 

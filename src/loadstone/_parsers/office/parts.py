@@ -4,17 +4,20 @@ import io
 import posixpath
 import re
 import unicodedata
+import zlib
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
-from zipfile import ZipFile
+from zipfile import BadZipFile, ZipFile
 
 from loadstone._errors import Failed
 from loadstone._parsers.file import File, too_deep
-from loadstone._parsers.office.package import DAMAGE
+
+# What reading a damaged part of a package raises.
+DAMAGE = (BadZipFile, zlib.error, EOFError)
 
 _RELATIONSHIP_PREFIX = re.compile(rb"""xmlns:([\w.-]++)\s*+=\s*+["'][^"']*/relationships["']""")
 _NAMES_SHOWN = 5

@@ -17,7 +17,7 @@ from loadstone._parsers.office.model import (
     Table,
     plain_text,
 )
-from loadstone._parsers.office.package import properties
+from loadstone._parsers.office.properties import properties
 from loadstone._parsers.office.reading_order import Bounds, reading_order
 from loadstone._parsers.office.writer import Writer
 

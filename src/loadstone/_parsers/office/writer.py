@@ -9,7 +9,7 @@ from loadstone._errors import Failed
 from loadstone._omissions import PICTURES
 from loadstone._parsers.file import File
 from loadstone._parsers.lost_text import Passage, with_lost_text
-from loadstone._parsers.office.embedded import attach, equation_or_object
+from loadstone._parsers.office.embedded import shown_by
 from loadstone._parsers.office.grid import table_of
 from loadstone._parsers.office.inline import Piece, markdown_line, plain_line
 from loadstone._parsers.office.model import (
@@ -27,7 +27,6 @@ from loadstone._parsers.office.model import (
     Table,
     plain_text,
 )
-from loadstone._parsers.office.ms_graph import graph_chart
 from loadstone._parsers.pictures import Pictures
 from loadstone._text.markdown import as_heading, as_lines, escape, escape_inline, fenced, inert_tex, quoted
 
@@ -101,11 +100,6 @@ class Writer:
                     self._has_pictures = True
                     self._append(escape(" ".join(description.split())))
                     self._append(self._pictures.text(read(), size))
-                case Embedded(name, data, picture):
-                    if chart := graph_chart(data):
-                        self._add(chart, place)
-                    elif not attach(self._file, name, data) and picture:
-                        self._add([picture], place)
                 case Markdown(text):
                     self._append(text)
                 case Span() | Formula() | Footnote():
@@ -116,7 +110,7 @@ class Writer:
         for node in nodes:
             if not isinstance(node, Omitted):
                 is_adjacent = False
-                yield equation_or_object(self._file, node) if isinstance(node, Embedded) else node
+                yield from self._shown(shown_by(self._file, node)) if isinstance(node, Embedded) else [node]
             elif node.kind == "hidden" and self._file.options.hidden_text:
                 yield from self._shown(node.content)
             else:
@@ -238,8 +232,6 @@ def explain_blank(file: File, *, has_pictures: bool) -> None:
         if file.options.ocr and file.omitted[PICTURES]:
             step = "OCR cannot read their format. Save the file as PDF, and load that."
         raise Failed("no-text-layer", f"The file holds only pictures. {step}")
-    if file.omitted["hidden"]:  # the ledger has no counts for an empty file
-        file.warn("All of the file's text is hidden. Use --hidden-text to load it.")
 
 
 def _tidy(line: str) -> str:

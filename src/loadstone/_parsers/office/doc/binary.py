@@ -9,10 +9,10 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from loadstone._errors import Failed
+from loadstone._parsers.compound import CompoundFile
 from loadstone._parsers.detect import encrypted
 from loadstone._parsers.office.doc import sprms
 from loadstone._parsers.office.doc.sprms import number
-from loadstone._parsers.office.storages import Storages
 
 _FAST_SAVED, _ENCRYPTED, _SECOND_TABLE, _WIDE = 0x4, 0x100, 0x200, 0x1000
 _LAST_OLD_VERSION = 105
@@ -65,15 +65,15 @@ class Formats(NamedTuple):
 
 class WordBinary:
     def __init__(self, data: bytes) -> None:
-        self.storages = Storages(data)
-        self.stream = self.storages.read("WordDocument")
+        self.compound = CompoundFile(data)
+        self.stream = self.compound.read("WordDocument")
         self._flags, self.is_old = number(self.stream, 0x0A), number(self.stream, 2) <= _LAST_OLD_VERSION
         if self._flags & _ENCRYPTED:
             raise encrypted()
         self.tables = self.data = self.stream
         if not self.is_old:
-            self.tables = self.storages.read("1Table" if self._flags & _SECOND_TABLE else "0Table")
-            self.data = self.storages.read("Data")
+            self.tables = self.compound.read("1Table" if self._flags & _SECOND_TABLE else "0Table")
+            self.data = self.compound.read("Data")
         lengths = (number(self.stream, (0x34 if self.is_old else 0x4C) + 4 * n, 4) for n in range(8))
         bounds = list(accumulate(lengths, initial=0))
         self._pieces = list(self._sound_pieces(bounds[-1] + 1))

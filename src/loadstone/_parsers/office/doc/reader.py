@@ -17,7 +17,7 @@ from loadstone._parsers.office.doc.sprms import number, settings, signed
 from loadstone._parsers.office.legacy import paragraph_of, shift_of
 from loadstone._parsers.office.margins import margin
 from loadstone._parsers.office.model import Embedded, Footnote, Look, Node, Picture, Span, comment
-from loadstone._parsers.office.package import properties
+from loadstone._parsers.office.properties import properties
 from loadstone._parsers.office.story import WordStory
 from loadstone._parsers.office.writer import Writer
 from loadstone._text import title_of
@@ -212,7 +212,7 @@ class _Reader:
 
     def _shown(self, picture: Picture | None, pooled: int) -> list[Node]:
         """A picture, or the embedded object that it stands for."""
-        if data := self._binary.storages.take_object(f"_{pooled}"):
+        if data := self._binary.compound.take("ObjectPool", f"_{pooled}"):
             return [Embedded("object", data, picture)]
         return [picture] if picture else []
 

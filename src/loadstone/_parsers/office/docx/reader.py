@@ -15,8 +15,8 @@ from loadstone._parsers.office.docx.story import Shared, Story
 from loadstone._parsers.office.docx.styles import Styles, is_on
 from loadstone._parsers.office.margins import margin
 from loadstone._parsers.office.model import Footnote, Markdown, Node, Omitted, comment
-from loadstone._parsers.office.package import properties
 from loadstone._parsers.office.parts import Package
+from loadstone._parsers.office.properties import properties
 from loadstone._parsers.office.stored_text import stored_text
 from loadstone._parsers.office.writer import Writer
 from loadstone._parsers.run import parse_file

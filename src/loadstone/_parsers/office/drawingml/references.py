@@ -10,8 +10,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from loadstone._parsers.office.number_formats import BUILT_IN
-from loadstone._parsers.office.package import DAMAGE
-from loadstone._parsers.office.parts import Package, number
+from loadstone._parsers.office.parts import DAMAGE, Package, number
 from loadstone._parsers.run import check_unpacked
 
 _CELL = r"\$?([A-Z]{1,3})\$?(\d{1,7})"

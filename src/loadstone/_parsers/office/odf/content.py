@@ -104,7 +104,6 @@ class Reader:
             return []
         if "  " in text or not text.isprintable():
             text = _WHITE_SPACE.sub(" ", text)
-        text = text.replace("\u2011", "-")  # a non-breaking hyphen
         if not (context.is_hidden or self._deleting):
             text, self._after_space = text.removeprefix(" " * self._after_space), text[-1] == " "
         return self._in_place([Span(text, context.look)], context) if text else []

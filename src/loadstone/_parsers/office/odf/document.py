@@ -9,10 +9,9 @@ from xml.etree.ElementTree import Element
 from zipfile import ZipFile, ZipInfo
 
 from loadstone._errors import Failed
-from loadstone._parsers.detect import ZIP
+from loadstone._parsers.detect import ZIP, encrypted
 from loadstone._parsers.file import File
 from loadstone._parsers.office.odf.styles import StyleTree
-from loadstone._parsers.office.package import refuse_locked
 from loadstone._parsers.office.parts import Package
 
 _SPREADSHEET = {
@@ -30,8 +29,9 @@ class Container:
     def __init__(self, file: File) -> None:
         data = file.read()
         self.data = data if data.startswith(ZIP) else _packed(data)
-        refuse_locked(self.data)
         self.package = Package(file, self.data)
+        if b":encryption-data" in self.package.read("META-INF/manifest.xml", holds_text=False):
+            raise encrypted()
         self._repeated = 0
         self._opened = {"."}
 

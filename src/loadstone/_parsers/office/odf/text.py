@@ -9,7 +9,7 @@ from loadstone._parsers.office.model import Node, Omitted
 from loadstone._parsers.office.odf.content import Reader, read_document
 from loadstone._parsers.office.odf.document import Container, OpenDocument
 from loadstone._parsers.office.odf.stored import stored_pages
-from loadstone._parsers.office.package import properties
+from loadstone._parsers.office.properties import properties
 from loadstone._parsers.office.writer import Writer
 from loadstone._text import title_of
 

@@ -1,13 +1,11 @@
 """A PPT file's live records. A quick save appends to the file, which keeps old and deleted slides too."""
 
-import io
 import struct
 import zlib
 from collections.abc import Iterator
 
-import olefile  # type: ignore[import-untyped]
-
 from loadstone._errors import Failed
+from loadstone._parsers.compound import CompoundFile
 from loadstone._parsers.detect import encrypted
 from loadstone._parsers.file import File
 from loadstone._parsers.office.officeart import Record, record_at, records
@@ -16,22 +14,21 @@ STRING = 0x0FBA
 
 _DOCUMENT, _EDIT, _DIRECTORY = 0x03E8, 0x0FF5, 0x1772
 _TAGS, _BINARY_TAG, _TAG_DATA = 0x1388, 0x138A, 0x138B
-_NEWER_COPY = "PP97_DUALSTORAGE/"
+_NEWER_COPY = "PP97_DUALSTORAGE"
 # An edit is longer only if it names the record that holds the key.
 _EDIT_SIZE = 28
 
 
 class Streams:
     def __init__(self, file: File, data: bytes) -> None:
-        with olefile.OleFileIO(io.BytesIO(data)) as compound:
-            # A file for both PowerPoint 95 and 97 has the newer copy in a folder.
-            folder = _NEWER_COPY * compound.exists(f"{_NEWER_COPY}Current User")
-            if not folder and compound.exists("PersistentStorage Directory"):
-                raise Failed("unsupported-type", "The file is of PowerPoint 95. Save it as PPTX.")
-            self._stream, user, self.pictures = (
-                compound.openstream(folder + name).read() if compound.exists(folder + name) else b""
-                for name in ("PowerPoint Document", "Current User", "Pictures")
-            )
+        compound = CompoundFile(data)
+        # A file for both PowerPoint 95 and 97 has the newer copy in a folder.
+        folder = [_NEWER_COPY] * compound.has(_NEWER_COPY, "Current User")
+        if not folder and compound.has("PersistentStorage Directory"):
+            raise Failed("unsupported-type", "The file is of PowerPoint 95. Save it as PPTX.")
+        self._stream, user, self.pictures = (
+            compound.read(*folder, name) for name in ("PowerPoint Document", "Current User", "Pictures")
+        )
         self._room = file.options.max_unpacked
         edit = record_at(self._stream, record_at(user, 0).number(8))
         if edit.kind != _EDIT:

@@ -8,7 +8,7 @@ from loadstone._parsers.file import File
 from loadstone._parsers.office.legacy import paragraph_of, shift_of
 from loadstone._parsers.office.margins import margin
 from loadstone._parsers.office.model import Embedded, Footnote, Look, Node, Omitted, Paragraph, Span, comment
-from loadstone._parsers.office.package import stated
+from loadstone._parsers.office.properties import stated
 from loadstone._parsers.office.rtf import objects
 from loadstone._parsers.office.rtf.bare_text import bare_text
 from loadstone._parsers.office.rtf.definitions import NO_STYLE, label_of, lists_of, properties_of, styles_of

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 from loadstone._errors import Failed
+from loadstone._parsers.compound import CompoundFile
 from loadstone._parsers.detect import encrypted
 from loadstone._parsers.file import File
 from loadstone._parsers.office.code_pages import codec_of
@@ -30,7 +31,6 @@ from loadstone._parsers.office.sheets.sheet import (
     style_of,
 )
 from loadstone._parsers.office.sheets.xls_objects import SheetObjects
-from loadstone._parsers.office.storages import Storages
 
 # The workbook's records.
 _NAME, _DATE_SYSTEM, _LOCK, _FONT, _CODE_PAGE, _SHEET, _STYLE = 0x18, 0x22, 0x2F, 0x31, 0x42, 0x85, 0xE0
@@ -63,8 +63,8 @@ _CELL, _WITH_INTEGER, _WITH_DOUBLE = struct.Struct("<3H"), struct.Struct("<3Hi")
 
 class XlsReader:
     def __init__(self, file: File, data: bytes) -> None:
-        self._file, self._storages = file, Storages(data, depth=0)
-        self._stream = self._storages.read("Workbook") or self._storages.read("Book")
+        self._file, self._compound = file, CompoundFile(data)
+        self._stream = self._compound.read("Workbook") or self._compound.read("Book")
         # Text is Unicode from Excel 97 on, and then there is no codec.
         self._codec = "" if self._stream[4:6] == _EXCEL_97.to_bytes(2, "little") else "cp1252"
         self._looks: dict[int, Look] = {}
@@ -158,7 +158,7 @@ class XlsReader:
             try:
                 if kind == BEGIN:
                     objects.append(
-                        SheetObjects(self._looks, self._codec, self._pictures, self._storages.take_object)
+                        SheetObjects(self._looks, self._codec, self._pictures, self._compound.take)
                     )
                     is_chart = len(objects) > 1 or body[2:3] == b"\x20"
                 elif not objects:

@@ -1,7 +1,9 @@
-"""Writing a compound file (MS-CFB), so that an item within an Outlook message can be a file of its own."""
+"""Compound files (MS-CFB), the containers of the old Office formats. Any storage can be written as one."""
 
+import io
 import struct
-from typing import TypeAlias
+from contextlib import suppress
+from typing import Any, TypeAlias
 
 from loadstone._parsers.detect import COMPOUND
 
@@ -13,6 +15,68 @@ _TABLE_SECTOR, _END, _NONE = 0xFFFFFFFD, 0xFFFFFFFE, 0xFFFFFFFF
 _STORAGE, _STREAM, _ROOT = 1, 2, 5
 # The header has room to name this many sectors of the table, which reach over 400 MB.
 _MOST_TABLE_SECTORS = 109
+
+
+class CompoundFile:
+    """Names match in any case. What is not there is empty."""
+
+    def __init__(self, data: bytes) -> None:
+        import olefile  # type: ignore[import-untyped]
+
+        self._file = olefile.OleFileIO(io.BytesIO(data))
+        # A stream whose sectors form a circle may claim any size, but all must fit in the file.
+        self._room = len(data)
+        self._file.root.size = min(self._file.root.size, self._room)
+        self._streams: dict[int, bytes] = {}
+        # Whether any stream that has been read was cut short.
+        self.is_damaged = False
+
+    def has(self, *path: str) -> bool:
+        return self._entry(path) is not None
+
+    def read(self, *path: str) -> bytes:
+        entry = self._entry(path)
+        return self._stream(entry) if entry and entry.entry_type == _STREAM else b""
+
+    def storage(self, *path: str) -> Storage:
+        entry = self._entry(path)
+        return self._storage(entry) if entry else {}
+
+    def take(self, *path: str) -> bytes:
+        """A storage as a file of its own. Each is given once."""
+        storage, parent = self.storage(*path), self._entry(path[:-1])
+        if storage:
+            del parent.kids_dict[path[-1].lower()]
+        return compound_file(storage) if storage else b""
+
+    def _entry(self, path: tuple[str, ...]) -> Any:
+        entry = self._file.root
+        for name in path:
+            entry = entry and entry.kids_dict.get(name.lower())
+        return entry
+
+    def _storage(self, parent: Any) -> Storage:
+        return {
+            entry.name: self._stream(entry) if entry.entry_type == _STREAM else self._storage(entry)
+            for entry in parent.kids
+        }
+
+    def _stream(self, entry: Any) -> bytes:
+        if entry.sid not in self._streams:
+            size = entry.size if entry.size <= self._room else 0
+            # By its path, each stream would cost a search of its storage.
+            self._streams[entry.sid] = stream = self._file._open(entry.isectStart, size).read()
+            self._room -= size
+            self.is_damaged |= len(stream) < entry.size
+        return self._streams[entry.sid]
+
+
+def compound_in(data: bytes) -> CompoundFile | None:
+    """For an object within a file, which may be anything: None unless it opens as a compound file."""
+    if data.startswith(COMPOUND):
+        with suppress(OSError, ValueError, struct.error):
+            return CompoundFile(data)
+    return None
 
 
 class _Sectors:
