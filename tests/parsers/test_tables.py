@@ -142,6 +142,13 @@ def test_a_bold_total_is_no_header():
     assert sheet_of(rows, bold="A1:B1 A5:B5").texts == records(*filter(None, rows))
 
 
+def test_a_bold_row_of_amounts_is_no_header():
+    rows = [["Land", "Votes", "Seats"], ["North", 5200, 3], [], ["All", 10400, 2003], ["South", 5200, 4]]
+    assert sheet_of(rows, bold="A1:C1 A4:C4").texts == records(*filter(None, rows))
+    sums = [["Assets", 8182.5], ["Shares", 81]]
+    assert sheet_of(sums, bold="A1:B1").texts == [pairs(sums)]
+
+
 def test_labels_and_values_above_and_below_a_table():
     above, below = [["Client:", "Yard"], ["Terms:", "Net"], ["Ship:", "Rail"]], [["Checked by:", "Sales"]]
     lines = [["Item", "Count", "Price"], ["Tea", 1, 4]]
@@ -159,6 +166,7 @@ def test_an_untidy_sheet_gives_no_warning():
         == "column 1: b\ncolumn 2: 3\ncolumn 3: x\ncolumn 4: 5"
     )
     assert sheet_of([*PRICES, ["Jam", 2, "new"]]).texts[2] == "Item: Jam\nPrice: 2\ncolumn 3: new"
+    assert sheet_of([["Exported from Stock"], ["on Monday"]]).texts == ["Exported from Stock\non Monday"]
     assert sheet_of([["Read this first."], ["Then sign."]]).texts == ["Read this first.\nThen sign."]
 
 

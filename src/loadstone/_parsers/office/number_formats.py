@@ -61,6 +61,8 @@ _COMPARISONS = {
     "=": operator.eq,
 }
 _SIGN = re.compile(r"[-−–(<▼▽↓△]|\b[CD][RB]\b", re.IGNORECASE)
+# Nothing but a currency, or a dash in place of the number.
+_BLANK = re.compile(r"^[\s$€£¥]*$|(?<!\w)[-–—]|[-–—](?!\w)")
 _WORD = re.compile(r"[^\W\d]+")
 
 
@@ -81,6 +83,8 @@ def formatter(code: str, is_1904: bool = False) -> Callable[[float], str]:
         return general
     first, has_conditions = sections[0], any(section.condition for section in sections)
     is_usual = first.has_number and not has_conditions
+    positive = [_section_for(10.0**power, sections) for power in range(-3, 13)]
+    signed = [each for each in sections if each not in positive and each.shows_sign(positive[3].literal)]
 
     def write(number: float) -> str:
         if not math.isfinite(number):
@@ -91,7 +95,7 @@ def formatter(code: str, is_1904: bool = False) -> Callable[[float], str]:
         text = " ".join(section.write(abs(number)).split())
         if not section.has_number:
             return text if number in (0, 1) else f"{text} ({general(number)})"
-        return f"-{text}" if number < 0 and not (section.has_sign or _is_noise(number, section)) else text
+        return f"-{text}" if number < 0 and not (section in signed or _is_noise(number, section)) else text
 
     return write
 
@@ -129,7 +133,7 @@ def _split(code: str) -> list[list[_Token]]:
 class _Section:
     """One of a code's parts: for positive numbers, negative ones or zero, unless it has a condition."""
 
-    def __init__(self, tokens: Sequence[_Token], positive: str) -> None:
+    def __init__(self, tokens: Sequence[_Token]) -> None:
         self.condition = next((_condition(text) for kind, text in tokens if kind == "condition"), None)
         self.tokens = tokens = [token for token in tokens if token.kind != "condition"]
         self.kinds = kinds = {token.kind for token in tokens}
@@ -143,13 +147,14 @@ class _Section:
         )
         self.is_calendar = first not in ("", "digit") and "general" not in kinds
         self.has_number = has_digits or self.is_calendar or bool(kinds & {"general", "@"})
-        self.says_nothing = not (self.has_number or re.search(r"[^\W\d_]{2}|[^-–—\s$€£¥]", literal.strip()))
-        self.says_nothing |= not self.has_number and bool(re.search("[-–—]", literal)) and literal != positive
-        words, usual = _WORD.findall(literal), _WORD.findall(positive)
-        self.has_sign = len(_SIGN.findall(literal)) > len(_SIGN.findall(positive)) or bool(
-            words and usual and words != usual and not self.condition
-        )
+        self.says_nothing = not self.has_number and bool(_BLANK.search(literal))
         self.write = _writer(tokens) if has_digits and "general" not in kinds else self._with_general
+
+    def shows_sign(self, positive: str) -> bool:
+        """Whether its text tells it from that of positive numbers, by a mark or as "S" does from "N"."""
+        words, usual = _WORD.findall(self.literal.lower()), _WORD.findall(positive.lower())
+        has_mark = len(_SIGN.findall(self.literal)) > len(_SIGN.findall(positive))
+        return has_mark or bool(words and usual and words != usual and not self.condition)
 
     def _with_general(self, number: float) -> str:
         shown = general(number * 100 if "%" in self.kinds else number)
@@ -168,11 +173,10 @@ def _sections(code: str) -> list[_Section]:
     parts = [tokens for index, tokens in enumerate(_split(code)[:3]) if not index or ("@", "@") not in tokens]
     if code.lower() in ("", "general"):
         return []
-    positive = "".join(text if kind == "text" else " " for kind, text in parts[0])
-    return [_Section(tokens, positive) for tokens in parts]
+    return list(map(_Section, parts))
 
 
-_GENERAL = _Section([_Token("general", "")], "")
+_GENERAL = _Section([_Token("general", "")])
 
 
 def _section_for(number: float, sections: list[_Section]) -> _Section:

@@ -107,7 +107,7 @@ class _Table:
         return filled(rows[1]) > 1 and filled(first) > max(map(len, wide), default=len(first))
 
     def _stands_out(self, row: Row, below: list[Row]) -> bool:
-        is_banded = sum(bool(shared_marks(other) & SHADED) for other in self._wide()[1:]) > 0
+        is_banded = any(shared_marks(other) & SHADED for other in self._wide()[1:])
         return stands_out(row, below, BOLD if is_banded else BOLD | SHADED)
 
     def _is_form(self, rows: list[Row]) -> bool:

@@ -53,7 +53,10 @@ def is_prose(rows: Sequence[Row]) -> bool:
     used = [index for index, row in enumerate(rows) if row]
     if len(used) < 2 or any(filled(row) > 1 for row in rows) or marks_of(first := rows[used[0]][-1]) & NAMED:
         return False
-    is_sentence = first.count(" ") > 3 or first.endswith((".", "!")) or _kind(first) not in ("text", "")
+    most_words = 4 if marks_of(first) or len(used) > LONGEST_FORM else 2
+    is_sentence = (
+        len(first.split()) > most_words or first.endswith((".", "!")) or _kind(first) not in ("text", "")
+    )
     return is_sentence or used[1] > used[0] + 1 or len({len(rows[index]) for index in used}) > 1
 
 
@@ -82,7 +85,9 @@ def _could_be_labels(labels: Row) -> bool:
 
 
 def _is_header(wide: Sequence[Row]) -> bool:
-    is_set_off = len(wide) > 1 and shared_marks(wide[0]) & ~shared_marks(wide[1])
+    is_set_off = (
+        len(wide) > 1 and kind_of(wide[0][1]) != "number" and shared_marks(wide[0]) & ~shared_marks(wide[1])
+    )
     return bool(is_set_off or _COLUMN_NAME.fullmatch(wide[0][1]))
 
 

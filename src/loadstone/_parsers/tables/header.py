@@ -57,7 +57,7 @@ def stands_out(row: Row, below: Sequence[Row], marks: int = BOLD | SHADED) -> bo
     """Whether it alone is bold or shaded, and is neither a total nor a subheading of fewer cells."""
     marks &= shared_marks(row)
     body = [other for other in below[:4] if filled(other) > 1][:2] if marks else []
-    if not body or not marks & ~shared_marks(body[0]) or filled(row) < 2:
+    if not body or not marks & ~shared_marks(body[0]) or filled(row) < 2 or _has_amount(row):
         return False
     is_band = not marks & BOLD and any(shared_marks(other) & SHADED for other in body)
     has_corner = row.index(next(filter(None, row))) > body[0].index(next(filter(None, body[0])))
@@ -69,7 +69,14 @@ def is_data(row: Row, below: list[Row]) -> bool:
     if max(map(len, row)) > _LONGEST_NAME:
         return True
     following = next(filter(None, below))
-    return not is_named(row) and not shared_marks(row) & ~shared_marks(following) and _is_like(row, following)
+    if is_named(row) or (shared_marks(row) & ~shared_marks(following) and not _has_amount(row)):
+        return False
+    return _is_like(row, following)
+
+
+def _has_amount(row: Row) -> bool:
+    """A header may have dates, a scale or small numbers, but no other."""
+    return not _is_scale(row) and any(kind_of(cell) == "number" and len(cell) > 3 for cell in row)
 
 
 def _is_like(row: Row, other: Row) -> bool:
@@ -93,34 +100,26 @@ def find_header(rows: list[Row]) -> Header:
     """The header among a table's first rows, of which at least one has text."""
     used = [index for index, row in enumerate(rows) if row]
     wide = [index for index in used if filled(rows[index]) > 1]
-    index = _marked_header(rows, wide)
-    if index is None and (not wide or (used[0] < wide[0] and not _has_title(rows, wide, used))):
-        return Header(rows[used[0]], used[0], used[0] + 1)
-    index = _below_notes(rows, wide) if index is None else index
+    index = next((index for index in wide[:MOST_NOTES] if is_named(rows[index])), None)
+    if index is None:
+        marked = _widest_standing_out(rows, wide)
+        if marked is None and (not wide or (used[0] < wide[0] and not _has_title(rows, wide, used))):
+            return Header(rows[used[0]], used[0], used[0] + 1)
+        index = max(marked or 0, _below_notes(rows, wide))
     header = Header(rows[index], index, index + 1)
     if index > wide[0] and _names_groups(rows[index - 1]):
         header = Header(_joined(rows[index - 1], rows[index]), index - 1, index + 1)
     return _with_units(header, rows[index + 1 :])
 
 
-def _marked_header(rows: list[Row], wide: list[int]) -> int | None:
-    """The row that the file calls a header, or else one that stands out and is wider than all above it."""
+def _widest_standing_out(rows: list[Row], wide: list[int]) -> int | None:
+    """The first row that stands out and is wider than all above it."""
     width = 0
     for index in wide[:MOST_NOTES]:
-        row, following = rows[index], [*rows[index + 1 : index + 2], []][0]
-        # Merged names of groups stand out too, but their row is only the upper of two.
-        if (
-            _names_groups(row)
-            and is_labels(following)
-            and len(set(zip_longest(row, following))) > len(set(row))
-            and filled(following) >= filled(row)
-            and not shared_marks(row) & NAMED
-        ):
-            if is_named(row) or stands_out(row, rows[index + 1 :]):
-                return None
-        elif is_named(row) or (len(set(row) - {""}) > width and stands_out(row, rows[index + 1 :])):
+        names = len(set(rows[index]) - {""})
+        if names > width and stands_out(rows[index], rows[index + 1 :]):
             return index
-        width = max(width, len(set(row) - {""}))
+        width = max(width, names)
     return None
 
 
