@@ -52,6 +52,7 @@ _TABLE = {
         excluded hidden ignored installed secret own-output robots noindex""",
     Reason(Outcome.SKIPPED, Evidence.EXCLUDED, "empty"): "no-records",
     Reason(Outcome.SKIPPED, Evidence.SUSPECTED, "empty"): "empty",
+    Reason(Outcome.SKIPPED, Evidence.SUSPECTED): "container",
     Reason(Outcome.SKIPPED, Evidence.UNLISTED, "cut off"): "limit trap",
     Reason(Outcome.SKIPPED, Evidence.UNLISTED): """
         out-of-scope unlisted not-a-document sitemap not-a-sitemap lock-file link-leaves-folder link-to-folder

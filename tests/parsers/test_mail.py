@@ -362,3 +362,33 @@ def test_a_message_that_leaves_a_mailbox_leaves_the_store(tmp_path):
         (tmp_path / "Inbox").write_text("".join(map(message.format, subjects)))
         result = loadstone.sync(tmp_path / "Inbox", store=tmp_path / "store")
     assert result.removed == 1
+
+
+def test_a_message_that_is_marked_as_deleted_stays_out(tmp_path):
+    message = "From - Mon Jan  1 10:00:00 2024\nX-Mozilla-Status: {}\n\n{}\n\n"
+    (tmp_path / "Inbox").write_text(message.format("0009", "Gone.") + message.format("0011", "Here."))
+    run = loadstone.load(tmp_path / "Inbox")
+    assert [each.text for each in run] == ["Here."]
+    assert [each.reason for each in run.ledger] == ["container", "deleted", None]
+
+
+@pytest.mark.parametrize(
+    ("raw", "text"),
+    [
+        ("Content-Transfer-Encoding: base64\n\nR2F0ZQ==\nIDQu\n", "Gate 4."),
+        ("Content-Transfer-Encoding: Base64;\n\nR2F0ZSA0Lg==\n", "Gate 4."),
+        ("Content-Transfer-Encoding: base64\n\nR2F0ZSA0L", "Gate 4"),
+        ("Content-Transfer-Encoding: base64\n\nR2F0ZSA0Lg==\n-- \nList 5\n", "Gate 4.\n-- \nList 5"),
+        ("Subject: A\nlong one\nContent-Type: text/html\n\n<p>Gate 4.", "Subject: A long one\n\nGate 4."),
+        ("Subject: A\r\rGate\r4.", "Subject: A\n\nGate\n4."),
+        ("Subject: £5 off\n\nOnly £50", "Subject: £5 off\n\nOnly £50"),
+        ("Content-Type: text/plain; charset=iso-8859-1\n\n¡¡¡Última oferta!!!", "¡¡¡Última oferta!!!"),
+    ],
+)
+def test_a_message_that_breaks_the_rules(raw, text):
+    assert Loaded("a.eml", raw.encode("latin-1")).texts == [text]
+
+
+def test_an_event_does_not_end_before_it_starts():
+    event = "BEGIN:VEVENT\nDTSTART;VALUE=DATE:20240301\nDTEND;VALUE=DATE:20240301\nEND:VEVENT\n"
+    assert Loaded("a.ics", event).texts == ["Start: 2024-03-01\nEnd: 2024-03-01"]

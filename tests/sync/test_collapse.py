@@ -3,8 +3,10 @@
 import uuid
 from email.message import EmailMessage
 
+import pptx
 import pytest
 from pdfs import pdf
+from samples import members, package, saved
 from sites import html, prose
 from sync.syncing import Nights, fill, write
 
@@ -218,6 +220,75 @@ def test_a_lone_collapse_does_not_hold_a_deletion_beside_it(files, folder):
     write(folder, {"a.csv": ROWS[:300]})
     (folder / "0.note").unlink()
     assert (files().held, files.result.removed) == ([], 1)
+
+
+def message(number, **attachments):
+    mail = EmailMessage()
+    mail["Subject"], mail["Message-ID"] = f"Note {number}", f"<{number}@example.org>"
+    mail.set_content(" ".join(f"word{number}x{n}" for n in range(60)))
+    for name, text in attachments.items():
+        mail.add_attachment(text.encode(), "text", "plain", filename=f"{name}.txt")
+    return mail.as_string()
+
+
+def mailbox(*messages):
+    return "".join(f"From a@example.org Mon Jan  1 10:00:00 2024\n{each}\n" for each in messages)
+
+
+BOX = mailbox(message(1), message(2), message(3))
+MAIL = message(1, a=TEXT, b="The second file.", c="The third file.")
+
+
+@pytest.mark.parametrize(
+    ("name", "whole", "cut"),
+    [
+        ("a.mbox", BOX, BOX[: BOX.index("word2x55") + 3]),
+        ("a.mbox", BOX, ""),
+        ("a.mbox", BOX, "Service unavailable\n"),
+        ("a.mbox", mailbox(MAIL), mailbox(MAIL[: MAIL.index("b.txt")])),
+        ("a.eml", MAIL, MAIL[: MAIL.rindex("Content-Type")]),
+    ],
+    ids=["within a line", "emptied", "a notice", "within a message's parts", "a message at a line's end"],
+)
+def test_what_a_file_holds_outlasts_a_night_when_it_is_cut_short(files, folder, name, whole, cut):
+    write(folder, {name: whole})
+    files()
+    before = files.corpus()
+    write(folder, {name: cut})
+    files()
+    assert (files.corpus(), files.verdict(f"{folder}/{name}")) == (before, ("failed", "collapsed"))
+
+
+def test_a_mailbox_that_stays_emptied_is_believed(files, folder):
+    write(folder, {"a.mbox": mailbox(message(1))})
+    files()
+    write(folder, {"a.mbox": ""})
+    assert [files(grace=0).removed for _ in range(2)] == [0, 1]
+
+
+def test_a_deleted_message_changes_no_other(files, folder):
+    write(folder, {"a.mbox": BOX})
+    files()
+    write(folder, {"a.mbox": mailbox(message(2), message(3))})
+    result = files()
+    assert (result.added, result.updated, result.removed) == (0, 0, 1)
+
+
+def test_a_file_that_turns_into_a_picture_says_nothing_of_its_attachments(files, folder):
+    write(folder, {"a.eml": "Subject: A\nContent-Type: text/plain; name=a.txt\n\nGate 4.\n"})
+    files()
+    (folder / "a.eml").write_bytes(b"\x89PNG" + bytes(100))
+    assert files().removed == 0
+
+
+def test_a_slide_that_is_damaged_for_a_night_stays(files, folder):
+    show = pptx.Presentation()
+    for number in range(3):
+        show.slides.add_slide(show.slide_layouts[0]).shapes.title.text = f"Step {number}"
+    (folder / "a.pptx").write_bytes(whole := saved(show))
+    files()
+    (folder / "a.pptx").write_bytes(package(members(whole) | {"ppt/slides/slide2.xml": bytes(50)}))
+    assert (files().removed, files.verdict(f"{folder}/a.pptx")) == (0, ("failed", "collapsed"))
 
 
 def test_a_half_copied_message_keeps_its_attachments(files, folder):

@@ -149,7 +149,7 @@ class Pipeline:
             content = content.refused(failure)
         loaded = await self._output(source, Result(item, content))
         if not (content.problem or loaded.documents):
-            content = dataclasses.replace(content, problem=Skipped("empty", "It has no text of its own."))
+            content = dataclasses.replace(content, problem=_without_text(content))
         source.gave_text |= loaded.documents > 0
         self._ended(self._frontier.close(item.key, content, loaded))
         for name, attached in content.attachments.items():
@@ -176,7 +176,7 @@ class Pipeline:
         for item in attachments:
             if not self._frontier.has(item.key):
                 problem = self._frontier.problem(item.data["parent"])
-                held_less = not problem or problem.reason in ("empty", "not-a-document")
+                held_less = not problem or problem.reason in ("empty", "container")
                 item.problem = Missing("deleted", "It is no longer attached.") if held_less else problem
                 self._frontier.add(item)
 
@@ -199,3 +199,9 @@ class Pipeline:
         self._frontier.add(Input(source.name, source=source.index), listed=not source.listed_all)
         self._frontier.take(source.name)
         self._ended(self._frontier.close(source.name, Content(problem=problem.as_failure())))
+
+
+def _without_text(content: Content) -> Skipped:
+    if content.attachments:
+        return Skipped("container", "It only holds other files, each of which is an input of its own.")
+    return Skipped("empty", "It has no text of its own.")

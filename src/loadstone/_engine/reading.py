@@ -73,7 +73,8 @@ async def _fetch(source: Source, item: Input, previous: Content | None) -> Conte
         if notice := notice_in(content, url):
             raise notice
     # A blank that may be a mishap is fetched again, whatever its version.
-    is_blank = content.problem.reason == "empty" if content.problem else not content.parts
+    has_something = content.parts or content.attached or content.attachments
+    is_blank = content.problem.reason == "empty" if content.problem else not has_something
     is_doubted = is_blank and source.evidence(Outcome.SKIPPED, "empty") is Evidence.SUSPECTED
     content.validators = {} if is_doubted else _validators(item)
     return content

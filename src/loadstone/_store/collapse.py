@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from loadstone._content import Content
 from loadstone._errors import Failed
+from loadstone._parsers.registry import FORMATS
 
 # Characters of text. Less than this may come and go in any edit.
 SMALL = 400
@@ -24,6 +25,9 @@ class _Extent(NamedTuple):
     parts: int
     kind: str
     last_part: str
+    # How many files it holds, at any depth, and whether it or any of them has a warning.
+    files: int
+    has_warning: bool
 
     @classmethod
     def of(cls, content: Content, boilerplate: Sequence[str]) -> "_Extent":
@@ -32,8 +36,10 @@ class _Extent(NamedTuple):
             text, kind = part.text, kind or str(part.metadata.get("type", ""))
             size += len(text) - sum(len(passage) for passage in boilerplate if passage[:_SNIPPET] in text)
             count += 1
-        size += sum(cls.of(attached, ()).size for attached in content.attachments.values())
-        return cls(max(size, 0), count, kind, text)
+        held = [cls.of(attached, ()) for attached in content.attachments.values()]
+        size += sum(each.size for each in held)
+        has_warning = bool(content.warnings) or any(each.has_warning for each in held)
+        return cls(max(size, 0), count, kind, text, sum(1 + each.files for each in held), has_warning)
 
 
 def collapse_of(old: Content, new: Content, boilerplate: Sequence[str]) -> Failed | None:
@@ -42,8 +48,11 @@ def collapse_of(old: Content, new: Content, boilerplate: Sequence[str]) -> Faile
         return None
     before, now = _Extent.of(old, boilerplate), _Extent.of(new, boilerplate)
     what = _loss(before, now)
-    if not what and now.size < before.size and not new.is_closed and _breaks_off(old, before, now):
-        what = "It breaks off before its end."
+    if not what and now.size < before.size:
+        if not new.is_closed and _breaks_off(old, before, now):
+            what = "It breaks off before its end."
+        elif _is_damaged(before, now):
+            what = "It has lost text and gained a warning, as a damaged file does."
     return Failed("collapsed", f"{what} {ADVICE}") if what else None
 
 
@@ -62,9 +71,15 @@ def _loss(before: _Extent, now: _Extent) -> str:
     return ""
 
 
+def _is_damaged(before: _Extent, now: _Extent) -> bool:
+    """For a shorter content. A binary file or a message loads without a part that can't be read."""
+    has_parts = before.files or (before.kind in FORMATS and FORMATS[before.kind].signed)
+    return bool(has_parts) and now.has_warning and not before.has_warning
+
+
 def _breaks_off(old: Content, before: _Extent, now: _Extent) -> bool:
     """For a shorter content that has no closing tag or last line end."""
-    if old.is_closed and before.kind == "html":
+    if old.is_closed and (before.kind == "html" or now.files < before.files):
         return True
     if before.size < SMALL:
         return False

@@ -120,6 +120,15 @@ class StoredSyncCache(SyncCache):
                     self._db.execute("INSERT OR REPLACE INTO collapses VALUES (?, ?, ?)", values)
                     raise problem
                 return
+        self._refuse_collapse_of_container(key, content, grace)
+
+    def _refuse_collapse_of_container(self, key: str, content: Content, grace: float) -> None:
+        """It has no documents of its own, so the doubt is kept with those of its files."""
+        cached = self.recall(key)
+        if cached and cached.content.attachments and (problem := collapse_of(cached.content, content, ())):
+            held = (f"{key}#{name}" for name in cached.content.attachments)
+            if not any(has_lasted(self._db, each, Fate.COLLAPSED, grace) for each in held):
+                raise problem
 
     def remember(self, key: str, parse_key: str, content: Content, *, same_parts: bool) -> None:
         self._set_aside(key, content.text_hash)

@@ -37,6 +37,7 @@ _ENTRIES = ("VEVENT", "VTODO", "VJOURNAL")
 _PROPERTY = re.compile(r'([\w-]++)((?:;(?:[^":]++|"[^"]*+")*+)?):(.*)')
 _PARAMETER = re.compile(r';([\w-]++)=(?:"([^"]*+)"|([^;]*+))')
 _MOMENT = re.compile(r"\b(\d{4})(\d\d)(\d\d)(?:T(\d\d)(\d\d)\d\d(Z?))?\b")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _TIMED = ("DTSTART", "DTEND", "DUE", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID", "COMPLETED")
 
 
@@ -45,7 +46,13 @@ class _Entry:
     values: dict[str, list[str]] = field(default_factory=dict)
 
     def facts(self) -> dict[str, str]:
-        return {label: ", ".join(self.values[name]) for name, label in _LABELS.items() if name in self.values}
+        facts = {
+            label: ", ".join(self.values[name]) for name, label in _LABELS.items() if name in self.values
+        }
+        # Some programs end an event of one day on that day, and not on the next.
+        if _DAY.fullmatch(facts.get("End", "")) and facts["End"] < facts.get("Start", ""):
+            facts["End"] = facts["Start"]
+        return facts
 
     def text(self) -> str:
         return "\n".join(f"{label}: {value}" for label, value in self.facts().items())

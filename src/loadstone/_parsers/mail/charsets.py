@@ -22,6 +22,9 @@ _SUPERSETS = {
 }
 # No Western language has four accented letters in a row.
 _NOT_WESTERN = re.compile(rb"[\xa1-\xff]{3}[\xc0-\xff]|[\xc0-\xff][\xa1-\xff]{3}")
+_REPEATS = re.compile(rb"([\xa1-\xff])\1++")
+# A sign that is part of no word, as in £50, tells a detector nothing, and it might read Ł50.
+_IN_WORD = re.compile(rb"\0|[\x80-\xff](?:[A-Za-z\x80-\xff]|(?<=[A-Za-z].))")
 _ENCODED_WORD = re.compile(r"=\?([^?*\s]++)[^?\s]*+\?([bq])\?([^?]*+)\?=", re.IGNORECASE)
 # A character may be split between two words of a run.
 _ENCODED_RUN = re.compile(
@@ -36,8 +39,10 @@ def decoded(data: bytes, label: str | None, file: File) -> str:
     label = (label or "ascii").lower()
     stated = _SUPERSETS.get(label, label)
     is_narrow = stated.startswith("utf-16") and data.isascii() and b"\0" not in data
-    if is_narrow or (stated == "cp1252" and _NOT_WESTERN.search(data)):
+    if is_narrow or (stated == "cp1252" and _NOT_WESTERN.search(_REPEATS.sub(rb"\1", data))):
         stated = "ascii"
+    elif stated in ("ascii", "us-ascii") and not _IN_WORD.search(data):
+        stated = "cp1252"
     for encoding in (stated, "ascii") if data.isascii() else ("utf-8-sig", stated):
         with suppress(LookupError, ValueError):
             return data.decode(encoding)

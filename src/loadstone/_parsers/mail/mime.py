@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from email.errors import CloseBoundaryNotFoundDefect
 from email.message import Message
 from email.parser import BytesParser
 from email.policy import Compat32
@@ -9,7 +10,9 @@ from itertools import groupby
 from typing import cast
 from urllib.parse import unquote
 
+from loadstone._errors import Missing
 from loadstone._model import Part
+from loadstone._parsers.data_urls import from_base64
 from loadstone._parsers.detect import TNEF, name_for
 from loadstone._parsers.file import File, too_deep
 from loadstone._parsers.mail import calendar, mapi, tnef
@@ -29,6 +32,12 @@ _SIGNATURE = re.compile(r"application/(?:x-)?(?:pkcs7|pgp)-signature")
 _ENVELOPE = re.compile(r"application/(?:x-)?pkcs7-mime")
 # What a saved page brings with it, to be drawn or run.
 _RESOURCE = re.compile(r"text/css|.*script|.*font.*")
+_HEAD = re.compile(rb"(?=[\w-]++:)(?:[^\r\n]++\r?\n)*+")
+_STRAY_LINE = re.compile(rb"(?<=\n)(?![!-9;-~]++:|[ \t]|\Z)")
+# A mailing list adds its footer after base64 as it stands.
+_FOOTER = re.compile(r"(?:\A|\n)(?:--|__|[A-Za-z\d]++[,:]? \w)")
+# Thunderbird leaves a deleted message in its mailbox, with the bit 8 set.
+_DELETED = re.compile(r"[\da-f]{3}[89a-f]", re.IGNORECASE)
 _FLOWED_LINE = re.compile(r"^(>*) ?(.*)", re.MULTILINE)
 
 
@@ -43,7 +52,13 @@ class _Entity(Message):
 
     @property
     def data(self) -> bytes:
-        return cast("bytes", self.get_payload(decode=True) or b"")
+        """The library stops at base64's first padding, and leaves it undecoded if it was cut off."""
+        if "base64" not in self.get("Content-Transfer-Encoding", "").lower() or self.is_multipart():
+            return cast("bytes", self.get_payload(decode=True) or b"")
+        encoded, footer = str(self.get_payload()), ""
+        if self.get_content_maintype() == "text" and (start := _FOOTER.search(encoded)):
+            encoded, footer = encoded[: start.start()], encoded[start.start() :]
+        return b"".join(map(from_base64, encoded.split("="))) + footer.encode(errors="replace")
 
 
 class _AsWritten(Compat32):
@@ -55,6 +70,10 @@ class _AsWritten(Compat32):
 
 def parse(file: File) -> Iterator[Part]:
     message, letter = _entity(file.read()), Letter(file)
+    if _DELETED.fullmatch(message.get("X-Mozilla-Status", "")):
+        raise Missing("deleted", "Its mail program has marked it as deleted.")
+    if any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in message.defects):
+        file.warn("The message breaks off, so text or attachments may be missing. Get a whole copy.")
     letter.fields = dict.fromkeys(_FIELDS, "")
     body = _Reader(letter).body(message, 0)
     charset = _charset(message)
@@ -72,8 +91,12 @@ def signed_body(data: bytes, letter: Letter) -> Version:
 
 
 def _entity(data: bytes) -> _Entity:
-    parser = BytesParser(_Entity, policy=_AsWritten())
-    return cast("_Entity", parser.parsebytes(data.removeprefix(b"\xef\xbb\xbf").lstrip()))
+    data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
+    data = data if b"\n" in data else data.replace(b"\r", b"\n")
+    # A header that was wrapped without indentation would make the body of all that follows it.
+    if (head := _HEAD.match(data)) and (end := head[0].lower().rfind(b"\ncontent-t")) > 0:
+        data = _STRAY_LINE.sub(b" ", data[:end]) + data[end:]
+    return cast("_Entity", BytesParser(_Entity, policy=_AsWritten()).parsebytes(data))
 
 
 def _charset(message: _Entity) -> str | None:
@@ -108,7 +131,7 @@ class _Reader:
         elif _ENVELOPE.fullmatch(kind):
             return self.opened(entity.data, depth)
         elif entity.is_multipart():
-            self._file.omit("hidden", f"{entity.preamble or ''}\n{entity.epilogue or ''}".strip())
+            self._file.omit("peripheral", f"{entity.preamble or ''}\n{entity.epilogue or ''}".strip())
             texts = [self._text_of(part, depth + 1) for part in entity.parts]
             return said_once(texts, self._file) if kind == "multipart/alternative" else in_sequence(texts)
         elif not _SIGNATURE.fullmatch(kind):
