@@ -28,6 +28,14 @@ MILLIONS = '[>=1000000]0.0,,"M";[>=1000]0.0,"K";0'
         (5, "[$-409]0.00", "5.00"),
         (12.5, "0.0 mm", "12.5 mm"),
         (5, '"Rs." 0', "Rs. 5"),
+        (5, "CHF 0.00", "CHF 5.00"),
+        (1500, "HK$#,##0", "HK$1,500"),
+        (1500, "Rs. #,##0", "Rs. 1,500"),
+        (5, "S/ 0.00", "S/ 5.00"),
+        (5, "RM0.00", "RM5.00"),
+        (-5, BUILT_IN[8], "($5.00)"),
+        (0.075, "0%", "8%"),
+        (2.5, "0", "3"),
         (0.256, "0.0%", "25.6%"),
         (7, '0"%"', "7%"),
         (1234.5, ACCOUNTING, "$1,234.50"),
@@ -81,8 +89,8 @@ def test_a_number_reads_as_shown(number, code, text):
         (-18, "[<0]-0;0", "-18"),
         (-18, "[Red][<0]0;0", "-18"),
         (0.004, "0", "0.004"),
-        (0.075, "0%", "7.5%"),
-        (2.5, "0", "2.5"),
+        (-0.00126, "0.0%", "-0.1%"),
+        (-0.000126, "0.0%", "-0.013%"),
         (400, '0,"k"', "0.4k"),
         (1.6e-19, '0.00" C"', "1.6e-19 C"),
         (0.3 - 0.1 - 0.2, "0.00", "0.00"),
@@ -93,7 +101,7 @@ def test_a_number_reads_as_shown(number, code, text):
         (42, ";;;", "42"),
         (150, '[>100]"high";0', "high (150)"),
         (1.5, "h:mm", "36:00:00"),
-        (0.0625, "[h]", "1:30:00"),
+        (0.02, "[h]", "0:28:48"),
         (-3, "yyyy-mm-dd", "-3"),
         (1e12, "yyyy-mm-dd", "1000000000000"),
     ],
@@ -126,4 +134,5 @@ def test_any_code_gives_some_text(number, pieces):
 )
 def test_what_is_written_is_near_the_number(size, code, is_negative):
     number = -size if is_negative else size
-    assert float(re.sub(",", "", formatted(number, code))) == pytest.approx(number, rel=0.051)
+    shown = float(re.sub(",", "", formatted(number, code)))
+    assert shown == pytest.approx(number, rel=0.051, abs=0.5) and shown * number > 0

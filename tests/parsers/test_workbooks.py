@@ -418,3 +418,31 @@ def test_a_small_file_that_stands_for_a_vast_one_is_refused():
     parts["content.xml"] = parts["content.xml"].replace(b"<table:table-row>", repeated)
     with pytest.raises(Failed, match="too-large"):
         Loaded("a.ods", package(parts))
+
+
+def test_a_number_that_its_format_masks_is_hidden():
+    def change(sheet):
+        sheet["B2"].number_format = sheet["B3"].number_format = '[<5]"<5";0'
+
+    data = workbook(["town", "cases"], ["Kiel", 3], ["Bonn", 12], change=change)
+    loaded = Loaded("a.xlsx", data)
+    assert (loaded.texts, loaded.omitted) == (
+        ["town: Kiel\ncases: <5", "town: Bonn\ncases: 12"],
+        {"hidden": 2},
+    )
+    assert Loaded("a.xlsx", data, hidden_text=True).texts[2] == "B2: 3"
+
+
+@pytest.mark.parametrize(("result", "texts"), [(0, ["a: 4"]), (8, ["a: 4\nb: 0\nc: 8"])])
+def test_zeros_that_stand_in_for_all_results_are_no_numbers(result, texts):
+    parts = members(workbook(["a", "b", "c"], [4, "=A2-4", "=A2*2"]))
+    for value in (0, result):
+        parts[SHEET] = re.sub(rb"<v ?/>|<v></v>", b"<v>%d</v>" % value, parts[SHEET], count=1)
+    loaded = Loaded("a.xlsx", package(parts))
+    assert (loaded.texts, len(loaded.warnings)) == (texts, not result)
+
+
+def test_a_link_by_formula_and_a_validation_s_prompt():
+    cell = '<c t="str"><f>HYPERLINK("https://example.org/a","Terms")</f><v>Terms</v></c>'
+    loaded = Loaded("a.xlsx", xlsx(cell, '<dataValidations><each prompt="Per kilo"/></dataValidations>'))
+    assert (loaded.texts, loaded.omitted) == (["k: x\nv: Terms (https://example.org/a)"], {"placeholders": 2})

@@ -1,7 +1,7 @@
 """A number as Excel shows it under a format code (ECMA-376 Part 1, 18.8.31), but never as another number.
 
-So a sign that only a colour shows is written, and a number that rounding would distort gets more decimals.
-Dates and times are ISO.
+So a sign that only a colour shows is written, and a number that would be rounded to zero gets more decimals.
+Dates and times are ISO. A library would give none of that, and xlfmt, the best that we tried, is only at 0.1.
 """
 
 import math
@@ -14,15 +14,17 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-# The codes that files name only by number. Where the reader's country chooses the currency, there is none.
+# The codes that files name only by number. Excel spells out a currency; libraries mean dollars.
 BUILT_IN = {
     **dict(enumerate(("General", "0", "0.00", "#,##0", "#,##0.00"))),
     **dict(enumerate(("0%", "0.00%", "0.00E+00", "# ?/?", "# ??/??"), 9)),
     **dict(enumerate(("mm:ss", "[h]:mm:ss", "mm:ss.0", "##0.0E+0", "@"), 45)),
     **dict(enumerate(("0", "0.00", "#,##0", "#,##0.00"), 59)),
     **dict(enumerate(("0%", "0.00%", "# ?/?", "# ??/??"), 67)),
-    **dict.fromkeys((5, 6, 37, 38, 41, 42), "#,##0;(#,##0)"),
-    **dict.fromkeys((7, 8, 39, 40, 43, 44), "#,##0.00;(#,##0.00)"),
+    **dict.fromkeys((37, 38, 41), "#,##0;(#,##0)"),
+    **dict.fromkeys((39, 40, 43), "#,##0.00;(#,##0.00)"),
+    **dict.fromkeys((5, 6, 42), "$#,##0;($#,##0)"),
+    **dict.fromkeys((7, 8, 44), "$#,##0.00;($#,##0.00)"),
     **dict.fromkeys(
         (*range(14, 18), 22, *range(27, 32), 36, *range(50, 59), *range(71, 75), 77, 81), "y-m-d"
     ),
@@ -31,8 +33,6 @@ BUILT_IN = {
     80: "mm:ss.0",
 }
 
-# How far from a number its rounded form may be.
-_MOST_ERROR = 0.05
 _LONGEST_CODE = 255
 _MOST_DECIMALS = 12
 _EXACT = Context(prec=1000, rounding=ROUND_HALF_UP)
@@ -64,6 +64,9 @@ _SIGN = re.compile(r"[-−–(<▼▽↓△]|\b[CD][RB]\b", re.IGNORECASE)
 # Nothing but a currency, or a dash in place of the number.
 _BLANK = re.compile(r"^[\s$€£¥]*$|(?<!\w)[-–—]|[-–—](?!\w)")
 _WORD = re.compile(r"[^\W\d]+")
+_CALENDAR = frozenset({"date", "month", "clock", "elapsed"})
+# The only digits that a date or a time has. Others show that its letters are a unit, as in `CHF 0.00`.
+_SPLIT_SECONDS = re.compile(r"(?<=s)[.,]0++(?![.,#])", re.IGNORECASE)
 
 
 class _Token(NamedTuple):
@@ -111,6 +114,16 @@ def hides(code: str) -> bool:
     return ";" in code and not any(token.text.strip() for tokens in _split(code)[:3] for token in tokens)
 
 
+def mask_of(number: float, code: str) -> str | None:
+    """What shows in place of a number, as "<5" may. Words for 0 and 1, such as "Yes", are no mask."""
+    section = _section_for(number, _sections(code) or [_GENERAL])
+    return None if section.has_number or number in (0, 1) else " ".join(section.literal.split())
+
+
+def may_mask(code: str) -> bool:
+    return any(not (section.has_number or section.says_nothing) for section in _sections(code))
+
+
 def general(number: float) -> str:
     """To Excel's 15 digits, which hides the noise of binary fractions."""
     return str(int(number)) if number.is_integer() and abs(number) < 2**53 else f"{number:.15g}"
@@ -141,11 +154,9 @@ class _Section:
         has_digits = "digit" in kinds and any(
             text != "?" or not _SIGN.search(literal) for _, text in _digits(tokens)
         )
-        # Some writers leave a unit unquoted, as in `0.0 mm`. A time has digits only after its seconds.
-        first = next(
-            (kind for kind, _ in tokens if kind in ("digit", "date", "month", "clock", "elapsed")), ""
-        )
-        self.is_calendar = first not in ("", "digit") and "general" not in kinds
+        unquoted = "".join(text for kind, text in tokens if kind != "text")
+        is_figure = "general" in kinds or re.search("[0#?]", _SPLIT_SECONDS.sub("", unquoted))
+        self.is_calendar = bool(kinds & _CALENDAR) and not is_figure
         self.has_number = has_digits or self.is_calendar or bool(kinds & {"general", "@"})
         self.says_nothing = not self.has_number and bool(_BLANK.search(literal))
         self.write = _writer(tokens) if has_digits and "general" not in kinds else self._with_general
@@ -169,6 +180,7 @@ def _condition(text: str) -> Callable[[float], bool]:
     return lambda number: compare(number, bound)
 
 
+@lru_cache(maxsize=256)
 def _sections(code: str) -> list[_Section]:
     parts = [tokens for index, tokens in enumerate(_split(code)[:3]) if not index or ("@", "@") not in tokens]
     if code.lower() in ("", "general"):
@@ -250,7 +262,7 @@ class _Decimals:
         self._least_whole, self._most_whole = len(whole.lstrip("#?")), len(whole)
         self._least_decimals, self._decimals = len(fraction.rstrip("#?")), len(fraction)
         self._exponent = tokens[end:]
-        # Most formats are Python's too, for a number whose rounding is neither coarse nor past 15 digits.
+        # Most formats are Python's too, for a number that is neither rounded to zero nor past 15 digits.
         is_simple = (
             not (self._exponent or self._is_mask)
             and self._least_whole < 2
@@ -258,7 +270,7 @@ class _Decimals:
         )
         self._spec = f"{',' * self._is_grouped}.{self._decimals}f"
         self._factor = 10.0 ** min(self._power, 99) * _HALF_UP if is_simple else 0
-        self._least, self._most = 10.0 ** (1 - self._decimals), 10.0 ** (12 - self._decimals)
+        self._least, self._most = 10.0**-self._decimals, 10.0 ** (12 - self._decimals)
 
     def write(self, number: float) -> str:
         if self._least < (scaled := number * self._factor) < self._most:
@@ -280,12 +292,9 @@ class _Decimals:
         return self._before + self._written_whole(whole) + self._written_fraction(fraction) + suffix
 
     def _rounded(self, exact: Decimal) -> Decimal:
-        decimals = self._decimals
-        while True:
-            rounded = exact.quantize(_unit(decimals), context=_EXACT)
-            if rounded == exact or abs(rounded / exact - 1) <= _MOST_ERROR:
-                return rounded
-            decimals += 1
+        """What would be rounded to zero keeps two digits."""
+        rounded = exact.quantize(_unit(self._decimals), context=_EXACT)
+        return rounded or exact.quantize(_unit(1 - exact.adjusted()), context=_EXACT)
 
     def _written_whole(self, digits: str) -> str:
         digits = digits.zfill(self._least_whole)
@@ -333,8 +342,7 @@ class _Fractions:
             above, below = Fraction(number).limit_denominator(self._largest).as_integer_ratio()
         whole, rest = divmod(above, below) if self._is_mixed else (0, above)
         text = f"{whole or ''} {rest}/{below}".lstrip() if rest else str(whole)
-        is_near = math.isclose(above / below, number, rel_tol=_MOST_ERROR)
-        return self._before + (text if is_near else general(number)) + self._after
+        return self._before + (text if above else general(number)) + self._after
 
 
 def _moment(days: float, section: _Section, *, is_1904: bool) -> str:
@@ -366,7 +374,7 @@ def _elapsed(span: timedelta, tokens: Sequence[_Token], decimals: int) -> str:
             pieces.append(str(count).zfill(len(text)))
         else:
             pieces.append(next(fraction, "0") if kind == "digit" else text)
-    if left <= _MOST_ERROR * total and any(token.kind == "elapsed" for token in tokens):
+    if (not left or left < total) and any(token.kind == "elapsed" for token in tokens):
         return "".join(pieces).strip()
     seconds = f"{total % 60 + span.microseconds / 1e6:0{2 + bool(decimals) + decimals}.{decimals}f}"
     return f"{total // 3600}:{total // 60 % 60:02}:{seconds}"

@@ -12,7 +12,14 @@ from loadstone._errors import Failed
 from loadstone._parsers.lost_text import Passage
 from loadstone._parsers.office.inline import plain_line
 from loadstone._parsers.office.model import PLAIN, Look, Node, Omitted, Paragraph, Remark, Span, comment
-from loadstone._parsers.office.number_formats import formatted_text, formatter, hides
+from loadstone._parsers.office.number_formats import (
+    formatted_text,
+    formatter,
+    general,
+    hides,
+    mask_of,
+    may_mask,
+)
 from loadstone._parsers.office.sheets.print_codes import margin_lines
 from loadstone._parsers.tables.cells import BOLD, CONCEALED, FIGURE, SHADED, is_number, marked
 from loadstone._text.symbols import is_symbol_font
@@ -53,6 +60,7 @@ class CellStyle:
         write = formatter(code, is_1904)
         # Dates are the slowest to write, and the most repeated.
         self.number = lru_cache(4096)(write) if "y" in code.lower() else write
+        self.may_mask = may_mask(code)
         marks = BOLD * look.bold | SHADED * is_shaded
         is_plain_figure = is_number(write(1234.5)) and is_number(write(-1234.5)) and not look.struck
         self.number_marks = marks | FIGURE * (not is_plain_figure) | CONCEALED * hides(code)
@@ -119,6 +127,11 @@ class Sheet:
     def put(self, row: int, column: int, value: Value, style: CellStyle = GENERAL) -> None:
         if isinstance(value, float):
             text, marks = style.number(value), style.number_marks
+            if style.may_mask and (mask := mask_of(value, style.code)):
+                text = mask
+                self.objects.append(
+                    Omitted("hidden", [Paragraph([Span(f"{address(row, column)}: {general(value)}")])])
+                )
             if style.look.struck:
                 text = f"~~{text}~~"
         elif isinstance(value, str) and style.keeps_text and len(value) < _LONG_TEXT and value.isprintable():

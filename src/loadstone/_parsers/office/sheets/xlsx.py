@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element
 
 from loadstone._parsers.lost_text import Passage
-from loadstone._parsers.office.model import PLAIN, Look
+from loadstone._parsers.office.model import PLAIN, Look, Omitted, Span
 from loadstone._parsers.office.number_formats import BUILT_IN
 from loadstone._parsers.office.parts import NO_LINK, chosen, number
 from loadstone._parsers.office.sheets.drawings import Workbook, people_of, read_drawings, read_threads
@@ -28,10 +28,14 @@ from loadstone._parsers.office.sheets.stream import streamed
 
 _ON = ("1", "true")
 _CONTAINER = re.compile("sheetData")
+_PROMPTS = ("promptTitle", "prompt", "errorTitle", "error")
 _DIGITS = "0123456789"
 _SHIFTS = {"superscript": 1, "subscript": -1}
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _MARGIN_SWITCHES = {"even": "differentOddEven", "first": "differentFirst"}
+# A formula's result other than 0, which libraries write for each formula that they leave to Excel.
+_RESULT = re.compile(rb"</f><v>(?!0?<)")
+_LINK_FORMULA = re.compile(r'HYPERLINK\("([^"]++)" *+[,)]', re.IGNORECASE)
 _WHITE = ("FFFFFFFF", "00FFFFFF", "FFFFFF")
 
 
@@ -39,9 +43,7 @@ def sheets(package: Workbook, main: str) -> Iterator[Sheet]:
     root = package.xml(main)
     parts = [(each, package.target(main, each.get("r:id"))) for each in root.iterfind("sheets/sheet")]
     package.sheets = frozenset(part for _, part in parts)
-    reader = _Reader(
-        package, main, is_1904=any(each.get("date1904") in _ON for each in root.iter("workbookPr"))
-    )
+    reader = _Reader(package, main, root)
     unread, budget = set(package.sheets) - {""}, CellBudget()
     for about, part in parts:
         if part in unread:
@@ -56,7 +58,7 @@ def sheets(package: Workbook, main: str) -> Iterator[Sheet]:
 
 
 class _Reader:
-    def __init__(self, package: Workbook, main: str, *, is_1904: bool) -> None:
+    def __init__(self, package: Workbook, main: str, root: Element) -> None:
         self._package, self._people = package, people_of(package, main)
         name = package.part_of(main, "sharedStrings")
         xml = package.read(name)
@@ -66,12 +68,15 @@ class _Reader:
             _stored_text(item)
             for item in _STORED_ITEM.findall("" if package.is_lost(name) else xml.decode(errors="replace"))
         ]
-        styles = package.part_of(main, "styles")
-        self._styles = _styles(package.xml(styles), is_1904=is_1904)
+        is_1904 = any(each.get("date1904") in _ON for each in root.iter("workbookPr"))
+        self._styles = _styles(package.xml(package.part_of(main, "styles")), is_1904=is_1904)
+        self._awaits_calculation = any(each.get("fullCalcOnLoad") in _ON for each in root.iter("calcPr"))
 
     def read(self, part: str, sheet: Sheet) -> None:
         package, row = self._package, -1
         xml = package.read(part)
+        if self._awaits_calculation and not _RESULT.search(xml):
+            xml = xml.replace(b"</f><v>0</v>", b"</f>")
         for _, element in streamed(package, part, xml, _CONTAINER):
             if element.tag == "row":
                 row = number(element.get("r"), row + 2) - 1
@@ -107,7 +112,10 @@ class _Reader:
                     value = self._strings[int(text)]
                 else:
                     value = _value(cell, kind, text) if len(cell) else ""
-                    sheet.has_uncalculated |= kind == "n" and cell.find("f") is not None
+                    if (formula := cell.findtext("f")) is not None:
+                        sheet.has_uncalculated |= kind == "n"
+                        if link := _LINK_FORMULA.match(formula):
+                            sheet.links.append((row, column, link[1]))
             except ValueError:  # text in a cell that claims a number
                 value = text or ""
             except IndexError:
@@ -130,6 +138,9 @@ class _Reader:
                 sheet.hidden_columns += [
                     range(number(each.get("min")) - 1, number(each.get("max"))) for each in hidden
                 ]
+            case "dataValidations":
+                texts = (each.get(key, "") for each in element for key in _PROMPTS)
+                sheet.objects.append(Omitted("placeholders", [Span(_unescaped("\n".join(texts)))]))
             case "mergeCells":
                 sheet.merged += [area_of(each.get("ref", "")) for each in element]
             case "hyperlinks":
