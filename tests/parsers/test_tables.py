@@ -49,8 +49,10 @@ def pairs(rows):
         [["Project", "Bridge"], ["Owner", "Works office"], ["Status", "Open"]],
         [["Farbe:", "rot"], ["Form:", "rund"]],
         [["Rechnung", 1042], ["Kunde", "Werft Nord"]],
+        [["Project", "Bridge"], ["Budget", 4000]],
+        [["Lieferant", "Werft Nord"], ["Post", "a@example.org"], ["Ruf", 5551234]],
     ],
-    ids=["kinds", "fields", "colons", "first"],
+    ids=["kinds", "fields", "colons", "first", "short", "phrase"],
 )
 def test_labels_and_values_give_no_false_pairs(rows, load):
     assert load(rows).texts == [pairs(rows)]
@@ -82,10 +84,36 @@ def test_labels_are_columns_to_the_options():
         [["Setting", "Value"], ["host", "local"], ["port", 80], ["since", date(2024, 5, 6)]],
         [["Ware", "Preis"], ["Tee", 4], ["Milch", 6], ["Brot", 3], ["Wasser", "gratis"]],
         [["Teil", "Nummer"], ["Rad", "X12"], ["Achse", 77], ["Nabe", "Y9"]],
+        [["Pupil", "Mark"], ["Ann", 71], ["Bob", "absent"], ["Cy", 64]],
+        [["Task", "Due"], ["Write", date(2024, 5, 6)], ["Check", "soon"], ["Ship", date(2024, 6, 1)]],
+        [["English", "German"], ["Name", "Name"], ["City", "Stadt"], ["Date", "Datum"]],
+        [["Region", "2024-01"], ["North", 12], ["South", 14]],
+        [["Key", "Val"], ["host", "local"], ["port", 80]],
     ],
 )
 def test_a_table_of_two_columns_keeps_its_header(rows, load):
     assert load(rows).texts == records(*rows)
+
+
+def test_a_csv_file_s_header_takes_more_to_doubt():
+    rows = [["Schiff", "Aurora"], ["Länge", 120], ["Breite", 18], ["Flagge", "Norwegen"]]
+    assert (sheet_of(rows).texts, csv_of(rows).texts) == ([pairs(rows)], records(*rows))
+
+
+def test_a_value_may_have_its_unit_beside_it():
+    rows = [["Bau", "Neue Brücke"], ["Amt", "Tiefbau"], ["Länge", 120, "m"]]
+    assert sheet_of(rows).texts == ["Bau: Neue Brücke\nAmt: Tiefbau\nLänge, 120, m"]
+
+
+def test_a_note_or_a_list_below_a_table_takes_no_column_s_name():
+    assert sheet_of([*PRICES, [], ["All prices exclude tax."]]).texts[2:] == ["All prices exclude tax."]
+    rooms = [["Rooms"], ["Attic"], ["Cellar"]]
+    assert sheet_of([*STAFF, [], *rooms], bold="A1:B1 A5:A5").texts[2:] == records(*rooms)
+
+
+def test_a_list_of_one_column_keeps_a_long_name():
+    rows = [["Name of the product"], ["Tea"], ["Milk"]]
+    assert sheet_of(rows).texts == records(*rows)
 
 
 def test_a_bold_header_outweighs_mixed_values():

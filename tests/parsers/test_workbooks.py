@@ -13,7 +13,6 @@ from openpyxl.comments import Comment
 from samples import PNG, Loaded, compound, members, open_document, package, workbook
 
 from loadstone._errors import Failed
-from loadstone._parsers.office.sheets import check
 from loadstone._parsers.office.sheets.sheet import Sheet
 from loadstone._parsers.tables import rows as table_rows
 
@@ -212,7 +211,6 @@ def test_cells_that_the_reader_drops_or_cuts_come_back_in_place(kind, monkeypatc
         "put",
         lambda self, row, at, value, *style: put(self, row, at, spoilt.pop(value, value), *style),
     )
-    monkeypatch.setattr(check, "_MANY_CELLS", 1)
     rows = [["item", "price"], ["green tea", (7.0, 0)], ["milk", (2.0, 0)]]
     assert Loaded(f"a.{kind}", WRITERS[kind](rows)).texts == [
         "item: green tea\nprice: 7",
@@ -446,3 +444,26 @@ def test_a_link_by_formula_and_a_validation_s_prompt():
     cell = '<c t="str"><f>HYPERLINK("https://example.org/a","Terms")</f><v>Terms</v></c>'
     loaded = Loaded("a.xlsx", xlsx(cell, '<dataValidations><each prompt="Per kilo"/></dataValidations>'))
     assert (loaded.texts, loaded.omitted) == (["k: x\nv: Terms (https://example.org/a)"], {"placeholders": 2})
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+def test_a_number_that_the_reader_changes_is_put_right(kind, monkeypatch):
+    put, spoilt = Sheet.put, {-18.0: 18.0, 0.075: 0.75}
+    monkeypatch.setattr(
+        Sheet,
+        "put",
+        lambda self, row, at, value, *style: put(self, row, at, spoilt.pop(value, value), *style),
+    )
+    rows = [["item", "low", "rate"], ["ice", (-18.0, 0), (0.075, 2)]]
+    assert Loaded(f"a.{kind}", WRITERS[kind](rows)).texts == ["item: ice\nlow: -18\nrate: 0.075"]
+    assert not spoilt
+
+
+@pytest.mark.parametrize(
+    ("code", "text"), [("#,##0,", "1,235"), ('0"%"', "1234567%"), ("0\\.00", "12345.67")]
+)
+def test_a_format_may_scale_its_number(code, text):
+    def change(sheet):
+        sheet["B2"].number_format = code
+
+    assert Loaded("a.xlsx", workbook(["k", "v"], ["x", 1234567], change=change)).texts == [f"k: x\nv: {text}"]

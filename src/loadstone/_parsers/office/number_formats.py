@@ -124,6 +124,18 @@ def may_mask(code: str) -> bool:
     return any(not (section.has_number or section.says_nothing) for section in _sections(code))
 
 
+def contradicts(text: str, number: float) -> bool:
+    """Whether a plain figure, amount or percentage is further from a number than rounding explains."""
+    digits = text.replace(",", "").strip("$€£¥% ")
+    try:
+        shown, meant = float(digits), number * 100 if text[-1] == "%" else number
+    except ValueError:
+        return False
+    if shown == meant or "e" in digits.lower():
+        return False
+    return not math.isclose(shown, meant, abs_tol=0.51 * 10.0 ** -len(digits.partition(".")[2]))
+
+
 def general(number: float) -> str:
     """To Excel's 15 digits, which hides the noise of binary fractions."""
     return str(int(number)) if number.is_integer() and abs(number) < 2**53 else f"{number:.15g}"

@@ -24,6 +24,7 @@ from loadstone._parsers.tables.header import MOST_NOTES, find_header, heads_numb
 
 # How far from a gap to look for a header, and from a header for its numbers.
 _NEARBY = 6
+_FEW_WORDS = 2
 
 
 def find_tables(rows: list[Row]) -> Iterator[list[Row]]:
@@ -77,11 +78,21 @@ class _Table:
     def ends_at(self, rows: list[Row], after_gap: bool) -> bool:
         """Whether these rows open with titles, if any, and then their own header, or labels and values."""
         first = next((index for index, row in enumerate(rows[:_NEARBY]) if filled(row) > 1), None)
-        if first is None or rows[:first].count([]) > after_gap:
+        if first is None:
+            return after_gap and self._is_sheet and self._is_afterword(rows)
+        if rows[:first].count([]) > after_gap:
             return False
         if not after_gap:
             return first < 2 and self._is_interrupted(rows[first], rows[first + 1 :])
         return (self._is_header(rows[first:]) or self._is_form(rows[first:])) and not self._is_preface(rows)
+
+    def _is_afterword(self, rows: list[Row]) -> bool:
+        """Whether they are lone cells that open with a heading or a sentence, unlike the table's last row."""
+        if any(filled(row) > 1 for row in rows) or len(self._wide()) < 2:
+            return False
+        cell, above = rows[0][-1], [*self.last[len(rows[0]) - 1 :], ""][0]
+        is_heading = marks_of(cell) & ~marks_of(above) & BOLD and kind_of(cell) == "text"
+        return bool(is_heading) or len(cell.split()) > len(above.split()) + _FEW_WORDS
 
     def _is_interrupted(self, row: Row, below: list[Row]) -> bool:
         if shared_marks(row) & NAMED:

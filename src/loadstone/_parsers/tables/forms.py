@@ -1,6 +1,7 @@
 """Blocks of labels and values, such as a cover sheet, which have no header."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from loadstone._parsers.tables.cells import BOLD, NAMED, SHADED, Row, filled, kind_of, marks_of, shared_marks
@@ -8,6 +9,8 @@ from loadstone._parsers.tables.cells import BOLD, NAMED, SHADED, Row, filled, ki
 # A longer one is a list, unless its labels are plainly labels.
 LONGEST_FORM = 30
 
+# Where a sheet's values are of two kinds, how far the one may outnumber the other.
+_MOST_WORDS_A_FIGURE, _MOST_FIGURES_A_WORD = 6, 2
 _COLONS = (":", "：")
 _SOLE_VALUE = re.compile(r"[^\s@]++@[^\s@]++|https?://\S++|TRUE|FALSE")
 _COLUMN_NAME = re.compile(
@@ -17,6 +20,7 @@ _COLUMN_NAME = re.compile(
     |wert|beschreibung|valeur|valore?|descripción|waarde|значение|值|値|内容)(?:\ ?\(.*\))?""",
     re.IGNORECASE | re.VERBOSE,
 )
+_LABELS_NAME = re.compile("key|field|parameter|property|attribute|setting|metric|question", re.IGNORECASE)
 _FIELD_NAME = re.compile(
     r"""(?:\w+\ ){0,2}(?:name|title|subject|author|owner|manager|sponsor|contact|client|customer|supplier
     |vendor|company|organi[sz]ation|department|project|status|version|revision|date|start|end|deadline|due|period
@@ -26,8 +30,8 @@ _FIELD_NAME = re.compile(
 )
 
 
-def is_form(rows: Sequence[Row], *, may_be_list: bool = False) -> bool:
-    """`may_be_list` also takes names that are each beside a number, where the first row is one of them."""
+def is_form(rows: Sequence[Row], *, is_sheet: bool = False) -> bool:
+    """It takes more in a CSV file, whose first row is nearly always a header."""
     wide = [cells for row in rows if len(cells := list(filter(None, row))) > 1]
     if not wide or any(shared_marks(cells[:2]) & NAMED for cells in wide):
         return False
@@ -35,17 +39,37 @@ def is_form(rows: Sequence[Row], *, may_be_list: bool = False) -> bool:
     if wide[0] in paired and 2 * len(paired) > len(wide) and not _COLUMN_NAME.fullmatch(wide[0][1]):
         return True
     labels, values = [cells[0] for cells in wide], [cells[1] for cells in wide]
-    if any(len(cells) > 2 for cells in wide) or not _could_be_labels(labels) or _is_header(wide):
+    if not (_are_pairs(wide) and _could_be_labels(labels)) or _is_header(wide):
         return False
-    first, *rest = map(_kind, values)
-    others = [kind for kind in rest if kind]
-    if first in ("number", "day", "address"):
-        return may_be_list or len({first, *others}) > 1
-    if len(wide) > LONGEST_FORM:
-        return False
-    is_mixed = {"day", "number"} <= {*others} or len(others) <= 3 * others.count("text") < 3 * len(others)
-    fields = sum(bool(_FIELD_NAME.fullmatch(label)) for label in labels[1:])
-    return is_mixed or (fields > 1 and 2 * fields >= len(rest))
+    first, kinds = _kind(values[0]), set(map(_kind, values[1:])) - {""}
+    if first in ("number", "address") or (first == "day" and kinds != {"number"}):
+        return is_sheet or bool(kinds - {first})
+    return len(wide) <= LONGEST_FORM and (_are_fields(labels) or _are_mixed(values, is_sheet=is_sheet))
+
+
+def _are_pairs(wide: Sequence[Row]) -> bool:
+    """Some values may have a unit or a remark beside them."""
+    widths = [len(cells) for cells in wide]
+    return widths[0] == 2 and max(widths) < 4 and 2 * widths.count(2) >= len(widths)
+
+
+def _are_fields(labels: Row) -> bool:
+    """Only their meaning tells "Client, Yard" from "Country, Capital", so the commonest are listed."""
+    first, *rest = (bool(_FIELD_NAME.fullmatch(label)) for label in labels)
+    return first and 2 * sum(rest) >= len(rest) > 0
+
+
+def _are_mixed(values: Row, *, is_sheet: bool) -> bool:
+    """Unlike a column, which keeps to one kind, but for an odd cell or a remark such as "sold out"."""
+    is_name = " " not in values[0]
+    told = (value for value in values[1:] if not (is_name and value.islower() and _kind(value) == "text"))
+    kinds = Counter("number" if kind == "year" else kind for kind in map(_kind, told) if kind)
+    if len(kinds) != 2:
+        return len(kinds) > 2
+    (usual, most), (_, fewest) = kinds.most_common()
+    if not is_sheet:
+        return most == fewest and not is_name
+    return most <= fewest * (_MOST_WORDS_A_FIGURE if usual == "text" else _MOST_FIGURES_A_WORD)
 
 
 def is_prose(rows: Sequence[Row]) -> bool:
@@ -53,7 +77,8 @@ def is_prose(rows: Sequence[Row]) -> bool:
     used = [index for index, row in enumerate(rows) if row]
     if len(used) < 2 or any(filled(row) > 1 for row in rows) or marks_of(first := rows[used[0]][-1]) & NAMED:
         return False
-    most_words = 4 if marks_of(first) or len(used) > LONGEST_FORM else 2
+    is_list = len(used) > 2 and all(len(rows[index][-1].split()) <= 2 for index in used[1:])
+    most_words = 4 if marks_of(first) or is_list or len(used) > LONGEST_FORM else 2
     is_sentence = (
         len(first.split()) > most_words or first.endswith((".", "!")) or _kind(first) not in ("text", "")
     )
@@ -88,7 +113,7 @@ def _is_header(wide: Sequence[Row]) -> bool:
     is_set_off = (
         len(wide) > 1 and kind_of(wide[0][1]) != "number" and shared_marks(wide[0]) & ~shared_marks(wide[1])
     )
-    return bool(is_set_off or _COLUMN_NAME.fullmatch(wide[0][1]))
+    return bool(is_set_off or _COLUMN_NAME.fullmatch(wide[0][1]) or _LABELS_NAME.fullmatch(wide[0][0]))
 
 
 def _kind(value: str) -> str:
@@ -96,4 +121,5 @@ def _kind(value: str) -> str:
     if _SOLE_VALUE.fullmatch(value):
         return "address"
     kind = kind_of(value)
-    return "" if kind == "text" and " " not in value and re.search(r"\d", value) else kind
+    is_code = (" " not in value or value.isupper()) and re.search(r"\d", value)
+    return "" if kind == "text" and is_code else kind

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise, zip_longest
-from statistics import median_high
 from typing import NamedTuple
 
 from loadstone._parsers.tables.cells import (
@@ -154,7 +153,7 @@ def _below_notes(rows: list[Row], wide: list[int]) -> int:
         for index in wide[1:MOST_NOTES]:
             if not rows[index - 1] and heads_numbers(rows[index], rows[index + 1 :]):
                 return index
-    usual = median_high(filled(rows[index]) for index in wide)
+    usual = sorted(filled(rows[index]) for index in wide)[len(wide) // 2]
     width = max(usual, filled(rows[wide[-1]]))
     for previous, index in pairwise(wide[:-1]):
         row, above = rows[index], rows[previous]

@@ -115,7 +115,7 @@ class Tables:
             return False
         if sheet is not None and is_prose(rows):
             return not self._columns.are_chosen
-        if not is_form(rows, may_be_list=sheet is not None):
+        if not is_form(rows, is_sheet=sheet is not None):
             return False
         first = next(index for index, row in enumerate(rows) if filled(row) > 1)
         is_preface = sheet is None and [] in rows[first : find_header(rows).start]

@@ -6,25 +6,25 @@ from collections.abc import Sequence
 
 from loadstone._omissions import words_of
 from loadstone._parsers.lost_text import lost_text
+from loadstone._parsers.office.number_formats import contradicts, general
 from loadstone._parsers.office.sheets.sheet import MOST_COLUMNS, Sheet
-from loadstone._parsers.tables.cells import Row, marked, marks_of
+from loadstone._parsers.tables.cells import FIGURE, Row, marked, marks_of
 
-# A sheet of more is compared cell by cell only if their number is not the stored one.
-_MANY_CELLS = 100_000
 _VALUE = re.compile(r"^[^:\n]*+: (.*)|^.+", re.MULTILINE)
 
 
 def restore_cells(sheet: Sheet) -> None:
     """What only the second reading has goes back into its own cell, and so stays hidden if that is."""
     cells = sheet.cells
-    if _MANY_CELLS < sheet.stored_count == sum(map(len, cells.values())):
-        return
     for row, column, stored in sheet.stored:
         shown = cells[row].get(column)
         if shown is None:
             if 0 <= column < MOST_COLUMNS:
                 sheet.put(row, column, stored if isinstance(stored, float) else "".join(stored))
-        elif not isinstance(stored, float) and (text := "".join(stored).strip()) != shown:
+        elif isinstance(stored, float):
+            if contradicts(shown, stored) and not marks_of(shown) & FIGURE:
+                cells[row][column] = marked(general(stored), marks_of(shown))
+        elif (text := "".join(stored).strip()) != shown:
             passage = [piece.replace("\xad", "") for piece in stored]
             for lost in lost_text([passage], f"{shown}\n{sheet.respelled.get((row, column), '')}").values():
                 cells[row][column] = marked(text if shown in text else f"{shown} {lost}", marks_of(shown))

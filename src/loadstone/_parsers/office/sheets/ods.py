@@ -57,7 +57,6 @@ def sheets(container: Container) -> Iterator[Sheet]:
             if not package.is_lost(CONTENT):
                 start, end = stored.get(sheet.name, (0, 0))
                 sheet.stored = _stored(xml, start, end)
-                sheet.stored_count += xml.count(b"office:value-type=", start, end)
             yield sheet
 
 
@@ -128,7 +127,6 @@ class _Workbook:
                 elif value != "":
                     columns = range(column, min(column + count, MOST_COLUMNS))
                     self._budget.spend(len(rows) * len(columns))
-                    sheet.stored_count += len(rows) * len(columns) - 1
                     for place in product(rows, columns):
                         sheet.put(*place, value, style)
             elif "formula" in about:

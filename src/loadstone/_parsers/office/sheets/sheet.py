@@ -13,6 +13,7 @@ from loadstone._parsers.lost_text import Passage
 from loadstone._parsers.office.inline import plain_line
 from loadstone._parsers.office.model import PLAIN, Look, Node, Omitted, Paragraph, Remark, Span, comment
 from loadstone._parsers.office.number_formats import (
+    contradicts,
     formatted_text,
     formatter,
     general,
@@ -27,6 +28,8 @@ from loadstone._text.symbols import is_symbol_font
 MOST_ROWS, MOST_COLUMNS = 1_048_576, 16_384
 # The cells that a workbook may add by calling them repeated, merged or shared. A long one counts as several.
 _MOST_ADDED, _LONG_TEXT = 5_000_000, 1000
+# Numbers to try a format with.
+_SAMPLES = (1234.5, -1234.5, 0.5, 1_234_567_890.0)
 _ADDRESS = re.compile(r"\$?([A-Za-z]{0,3})\$?(\d{0,9})")
 
 # A cell as the second reading finds it: its row, its column and what is stored.
@@ -62,7 +65,9 @@ class CellStyle:
         self.number = lru_cache(4096)(write) if "y" in code.lower() else write
         self.may_mask = may_mask(code)
         marks = BOLD * look.bold | SHADED * is_shaded
-        is_plain_figure = is_number(write(1234.5)) and is_number(write(-1234.5)) and not look.struck
+        is_plain_figure = not (look.struck or self.may_mask) and all(
+            is_number(text := write(number)) and not contradicts(text, number) for number in _SAMPLES
+        )
         self.number_marks = marks | FIGURE * (not is_plain_figure) | CONCEALED * hides(code)
         self.text_marks = marks | CONCEALED * (hides(code) and code.endswith(";") and code.count(";") > 2)
         self.keeps_text = not (look.font or look.struck) and formatted_text("a", code).strip() == "a"
@@ -121,8 +126,6 @@ class Sheet:
     # The second reading, and the stored text of the cells that show other letters.
     stored: Iterable[Stored] = ()
     respelled: dict[tuple[int, int], str] = field(default_factory=dict)
-    # How many values the file stores for the sheet, if its bytes tell that at a glance.
-    stored_count: int = 0
 
     def put(self, row: int, column: int, value: Value, style: CellStyle = GENERAL) -> None:
         if isinstance(value, float):

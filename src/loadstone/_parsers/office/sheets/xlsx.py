@@ -85,7 +85,6 @@ class _Reader:
                 self._read_setting(element, sheet, part)
         # Past a break it is not known what is hidden.
         sheet.stored = () if package.is_lost(part) else _stored(xml, self._stored_strings)
-        sheet.stored_count = xml.count(b"</v>") + xml.count(b"</is>")
         for table in map(package.xml, package.linked(part, "table")):
             if table.get("headerRowCount") != "0":
                 sheet.tables.append(area_of(table.get("ref", "")))
