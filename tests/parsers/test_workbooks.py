@@ -12,8 +12,10 @@ from openpyxl.chart import BarChart, Reference
 from openpyxl.comments import Comment
 from samples import PNG, Loaded, compound, members, open_document, package, workbook
 
-from loadstone._errors import Failed
+from loadstone._errors import Failed, Skipped
+from loadstone._parsers.file import File
 from loadstone._parsers.office.sheets.sheet import Sheet
+from loadstone._parsers.run import parse_file
 from loadstone._parsers.tables import rows as table_rows
 
 SAVED = members((Path(__file__).parent / "saved/stock.zip").read_bytes())
@@ -467,3 +469,23 @@ def test_a_format_may_scale_its_number(code, text):
         sheet["B2"].number_format = code
 
     assert Loaded("a.xlsx", workbook(["k", "v"], ["x", 1234567], change=change)).texts == [f"k: x\nv: {text}"]
+
+
+@pytest.mark.parametrize(("side", "problem"), [(3_000_000, Failed), (300_000, Skipped)])
+def test_a_sheet_of_one_picture_is_empty_unless_that_could_hold_text(side, problem):
+    size = f'<spPr><xfrm><ext cx="{side}" cy="{side}"/></xfrm></spPr>'
+    parts = members(xlsx("", drawing=f'<d><pic><blipFill><blip r:embed="image"/></blipFill>{size}</pic></d>'))
+    parts |= {"xl/_rels/drawing.rels": links(("image", "a.png")), "xl/a.png": PNG + bytes(200)}
+    with pytest.raises(problem, match="only pictures" if problem is Failed else "no text"):
+        Loaded("a.xlsx", package(parts | {"xl/page": "<worksheet/>"}))
+
+
+def test_a_hidden_sheet_is_counted_where_it_would_have_stood():
+    def change(sheet):
+        for name in ("secret", "last"):
+            sheet.parent.create_sheet(name)["A1"] = name
+        sheet.parent["secret"].sheet_state = "hidden"
+
+    file = File("a.xlsx", workbook(["item", "price"], ["tea", 4], ["milk", 6], change=change), omissions=[])
+    assert [part.text for part in parse_file(file)][2:] == ["last"]
+    assert file.omissions == [("hidden", "secret", 2, 0)]

@@ -78,7 +78,6 @@ class Writer:
 
     def skip_to(self, part: int) -> None:
         """For a file of which others write parts too, as a workbook's rows are written."""
-        self._has_text |= part > self._part
         self._part = part
 
     def refuse_mere_pictures(self) -> None:

@@ -25,6 +25,7 @@ _FIELD_NAME = re.compile(
     r"""(?:\w+\ ){0,2}(?:name|title|subject|author|owner|manager|sponsor|contact|client|customer|supplier
     |vendor|company|organi[sz]ation|department|project|status|version|revision|date|start|end|deadline|due|period
     |budget|currency|address|city|country|location|phone|telephone|e-?mail|website|reference|id|no\.?|number
+    |product|category|document|report|invoice|order|policy|contract
     |purpose|description|source|priority|by|on|created|updated|age|datum|fecha|nombre|nom|adresse|telefon)""",
     re.IGNORECASE | re.VERBOSE,
 )

@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from loadstone._parsers.office.number_formats import BUILT_IN
 from loadstone._parsers.office.parts import DAMAGE, Package, number
+from loadstone._parsers.office.spreadsheetml import column_index, format_codes, unescaped
 from loadstone._parsers.run import check_unpacked
 
 _CELL = r"\$?([A-Z]{1,3})\$?(\d{1,7})"
@@ -45,7 +45,7 @@ class ChartSource:
             if not (part := self._parts.get((bare or quoted.replace("''", "'")).lower())):
                 return None
             rows = range(int(top), int(bottom or top) + 1)
-            columns = range(_column(left), _column(right or left) + 1)
+            columns = range(column_index(left), column_index(right or left) + 1)
             for row, column, value in self._within(part, rows, columns):
                 place, level = (row, column) if len(rows) >= len(columns) else (column, row)
                 levels.setdefault(level, {})[start + place] = value
@@ -68,9 +68,10 @@ class ChartSource:
         """By column and row. One that does not say where it is follows the last."""
         row = 0
         for line in self._package.xml(part).iterfind("sheetData/row"):
-            row, column = number(line.get("r"), row + 1), 0
+            row, column = number(line.get("r"), row + 1), -1
             for cell in line.iterfind("c"):
-                column = _column(cell.get("r", "").rstrip("0123456789")[:3]) or column + 1
+                letters = cell.get("r", "").rstrip("0123456789")
+                column = column_index(letters) if letters else column + 1
                 if (value := self._value(cell)).text:
                     yield (column, row), value
 
@@ -98,8 +99,7 @@ class ChartSource:
     @cached_property
     def _codes(self) -> dict[int, str]:
         styles = self._linked("styles")
-        own = styles.iterfind("numFmts/numFmt")
-        codes = BUILT_IN | {number(each.get("numFmtId")): each.get("formatCode", "") for each in own}
+        codes = format_codes(styles)
         kinds = (number(each.get("numFmtId")) for each in styles.iterfind("cellXfs/xf"))
         return {index: codes.get(kind, "General") for index, kind in enumerate(kinds)}
 
@@ -108,8 +108,4 @@ class ChartSource:
 
 
 def _string(item: Element) -> str:
-    return "".join(text.text or "" for text in (*item.iterfind("t"), *item.iterfind("r/t")))
-
-
-def _column(letters: str) -> int:
-    return sum((ord(letter) - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
+    return unescaped("".join(text.text or "" for text in (*item.iterfind("t"), *item.iterfind("r/t"))))

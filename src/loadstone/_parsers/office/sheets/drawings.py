@@ -16,10 +16,9 @@ from loadstone._parsers.office.model import (
     Omitted,
     Paragraph,
     Span,
-    comment,
 )
 from loadstone._parsers.office.parts import Package, chosen, number, tree_of
-from loadstone._parsers.office.sheets.sheet import MOST_COLUMNS, Sheet, area_of
+from loadstone._parsers.office.sheets.sheet import MOST_COLUMNS, Sheet
 
 _TICKS = ("Checkbox", "Radio")
 # In pixels, of a row that was not resized.
@@ -27,23 +26,6 @@ _ROW_HEIGHT = 20
 # VML is written as HTML was.
 _BREAK = re.compile(rb"<br>", re.IGNORECASE)
 _UNDISPLAYED = re.compile(r"visibility:\s*hidden")
-
-
-class Workbook(Package):
-    """An XLSX or XLSB file. Parts that it does not link to are sought under their usual names."""
-
-    sheets: frozenset[str] = frozenset()
-
-    def workbook(self) -> str:
-        return next((name for name in (self.main, "xl/workbook.xml", "xl/workbook.bin") if name in self), "")
-
-    def part_of(self, main: str, kind: str) -> str:
-        names = (*self.linked(main, kind), f"xl/{kind}{main[-4:]}")
-        return next((name for name in names if name in self), "")
-
-    def xml(self, name: str) -> Element:
-        """A chart that keeps no copy of its values gets none: they are in the rows, or hidden there."""
-        return Element("") if name in self.sheets else super().xml(name)
 
 
 def read_drawings(package: Package, part: str, sheet: Sheet) -> None:
@@ -57,23 +39,6 @@ def read_drawings(package: Package, part: str, sheet: Sheet) -> None:
     ]
     for kind in ("oleObject", "package"):
         sheet.objects += [Embedded(name, package.read(name)) for name in package.linked(part, kind)]
-
-
-def read_threads(package: Package, part: str, sheet: Sheet, people: dict[str, str]) -> None:
-    """Each takes the place of the note that repeats it for older programs."""
-    threads = []
-    for name in package.linked(part, "threadedComment"):
-        for each in package.xml(name).iterfind("threadedComment"):
-            rows, columns = area_of(each.get("ref", ""))
-            remark = comment(people.get(each.get("personId", ""), ""), [Span(each.findtext("text", ""))])
-            threads.append((rows.start, columns.start, remark))
-    places = {thread[:2] for thread in threads}
-    sheet.comments = [note for note in sheet.comments if note[:2] not in places] + threads
-
-
-def people_of(package: Package, main: str) -> dict[str, str]:
-    listed = (each for name in package.linked(main, "person") for each in package.xml(name))
-    return {each.get("id", ""): each.get("displayName", "") for each in listed}
 
 
 def _shapes(package: Package, part: str, parent: Element) -> Iterator[Node]:

@@ -22,6 +22,7 @@ from loadstone._parsers.office.number_formats import (
     may_mask,
 )
 from loadstone._parsers.office.sheets.print_codes import margin_lines
+from loadstone._parsers.office.spreadsheetml import column_index
 from loadstone._parsers.tables.cells import BOLD, CONCEALED, FIGURE, SHADED, is_number, marked
 from loadstone._text.symbols import is_symbol_font
 
@@ -205,14 +206,6 @@ def area_of(reference: str) -> Area:
     return area(
         max(int(first[2] or 0) - 1, 0), int(last[2] or MOST_ROWS) - 1, max(column_index(first[1]), 0), right
     )
-
-
-@lru_cache(MOST_COLUMNS)
-def column_index(letters: str) -> int:
-    index = 0
-    for letter in letters[:3].upper():
-        index = 26 * index + ord(letter) - ord("A") + 1
-    return index - 1
 
 
 def address(row: int, column: int) -> str:

@@ -8,7 +8,6 @@ from loadstone._parsers.office.model import PLAIN, Look
 from loadstone._parsers.office.number_formats import BUILT_IN
 from loadstone._parsers.office.parts import NO_LINK
 from loadstone._parsers.office.sheets.binary import flag_text, font_look, in_runs, pieces_of, rk_number
-from loadstone._parsers.office.sheets.drawings import Workbook, people_of, read_drawings, read_threads
 from loadstone._parsers.office.sheets.sheet import (
     GENERAL,
     MOST_COLUMNS,
@@ -22,6 +21,7 @@ from loadstone._parsers.office.sheets.sheet import (
     area,
     style_of,
 )
+from loadstone._parsers.office.sheets.workbook import Workbook
 
 _ROW, _BLANK, _RK, _ERROR, _FLAG, _REAL, _TEXT, _SHARED = range(8)
 _CALCULATED = {8: _TEXT, 9: _REAL, 10: _FLAG, 11: _ERROR}
@@ -60,7 +60,7 @@ def sheets(package: Workbook, main: str) -> Iterator[Sheet]:
 
 class _Reader:
     def __init__(self, package: Workbook, main: str, *, is_1904: bool) -> None:
-        self._package, self._people = package, people_of(package, main)
+        self._package = package
         self._looks: dict[int, Look] = {}
         self._styles: dict[int, CellStyle] = {}
         self._strings: list[str | Rich] = []
@@ -93,8 +93,7 @@ class _Reader:
         for name in package.linked(part, "comments"):
             with self._part(name) as records:
                 self._read_notes(records, sheet)
-        read_threads(package, part, sheet, self._people)
-        read_drawings(package, part, sheet)
+        package.read_overlays(part, sheet)
 
     def _read_styles(self, records: Iterator[tuple[int, bytes]], *, is_1904: bool) -> None:
         codes, are_for_cells = dict(BUILT_IN), False

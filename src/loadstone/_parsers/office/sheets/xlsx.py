@@ -7,9 +7,7 @@ from xml.etree.ElementTree import Element
 
 from loadstone._parsers.lost_text import Passage
 from loadstone._parsers.office.model import PLAIN, Look, Omitted, Span
-from loadstone._parsers.office.number_formats import BUILT_IN
 from loadstone._parsers.office.parts import NO_LINK, chosen, number
-from loadstone._parsers.office.sheets.drawings import Workbook, people_of, read_drawings, read_threads
 from loadstone._parsers.office.sheets.sheet import (
     GENERAL,
     MOST_ROWS,
@@ -20,18 +18,18 @@ from loadstone._parsers.office.sheets.sheet import (
     Stored,
     Value,
     area_of,
-    column_index,
     look_of,
     style_of,
 )
 from loadstone._parsers.office.sheets.stream import streamed
+from loadstone._parsers.office.sheets.workbook import Workbook
+from loadstone._parsers.office.spreadsheetml import column_index, format_codes, unescaped
 
 _ON = ("1", "true")
 _CONTAINER = re.compile("sheetData")
 _PROMPTS = ("promptTitle", "prompt", "errorTitle", "error")
 _DIGITS = "0123456789"
 _SHIFTS = {"superscript": 1, "subscript": -1}
-_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 _MARGIN_SWITCHES = {"even": "differentOddEven", "first": "differentFirst"}
 # A formula's result other than 0, which libraries write for each formula that they leave to Excel.
 _RESULT = re.compile(rb"</f><v>(?!0?<)")
@@ -49,7 +47,7 @@ def sheets(package: Workbook, main: str) -> Iterator[Sheet]:
         if part in unread:
             unread.remove(part)
             sheet = Sheet(
-                _unescaped(about.get("name", "")), budget, about.get("state", "visible") != "visible"
+                unescaped(about.get("name", "")), budget, about.get("state", "visible") != "visible"
             )
             reader.read(part, sheet)
             yield sheet
@@ -59,7 +57,7 @@ def sheets(package: Workbook, main: str) -> Iterator[Sheet]:
 
 class _Reader:
     def __init__(self, package: Workbook, main: str, root: Element) -> None:
-        self._package, self._people = package, people_of(package, main)
+        self._package = package
         name = package.part_of(main, "sharedStrings")
         xml = package.read(name)
         items = streamed(package, name, xml) if xml else ()
@@ -91,8 +89,7 @@ class _Reader:
             sheet.filters += [area_of(each.get("ref", "")).rows for each in table.iterfind("autoFilter")]
         for notes in map(package.xml, package.linked(part, "comments")):
             _read_notes(notes, sheet)
-        read_threads(package, part, sheet, self._people)
-        read_drawings(package, part, sheet)
+        package.read_overlays(part, sheet)
 
     def _read_row(self, cells: Element, row: int, sheet: Sheet, part: str) -> None:
         is_hidden = cells.get("hidden") in _ON or _is_zero(cells.get("ht"))
@@ -139,7 +136,7 @@ class _Reader:
                 ]
             case "dataValidations":
                 texts = (each.get(key, "") for each in element for key in _PROMPTS)
-                sheet.objects.append(Omitted("placeholders", [Span(_unescaped("\n".join(texts)))]))
+                sheet.objects.append(Omitted("placeholders", [Span(unescaped("\n".join(texts)))]))
             case "mergeCells":
                 sheet.merged += [area_of(each.get("ref", "")) for each in element]
             case "hyperlinks":
@@ -155,7 +152,7 @@ class _Reader:
                 for each in element:
                     switch = _MARGIN_SWITCHES.get(each.tag[:-6])
                     is_used = not switch or element.get(switch) in _ON
-                    sheet.add_margin(each.tag[-6:].lower(), _unescaped(each.text or ""), is_used=is_used)
+                    sheet.add_margin(each.tag[-6:].lower(), unescaped(each.text or ""), is_used=is_used)
 
 
 def _is_zero(size: str | None) -> bool:
@@ -170,28 +167,20 @@ def _value(cell: Element, kind: str, text: str | None) -> Value:
     return (
         text.removesuffix("Z").removesuffix(".000").removesuffix("T00:00:00")
         if kind == "d"
-        else _unescaped(text)
+        else unescaped(text)
     )
 
 
 def _text(item: Element) -> str | Rich:
     if len(item) == 1 and item[0].tag == "t":
-        return _unescaped(item[0].text or "")
+        return unescaped(item[0].text or "")
     runs: list[tuple[str, Look | None]] = []
     for run in item:
         if run.tag == "t":
-            runs.append((_unescaped(run.text or ""), None))
+            runs.append((unescaped(run.text or ""), None))
         elif run.tag == "r":
-            runs.append((_unescaped(run.findtext("t", "")), next(map(_look, run.iterfind("rPr")), None)))
+            runs.append((unescaped(run.findtext("t", "")), next(map(_look, run.iterfind("rPr")), None)))
     return Rich(runs, " ".join(guide.text or "" for guide in item.iterfind("rPh/t")))
-
-
-def _unescaped(text: str) -> str:
-    """A character that XML cannot hold is written as in _x000D_."""
-    if "_x" not in text:
-        return text
-    units = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)
-    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _look(font: Element) -> Look:
@@ -205,10 +194,7 @@ def _look(font: Element) -> Look:
 
 
 def _styles(root: Element, *, is_1904: bool) -> dict[str, CellStyle]:
-    own = {
-        number(each.get("numFmtId")): each.get("formatCode", "") for each in root.iterfind("numFmts/numFmt")
-    }
-    codes = BUILT_IN | own
+    codes = format_codes(root)
     looks = dict(enumerate(map(_look, _listed(root, "fonts"))))
     shaded = {index for index, fill in enumerate(_listed(root, "fills")) if _is_shaded(fill)}
     return {
@@ -279,4 +265,4 @@ def _stored(xml: bytes, strings: Sequence[Passage]) -> Iterator[Stored]:
 
 def _stored_text(markup: str) -> Passage:
     runs = _STORED_RUN.findall(_STORED_GUIDE.sub("", markup) if "rPh" in markup else markup)
-    return tuple([_unescaped(html.unescape(run)) for run in runs])
+    return tuple([unescaped(html.unescape(run)) for run in runs])
