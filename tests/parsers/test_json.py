@@ -200,7 +200,7 @@ def test_what_is_not_chosen_is_counted(options, omitted):
 
 def test_comments_and_the_keys_of_empty_values_are_counted():
     loaded = Loaded("a.json", '// in metres\n{"depth": 4, /* was 5 */ "url": "//a", "note": null}')
-    assert (loaded.texts, loaded.omitted) == (["depth: 4\nurl: //a"], {"comments": 4, "placeholders": 1})
+    assert (loaded.texts, loaded.omitted) == (["depth: 4\nurl: //a"], {"comments": 4, "empty-fields": 1})
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -226,3 +226,14 @@ def test_every_word_of_a_random_file_is_kept_or_counted(seed):
         given, kept = (re.findall(r"\w+", text) for text in (content, "\n".join(loaded.texts)))
         assert len(kept) + sum(loaded.omitted.values()) == len(given)
         assert options or re.findall(r"[\d.]+", content) == re.findall(r"[\d.]+", "\n".join(loaded.texts))
+
+
+def test_an_empty_item_keeps_its_place():
+    loaded = Loaded("a.json", '{"weeks": [[4], [], {"a": null}, [7]], "none": [[]]}')
+    assert loaded.texts == ["weeks:\n  - - 4\n  - []\n  - {}\n  - - 7"]
+    assert loaded.omitted == {"empty-fields": 2}
+
+
+def test_an_indented_value_may_follow_one_on_a_line():
+    loaded = Loaded("a.json", '{"a": 1}\n{\n "a": 2\n}\n')
+    assert (loaded.texts, loaded.warnings) == (["a: 1", "a: 2"], [])

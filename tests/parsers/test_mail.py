@@ -85,6 +85,23 @@ VERSIONS = {
         "We meet at noon.\n\nRing twice.",
     ),
     "another number": ("Pay 40 now.", "<p>Pay 45 now.", "Pay 40 now.\n\nPay 45 now."),
+    "another order": ("Move 7 to 9", "<p>Move 9 to 7", "Move 7 to 9\n\nMove 9 to 7"),
+    "another sign": ("Keep at -18.", "<p>Keep at 18.", "Keep at -18.\n\nKeep at 18."),
+    "another currency": ("Pay £5.", "<p>Pay $5.", "Pay £5.\n\nPay $5."),
+    "other decimals": ("Take 1.5 g.", "<p>Take 5.1 g.", "Take 1.5 g.\n\nTake 5.1 g."),
+    "no word of its own": (
+        "Do not ring. Do not pay.",
+        "<p>Do not ring.<p>Do pay, not later.",
+        "Do not ring.\n\nDo not pay.\n\nDo pay, not later.",
+    ),
+    "columns": ("Tea   4\nMilk   7", "<p>Tea, Milk<p>4, 7", "Tea, Milk\n\n4, 7"),
+    "a tracked change": ("In 3014 days.", "In <del>30</del><ins>14</ins> days.", "In ~~30~~ 14 days."),
+    "news of the web": ("The web shop needs support.", "<p>Bye.", "The web shop needs support.\n\nBye."),
+    "a stub and more": (
+        "View this in a browser. The gate is locked tonight.",
+        "<p>Bye.",
+        "View this in a browser. The gate is locked tonight.\n\nBye.",
+    ),
     "a plain stub": ("Your mail program cannot show this message.", "<p>Gate 4.", "Gate 4."),
     "an HTML stub": ("Gate 4.", "<p>Please view this in a browser.", "Gate 4."),
     "no stub": ("Update your browser by 5 May.", "<p>Gate 4.", "Update your browser by 5 May.\n\nGate 4."),
@@ -138,7 +155,13 @@ def test_text_that_the_renderer_drops_is_put_back(monkeypatch):
 
 @pytest.mark.parametrize(
     "hiding",
-    ['style="display:none"', 'style="max-height:0;overflow:hidden"', 'style="opacity: 0"', "class=pre"],
+    [
+        'style="overflow:hidden;height:0px"',
+        'style="display:none"',
+        'style="max-height:0;overflow:hidden"',
+        'style="opacity: 0"',
+        "class=pre",
+    ],
 )
 def test_a_preheader_is_counted(hiding):
     html = "<style>.pre{display:none} @media (max-width:9px){.a{color:red} .wide{display:none}}</style>"
@@ -392,3 +415,10 @@ def test_a_message_that_breaks_the_rules(raw, text):
 def test_an_event_does_not_end_before_it_starts():
     event = "BEGIN:VEVENT\nDTSTART;VALUE=DATE:20240301\nDTEND;VALUE=DATE:20240301\nEND:VEVENT\n"
     assert Loaded("a.ics", event).texts == ["Start: 2024-03-01\nEnd: 2024-03-01"]
+
+
+def test_a_receipt_keeps_its_columns_and_its_numbers_apart():
+    html = "<table role=presentation><tr><td>Item<td>Net<td>Tax<tr><td>Tea<td><td>5</table>"
+    assert body_of(two_versions("", f"{html}<table><tr><td>12<td>500</table>")) == (
+        "| Item | Net | Tax |\n| --- | --- | --- |\n| Tea |  | 5 |\n\n12; 500"
+    )

@@ -295,3 +295,22 @@ def test_every_word_of_random_rst_is_kept_once_or_counted(seed):
 def test_text_that_the_rst_converter_drops_is_put_back(monkeypatch):
     monkeypatch.setattr(rst, "fenced", lambda *_: "")
     assert Loaded("a.rst", "One::\n\n   pay 40\n\nTwo.").texts == ["One:\n\npay 40\n\nTwo."]
+
+
+@pytest.mark.parametrize("stored_as", ["iso-8859-15", "utf-8"])
+def test_xml_is_in_its_declared_encoding_unless_it_was_converted(stored_as):
+    xml = '<?xml version="1.0" encoding="ISO-8859-15"?><price>5 €</price>'
+    assert Loaded("a.xml", xml.encode(stored_as)).texts == ["price: 5 €"]
+
+
+def test_xml_keeps_formulas_and_changes_apart():
+    half = '<math xmlns="http://www.w3.org/1998/Math/MathML"><mfrac><mn>1</mn><mn>2</mn></mfrac></math>'
+    xml = f"<p>Take {half} for<del>30</del><ins>14</ins> days</p>"
+    assert Loaded("a.xml", xml).texts == ["p: Take $\\frac{1}{2}$ for ~~30~~ 14 days"]
+
+
+def test_a_data_frame_is_said_once():
+    forms = {"text/plain": "  a\n0 Long te...", "text/html": '<table class="dataframe"><tr><td>a 0 Long text'}
+    cell = {"cell_type": "code", "outputs": [{"data": forms}]}
+    loaded = Loaded("a.ipynb", json.dumps({"cells": [cell], "metadata": {"kernelspec": None}}))
+    assert (loaded.texts, loaded.omitted) == (["a 0 Long text"], {"repeated": 4})

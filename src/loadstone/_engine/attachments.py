@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import os
-from collections.abc import Container
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from loadstone._content import Content
@@ -24,8 +24,11 @@ class Attachments:
 
     async def read(self, holder: Content, path: str, depth: int = 1) -> None:
         attached, holder.attached = holder.attached, []
+        names: dict[str, Iterator[str]] = {}
         for given, data in () if isinstance(holder.problem, Failed) else attached:
-            name = _unused(given, holder.attachments)
+            name = next(
+                each for each in names.setdefault(given, _names(given)) if each not in holder.attachments
+            )
             if problem := self._refusal(path, name, depth):
                 content = Content(problem=problem)
             else:
@@ -66,7 +69,7 @@ class Attachments:
         )
 
 
-def _unused(name: str, taken: Container[str]) -> str:
+def _names(name: str) -> Iterator[str]:
     stem, ending = os.path.splitext(name)
     numbered = (f"{stem} ({number}){ending}" for number in itertools.count(2))
-    return next(each for each in itertools.chain([name], numbered) if each not in taken)
+    return itertools.chain([name], numbered)

@@ -23,7 +23,12 @@ def with_lost_text(markdown: str, passages: Sequence[Passage], accounted: str = 
 
     `accounted` is the text that was left out on purpose, or written in another form.
     """
-    if not (lost := lost_text(passages, f"{markdown}\n{accounted}")):
+    return put_back(markdown, passages, lost_text(passages, f"{markdown}\n{accounted}"))
+
+
+def put_back(markdown: str, passages: Sequence[Passage], lost: dict[int, str]) -> str:
+    """`lost` has the texts by their passages' numbers, in order."""
+    if not lost:
         return markdown
     blocks = split_blocks(markdown)
     ends = list(accumulate(len(block) + 2 for block in blocks))

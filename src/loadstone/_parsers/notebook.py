@@ -20,12 +20,14 @@ _OLD_NAMES = {"text": "text/plain", "html": "text/html", "latex": "text/latex", 
 _OLD_NAMES |= {"json": "application/json", "png": "image/png", "jpeg": "image/jpeg", "svg": "image/svg+xml"}
 # "<Figure size 640x480 with 1 Axes>" only stands in for a picture, a page or a widget.
 _STAND_IN = re.compile(r"<[^\n]*>")
+_DATA_FRAME = 'class="dataframe"'
 
 
 def parse(file: File) -> Iterator[Part]:
     notebook = json.loads(read_text(file))
-    about = notebook.get("metadata", {})
-    language = about.get("language_info", {}).get("name") or about.get("kernelspec", {}).get("language", "")
+    about = notebook.get("metadata") or {}
+    language_info, kernel = (about.get(name) or {} for name in ("language_info", "kernelspec"))
+    language = language_info.get("name") or kernel.get("language") or ""
     # Before version 4 of the format, cells lay in worksheets.
     cells = [cell for sheet in notebook.get("worksheets", [notebook]) for cell in sheet["cells"]]
     writer = _Cells(file, language)
@@ -46,12 +48,12 @@ class _Cells:
         elif source:
             yield fenced(source, self._language if cell.get("cell_type") == "code" else "")
         yield from map(self._picture, (cell.get("attachments") or {}).values())
-        for output in cell.get("outputs", ()):
+        for output in cell.get("outputs") or ():
             if "ename" in output:
                 yield _listing(_error(output))
             else:
                 old = {_OLD_NAMES[name]: value for name, value in output.items() if name in _OLD_NAMES}
-                forms = old | output.get("data", {})
+                forms = old | (output.get("data") or {})
                 yield self._output(forms)
                 yield self._picture(forms)
 
@@ -73,6 +75,9 @@ class _Cells:
         shown = self._richer_form(forms, plain)
         if shown is None:
             return _listing(plain)
+        if _DATA_FRAME in _text(forms.get("text/html")):  # its plain form only has the cells cut shorter
+            self._file.omit("repeated", plain)
+            return shown.markdown
         return said_once([Version(plain), shown], self._file).markdown
 
     def _richer_form(self, forms: dict[str, Any], plain: str) -> Version | None:

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from loadstone._omissions import count_words, words_of
 from loadstone._parsers.file import File
-from loadstone._parsers.lost_text import Passage, lost_text, with_lost_text
+from loadstone._parsers.lost_text import Passage, lost_text, put_back
 from loadstone._text.markdown import escape
 
 _PARAGRAPH_END = re.compile(r"\n[ \t>]*+\n")
@@ -17,25 +17,35 @@ _ADDRESS = re.compile(r"\bhttps?://([^\s/<>()\[\]]++)[^\s<>]*+")
 # What programs write in plain text for a link's target, a picture, a sign or a list's marker.
 _STAND_IN = re.compile(
     r"<(?:mailto|tel|file|cid):[^<>]*+>|\[(?:cid|image):[^\[\]]*+\]|\[\d{1,3}\]|\((?i:c|r|tm)\)"
-    r"|^[ \t>]*+(?:(?:\d{1,2}|[a-zA-Z]|[ivx]{2,4})[.)]|o)(?=[ \t]++\S)",
+    r"|<[+(][\w%()+.-]++>|^[ \t>]*+(?:(?:\d{1,2}|[a-zA-Z]|[ivx]{2,4})[.)]|o)(?=[ \t]++\S)",
     re.MULTILINE,
 )
 _WRAPPED_ADDRESS = re.compile(r"<https?://[^<>]++>")
 # A stub names a way of showing mail, and speaks of the message or of seeing it.
 _STUB_WORDS = (
     re.compile(
-        r"\b(?:html|mime|brows|navigat|navegad|online|web|plain.text|text.only)|браузер|浏览器|ブラウザ"
+        r"\b(?:html|mime|brows|navigat|navegad|plain.text|text.only)|браузер|浏览器|ブラウザ"
+        r"|(?:online|web).?(?:version|ansicht)|\b(?:view|read|see)\b[^.!?]{0,30}(?:online|on the web)"
         r"|mail.?(?:client|program|reader|software|app|viewer)"
-        r"|(?:cannot|can.t|unable to|not be) (?:show|displ)"
+        r"|(?:cannot|can.t|unable to|not be) (?:show(?! up)|displ)"
     ),
     re.compile(
         r"mail|messag|mensa|nachricht|bericht|newsletter|view|display|show|support|anzeig|affich|visuali"
         r"|письм|сообщ|邮件|メール"
     ),
 )
-_LONGEST_STUB = 60
+_FACT = re.compile(r"\d|\b(?!X?HTML|MIME)[A-Z]{4}")
+_SENTENCE_END = re.compile(r"[.!?]\s")
+# In words.
+_LONGEST_STUB, _LONGEST_GREETING = 60, 3
 # Words, and the signs that are no formatting.
 _TOKEN = re.compile(r"-?\w++|[^\s*\\>#=-]")
+# A number with its sign and decimals, a currency, or a word.
+_TERM = re.compile(r"(?:(?<![^\s(])-)?\d++(?:[.,]\d++)*+|[$€£¥%]|[^\W\d_\u2e80-\U0002ffff]++|[^\W_]")
+_MINUS = str.maketrans("−–", "--")
+_COLUMNS = re.compile(r"\t|\||[^\s.!?]  ++\S")
+# How many terms in a row must be the same in both versions.
+_RUN = 3
 _MOST_VERSIONS = 4
 
 
@@ -91,9 +101,13 @@ def said_once(versions: Sequence[Version], file: File) -> Version:
 
 
 def _is_stub(version: Version, other: Version) -> bool:
-    """Whether all it says is that the message can't be shown. One that has a number may say more."""
-    words = words_of(text := _ADDRESS.sub("", version.bare).lower())
-    if len(words) > _LONGEST_STUB or any(map(str.isdigit, words)):
+    """Whether all it says is that the message can't be shown. A number or a code says more."""
+    text = _ADDRESS.sub("", version.bare)
+    if count_words(text) > _LONGEST_STUB or _FACT.search(text):
+        return False
+    words = words_of(text := text.lower())
+    sentences = (each for each in _SENTENCE_END.split(text) if count_words(each) > _LONGEST_GREETING)
+    if not all(any(pattern.search(each) for pattern in _STUB_WORDS) for each in sentences):
         return False
     others = set(words_of(other.bare.lower()))
     is_about_showing = all(pattern.search(text) for pattern in _STUB_WORDS)
@@ -107,15 +121,43 @@ def _completed(main: Version, other: Version, file: File) -> Version:
         [f" {piece} " for piece in _PIECE_END.split(paragraph)] for paragraph in _PARAGRAPH_END.split(text)
     ]
     markdown = main.markdown
-    accounted = _in_other_forms(main, text)
-    lost = lost_text(passages, f"{markdown}\n{accounted}")
-    pieces = (
-        (" ".join(piece.split()), lost.get(at, "")) for at, each in enumerate(passages) for piece in each
-    )
-    file.omit("repeated", " ".join(piece for piece, put_back in pieces if piece not in put_back))
-    if not lost:
+    lacking = lost_text(passages, f"{markdown}\n{_in_other_forms(main, text)}")
+    runs = {run for form in (main.text, main.bare) for run in _runs(form, range(1, _RUN + 1))}
+    divided = [_divided(passage, lacking.get(index, ""), runs) for index, passage in enumerate(passages)]
+    file.omit("repeated", " ".join(repeated for _, repeated in divided))
+    if not (lost := {index: own for index, (own, _) in enumerate(divided) if own}):
         return main
-    return Version(with_lost_text(markdown, passages, accounted), "\n\n".join([main.bare, *lost.values()]))
+    return Version(put_back(markdown, passages, lost), "\n\n".join([main.bare, *lost.values()]))
+
+
+def _divided(passage: Passage, lacking: str, runs: set[tuple[str, ...]]) -> tuple[str, str]:
+    """What only this version says, and the rest. `lacking` is its pieces whose words the other lacks."""
+    own, repeated, at = [], [], 0
+    for piece in passage:
+        line = " ".join(piece.split())
+        if line and lacking[at : at + len(line) + 1].rstrip() == line:
+            own.append(line)
+            at += len(line) + 1
+        elif _is_rearranged(piece, runs):
+            own.append(line)
+        else:
+            repeated.append(line)
+    return " ".join([*own, lacking[at:]]).strip(), " ".join(repeated)
+
+
+def _is_rearranged(piece: str, runs: set[tuple[str, ...]]) -> bool:
+    """The same words say something else in another order or with another sign. Columns have no order."""
+    length = 1 if _COLUMNS.search(piece) else min(_RUN, len(_terms(piece)))
+    return bool(length) and not runs.issuperset(_runs(piece, [length]))
+
+
+def _runs(text: str, lengths: Sequence[int]) -> Iterator[tuple[str, ...]]:
+    terms = _terms(text)
+    return (tuple(terms[at : at + length]) for length in lengths for at in range(len(terms) - length + 1))
+
+
+def _terms(text: str) -> list[str]:
+    return _TERM.findall(_STAND_IN.sub(" ", _ADDRESS.sub(" ", text)).lower().translate(_MINUS))
 
 
 def _in_other_forms(main: Version, other: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import chain, pairwise
 from typing import TypeAlias
 
 from turbohtml import Element, Node, Text
@@ -14,22 +15,23 @@ from loadstone._html.markup.spacing import plain_spaces
 from loadstone._html.markup.tables import cells_by_row, dissolve, is_layout
 from loadstone._html.nodes import short_text
 from loadstone._html.visible import NO_WORDS, TEX, has_text, keep_readable
+from loadstone._parsers.css import CssCascade, own_rules
 from loadstone._parsers.data_urls import from_base64
-from loadstone._parsers.epub.css import CssCascade, rules_of
+from loadstone._parsers.displayed import apply_styles, fill_in_fields, undisplayed
 from loadstone._parsers.file import File
 from loadstone._parsers.lost_text import with_lost_text
 from loadstone._parsers.pictures import Pictures
 from loadstone._parsers.versions import Version
+from loadstone._text.markdown import is_address
 
 # The file of the picture at an address, if it came with the HTML.
 Finder: TypeAlias = Callable[[str], bytes | None]
 
-_HIDES = re.compile(
-    r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden|opacity\s*:\s*0(?![.\d])"
-    r"|max-height\s*:\s*0(?![.\d])(?=.{0,300}overflow\s*:\s*hidden))",
-    re.IGNORECASE | re.DOTALL,
-)
-_CHANGING_TEXT = {"display": ("none",), "visibility": ("hidden",), "vertical-align": ("super", "sub")}
+# Mail programs that ignore `display` heed these.
+_ZERO = r"\s*+:\s*+[0.]++(?![1-9])"
+_TRANSPARENT = re.compile(rf"(?<![\w-])opacity{_ZERO}", re.IGNORECASE)
+_FLAT = re.compile(rf"(?<![\w-])(?:max-)?height{_ZERO}", re.IGNORECASE)
+_CLIPPED = re.compile(r"overflow\s*+:\s*+hidden", re.IGNORECASE)
 _PIXELS = re.compile(r"\s*(\d{1,5})(?:px)?\s*")
 _POINTS_IN_PIXEL = 0.75
 # A cell with more than this holds prose.
@@ -40,30 +42,25 @@ def whole_html(html: str, file: File, pictures: Pictures, find: Finder = lambda 
     tree = parse_html(html.encode(errors="replace"), "utf-8")
     check_nesting(tree, file.options.max_nesting)
     body = tree.select_one("body") or Element("body")
-    _apply_rules(body, "".join(sheet.text for sheet in tree.select("style:not([media*=print])")))
-    stored = _bare_text(body)
-    _settle_hidden(body, file)
-    for control in body.select("button, select, option, textarea"):
-        control.tag = "div"
+    stored, cascade = _bare_text(body), CssCascade(body, own_rules(tree))
+    hidden = [] if file.options.hidden_text else _hidden(body, cascade)
+    apply_styles(body, cascade)
+    for element in reversed(hidden):
+        file.omit("hidden", _bare_text(element.extract()))
+    file.omit("placeholders", " ".join(option.text for option in fill_in_fields(body)))
+    for button in body.select("button"):
+        button.tag = "div"
     normalize(body)
     for kind, removed in keep_readable(body).items():
         file.omit(kind, " ".join(text for element in removed for text in element.stripped_strings))
     plain_spaces(body)
     write_as_shown(body)
     passages = _passages(body)
-    for image in body.select("img[src]"):
+    for image in body.select("img"):
         _read_picture(image, pictures, find)
     for table in body.select("table"):
         _undo_layout(table)
     return Version(with_lost_text(render(body, None).text, passages), stored)
-
-
-def _apply_rules(body: Element, sheet: str) -> None:
-    """Give elements the rules of a style sheet that hide, raise or lower them, as their own."""
-    cascade = CssCascade(body, list(rules_of(re.sub("<!--|-->", "", sheet))))
-    for name, values in _CHANGING_TEXT.items():
-        for element, value in cascade.having(name, values.__contains__).items():
-            element.attrs["style"] = f"{name}:{value};{element.attr('style') or ''}"
 
 
 def _passages(root: Element) -> list[list[str]]:
@@ -86,25 +83,25 @@ def _bare_text(root: Element) -> str:
     return "\n".join(map("".join, _passages(root))).strip()
 
 
-def _settle_hidden(body: Element, file: File) -> None:
-    for element in reversed(body.select("[hidden], [style]")):
-        if "hidden" in element.attrs or _HIDES.search(element.attr("style") or ""):
-            if file.options.hidden_text:
-                element.attrs.pop("hidden", None)
-                element.attrs.pop("style", None)
-            else:
-                file.omit("hidden", _bare_text(element.extract()))
+def _hidden(body: Element, cascade: CssCascade) -> list[Element]:
+    hidden = undisplayed(body, cascade) | set(filter(_is_unseen, body.select("[style]")))
+    return [element for element in body.select("*") if element in hidden] if hidden else []
+
+
+def _is_unseen(element: Element) -> bool:
+    style = element.attr("style") or ""
+    return bool(_TRANSPARENT.search(style) or (_FLAT.search(style) and _CLIPPED.search(style)))
 
 
 def _read_picture(image: Element, pictures: Pictures, find: Finder) -> None:
     """An embedded picture has no address to link to, so its description and its text take its place."""
     address = (image.attr("src") or "").strip()
     data = from_base64(address.partition("base64,")[2]) if address.startswith("data:") else find(address)
-    if data is None:
+    if data is None and address and is_address(address) and not address.lower().startswith("cid:"):
         return
     width, height = (_PIXELS.fullmatch(image.attr(side) or "") for side in ("width", "height"))
     size = (int(width[1]) * _POINTS_IN_PIXEL, int(height[1]) * _POINTS_IN_PIXEL) if width and height else None
-    if text := pictures.text(data, size):
+    if text := pictures.text(data or b"", size):
         is_in_line = image.closest("td, th, a, h1, h2, h3") and "\n|" not in text
         written = Element(TEX, children=[Text(" ".join(text.split()) if is_in_line else text)])
         image.insert_after(Element("p", children=[written]))
@@ -120,5 +117,18 @@ def _undo_layout(table: Element) -> None:
     is_ruled = table.attr("border") not in (None, "0") or any(cell.tag == "th" for cell in cells)
     full_rows = sum(len(row) > 1 for row in rows)
     is_grid = full_rows > 0 if is_ruled else full_rows > 1 and 2 * long_cells < len(cells)
+    # Letters give even a receipt's table this role. A value beside a gap needs its column.
+    filled = (tuple(map(has_text, cells)) for cells in cells_by_row(table))
+    if is_grid and len({row for row in filled if sum(row) > 1}) > 1 and not table.select_one("img, p + p"):
+        table.attrs.pop("role", None)
     if is_layout(table) or not is_grid:
+        if not long_cells:
+            _part_numbers(rows)
         dissolve(table, "div" if long_cells else "span")
+
+
+def _part_numbers(rows: list[list[Element]]) -> None:
+    """On one line, 12 and 500 would read as one number."""
+    for cell, following in chain.from_iterable(map(pairwise, rows)):
+        if cell.text.rstrip()[-1:].isdigit() and following.text.lstrip()[:1].isdigit():
+            cell.append(Text(";"))

@@ -1,8 +1,10 @@
 """XML as an indented outline of `name: text` lines."""
 
+import dataclasses
+import re
 from collections.abc import Iterator
-from html.entities import entitydefs
-from xml.etree.ElementTree import Element, ParseError, TreeBuilder
+from html.entities import html5
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder, tostring
 
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
@@ -15,6 +17,7 @@ from loadstone._parsers.pictures import Pictures
 from loadstone._parsers.plain import read_text
 from loadstone._text.symbols import shift_mark
 
+_DECLARED = re.compile(rb"""<\?xml[^<>]*?encoding\s*+=\s*+["'](?!utf|us-ascii)([\w.-]++)""", re.IGNORECASE)
 _SCHEMA_HINT = "{http://www.w3.org/2001/XMLSchema-instance}"
 # Elements that format part of a word or a number, in XHTML, JATS, DocBook, DITA, TEI and others.
 _FORMATTING = frozenset(
@@ -35,6 +38,10 @@ _FORMATTING = frozenset(
         "hi",
     }
 )
+_OPENING = re.compile(r"[^\W_]|~~")
+_STRUCK = ("del", "strike")
+# MathML whose bare text would read a half as 1 2.
+_STACKED = ("mfrac", "msup", "msub", "msubsup", "msqrt", "mroot")
 _RAISED = {"sup": True, "super": True, "superscript": True, "sub": False, "subscript": False, "inf": False}
 
 
@@ -55,17 +62,30 @@ class _Builder(TreeBuilder):
 
 
 def parse(file: File) -> Iterator[Part]:
-    if text := read_text(file).strip():
+    if text := read_text(_as_declared(file)).strip():
         root = _tree(text, builder := _Builder())
         _check_nesting(root, file)
         file.omit("comments", "\n".join(builder.comments))
         yield Part("\n".join(_Outline(file).lines(root, "")), verbatim=True)
 
 
+def _as_declared(file: File) -> File:
+    """Converters write UTF-8 and leave their source's declaration, and a declared UTF-8 is only a habit."""
+    data = file.read()
+    if file.charset or not (declared := _DECLARED.match(data)):
+        return file
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        label = declared[1].decode().lower()
+        return dataclasses.replace(file, charset="cp1252" if label == "iso-8859-1" else label)
+    return file
+
+
 def _tree(text: str, builder: TreeBuilder) -> Element:
     # Documents do define entities of their own. Expat bounds their growth, and none is fetched.
     parser = DefusedXMLParser(target=builder, forbid_entities=False)
-    parser.entity.update(entitydefs)
+    parser.entity.update({name.removesuffix(";"): text for name, text in html5.items()})
     try:
         parser.feed(text)
         root: Element = parser.close()
@@ -94,14 +114,15 @@ class _Outline:
         name = _local(element.tag)
         lines = [f"{indent}  {attribute}" for attribute in self._attributes(element)]
         # Elements within running text only mark it up.
-        if any(text and text.strip() for text in (element.text, *(child.tail for child in element))):
+        texts = (element.text, *(child.tail for child in element))
+        if any(text and text.strip() for text in texts) or _is_formula(element):
             formats: list[str] = []
             text = without_pictures(self._running_text(element, formats), self._pictures).strip()
             return [f"{indent}{name}: {text}".rstrip(), *lines, *(f"{indent}  {each}" for each in formats)]
         for child in element:
             lines += self.lines(child, indent + "  ")
         if not lines:
-            self._file.omit("placeholders", name)
+            self._file.omit("empty-fields", name)
         return [f"{indent}{name}:", *lines] if lines else []
 
     def _attributes(self, element: Element) -> list[str]:
@@ -112,16 +133,20 @@ class _Outline:
             elif text := without_pictures(value, self._pictures):
                 written.append(f"{_local(name)}: {text}")
             else:
-                self._file.omit("placeholders", _local(name))
+                self._file.omit("empty-fields", _local(name))
         return written
 
     def _running_text(self, element: Element, formats: list[str]) -> str:
         """An attribute follows its element's text, as a unit does. Those of formatting go to `formats`."""
+        if _is_formula(element):
+            return _tex(element)
         pieces = [element.text or ""]
         for child in element:
             name, attributes = _local(child.tag).lower(), self._attributes(child)
             inner, tail = self._running_text(child, formats), child.tail or ""
             before = (pieces[-1] or " ")[-1]
+            if name in _STRUCK and inner.strip():
+                inner = f"~~{inner.strip()}~~"
             is_raised = _is_raised(child, name)
             if is_raised is not None or name in _FORMATTING:
                 formats += [f"{name} {attribute}" for attribute in attributes]
@@ -138,6 +163,18 @@ class _Outline:
         return "".join(pieces)
 
 
+def _is_formula(element: Element) -> bool:
+    return _local(element.tag) == "math" and any(_local(each.tag) in _STACKED for each in element.iter())
+
+
+def _tex(formula: Element) -> str:
+    from loadstone._html.markup.mathml import tex_of_markup  # slow to import
+
+    for each in formula.iter():
+        each.tag = _local(each.tag)
+    return f"${tex_of_markup(tostring(formula, 'unicode', short_empty_elements=False))}$"
+
+
 def _is_raised(element: Element, name: str) -> bool | None:
     """False if it is lowered, and None if it is neither."""
     names = (name, *element.attrib.values()) if name in _FORMATTING else (name,)
@@ -146,7 +183,7 @@ def _is_raised(element: Element, name: str) -> bool | None:
 
 def _gap(before: str, after: str) -> str:
     """Keeps words and numbers apart where only a tag stands between them."""
-    return " " if before[-1:].strip() and before[-1] not in "([“‘\"'$€£/" and after[:1].isalnum() else ""
+    return " " if before[-1:].strip() and before[-1] not in "([“‘\"'$€£/" and _OPENING.match(after) else ""
 
 
 def _local(name: str) -> str:

@@ -20,6 +20,7 @@ from loadstone._text.markdown import is_address, unescaped
 
 _TIDIED = (*HEADINGS, *SPACED, "pre", "table", "img")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
+_STRUCK_OPENING = re.compile(r"(?!~)\S")
 
 _WORD = re.compile(r"\w")
 # Markdown would take these for the heading's closing marks.
@@ -77,7 +78,9 @@ def _formula(element: Element, _: str) -> str:
 
 def _emphasis(element: Element, inner: str) -> str:
     """Mark whole words only. Elsewhere Markdown needs raw HTML, and the marks would split a word."""
-    if _ALPHANUMERIC.match(inner) and "\n" not in inner and _ends_word(element.previous_sibling, -1):
+    # An old price must not pass for the new one.
+    opening = _STRUCK_OPENING if EMPHASIS[element.tag] == "~~" else _ALPHANUMERIC
+    if opening.match(inner) and "\n" not in inner and _ends_word(element.previous_sibling, -1):
         after = element.next_sibling
         if _ends_word(after, 0):
             return f"{EMPHASIS[element.tag]}{inner}{EMPHASIS[element.tag]}"

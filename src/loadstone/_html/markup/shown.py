@@ -1,4 +1,4 @@
-"""Text that shows as something else than it is stored: raised or lowered, in a symbol font, or under ruby."""
+"""Text that shows as something else than it is stored: raised, lowered, struck, in symbols or under ruby."""
 
 import re
 from collections.abc import Iterator
@@ -6,13 +6,16 @@ from itertools import islice, takewhile
 
 from turbohtml import Element, Node, Text
 
-from loadstone._html.visible import WIDE
+from loadstone._html.visible import ANY_HEADING, WIDE, has_text
 from loadstone._text.symbols import as_shown, is_symbol_font, shift_mark
 
 _SOUGHT = (
-    "sup, sub, ruby, font[face], span:is(.superscript, .subscript), "
-    "[style]:is([style*=vertical-align i], [style*=symbol i], [style*=dings i], [style*=dingbats i])"
+    "sup, sub, ruby, font[face], span:is(.superscript, .subscript), del, s, strike, [style]:is("
+    "[style*=vertical-align i], [style*=symbol i], [style*=dings i], [style*=dingbats i], "
+    "[style*=line-through i])"
 )
+_STRUCK = "del, s, strike"
+_LINES = f"br, p, div, li, tr, td, pre, {ANY_HEADING}"
 _INLINE = re.compile(
     r"a|abbr|b|bdi|big|cite|code|del|em|font|i|ins|mark|nobr|rb|ruby|s|small|span|strike|strong|sub|sup|time|tt"
     r"|u|var|wbr|\w+:\w+"  # Word's own tags have a prefix
@@ -22,6 +25,7 @@ _FAMILY = re.compile(r"(?<![\w-])font(?:-family\s*:|\s*:[^;,]*?\d(?:p[tx]|em|%)\
 _NUMBER_END = re.compile(r"\d[.,]?$")
 _NUMBER_START = re.compile(r"[.,]?\d")
 _WHOLE_PRICE = re.compile(r"[$€£] ?[\d,.]*\d[.,]$")
+_WOULD_JOIN = re.compile(r"[\w$€£¥]")
 _DENOMINATOR = re.compile(r"[/⁄]\d")
 # How many nodes, and how many characters, to look at on each side.
 _MAX_STEPS = 12
@@ -37,6 +41,12 @@ def write_as_shown(root: Element) -> None:
     for element in sought:
         if shift := _shift_of(element):
             _part_from_numbers(element, shift)
+        if _is_struck(element):
+            _mark_struck(element)
+
+
+def in_symbol_fonts(root: Element) -> list[Element]:
+    return [element for element in root.select(_SOUGHT) if is_symbol_font(_font_of(element))]
 
 
 def is_inline(element: Element) -> bool:
@@ -48,6 +58,34 @@ def _close_up(ruby: Element) -> None:
     if WIDE.search(ruby.text):
         for node in (node for node in ruby.descendants if isinstance(node, Text)):
             node.data = node.data.strip()
+
+
+def _is_struck(element: Element) -> bool:
+    is_struck = element.matches(_STRUCK) or "line-through" in (element.attr("style") or "").lower()
+    return is_struck and not element.closest("pre, code")
+
+
+def _mark_struck(element: Element) -> None:
+    """Markdown's marks neither nest nor span lines."""
+    if element.matches(_STRUCK):
+        element.tag = "span"
+    if element.closest(_STRUCK) or not has_text(element):
+        return
+    if element.select_one(_LINES):
+        texts = [node for node in element.descendants if isinstance(node, Text) and has_text(node)]
+        bare = (text for text in texts if not (text.parent or element).closest(f"{_STRUCK}, pre, code"))
+        marks = [text.wrap(Element("del")) for text in bare]
+    else:
+        marks = [element.wrap_children(Element("del"))]
+    for mark in marks:
+        _set_apart(mark)
+
+
+def _set_apart(mark: Element) -> None:
+    """Lest 30, changed to 14, read as 3014. Even an empty text tells the renderer that a word ends."""
+    before, after = (next(_beside(mark, side), Text("")).data for side in (-1, 1))
+    mark.insert_before(Text(" " if _WOULD_JOIN.match(before[-1:]) else ""))
+    mark.insert_after(Text(" " if _WOULD_JOIN.match(after) else ""))
 
 
 def _font_of(element: Element) -> str:

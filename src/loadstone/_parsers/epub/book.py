@@ -1,7 +1,5 @@
 """EPUB files: one part, with the chapters in their reading order."""
 
-import base64
-import binascii
 import html
 import posixpath
 import re
@@ -15,9 +13,10 @@ from turbohtml import Document, Element
 from loadstone._errors import Failed
 from loadstone._html import Account, check_nesting, parse_html
 from loadstone._model import Part
+from loadstone._parsers.css import MOST_RULES, CssCascade, CssRule, imports_of, rules_of
+from loadstone._parsers.data_urls import from_base64
 from loadstone._parsers.detect import is_binary
 from loadstone._parsers.epub.chapter import links_in, markdown_of
-from loadstone._parsers.epub.css import MOST_RULES, CssCascade, CssRule, imports_of, rules_of
 from loadstone._parsers.epub.markup import as_html, decoded, stored_passages
 from loadstone._parsers.file import File
 from loadstone._parsers.lost_text import with_lost_text
@@ -129,10 +128,11 @@ class _Book:
         self._linked |= {key_of(_joined(name, link.attr("href") or "")) for link in links_in(body)}
         account = Account(with_positions=self._file.omissions is not None)
         cascade, read_picture = CssCascade(body, self._rules(name, tree)), partial(self._picture, name)
-        text = markdown_of(body, cascade, account, read_picture, hides=not options.hidden_text)
+        text, symbols = markdown_of(body, cascade, account, read_picture, hides=not options.hidden_text)
         omissions = [(kind, words, self._length + at) for kind, words, _, at in account.omissions(text)]
         self._omissions += omissions
-        self._add(with_lost_text(text, stored_passages(markup), "\n".join(each[1] for each in omissions)))
+        accounted = "\n".join([symbols, *(words for _, words, _ in omissions)])
+        self._add(with_lost_text(text, stored_passages(markup), accounted))
 
     def _add(self, text: str) -> None:
         if text:
@@ -162,7 +162,7 @@ class _Book:
             return ""
         self._shown.add(key_of(name))
         if address.startswith("data:"):
-            return self._pictures.text(_inline_data(address))
+            return self._pictures.text(from_base64(address.partition(",")[2]))
         return self._pictures.text(self._package.read(name, holds_text=False))
 
 
@@ -175,10 +175,3 @@ def _is_page(item: Entry) -> bool:
 def _joined(part: str, address: str) -> str:
     """The name of the part at an address within another. The package sees to percent signs."""
     return posixpath.normpath(posixpath.join(posixpath.dirname(part), address.strip().partition("#")[0]))
-
-
-def _inline_data(address: str) -> bytes:
-    try:
-        return base64.b64decode(address.partition(",")[2].encode())
-    except binascii.Error:
-        return b""

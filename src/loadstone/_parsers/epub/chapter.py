@@ -7,10 +7,12 @@ from turbohtml import Element, Text
 
 from loadstone._html import Account, whole_content
 from loadstone._html.markup.mathml import spell_out
+from loadstone._html.markup.shown import in_symbol_fonts
 from loadstone._html.nodes import holders, short_text
 from loadstone._html.visible import ANY_HEADING, TEX
 from loadstone._omissions import WORD
-from loadstone._parsers.epub.css import CssCascade
+from loadstone._parsers.css import CssCascade
+from loadstone._parsers.displayed import apply_styles, fill_in_fields, undisplayed
 
 _TYPE = r"epub\:type"
 _PAGE_BREAKS = f"[{_TYPE}~=pagebreak], [role=doc-pagebreak], .pagenum, .pageno, .x-ebookmaker-pageno"
@@ -22,10 +24,8 @@ _NOTES = ", ".join(
     f"[{_TYPE}~={kind}], [role=doc-{kind}]" for kind in ("footnote", "endnote", "rearnote", "note")
 )
 _NOTE_MARKS = f"[{_TYPE}~=noteref], [role=doc-noteref]"
-_SHIFT = re.compile(r"super|sub|(?:text-)?top|[-+]?[0.]*+[1-9]")
 _OUTSIDE = re.compile(r"\s*+(?:[a-z][a-z\d+.-]*+:|//)", re.IGNORECASE)
 _NOTE_NUMBER = re.compile(r"\d{1,4}")
-_INLINE = ("span", "a", "i", "em", "b", "strong", "small", "font")
 
 
 def links_in(body: Element) -> list[Element]:
@@ -35,13 +35,17 @@ def links_in(body: Element) -> list[Element]:
 
 def markdown_of(
     body: Element, cascade: CssCascade, account: Account, read_picture: Callable[[str], str], *, hides: bool
-) -> str:
-    """`read_picture` gives the Markdown of the picture at an address. The body is used up."""
+) -> tuple[str, str]:
+    """With the text that is stored in symbol fonts. The body is used up.
+
+    `read_picture` gives the Markdown of the picture at an address.
+    """
     account.open(body)
     hidden = _hidden(body, cascade) if hides else []
-    _apply_styles(cascade)
+    apply_styles(body, cascade)
     account.add("page-numbers", [_taken(mark) for mark in _page_numbers(body)])
     account.add("hidden", [element.extract() for element in hidden if element.closest("body")])
+    account.add("placeholders", fill_in_fields(body))
     for switch in body.select("switch"):
         _keep_one(switch, account)
     for formula in body.select("math"):
@@ -52,40 +56,15 @@ def markdown_of(
         _as_text(image, read_picture(image.attr("src") or ""))
     for link in links_in(body):
         _unlink(link)
-    return whole_content(body, account).text
+    symbols = " ".join(element.text for element in in_symbol_fonts(body))
+    return whole_content(body, account).text, symbols
 
 
 def _hidden(body: Element, cascade: CssCascade) -> list[Element]:
-    found = {
-        *body.select("[hidden]"),
-        *cascade.having("display", "none".__eq__),
-        *cascade.having("visibility", "hidden".__eq__),
-    }
-    # A hidden line break stands in for what a style does.
-    found = {element for element in found if element.tag != "br"}
-    if not found:
+    if not (found := undisplayed(body, cascade)):
         return []
     notes = holders(body.select(_NOTES), body)
     return [element for element in body.iter_elements() if element in found and element not in notes]
-
-
-def _apply_styles(cascade: CssCascade) -> None:
-    """As the tags that mean the same."""
-    # A floating letter begins the word beside it.
-    floating = cascade.having("float", ("left", "right").__contains__)
-    lines, shifted = cascade.having("display", "block".__eq__), cascade.having("vertical-align", _SHIFT.match)
-    struck = cascade.having("text-decoration", lambda value: "line-through" in value)
-    for element in lines:
-        if element.tag in _INLINE and element not in floating and not element.closest("pre"):
-            element.insert_before(Text(" "))
-            if not element.matches(":has(+ br)"):
-                element.insert_after(Element("br"))
-    for element, value in shifted.items():
-        if element.tag in _INLINE and element not in floating:
-            element.wrap(Element("sub" if value.startswith(("sub", "-")) else "sup"))
-    for element in struck:
-        if element.tag in _INLINE:
-            element.wrap_children(Element("del"))
 
 
 def _page_numbers(body: Element) -> list[Element]:

@@ -51,7 +51,7 @@ class _Outline:
     def text(self, value: Any, part: int) -> str:
         text = "\n".join(self._lines(value, 0)) if isinstance(value, _CONTAINERS) else self._scalar(value)
         if self._empty_keys:
-            self._file.omit("placeholders", "\n".join(self._empty_keys), part, len(text))
+            self._file.omit("empty-fields", "\n".join(self._empty_keys), part, len(text))
             self._empty_keys.clear()
         return text
 
@@ -70,14 +70,17 @@ class _Outline:
                 else:
                     self._empty_keys.append(key)
             return lines
+        # An empty item keeps its place in a list, where position may carry meaning.
+        has_value = False
         for item in container:
-            if isinstance(item, _CONTAINERS):
-                nested = self._lines(item, depth + 1)
-                lines += [f"{indent}- {nested[0].lstrip()}", *nested[1:]] if nested else []
-            else:
-                # A null keeps its place in a list, where position may carry meaning.
-                lines.append(f"{indent}- {'null' if item is None else self._scalar(item)}")
-        return lines
+            if not isinstance(item, _CONTAINERS):
+                nested = ["null" if item is None else self._scalar(item)]
+            elif nested := self._lines(item, depth + 1):
+                nested[0] = nested[0].lstrip()
+            has_value = has_value or bool(nested)
+            first, *rest = nested or ["{}" if isinstance(item, dict) else "[]"]
+            lines += [f"{indent}- {first}", *rest]
+        return lines if has_value else []
 
     def _scalar(self, value: object) -> str:
         return without_pictures(value, self._pictures) if isinstance(value, str) else scalar(value)

@@ -62,7 +62,8 @@ def values_of(file: File) -> Iterator[Any]:
         if len(filled) == 2:
             break
     is_named_lines = file.name.lower().endswith((".jsonl", ".ndjson"))
-    if len(filled) > 1 and (_is_value(filled[0]) or (is_named_lines and _is_record(filled[1]))):
+    is_several = len(filled) > 1 and filled[1].strip() not in ("{", "[")
+    if is_several and (_is_value(filled[0]) or (is_named_lines and _is_record(filled[1]))):
         return _line_by_line(chain(head, lines), file)
     return iter(_whole("".join(chain(head, lines)), file))
 

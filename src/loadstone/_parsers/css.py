@@ -1,23 +1,24 @@
-"""The plain rules of a book's style sheets, as far as they bear on what its text says."""
+"""The plain rules of style sheets, as far as they bear on what a text says."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from turbohtml import Element
+from turbohtml import Document, Element
 
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _BLOCK = re.compile(r"([^{}]*+)([{}]|\Z)")
 _ON_SCREEN = re.compile(r"@media\s++(?:only\s++)?(?:all|screen)\s*+$|@supports\s*+\(", re.IGNORECASE)
 _IMPORT = re.compile(r"""@import\s++(?:url\(\s*+)?["']?([^"'()\s;]++)["']?\)?\s*+;""")
 _DECLARATION = re.compile(
-    r"(?<![\w-])(display|visibility|vertical-align|text-decoration|float)(?:-line)?\s*+:\s*+([^;!]*+)(!)?",
+    r"(?<![\w-])(display|visibility|vertical-align|position|top|float|text-decoration|font-family|list-style)"
+    r"(?:-line|-type)?\s*+:\s*+([^;!]*+)(!)?",
     re.IGNORECASE,
 )
 _SELECTOR = re.compile(r"(?:\([^()]*+\)|\[[^][]*+\]|[^,])++")
 # A selector's ids, its classes and the like, and its tags.
 _WEIGHED = tuple(map(re.compile, (r"#", r"\[[^][]*+\]|[.:]\w", r"(?:^|[\s>+~])[A-Za-z]")))
-# Each rule that is applied costs a walk of the chapter.
+# Each rule that is applied costs a walk of the page.
 MOST_RULES = 2000
 
 
@@ -27,6 +28,12 @@ class CssRule(NamedTuple):
     selector: str
     name: str
     value: str
+
+
+def own_rules(page: Document) -> list[CssRule]:
+    """Those that stand in the page itself."""
+    sheets = "".join(sheet.text for sheet in page.select("style:not([media*=print])"))
+    return list(rules_of(re.sub("<!--|-->", "", sheets)))
 
 
 def imports_of(sheet: str) -> list[str]:
@@ -63,26 +70,25 @@ def _blocks(sheet: str) -> Iterator[tuple[str, str]]:
 
 
 class CssCascade:
-    """Settles which rule holds for an element of one chapter."""
+    """Settles which rule holds for an element of one page."""
 
     def __init__(self, body: Element, rules: Sequence[CssRule]) -> None:
         self._body, self._rules = body, sorted(rules[:MOST_RULES], key=lambda rule: rule.weight)
-        self._styled = body.select("[style]")
+        self._own = [
+            (element, name, value)
+            for element in body.select("[style]")
+            for name, value, _ in _declarations(element.attr("style") or "")
+        ]
         self._matches: dict[str, list[Element]] = {}
 
     def having(self, name: str, is_sought: Callable[[str], object]) -> dict[Element, str]:
         """The elements whose value for a property is one that is sought, with that value."""
-        own = [
-            (element, value)
-            for element in self._styled
-            for declared, value, _ in _declarations(element.attr("style") or "")
-            if declared == name
-        ]
+        own = {element: value for element, declared, value in self._own if declared == name}
         values: dict[Element, str] = {}
         for rule in (rule for rule in self._rules if rule.name == name):
             if values or is_sought(rule.value):
                 values |= dict.fromkeys(self._matched(rule.selector), rule.value)
-        return {element: value for element, value in (values | dict(own)).items() if is_sought(value)}
+        return {element: value for element, value in (values | own).items() if is_sought(value)}
 
     def _matched(self, selector: str) -> list[Element]:
         if selector not in self._matches:
