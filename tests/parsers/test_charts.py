@@ -76,15 +76,51 @@ def test_titles_and_gaps():
     ]
 
 
-@pytest.mark.parametrize(("code", "shown"), [("0%", "12%"), ("[$R$-416] 0.00", "R$ 0.12")])
-def test_numbers_follow_their_format(code, shown):
-    assert drawn(by_category(["a"], code, Share=[0.12]))[1] == f"| a | {shown} |"
+@pytest.mark.parametrize(
+    ("code", "value", "shown"),
+    [
+        ("0%", 0.12, "12%"),
+        ("0%", 0.1234, "12.34%"),
+        ("[$R$-416] #,##0", 1195.29, "R$ 1,195.29"),
+        ("0.00_);[Red](0.00)", -2.125, "(2.125)"),
+        ("0.00", 2.5, "2.50"),
+        ('#,##0,,"M"', 12_540_000, "12.54M"),
+        ("0.0E+00", 12_540, "1.254E+04"),
+        ('0 "m; 0.5 each"', 20.25, "20.25 m; 0.5 each"),
+        ("# ?/?", 1.5, "1 1/2"),
+        ("000-0000", 5551234, "555-1234"),
+    ],
+)
+def test_numbers_follow_their_format_but_are_not_rounded(code, value, shown):
+    assert drawn(by_category(["a"], code, Share=[value]))[1] == f"| a | {shown} |"
 
 
-@pytest.mark.parametrize(("shows", "shown"), [("showVal", "25%"), ("showPercent", "0.25")])
-def test_a_labels_format_counts_only_if_it_shows_the_value(shows, shown):
-    labels = f'<dLbls><numFmt formatCode="0%" sourceLinked="0"/><{shows} val="1"/></dLbls>'
-    assert table(series("S", words("a"), points(0.25), labels))[1] == f"| a | {shown} |"
+def labels(code="", shows="showVal"):
+    own = f'<numFmt formatCode="{code}" sourceLinked="0"/>' if code else ""
+    return f'<dLbls>{own}<{shows} val="1"/></dLbls>'
+
+
+def value_axis(code, more=""):
+    return f'<catAx><axId val="1"/></catAx><valAx><axId val="2"/><numFmt formatCode="{code}"/>{more}</valAx>'
+
+
+@pytest.mark.parametrize(
+    ("code", "of_series", "of_plot", "axes", "shown"),
+    [
+        ("0.0", labels(), "", "", "4.3"),
+        ("0", labels("$0.00"), "", "", "$4.26"),
+        ("General", "", labels("0.0"), "", "4.3"),
+        ("0.0", '<dLbls><delete val="1"/></dLbls>', labels(), "", "4.256"),
+        ("General", labels("0%", "showPercent"), "", "", "4.256"),
+        ("General", "", "", value_axis("0%"), "425.6%"),
+        ("General", "", '<grouping val="percentStacked"/>', value_axis("0%"), "4.256"),
+        ("General", "", "", value_axis("d/m/yy"), "4.256"),
+        ("General", labels("0.0\\M"), "", value_axis("0\\M", "<dispUnits/>"), "4.256"),
+    ],
+)
+def test_only_a_label_that_shows_a_value_rounds_it(code, of_series, of_plot, axes, shown):
+    plot = series("S", words("a"), points(4.256, code=code), of_series) + of_plot
+    assert table(plot, axes) == ["|  | S |", f"| a | {shown} |"]
 
 
 def test_dates():
@@ -122,7 +158,7 @@ def test_a_series_has_its_own_categories_or_else_the_first_ones():
 
 
 def test_labels_boxes_and_filtered_series():
-    text = '<p><r><t>10</t></r><r><rPr baseline="30000"/><t>6</t></r><fld><t>[VALUE]</t></fld></p>'
+    text = '<p><r><t>10</t></r><r><rPr baseline="30000"/><t>6</t></r><fld><t>[SERIES NAME]</t></fld></p>'
     label = f'<dLbls><dLbl><idx val="1"/><tx><rich>{text}</rich></tx></dLbl></dLbls>'
     filtered = (
         f"<extLst><ext><filteredBarSeries>{series('Old', '', points(7))}</filteredBarSeries></ext></extLst>"
@@ -136,6 +172,50 @@ def test_labels_boxes_and_filtered_series():
     )
     assert lines == ["|  | S | S (label) |", "| a | 1 |  |", "| b | 2 | 10^6 |", "Estimate"]
     assert file.omitted["hidden"]
+
+
+def test_a_labels_fields_are_filled_and_its_struck_text_is_set_apart():
+    text = """<r><rPr strike="sngStrike"/><t>30</t></r><fld type="VALUE"><t>[VALUE]</t></fld>
+        <r><t> in </t></r><fld id="k" type="CELLREF"><t>[CELLREF]</t></fld>"""
+    cell = (
+        f"<dlblFieldTable><dlblFTEntry><txfldGUID>k</txfldGUID>{words('May')}</dlblFTEntry></dlblFieldTable>"
+    )
+    label = f'<dLbls><dLbl><idx val="0"/><tx><rich><p>{text}</p></rich></tx>{cell}</dLbl></dLbls>'
+    assert table(series("S", words("a"), points(14), label))[1:] == ["| a | 14 | ~~30~~ 14 in May |"]
+
+
+def test_error_bars_and_an_axis_of_x_values():
+    bars = f'<errBars><errDir val="y"/><plus>{points(0.5)}</plus><minus>{points(0.25)}</minus></errBars>'
+    plot = f"<ser><xVal>{points(1)}</xVal><yVal>{points(2)}</yVal>{bars}</ser><axId val='x'/><axId val='y'/>"
+    axes = "".join(f'<valAx><axId val="{n}"/><title><tx><v>{n}s</v></tx></title></valAx>' for n in "yx")
+    assert table(plot, axes) == [
+        *("Value axis: ys", "X axis: xs"),
+        *("| x | Series 1 | Series 1 (y error +) | Series 1 (y error −) |", "| 1 | 2 | 0.5 | 0.25 |"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("calculation", "state", "last"),
+    [("1", "visible", "Series: S"), ("1", "hidden", "| 1 | 7 |"), ("0", "visible", "| 1 | 7 |")],
+)
+def test_a_librarys_copy_of_cells_gives_way_to_the_sheets_rows(calculation, state, last):
+    sheets = f'<sheets><sheet name="My data" state="{state}"/></sheets>'
+    lines, file = read(
+        {
+            "chart.xml": space(series("S", "", f"<numRef><f>'My data'!A1</f>{points(7)}</numRef>")),
+            "_rels/.rels": link("officeDocument", "xl/workbook.xml"),
+            "xl/workbook.xml": f'<workbook>{sheets}<calcPr fullCalcOnLoad="{calculation}"/></workbook>',
+        }
+    )
+    assert (lines[-1], file.omitted["repeated"]) == (last, "7" not in last)
+
+
+def test_what_the_reader_of_a_chart_or_a_diagram_drops_is_put_back():
+    known = "<title><tx><rich><p><r><t>Co\xadop_x000B_2024</t></r></p></rich></tx></title>"
+    unknown = f"<new><p><r><t>Up 4 points</t></r></p>{points(77)}</new>"
+    lines, _ = read({"chart.xml": f"<chartSpace><chart>{known}{unknown}</chart></chartSpace>"})
+    assert lines == ["Coop", "2024", "77", "Up 4 points"]
+    assert read({"data.xml": f"<dataModel>{unknown}</dataModel>"}, "data.xml", diagram)[0] == ["Up 4 points"]
 
 
 def test_a_chart_of_office_2016():

@@ -104,6 +104,7 @@ def test_a_part_for_each_slide():
         (["2\u20113 tablets"], "2-3 tablets"),
         ([run("30", 'strike="sngStrike"'), "14 days"], "~~30~~ 14 days"),
         (["1", "<a:br/>", "2"], "1\n2"),
+        (["1_x000B_2"], "1\n2"),
         (["As of ", '<a:fld type="datetime1"><a:t>3/15/2024</a:t></a:fld>'], "As of 3/15/2024"),
     ],
 )
@@ -154,6 +155,17 @@ def test_a_grid_is_read_by_rows_or_columns_as_it_was_made(stored, read):
     places = {"x": (0, 0, 400, 20), "z": (0, 200, 400, 20)}
     places |= {name: (n % 2 * 200, 50 + n // 2 * 50, 210, 40) for n, name in enumerate("abcd")}
     assert "".join(text_of(*(shape(name, at=places[name]) for name in stored)).split()) == read
+
+
+@pytest.mark.parametrize(("left", "right"), [("שני", "ראשון"), ("الثاني PC", "الأول")])
+def test_a_right_to_left_slide_begins_at_the_right(left, right):
+    assert text_of(shape(left), shape(right, at=(200, 0, 100, 20))) == f"{right}\n\n{left}"
+
+
+def test_a_shape_is_read_where_it_is_turned_to():
+    upright = shape("side", at=(-90, 140, 200, 20)).replace("<a:xfrm>", '<a:xfrm rot="16200000">')
+    rows = shape("top", at=(50, 70, 100, 20)), shape("bottom", at=(50, 200, 100, 20))
+    assert text_of(*rows, upright).split() == ["side", "top", "bottom"]
 
 
 def test_the_title_comes_first_and_a_group_stays_together():

@@ -9,19 +9,13 @@ from contextlib import suppress
 from loadstone._parsers.compound import CompoundFile
 from loadstone._parsers.office.model import Node, Omitted, Paragraph, Span
 from loadstone._parsers.office.number_formats import BUILT_IN, formatted
-from loadstone._parsers.office.series import Series, series_tables
+from loadstone._parsers.office.series import Series, series_tables, unrounded
 
 # The first record, with a version that no workbook has.
 _SIGNATURE = b"\x09\x08\x10\x00\x80\x06"
 _NUMBER, _LABEL, _IS_1904, _FORMAT = 0x0003, 0x0004, 0x0022, 0x041E
-_TEXT, _TEXT_START, _TEXT_OWNER, _ROWS, _COLUMNS, _ORIENTATION = (
-    0x100D,
-    0x1025,
-    0x1027,
-    0x1053,
-    0x1054,
-    0x1055,
-)
+_TEXT, _TEXT_START, _TEXT_OWNER = 0x100D, 0x1025, 0x1027
+_ROWS, _COLUMNS, _ORIENTATION = 0x1053, 0x1054, 0x1055
 _OWNERS = {2: "Value axis: ", 3: "Category axis: ", 7: "Series axis: "}
 
 
@@ -75,14 +69,11 @@ def _cells(
     codes = BUILT_IN | {
         struct.unpack_from("<H", data)[0]: _string(data[4:]) for kind, data in records if kind == _FORMAT
     }
+    is_1904 = any(settings.get(_IS_1904, b""))
     for kind, data in records:
         if kind == _NUMBER:
             row, column, code, number = struct.unpack_from("<HHxHd", data)
-            yield (
-                row,
-                column,
-                formatted(number, codes.get(code, "General"), is_1904=any(settings.get(_IS_1904, b""))),
-            )
+            yield row, column, formatted(number, unrounded(codes.get(code, "General")), is_1904=is_1904)
         elif kind == _LABEL:
             row, column = struct.unpack_from("<HH", data)
             yield row, column, _string(data[8:])

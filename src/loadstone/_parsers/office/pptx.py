@@ -1,5 +1,6 @@
 """PPTX files (ECMA-376, 19), a part for each slide."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
@@ -12,10 +13,10 @@ from loadstone._parsers.lost_text import Passage
 from loadstone._parsers.office.activex import control_text
 from loadstone._parsers.office.drawingml import graphic, pictures, text_body
 from loadstone._parsers.office.drawingml.graphics import description
-from loadstone._parsers.office.drawingml.text import ON, address, children
+from loadstone._parsers.office.drawingml.text import ON, address, children, unescaped
 from loadstone._parsers.office.model import Node, Paragraph, Picture, Span, comment
 from loadstone._parsers.office.parts import Package, number
-from loadstone._parsers.office.reading_order import Bounds
+from loadstone._parsers.office.reading_order import Bounds, turned
 from loadstone._parsers.office.slides import (
     NOWHERE,
     Deck,
@@ -31,6 +32,7 @@ from loadstone._parsers.office.slides import (
 from loadstone._parsers.office.stored_text import stored_text
 
 _OFF = ("0", "false")
+_DEGREE = 60_000
 _SHAPES = ("sp", "pic", "cxnSp", "graphicFrame", "grpSp")
 _ROLES: dict[str, Role] = {
     "title": "title",
@@ -105,7 +107,7 @@ class _Presentation:
         passages: list[Passage] = []
 
         def read(part: str) -> Element:
-            xml = package.read(part)
+            xml = unescaped(package.read(part))
             root = package.tree(part, xml)
             if not (package.is_lost(part) and _HIDES.search(xml)):  # past damage, hidden text can't be told
                 passages.extend(stored_text(xml, "t|text", "br|cm"))
@@ -130,9 +132,6 @@ class _Presentation:
         comments = [
             each for part in package.linked(name, "comments") for each in self._comments(part, read(part))
         ]
-        copies = set(root.iterfind(".//Fallback//relIds"))
-        for diagram in (each for each in root.iter("relIds") if each not in copies):
-            passages += stored_text(package.read(package.target(name, diagram.get("r:dm"))))
         is_hidden = root.get("show") in _OFF
         return Slide(shapes, dict(self._shown_under(root, templates)), notes, comments, is_hidden, passages)
 
@@ -173,10 +172,10 @@ class _Presentation:
                 yield hidden(shape) if about.get("hidden") in ON else shape
 
     def _group(self, page: _Page, group: Element, scale: float) -> Shape:
-        box, inner = _box([group]), _pair(group.find("grpSpPr/xfrm/chExt"), "cx", "cy")
-        if inner and sum(inner) > 0:  # its members are measured in units of its own
-            scale *= (box.width + box.height) / sum(inner)
-        shape = grouped(list(self._members(page, group, scale)), box)
+        outer, inner = (_pair(group.find(f"grpSpPr/xfrm/{tag}"), "cx", "cy") for tag in ("ext", "chExt"))
+        if outer and inner and sum(inner) > 0:  # its members are measured in units of its own
+            scale *= sum(outer) / sum(inner)
+        shape = grouped(list(self._members(page, group, scale)), _box([group]))
         return shape._replace(content=with_description(shape.content, description(group)))
 
     def _shape(self, page: _Page, element: Element, scale: float) -> Shape:
@@ -249,7 +248,7 @@ def _box(shapes: Sequence[Element]) -> Bounds:
         for place in (*shape.findall("xfrm"), *shape.iterfind("*/xfrm")):
             corner, size = _pair(place.find("off"), "x", "y"), _pair(place.find("ext"), "cx", "cy")
             if corner and size:
-                return Bounds(*corner, *size)
+                return turned(Bounds(*corner, *size), math.radians(number(place.get("rot")) / _DEGREE))
     return NOWHERE
 
 

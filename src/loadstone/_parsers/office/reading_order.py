@@ -1,5 +1,6 @@
 """The order in which to read the shapes on a slide, which are stored from the back to the front."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -15,6 +16,13 @@ class Bounds(NamedTuple):
     top: float
     width: float
     height: float
+
+
+def turned(box: Bounds, radians: float) -> Bounds:
+    """The bounds of a box that is turned about its middle."""
+    cosine, sine = abs(math.cos(radians)), abs(math.sin(radians))
+    width, height = box.width * cosine + box.height * sine, box.width * sine + box.height * cosine
+    return Bounds(box.left + (box.width - width) / 2, box.top + (box.height - height) / 2, width, height)
 
 
 class _Placed(NamedTuple):

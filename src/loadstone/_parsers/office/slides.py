@@ -1,5 +1,6 @@
-"""What PPTX and PPT files share: a slide's shapes, and how they become a part."""
+"""What PPTX, PPT and ODP files share: a slide's shapes, and how they become a part."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -27,6 +28,7 @@ Role: TypeAlias = Literal["", "title", "header", "footer"]
 NOWHERE = Bounds(0, 1e18, 0, 0)
 # The share of a slide's height, at the top and at the bottom, in which a template's text is a margin.
 _MARGIN = 0.2
+_RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 
 class Shape(NamedTuple):
@@ -90,7 +92,10 @@ def in_order(shapes: Sequence[Shape]) -> list[Node]:
     """The title, and then all but the margins."""
     titles = [_heading(shape.content) for shape in shapes if shape.role == "title"]
     others = [shape for shape in shapes if not shape.role and _says_something(shape.content)]
-    order = reading_order([_text_box(shape) for shape in others])
+    boxes = [_text_box(shape) for shape in others]
+    if len(others) > 1 and _is_right_to_left(shapes):
+        boxes = [box._replace(left=-box.left - box.width) for box in boxes]
+    order = reading_order(boxes)
     return [*titles, *(node for number in order for node in others[number].content)]
 
 
@@ -108,9 +113,7 @@ def hidden(shape: Shape) -> Shape:
 
 def with_description(content: list[Node], description: str) -> list[Node]:
     """Some programs copy a shape's text into its alternative text."""
-    is_new = (
-        "".join(description.split()) not in "".join(plain_text(content).split()) if description else False
-    )
+    is_new = description and "".join(description.split()) not in "".join(plain_text(content).split())
     return [*content, Picture(bytes, description=description)] if is_new else content
 
 
@@ -144,6 +147,12 @@ def _heading(content: Sequence[Node]) -> Paragraph:
 
 def _says_something(content: Sequence[Node]) -> bool:
     return any(not isinstance(node, Paragraph) or plain_text(node.content).strip() for node in content)
+
+
+def _is_right_to_left(shapes: Sequence[Shape]) -> bool:
+    text = "".join(plain_text(shape.content) for shape in shapes)
+    count = len(_RIGHT_TO_LEFT.findall(text))
+    return count > 0 and 2 * count > sum(map(str.isalpha, text))
 
 
 def _text_box(shape: Shape) -> Bounds:

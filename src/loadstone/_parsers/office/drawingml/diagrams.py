@@ -4,19 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from loadstone._parsers.office.drawingml.text import children, text_body
-from loadstone._parsers.office.model import BULLET, Node, Paragraph, Span
+from loadstone._parsers.office.drawingml.text import children, joined, text_body, unescaped, with_lost
+from loadstone._parsers.office.model import BULLET, Node, Paragraph
 from loadstone._parsers.office.parts import Package, number
+from loadstone._parsers.office.stored_text import stored_text
 
 
-def diagram(package: Package, name: str) -> Iterator[Node]:
+def diagram(package: Package, name: str) -> list[Node]:
     """`name` is that of its data part."""
-    for point, level in _outline(package.xml(name)):
+    xml = unescaped(package.read(name))
+    items: list[Node] = []
+    for point, level in _outline(package.tree(name, xml)):
         lines = [line for body in point.iterfind("t") for line in text_body(package, name, body)]
-        content = [
-            node for line in lines if isinstance(line, Paragraph) for node in (*line.content, Span("\n"))
-        ]
-        yield Paragraph(content, label=BULLET, level=max(level, 0))
+        items.append(Paragraph(joined(lines, "\n"), label=BULLET, level=max(level, 0)))
+    return with_lost(items, stored_text(xml))
 
 
 def _outline(model: Element) -> Iterator[tuple[Element, int]]:

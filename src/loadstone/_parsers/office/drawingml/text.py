@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element
 
+from loadstone._parsers.lost_text import Passage, lost_text
 from loadstone._parsers.office.model import BULLET, Look, Node, Omitted, Paragraph, Span, plain_text
 from loadstone._parsers.office.numbering import bullet, numeral
 from loadstone._parsers.office.omml import formula
@@ -28,6 +29,8 @@ _NUMERALS = {
 }
 _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Period": "{}.", "Minus": "{}-"}
 _NOTHING = Element("")
+# XML cannot hold a control character, so a line break may be written as _x000B_.
+_CONTROL = re.compile(rb"_x00(?!00)[01][0-9A-Fa-f]_")
 
 
 class AutoNumbers:
@@ -65,6 +68,22 @@ def text_body(package: Package, part: str, element: Element, styles: Sequence[El
             label = _label(formats, level, numbers, is_empty=not plain_text(content).strip())
             paragraphs.append(Paragraph(content, label=label, level=level))
     return paragraphs
+
+
+def joined(nodes: Sequence[Node], between: str = " ") -> list[Node]:
+    """The content of those that are paragraphs, as that of one."""
+    lines = (node.content for node in nodes if isinstance(node, Paragraph))
+    return [node for line in lines if plain_text(line).strip() for node in (*line, Span(between))]
+
+
+def unescaped(xml: bytes) -> bytes:
+    return _CONTROL.sub(b"\n", xml)
+
+
+def with_lost(nodes: list[Node], passages: Sequence[Passage], accounted: Sequence[str] = ()) -> list[Node]:
+    """Followed by what only `passages`, a second reading of their part, has."""
+    lost = lost_text(passages, "\n".join([plain_text(nodes), *accounted]).replace("\xad", ""))
+    return [*nodes, *(Paragraph([Span(text)]) for text in lost.values())]
 
 
 def address(package: Package, part: str, properties: Element) -> str:

@@ -1,5 +1,6 @@
 """OpenDocument presentations, a part for each slide."""
 
+import cmath
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -19,6 +20,7 @@ from loadstone._parsers.office.slides import NOWHERE, Deck, Role, Shape, Slide, 
 # By a frame's class.
 _MARGINS: dict[str, Role] = {"header": "header", "footer": "footer", "date-time": "footer"}
 _ROLES: dict[str, Role] = {"title": "title", **_MARGINS}
+_ROTATION = re.compile(r"rotate ?\((-?\d{1,9}(?:\.\d++)?)\)")
 _TRANSLATION = re.compile(r"translate ?\(([^\s,()]++)[\s,]++([^\s,()]++)\)")
 
 
@@ -84,13 +86,17 @@ def _bounds(shape: Element) -> Bounds:
 
 
 def _corners(shape: Element) -> list[tuple[float, float]]:
-    """A group has its members', a line has two ends, and a shape that is turned says where it was moved."""
+    """A group has its members', a line has two ends, and a shape that is turned was then moved."""
     if shape.tag in ("g", "a"):
         return [corner for member in shape for corner in _corners(member)]
     if "x1" in shape.attrib:
         return [(points(shape.get(f"x{end}", "")), points(shape.get(f"y{end}", ""))) for end in "12"]
     if "width" not in shape.attrib:
         return []
-    moved = _TRANSLATION.search(shape.get("transform", ""))
+    transform = shape.get("transform", "")
+    moved, turned = _TRANSLATION.search(transform), _ROTATION.search(transform)
     left, top = map(points, moved.groups() if moved else (shape.get("x", ""), shape.get("y", "")))
-    return [(left, top), (left + points(shape.get("width", "")), top + points(shape.get("height", "")))]
+    width, height = points(shape.get("width", "")), points(shape.get("height", ""))
+    turn = cmath.rect(1, -float(turned[1])) if turned else 1  # anticlockwise, about its first corner
+    corners = (complex(across, down) * turn for across in (0, width) for down in (0, height))
+    return [(left + corner.real, top + corner.imag) for corner in corners]

@@ -7,28 +7,28 @@ from loadstone._parsers.office.officeart import Record
 
 Fields: TypeAlias = dict[str, int]
 # For each field in order: the bits of the mask that announce it, its size, and its name if we need it.
+# A "list" counts the entries of four bytes that follow it.
 _Layout: TypeAlias = Sequence[tuple[int, int, str]]
 
 _PARAGRAPH: _Layout = (
-    *(
-        (0xF, 2, "bullet_flags"),
-        (1 << 7, 2, "bullet"),
-        (1 << 4, 2, "bullet_font"),
-        (1 << 6, 2, ""),
-        (1 << 5, 4, ""),
-    ),
+    (0xF, 2, "bullet_flags"),
+    (1 << 7, 2, "bullet"),
+    (1 << 4, 2, "bullet_font"),
+    (1 << 6, 2, ""),
+    (1 << 5, 4, ""),
     *((1 << bit, 2, "") for bit in (11, 12, 13, 14, 8, 10, 15)),
-    *((1 << 20, 2, "list"), (1 << 16, 2, ""), (7 << 17, 2, ""), (1 << 21, 2, "")),
+    (1 << 20, 2, "list"),
+    *((bits, 2, "") for bits in (1 << 16, 7 << 17, 1 << 21)),
 )
 _CHARACTERS: _Layout = (
-    *(
-        (0xFFFF, 2, "style"),
-        (1 << 16, 2, "font"),
-        (1 << 21, 2, ""),
-        (1 << 22, 2, ""),
-        (1 << 23, 2, "symbol_font"),
-    ),
-    *((1 << 17, 2, ""), (1 << 18, 4, ""), (1 << 19, 2, "position")),
+    (0xFFFF, 2, "style"),
+    (1 << 16, 2, "font"),
+    (1 << 21, 2, ""),
+    (1 << 22, 2, ""),
+    (1 << 23, 2, "symbol_font"),
+    (1 << 17, 2, ""),
+    (1 << 18, 4, ""),
+    (1 << 19, 2, "position"),
 )
 # PowerPoint 2000's additions to a paragraph, to characters and to their languages.
 _NUMBERING: _Layout = (

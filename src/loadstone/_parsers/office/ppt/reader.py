@@ -18,19 +18,15 @@ from loadstone._parsers.office.ppt.streams import Streams, extension, strings
 from loadstone._parsers.office.slides import Deck, Role, Shape, Slide, template_text
 
 # The kinds of record, from MS-PPT, 2.13.24.
-_DOCUMENT_ATOM, _SLIDE, _SLIDE_ATOM, _NOTES, _ENVIRONMENT, _LIST_ENTRY = (
-    0x3E9,
-    0x3EE,
-    0x3EF,
-    0x3F0,
-    0x3F2,
-    0x3F3,
-)
+_DOCUMENT_ATOM, _SLIDE, _SLIDE_ATOM, _NOTES = 0x3E9, 0x3EE, 0x3EF, 0x3F0
+_ENVIRONMENT, _LIST_ENTRY = 0x3F2, 0x3F3
 _TRANSITION, _OBJECTS, _DRAWINGS, _INFORMATION, _FONTS, _FONT = 0x3F9, 0x409, 0x40B, 0x7D0, 0x7D5, 0xFB7
 _MASTER_STYLE, _OUTLINE_NUMBERINGS, _OBJECT_ATOM, _OBJECT = 0xFA3, 0xFAE, 0xFC3, 0xFCC
 _LINK_ATOM, _LINK, _MARGINS, _MARGINS_ATOM, _LIST, _COMMENT = 0xFD3, 0xFD7, 0xFD9, 0xFDA, 0xFF0, 0x2EE0
 # Which list or which margins a record holds.
 _SLIDES, _MASTERS, _NOTES_PAGES, _SLIDE_MARGINS, _NOTES_MARGINS = range(5)
+# Where a slide's atom has these.
+_MASTER_AT, _NOTES_AT, _FLAGS_AT = 12, 16, 20
 # Flags of a slide, of its transition and of margins.
 _SHOWS_MASTER, _IS_HIDDEN = 1, 4
 _HAS_DATE, _HAS_TYPED_DATE, _HAS_HEADER, _HAS_FOOTER = 1, 4, 0x10, 0x20
@@ -89,7 +85,7 @@ class _Presentation:
     def slides(self) -> Iterator[Slide]:
         for number, page in enumerate(self._listed(_SLIDES), 1):
             about = page.record.first(_SLIDE_ATOM)
-            notes = self._notes.get(about.number(16), _Page())
+            notes = self._notes.get(about.number(_NOTES_AT), _Page())
             if page.record.kind != _SLIDE or not _is_sound(page.record):
                 self.lost[f"slide {number}"] = None
             if notes.id and (notes.record.kind != _NOTES or not _is_sound(notes.record)):
@@ -97,10 +93,10 @@ class _Presentation:
             yield self._slide(page, about, notes)
 
     def _slide(self, page: _Page, about: Record, notes: _Page) -> Slide:
-        master = about.number(12)
+        master = about.number(_MASTER_AT)
         margins = next(page.record.all(_MARGINS), self._margins.get(_SLIDE_MARGINS, Record()))
         templates = {"notes": _typed_margins(self._margins.get(_NOTES_MARGINS, Record()))} if notes.id else {}
-        if about.number(20, 2) & _SHOWS_MASTER:
+        if about.number(_FLAGS_AT, 2) & _SHOWS_MASTER:
             templates |= self._template(master, margins.first(_MARGINS_ATOM).number(2, 2))
         comments = map(strings, extension(page.record, 10).all(_COMMENT))
         return Slide(
@@ -138,7 +134,7 @@ class _Presentation:
         if key not in self._styles:
             master = self._masters.get(key, Record())
             if master.kind == _SLIDE:  # the master of title slides has the styles of another
-                master = self._masters.get(master.first(_SLIDE_ATOM).number(12), Record())
+                master = self._masters.get(master.first(_SLIDE_ATOM).number(_MASTER_AT), Record())
             atoms = [*self._document.first(_ENVIRONMENT).all(_MASTER_STYLE), *master.all(_MASTER_STYLE)]
             styles = self._styles[key] = {atom.instance: master_levels(atom) for atom in atoms}
             for derived, base in _BASE_TYPES.items():

@@ -53,9 +53,8 @@ class Drawing:
     def shapes(self, page: Record) -> list[Shape]:
         drawing = page.first(_DRAWING, art.DRAWING)
         _, *members = [*drawing.first(art.GROUP).all(art.SHAPE, art.GROUP)] or [Record()]
-        return list(
-            self._members([*members, *drawing.all(art.SHAPE)], 1 / _UNITS_IN_POINT)
-        )  # and its background
+        background = drawing.all(art.SHAPE)
+        return list(self._members([*members, *background], 1 / _UNITS_IN_POINT))
 
     def _members(self, members: Sequence[Record], scale: float) -> Iterator[Shape]:
         for member in members:

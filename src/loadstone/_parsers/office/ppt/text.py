@@ -22,34 +22,12 @@ _FORMATTING, _CLICK_ACTION, _CLICK_RANGE, _SLIDE_NUMBER = 0x0FA1, 0x0FF3, 0x0FDF
 _FIELDS = (_SLIDE_NUMBER, 0x0FF7, 0x0FF8, 0x0FF9, 0x0FFA, 0x1015)
 _LINE = re.compile(r"[^\r]*+\r")
 # By DrawingML's names (TextAutoNumberSchemeEnum). The later ones are of other scripts.
-_SCHEMES = dict(
-    enumerate(
-        [
-            "alphaLcPeriod",
-            "alphaUcPeriod",
-            "arabicParenR",
-            "arabicPeriod",
-            "romanLcParenBoth",
-            "romanLcParenR",
-            "romanLcPeriod",
-            "romanUcPeriod",
-            "alphaLcParenBoth",
-            "alphaLcParenR",
-            "alphaUcParenBoth",
-            "alphaUcParenR",
-            "arabicParenBoth",
-            "arabicPlain",
-            "romanUcParenBoth",
-            "romanUcParenR",
-            "ea1ChsPlain",
-            "ea1ChsPeriod",
-            "circleNumDbPlain",
-            "circleNumWdWhitePlain",
-            "circleNumWdBlackPlain",
-            "ea1ChtPlain",
-            "ea1ChtPeriod",
-        ]
-    )
+_SCHEMES = (
+    *("alphaLcPeriod", "alphaUcPeriod", "arabicParenR", "arabicPeriod", "romanLcParenBoth", "romanLcParenR"),
+    *("romanLcPeriod", "romanUcPeriod", "alphaLcParenBoth", "alphaLcParenR", "alphaUcParenBoth"),
+    *("alphaUcParenR", "arabicParenBoth", "arabicPlain", "romanUcParenBoth", "romanUcParenR", "ea1ChsPlain"),
+    *("ea1ChsPeriod", "circleNumDbPlain", "circleNumWdWhitePlain", "circleNumWdBlackPlain"),
+    *("ea1ChtPlain", "ea1ChtPeriod"),
 )
 _DIGITS = 3
 
@@ -96,7 +74,8 @@ class ShapeText:
             place = place if place < len(schemes) else named
             scheme = schemes[place] if place < len(schemes) else {}
             if style.get("has_bullet") and scheme.get("is_numbered"):
-                name = _SCHEMES.get(scheme.get("scheme", _DIGITS), _SCHEMES[_DIGITS])
+                kind = scheme.get("scheme", _DIGITS)
+                name = _SCHEMES[kind if kind < len(_SCHEMES) else _DIGITS]
                 label = numbers.label(level, name, scheme.get("start", 1)) if line[0].strip() else ""
             else:
                 numbers.interrupt(level)
