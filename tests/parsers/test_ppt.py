@@ -1,8 +1,10 @@
 """PPT files, written here record by record. test_pptx.py reads one that LibreOffice saved."""
 
+import io
 import random
 import re
 import struct
+import zipfile
 import zlib
 
 import pytest
@@ -199,6 +201,21 @@ def test_a_microsoft_graph_chart_is_a_table():
     table = "|  | Share |\n| --- | --- |\n| Q1 | 10% |\n| Q2 |  |\n| Q3 | 30% |"
     assert loaded.texts == [f"Sales\n\nValue axis: Mix\n\n{table}"]
     assert (loaded.omitted, loaded.attachments) == ({"hidden": 1}, [])
+
+
+def test_a_chart_of_libreoffice_is_a_table():
+    cells = (
+        "<table-cell/><table-cell><p>Cups</p></table-cell>",
+        "<table-cell><p>Q1</p></table-cell><table-cell value='4'/>",
+    )
+    rows = "".join(f"<table-row>{each}</table-row>" for each in cells)
+    content = f"<document><body><chart><chart><table>{rows}</table></chart></chart></body></document>"
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as chart:
+        chart.writestr("mimetype", "application/vnd.oasis.opendocument.chart")
+        chart.writestr("content.xml", content)
+    loaded = with_object(zlib.compress(compound({"package_stream": archive.getvalue()})))
+    assert loaded.texts == ["Sales\n\n|  | Cups |\n| --- | --- |\n| Q1 | 4 |"]
 
 
 def test_hidden_slides_and_shapes_are_counted():

@@ -1,6 +1,8 @@
 """Objects within an Office file: equations, old charts, and files, which become inputs of their own."""
 
 import re
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import PurePosixPath, PureWindowsPath
 
 from loadstone._errors import Problem
@@ -10,13 +12,16 @@ from loadstone._parsers.file import File
 from loadstone._parsers.office.mathtype import equation_tex
 from loadstone._parsers.office.model import Embedded, Formula, Node
 from loadstone._parsers.office.ms_graph import graph_chart
+from loadstone._parsers.office.parts import DAMAGE
 from loadstone._parsers.registry import FORMATS
+from loadstone._parsers.run import check_unpacked
 
 # The streams in which an OLE object holds a whole file: Office's, OpenDocument's and Acrobat's.
 _WHOLE_FILES = ("Package", "package_stream", "CONTENTS")
 # The Packager's wrapping of any file: its label and path, and a temporary path (MS-OLEDS, 2.3.6).
 _PACKAGED = "\x01Ole10Native"
 _PACKAGER = re.compile(rb".{4}\x02\0([^\0]*+)\0([^\0]*+)\0\0\0\x03\0(.{4})", re.DOTALL)
+_OPEN_CHART = b"mimetypeapplication/vnd.oasis.opendocument.chart"
 _EQUATION = "Equation Native"
 _UNREAD_EQUATION = "An equation could not be read. Convert it to an Office equation, or save the file as PDF."
 
@@ -30,11 +35,24 @@ def shown_by(file: File, embedded: Embedded) -> list[Node]:
             return [Formula(tex)]
         if _UNREAD_EQUATION not in file.warnings:
             file.warn(_UNREAD_EQUATION)
-    elif compound and (chart := graph_chart(compound)):
+    elif compound and (chart := graph_chart(compound) or _open_chart(file, compound)):
         return chart
     elif _attach(file, name, *((_unwrapped(compound) if compound else _unpackaged(data)) or ("", data))):
         return []
     return [picture] if picture else []
+
+
+def _open_chart(file: File, compound: CompoundFile) -> list[Node]:
+    """LibreOffice keeps its own kind of chart in a DOC or PPT file."""
+    if _OPEN_CHART not in (data := compound.read("package_stream"))[:200]:
+        return []
+    from loadstone._parsers.office.odf.content import read_document
+    from loadstone._parsers.office.odf.document import Container, OpenDocument
+
+    with suppress(*DAMAGE):
+        check_unpacked(chart := replace(file, content=data))
+        return read_document(OpenDocument(Container(chart)))
+    return []
 
 
 def _attach(file: File, name: str, own_name: str, data: bytes) -> bool:
