@@ -18,7 +18,7 @@ _COMPOSITE_FONTS = {
     "wingdings": ("Wingdings-Regular", "Identity-H", "Identity"),
 }
 # The upper bytes of the codes that are mapped.
-_BLOCKS = (0x00, 0x05, 0x06, 0x4E, 0xE0, 0xF0, 0xFE)
+_BLOCKS = (0x00, 0x05, 0x06, 0x22, 0x4E, 0xE0, 0xF0, 0xFE)
 _PASSWORD_PADDING = bytes.fromhex("28bf4e5e4e758a4164004e56fffa01082e2e00b6d0683e802f0ca9fe6453697a")
 _NO_COPYING = -20
 

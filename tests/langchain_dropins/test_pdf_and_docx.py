@@ -42,6 +42,17 @@ def guide(write):
 
 
 @pytest.mark.parametrize(
+    ("loader", "arguments"), [(PyMuPDFLoader, {}), (PyPDFLoader, {"extraction_mode": "layout"})]
+)
+def test_words_are_as_shown(write, loader, arguments):
+    page = Page().runs(("Take 50 ", "regular", 11, 0), ("m", "symbol", 11, 0), ("g", "regular", 11, 0))
+    for index, letter in enumerate("渡轮九点出发"):
+        page.text(letter, x=72 + 11 * index, y=150, font="chinese")
+    (document,) = loader(write("a.pdf", pdf([page])), **arguments).load()
+    assert document.page_content == "Take 50 µg\n渡轮九点出发"
+
+
+@pytest.mark.parametrize(
     "arguments", [{}, {"mode": "single"}, {"mode": "single", "pages_delimiter": "|"}], ids=str
 )
 def test_pages_are_the_originals(handbook, original, arguments):

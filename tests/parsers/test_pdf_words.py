@@ -147,6 +147,7 @@ def test_a_turned_line_in_the_margin_does_not_part_a_paragraph():
         ("!www.example.com וא 2-3 לוטיל", "ליטול 2-3 או www.example.com!"),
         ("%45.5 ةبسنب 2023-2019 ذنم", "منذ 2019-2023 بنسبة 45.5%"),
         ("١٢٣ \ufee1\ufefc\ufeb4\ufedf\ufe8d", "السلام ١٢٣"),
+        ("תולעמ \u221218 דע", "עד \u221218 מעלות"),
         ("They all say םלוע םולש in 2024.", "They all say שלום עולם in 2024."),
     ],
 )
@@ -168,6 +169,9 @@ def test_right_to_left_text_is_in_the_order_of_reading(drawn, read, letter_by_le
         (["2", ("10", 4), "3"], "2^10 3"),
         (["1011", ("2", -2), " and H", ("2", -2), "O"], "1011_2 and H2O"),
         (["2", ("n", 4), " on the 21", ("st", 4)], "2^n on the 21st"),
+        (["25 m", ("2", 4), " at 9 m s", ("-2", 4)], "25 m^2 at 9 m s^-2"),
+        (["As agreed.", ("12", 4), " (a+b)", ("2", 6)], "As agreed.^12 (a+b)^2"),
+        (["Add C", ("6", -6), "H", ("12", -6), "O", ("6", -6)], "Add C6H12O6"),
         (["About 10", ("23", 6), " drops"], "About 10^23 drops"),
     ],
 )
@@ -195,6 +199,69 @@ def test_raised_and_lowered_digits_make_no_other_number(runs, read):
 def test_symbols_are_as_shown(code, font, shown):
     page = Page().runs(("Take 2", "regular", 11, 0), (code, font, 11, 0), ("3 of them", "regular", 11, 0))
     assert text_of(page) == f"Take 2{shown}3 of them"
+
+
+def test_an_unreadable_sign_is_a_bullet_only_at_the_start_of_a_line():
+    sign = ("\ue001", "wide", 11, 0)
+    page = Page().runs(sign, (" Bring a coat ", "regular", 11, 0), sign, (" and boots", "regular", 11, 0))
+    assert text_of(page) == "- Bring a coat and boots"
+
+
+def test_an_accent_that_is_drawn_apart_joins_its_letter():
+    page = Page().draw("BT /regular 11 Tf 72 680 Td [(M) -110 (\\250) 443 (uller\\264s)] TJ ET\n")
+    assert text_of(page) == "Müller´s"
+
+
+@pytest.mark.parametrize(
+    ("drawn", "read"),
+    [
+        ("142 683 20 0.5 re f", "Pay in ~~30~~ 14 days"),
+        ("72 683 m 232 683 l S", "~~Pay in 3014 days~~"),
+        ("142 678 20 0.5 re f", "Pay in 3014 days"),
+        ("20 683 m 400 683 l S", "Pay in 3014 days"),
+        ("142 683 20 40 re S", "Pay in 3014 days"),
+    ],
+    ids=["part of a number", "line", "underline", "chart's rule", "box's side"],
+)
+def test_struck_text_is_set_apart(drawn, read):
+    assert text_of(Page().text("Pay in 3014 days", size=10, font="wide").draw(f"{drawn}\n")) == read
+
+
+def test_a_number_that_is_set_over_another_does_not_join_it():
+    assert text_of(Page().text("Price 30").text("14", x=101)) == "Price 30 14"
+
+
+def test_a_watermark_is_no_heading_and_is_kept_once():
+    mark = "BT /regular 60 Tf 0.72 0.7 -0.7 0.72 200 300 Tm (DRAFT COPY) Tj ET\n"
+    text, file = load(*(Page().text(f"{PROSE} {end}").draw(mark) for end in ("Yes.", "No.")))
+    assert text.count("DRAFT COPY") == 1 and "#" not in text
+    assert file.omitted == {"repeated": 2}
+
+
+def test_narrow_spaces_on_a_right_to_left_page():
+    page = Page().text("םלוע םולש", font="wide")
+    page.draw("BT /regular 11 Tf 72 600 Td [(If) -160 (you)] TJ ET\n")
+    assert text_of(page).endswith("If you")
+
+
+def test_a_space_that_takes_no_room_is_persians_non_joiner():
+    first, rest = ("دوش ".encode("utf-16-be").hex(), "یم".encode("utf-16-be").hex())
+    assert (
+        text_of(Page().draw(f"BT /wide 10 Tf 72 680 Td [<{first}> 1000 <{rest}>] TJ ET\n")) == "می\u200cشود"
+    )
+
+
+@pytest.mark.parametrize(
+    ("drawn", "font", "read"),
+    [
+        ("渡轮天天九点出发", "chinese", "渡轮[天天九](https://example.org/)点出发"),
+        ("ab123456", "wide", "ab[123](https://example.org/)456"),
+        ("ו הדג ב א ז ח ט י", "wide", "י ט ח ז א ב [גדה](https://example.org/) ו"),
+    ],
+)
+def test_a_link_covers_only_its_own_letters(drawn, font, read):
+    page = annotated(link("https://example.org/", "92 677 122 690"))
+    assert text_of(page.text(drawn, size=10, font=font)) == read
 
 
 def test_a_link_is_written_on_its_words_across_lines():
@@ -255,6 +322,26 @@ def test_ticks_and_choices():
     ).text("Booking")
     filled = "Booking\n\n- ☒ Car\n- ☐ Dog\n- Route: Sea\n- Port: Oban\n- Days: Mon, Fri"
     assert text_of(page, catalog="/AcroForm << /Fields [] >>") == filled
+
+
+def test_a_field_with_a_made_up_name_goes_by_its_printed_label():
+    def field(name, x, y, entries="/FT /Tx /V (7)", width=60):
+        return f"/Subtype /Widget /T ({name}) /Rect [{x} {790 - y} {x + width} {802 - y}] {entries}"
+
+    ticked = "/FT /Btn /V /1 /AS /1 /AP << /N << /1 << >> /Off << >> >> >>"
+    page = annotated(
+        field("Text1", 150, 100),
+        field("Text2", 220, 100),
+        field("Text3", 72, 215),
+        field("berths", 150, 300),
+        field("Box1", 56, 400, ticked, 12),
+        field("Box2", 92, 500, ticked, 12),
+        field("Group1", 56, 600, f"{ticked} /Ff 32768", 12),
+    )
+    for y, label in enumerate(["Adults: ____", "Children", "Beds", "Car", "Yes      No", "Yearly"], 1):
+        page.text(label, y=100 * y)
+    filled = "- Adults: 7\n- Text2: 7\n- Children: 7\n- berths: 7\n- ☒ Car\n- ☒ Box2\n- ☒ Yearly"
+    assert text_of(page, catalog="/AcroForm << /Fields [] >>").endswith(filled)
 
 
 def test_fields_that_have_lost_their_form():

@@ -10,13 +10,13 @@ from typing import Any
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 import pypdfium2.raw as raw  # type: ignore[import-untyped]
 
+from loadstone._parsers.pdf import fields
 from loadstone._parsers.pdf.characters import string
 from loadstone._parsers.pdf.model import LinkArea, Note, Page, Rect
 from loadstone._parsers.pdf.objects import View
 
 _ON_WORDS = (raw.FPDF_ANNOT_HIGHLIGHT, raw.FPDF_ANNOT_UNDERLINE, raw.FPDF_ANNOT_SQUIGGLY)
 _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
-_PASSWORD_FIELD = 1 << 13
 _TAG = re.compile(r"<(/?(?:p|br|div)\b)?[^<>]*>")
 
 
@@ -26,21 +26,28 @@ def attached(attachment: Any) -> Iterator[tuple[str, bytes]]:
         yield string(raw.FPDFAttachment_GetName, attachment), bytes(attachment.get_data())
 
 
-def read(source: Any, page: Page, view: View) -> None:
-    document = source.pdf
+def read(source: Any, page: Page, view: View) -> list[fields.Field]:
+    """Fill in the page's links, comments and files, and give its fields, which its text will name."""
+    document, found = source.pdf, []
     for index in range(raw.FPDFPage_GetAnnotCount(source)):
         annotation = raw.FPDFPage_GetAnnot(source, index)
         kind = raw.FPDFAnnot_GetSubtype(annotation)
-        if kind == raw.FPDF_ANNOT_LINK:
+        is_hidden = bool(raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN)
+        if kind == raw.FPDF_ANNOT_WIDGET:
+            found.append(
+                fields.read(document.formenv, annotation, _boxes(annotation, view)[0], is_hidden=is_hidden)
+            )
+        elif kind == raw.FPDF_ANNOT_LINK:
             if address := _address(document, annotation):
                 page.links += (LinkArea(address, box) for box in _boxes(annotation, view))
         elif kind != raw.FPDF_ANNOT_POPUP:  # which only shows another's comment
-            note = _note(document, annotation, kind, view)
+            note = _note(annotation, kind, view)
             if note.text:
-                page.notes.append(note._replace(is_hidden=bool(raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN)))
+                page.notes.append(note._replace(is_hidden=is_hidden))
         if kind == raw.FPDF_ANNOT_FILEATTACHMENT and (file := raw.FPDFAnnot_GetFileAttachment(annotation)):
             page.attachments += attached(pdfium.PdfAttachment(file, document))
         raw.FPDFPage_CloseAnnot(annotation)
+    return found
 
 
 def _address(document: Any, annotation: Any) -> str:
@@ -74,9 +81,7 @@ def _entry(annotation: Any, key: bytes) -> str:
     return string(raw.FPDFAnnot_GetStringValue, annotation, key)
 
 
-def _note(document: Any, annotation: Any, kind: int, view: View) -> Note:
-    if kind == raw.FPDF_ANNOT_WIDGET:
-        return Note(_field(document.formenv, annotation))
+def _note(annotation: Any, kind: int, view: View) -> Note:
     text = _entry(annotation, b"Contents") or _without_tags(_entry(annotation, b"RC"))
     if kind == raw.FPDF_ANNOT_FREETEXT:
         return Note(text)
@@ -88,39 +93,3 @@ def _note(document: Any, annotation: Any, kind: int, view: View) -> Note:
 
 def _without_tags(rich_text: str) -> str:
     return " ".join(html.unescape(_TAG.sub(lambda tag: " " if tag[1] else "", rich_text)).split())
-
-
-def _field(form: Any, widget: Any) -> str:
-    """As in "Surname: Okafor" or "☒ Smoker"; nothing if it is not filled in."""
-    kind = raw.FPDFAnnot_GetFormFieldType(form, widget) if form else -1
-    if kind < 0:  # merging files often loses the form and leaves its fields
-        name, value = _entry(widget, b"TU") or _entry(widget, b"T"), _entry(widget, b"V")
-        if state := _entry(widget, b"AS"):
-            return name and _tick(name, state != "Off")
-        return f"{name}: {value}" if name and value else value
-    name = string(raw.FPDFAnnot_GetFormFieldAlternateName, form, widget)
-    name = name or string(raw.FPDFAnnot_GetFormFieldName, form, widget)
-    if kind in (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON):
-        is_ticked = bool(raw.FPDFAnnot_IsChecked(form, widget))
-        if kind == raw.FPDF_FORMFIELD_CHECKBOX and raw.FPDFAnnot_GetFormControlCount(form, widget) == 1:
-            return _tick(name, is_ticked)
-        value = string(raw.FPDFAnnot_GetFormFieldExportValue, form, widget) if is_ticked else ""
-    elif (
-        kind == raw.FPDF_FORMFIELD_TEXTFIELD
-        and raw.FPDFAnnot_GetFormFieldFlags(form, widget) & _PASSWORD_FIELD
-    ):
-        value = ""
-    else:
-        value = _choices(form, widget) or string(raw.FPDFAnnot_GetFormFieldValue, form, widget)
-    return value and f"{name}: {value}"
-
-
-def _tick(name: str, is_ticked: bool) -> str:
-    return f"{'☒' if is_ticked else '☐'} {name}"
-
-
-def _choices(form: Any, widget: Any) -> str:
-    """As the list shows them. The field's value is only the code of the first."""
-    options = range(raw.FPDFAnnot_GetOptionCount(form, widget))
-    chosen = (index for index in options if raw.FPDFAnnot_IsOptionSelected(form, widget, index))
-    return ", ".join(string(raw.FPDFAnnot_GetOptionLabel, form, widget, index) for index in chosen)

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import accumulate, groupby, pairwise
 from typing import NamedTuple
@@ -18,16 +18,20 @@ RIGHT_TO_LEFT = re.compile(rf"[{_SCRIPTS}](?<=[^\W\d])")
 _LETTER = re.compile(r"[^\W\d_]")
 # In ems: the gap between two words, and that between two cells.
 _SPACE, _GUTTER = 0.18, 0.9
+# A letter may overhang a space, so a narrower gap will do where PDFium too sees one. Less is no gap at all.
+_HAIR = 0.06
+_NON_JOINER = "\u200c"
 
 # These match a line with a letter for each glyph: L for left to right, R for the reverse, A for Arabic,
 # 1 for a digit. Spaces and punctuation are themselves.
 _CLASSES = {"L": "L", "R": "R", "AL": "A", "EN": "1", "AN": "1"}
 _NUMBER = r"1++(?:[.,:/]1++)*+"
-# Next to Arabic letters, a sign or a hyphen is no part of a number.
-_SIGNED_NUMBER = rf"[$€£₪#]?{_NUMBER}(?:[-+]{_NUMBER})*+[%°$€£₪]?"
+# Next to Arabic letters, a unit or a hyphen is no part of a number.
+_MINUS = "(?:(?<![1L])−)?"
+_SIGNED_NUMBER = rf"{_MINUS}[$€£₪#]?{_NUMBER}(?:[-+−]{_NUMBER})*+[%°$€£₪]?"
 _LATIN = r"(?<!1)1*+L(?:[^RAL]{0,40}+L)*+(?:[^RAL1()]{0,3}+1++%?)*+"
 _AMID_HEBREW = re.compile(f"{_LATIN}|{_SIGNED_NUMBER}|.")
-_AMID_ARABIC = re.compile(f"{_LATIN}|{_NUMBER}|.")
+_AMID_ARABIC = re.compile(f"{_LATIN}|{_MINUS}{_NUMBER}|.")
 _AMID_LATIN = re.compile(rf"(?:{_NUMBER} ?(?=[RA]))?[RA](?:[^RAL]{{0,40}}+[RA])*+|.")
 
 # Some programs name a bracket by its shape and others by its sense, so only its spaces tell which it is.
@@ -56,6 +60,8 @@ class _Glyph:
     characters: list[Character]
     left: float
     right: float
+    # The numbers of the spaces that PDFium adds next to it. They take no room, and have no true place.
+    spaces: set[int] = field(default_factory=set)
 
     @property
     def first(self) -> Character:
@@ -98,14 +104,26 @@ def _is_mark(character: Character) -> bool:
 
 
 def _glyphs(characters: Iterable[Character]) -> Iterator[_Glyph]:
+    last: _Glyph | None = None
+    spaces: set[int] = set()
     for (x, _, is_space), group in groupby(characters, lambda each: (each.x, each.y, each.text.isspace())):
         own = list(group)
-        letters = [each for each in own if not _is_mark(each)]
-        if len(letters) > 1 and RIGHT_TO_LEFT.match(letters[0].text):
-            letters = _spelt_out(letters)
-        ordered = letters[:1] if is_space else [*letters, *filter(_is_mark, own)]
-        left = x if letters else min(each.left for each in own)
-        yield _Glyph(ordered, left, max(each.right for each in own))
+        if is_space and all(each.right <= each.left for each in own):
+            spaces.add(own[0].number)
+        else:
+            yield (glyph := _glyph(own, x))
+            if not _is_mark(glyph.first):
+                for each in filter(None, (last, glyph)):
+                    each.spaces |= spaces
+                last, spaces = glyph, set()
+
+
+def _glyph(own: list[Character], x: float) -> _Glyph:
+    letters = [each for each in own if not _is_mark(each)]
+    if len(letters) > 1 and RIGHT_TO_LEFT.match(letters[0].text):
+        letters = _spelt_out(letters)
+    ordered = letters[:1] if own[0].text.isspace() else [*letters, *filter(_is_mark, own)]
+    return _Glyph(ordered, x if letters else min(each.left for each in own), max(each.right for each in own))
 
 
 def _spelt_out(ligature: list[Character]) -> list[Character]:
@@ -140,36 +158,57 @@ def _rows(glyphs: Iterable[_Glyph]) -> list[list[_Glyph]]:
 
 def _with_marks(row: list[_Glyph]) -> list[_Glyph]:
     """From left to right. A vowel sign that is drawn apart joins the letter that it stands over."""
-    glyphs = sorted((each for each in row if not _is_mark(each.first)), key=lambda each: each.left)
+    glyphs = sorted(
+        (each for each in row if not _is_mark(each.first)),
+        key=lambda each: each.left - _HAIR * each.first.size * each.first.text.isspace(),
+    )
     letters = [glyph for glyph in glyphs if not glyph.first.text.isspace()]
     for mark in row:
         if letters and _is_mark(mark.first):
-            under = bisect_right(letters, (mark.left + mark.right) / 2, key=lambda each: each.left)
-            letters[max(under - 1, 0)].characters += mark.characters
+            middle = (mark.left + mark.right) / 2
+            after = bisect_right(letters, middle, key=lambda each: each.left)
+            near = letters[max(after - 1, 0) : after + 1]
+            min(
+                near, key=lambda each: max(each.left - middle, middle - each.right, 0)
+            ).characters += mark.characters
     return glyphs
 
 
 def _cells(glyphs: list[_Glyph]) -> list[list[_Glyph]]:
     """The stretches of a row between its gutters, with single spaces."""
     cells: list[list[_Glyph]] = []
-    reach, is_spaced = float("-inf"), False
+    reach, space = float("-inf"), None
     for glyph in glyphs:
         if glyph.first.text.isspace():
-            reach, is_spaced = reach if is_spaced else max(reach, glyph.right), True
+            space = space or glyph
         else:
             gap = (glyph.left - reach) / glyph.first.size
-            if gap > _GUTTER or not cells:
+            if (
+                not cells
+                or glyph.left - max(reach, space.right if space else reach) > _GUTTER * glyph.first.size
+            ):
                 cells.append([])
-            elif is_spaced or gap > _SPACE * (2 if _are_pointed(cells[-1][-1], glyph) else 1):
-                cells[-1].append(_Glyph([glyph.first._replace(text=" ")], reach, glyph.left))
+            elif between := _between(cells[-1][-1], space, glyph, gap):
+                cells[-1].append(_Glyph([glyph.first._replace(text=between)], reach, glyph.left))
             cells[-1].append(glyph)
-            reach, is_spaced = max(reach, glyph.right), False
+            reach, space = max(reach, glyph.right), None
     return cells
 
 
-def _are_pointed(*glyphs: _Glyph) -> bool:
-    """PDFium may know the width of only the mark of such a glyph."""
-    return any(_is_mark(glyph.characters[-1]) for glyph in glyphs)
+def _between(left: _Glyph, space: _Glyph | None, right: _Glyph, gap: float) -> str:
+    """What parts two neighbours, given the space that is drawn between them and their gap in ems."""
+    if space:  # Persian's non-joiner is drawn as one that takes no room
+        takes_room = gap > _HAIR or abs(right.left - space.left) > _HAIR * right.first.size
+        are_arabic = all(unicodedata.bidirectional(each.first.text) == "AL" for each in (left, right))
+        return _NON_JOINER if are_arabic and not takes_room else " "
+    ends = left.first.text + right.first.text
+    if _is_mark(mark := left.characters[-1]) and mark.x == left.first.x:
+        least = 2 * _SPACE  # PDFium may know the width of only the mark
+    elif left.spaces & right.spaces and (ends.isalpha() or RIGHT_TO_LEFT.search(ends)):
+        least = _HAIR
+    else:
+        least = _SPACE
+    return " " if gap > least else ""
 
 
 def _logical(glyphs: list[_Glyph], is_leftward: bool) -> list[Character]:

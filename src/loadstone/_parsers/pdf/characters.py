@@ -12,7 +12,7 @@ from typing import Any
 import pypdfium2.raw as raw  # type: ignore[import-untyped]
 
 from loadstone._parsers.pdf import bidi
-from loadstone._parsers.pdf.model import Style
+from loadstone._parsers.pdf.model import Level, Style
 from loadstone._parsers.pdf.objects import Point, quarter_turns
 from loadstone._text.symbols import as_shown, is_symbol_font, shift_mark
 
@@ -25,11 +25,20 @@ EAST_ASIAN = re.compile("[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]")
 _NOTHING = "\u200b"
 _LONE_LETTERS = re.compile(r"(?<![^\n])(?:\S\r\n){3,}\S(?![^\r])")
 _LIGATURES = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
-_NO_TEXT = "\0-\x08\x0e-\x1f\x7f-\x9f\ufffd-\uffff\ud800-\uf8ff"
+_NO_TEXT = "\0-\x08\x0e-\x1f\x7f-\x9f\ufdd0-\ufdef\ufffd-\uffff\ud800-\uf8ff"
 _UNPRINTABLE = re.compile(f"[{_NO_TEXT}\xad\u200b\u200e\u200f\u202a-\u202e\ufeff]")
 _UNREADABLE = re.compile(f"[{_NO_TEXT}]")
 _UNREADABLE_IN_NUMBER = re.compile(f"(?<=[0-9])[{_NO_TEXT}]+(?=[0-9])")
-_SYMBOL_BULLET = re.compile("^[\ue000-\uf8ff\x7f-\x9f](?= |$)")
+_MAY_BE_BULLET = re.compile(r"[\ue000-\uf0ff\x7f-\x9f](?<![^\n].)(?!\S)")
+# Old TeX files draw an accent apart from its letter.
+_ACCENTS = dict(
+    zip(
+        "`´ˆ˜¯˘˙¨˚˝ˇ¸˛",
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328",
+        strict=True,
+    )
+)
+_ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _NOT_LATIN = re.compile("[^ -~\xa0-\xff]")
 _DOUBTFUL = re.compile(f"[{_NO_TEXT}\xad]")
@@ -37,20 +46,23 @@ _MAY_BE_SIGN = re.compile(f"[{_NO_TEXT}] ?[0-9.]")
 # No symbol font has Latin letters, and no font of ornaments has anything of Latin-1.
 _CODE_IN_SYMBOL_FONT = re.compile("[A-Za-z]")
 _CODE_IN_DINGBATS = re.compile("[!-\xff]")
-_NUMBER = re.compile(r"[0-9](?:[0-9.,%/+−–-]*[0-9]|[a-z])")
+_NUMBER = re.compile(r"[0-9](?:[0-9.,%/+−–-]*[0-9]|[a-z])?")
+_SIGNS = "-+−–"
 _BOLD = re.compile(
     r"bold|black|heavy|demi|-medi(ital)?$|[-.](bd?|sb)(it?|cn)?$|cmbx|cmb\d|sfbx|sfsx|ssbx", re.I
 )
 _MONOSPACED = re.compile(
     r"mono(?!type)|courier|consol|menlo|monaco|typewriter|cmtt|sftt|nimbusmon|code", re.I
 )
+# The tangent of 15 degrees.
+_SLANT = 0.27
 _FORCE_BOLD = 1 << 18
 
 
 def clean(text: str) -> str:
     """Text with ligatures spelt out, single spaces, and nothing unprintable."""
     if not (text.isascii() and text.isprintable()):
-        text = re.sub("[\ufffe\xad]$", "-", _SYMBOL_BULLET.sub("•", text.rstrip()))
+        text = re.sub("[\ufffe\xad]$", "-", text.rstrip())
         text = _LIGATURES.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
         text = UNKNOWN.join(_UNPRINTABLE.sub("", piece) for piece in _UNREADABLE_IN_NUMBER.split(text))
         text = unicodedata.normalize("NFC", text)
@@ -69,9 +81,9 @@ def _as_it_is(getter: Any, *arguments: object) -> str:
     return bytes(buffer).decode("utf-16-le", "ignore")
 
 
-def shift_between(before: tuple[float, float], after: tuple[float, float]) -> int:
-    """For two characters' heights and sizes: 1 if the second stands higher, -1 if lower, 0 if level."""
-    rise, (smaller, larger) = after[0] - before[0], sorted((before[1], after[1]))
+def shift_between(before: Level, after: Level) -> int:
+    """For two characters: 1 if the second stands higher, -1 if lower, 0 if level."""
+    rise, (smaller, larger) = after.height - before.height, sorted((before.size, after.size))
     least = 0.06 if smaller < 0.9 * larger else 0.25
     return (1 if rise > 0 else -1) if least * larger < abs(rise) < 0.8 * larger else 0
 
@@ -83,6 +95,9 @@ class Characters:
         self._textpage = textpage
         self._handle = textpage.raw
         self._fonts: dict[bytes, tuple[str, bool, bool]] = {}
+        self._styles: dict[bytes, Style] = {}
+        # Whether any of the characters whose style was asked for is turned.
+        self.has_turned_text = False
         self._matrix = raw.FS_MATRIX()
         self._box = raw.FS_RECTF()
         self._name = ctypes.create_string_buffer(256)
@@ -103,7 +118,14 @@ class Characters:
         self.is_leftward = bidi.is_right_to_left(self.text)
         if not self.text.isascii() and bidi.RIGHT_TO_LEFT.search(self.text):
             self._reorder()
-        self._part_shifted_digits()
+        if not self.text.isascii():
+            self.text = _MAY_BE_BULLET.sub(self._as_bullet, self.text)
+            self._place_accents()
+        self._part_numbers()
+
+    @property
+    def plain_text(self) -> str:
+        return self.text.replace(_NOTHING, "").replace(UNKNOWN, "")
 
     def origin(self, place: int) -> Point:
         x, y = self._point
@@ -117,16 +139,34 @@ class Characters:
             return *edges, box.bottom
         return box.left, box.right, box.bottom
 
-    def style(self, place: int) -> Style:
-        raw.FPDFText_GetFillColor(self._handle, self._numbers[place], *self._colour)
-        red, green, blue, _ = self._colour
-        colour = red.value // 64, green.value // 64, blue.value // 64
-        return Style(self._size(place), *self._font(place), colour)
+    def box(self, place: int) -> tuple[float, float, float, float]:
+        """The left, bottom, right and top edges of that room."""
+        left, right, bottom = self.extent(place)
+        if self.moved:  # PDFium knows only the outlines of ligatures and marks
+            baseline, size = self.origin(place)[1], self._size(place)
+            return left, baseline - 0.2 * size, right, baseline + 0.8 * size
+        return left, bottom, right, self._box.top
 
-    @property
-    def turns(self) -> int:
-        """The quarter turns of the character whose style was last asked for."""
-        return quarter_turns(self._matrix.a, self._matrix.b, self._font_size)
+    def middle(self, place: int) -> Point:
+        """Halfway along a character's baseline, where it is truly drawn."""
+        raw.FPDFText_GetLooseCharBox(self._handle, self._numbers[place], box := self._box)
+        return (box.left + box.right) / 2, self.origin(place)[1]
+
+    def style(self, place: int) -> Style:
+        drawn = bytes(self._object(place))
+        if drawn not in self._styles:
+            raw.FPDFText_GetFillColor(self._handle, self._numbers[place], *self._colour)
+            red, green, blue, _ = self._colour
+            colour = red.value // 64, green.value // 64, blue.value // 64
+            self._styles[drawn] = Style(self._size(place), *self._font(place), colour)
+            self.has_turned_text |= bool(quarter_turns(self._matrix.a, self._matrix.b, self._font_size))
+        return self._styles[drawn]
+
+    def is_aslant(self, place: int) -> bool:
+        """Whether a character is far from level and from upright too, as a watermark is."""
+        raw.FPDFText_GetMatrix(self._handle, self._numbers[place], self._matrix)
+        less, more = sorted((abs(self._matrix.a), abs(self._matrix.b)))
+        return bool(less > _SLANT * more)
 
     def marked_content(self, place: int) -> int:
         return int(raw.FPDFPageObj_GetMarkedContentID(self._object(place)))
@@ -231,19 +271,37 @@ class Characters:
             bidi.Character(text, at, *self.origin(at), *self.extent(at)[:2], self._size(at))
             for at, text in enumerate(self.text.replace(HYPHEN, "-"))
         )
-        # The spaces and line breaks that PDFium adds take no room.
-        drawn = (each for each in found if each.right > each.left or not each.text.isspace())
-        lines = bidi.in_reading_order(drawn, page_leftward=self.is_leftward)
+        lines = bidi.in_reading_order(found, page_leftward=self.is_leftward)
         ordered = [each for line in lines for each in (*line, line[-1]._replace(text="\n"))]
         self.text, self._numbers = "".join(each.text for each in ordered), [each.number for each in ordered]
         self.moved = {each.number: (each.left, each.right) for each in ordered if not each.text.isspace()}
 
-    def _part_shifted_digits(self) -> None:
+    def _as_bullet(self, match: re.Match[str]) -> str:
+        """An unreadable sign that begins a line, unless PDFium only broke the line before it."""
+        place = match.start()
+        if place > len("\r\n"):
+            (x0, y0), (x1, y1), size = self.origin(place - 1), self.origin(place), self._size(place)
+            if abs(y1 - y0) < size and abs(x1 - x0) < size:
+                return match[0]
+        return "•"
+
+    def _place_accents(self) -> None:
+        """Write Müller for M¨uller, if the accent stands over or under a letter next to it."""
+        letters = list(self.text) if (accents := list(_ACCENT.finditer(self.text))) else []
+        for place in (accent.start() for accent in accents):
+            middle = sum(self.extent(place)[:2]) / 2
+            for other in (place + 1, place - 1):
+                if (letter := "".join(letters[other : other + 1])).isalpha() and letter not in _ACCENTS:
+                    left, right, _ = self.extent(other)
+                    if left < middle < right:
+                        pair = letter.replace("ı", "i"), _ACCENTS[letters[place]]
+                        letters[min(place, other)], letters[max(place, other)] = pair
+                        break
+        self.text = "".join(letters) or self.text
+
+    def _part_numbers(self) -> None:
         """Write 10^23, for 1023 would be another number."""
-        marks = [
-            each for number in _NUMBER.finditer(self.text) for each in self._marks(range(*number.span()))
-        ]
-        if marks:
+        if marks := [each for number in _NUMBER.finditer(self.text) for each in self._marks(number)]:
             pieces: list[str] = []
             numbers: list[int] = []
             for (start, mark), (end, _) in pairwise([(0, ""), *marks, (len(self.text), "")]):
@@ -251,16 +309,21 @@ class Characters:
                 numbers += (*[self._numbers[start]] * len(mark), *self._numbers[start:end])
             self.text, self._numbers = "".join(pieces), numbers
 
-    def _marks(self, places: range) -> Iterator[tuple[int, str]]:
-        """What to put before each character of a number that is not level with the one before."""
-        if bytes(self._object(places[0])) == bytes(self._object(places[-1])):
+    def _marks(self, number: re.Match[str]) -> Iterator[tuple[int, str]]:
+        """What to put before each character of a number that does not simply follow the one before."""
+        text, (start, end) = self.text, number.span()
+        start -= start > 0 and text[start - 1] in _SIGNS
+        start -= start > 0 and not text[start - 1].isspace()
+        if end - start == 1 or bytes(self._object(start)) == bytes(self._object(end - 1)):
             return
-        heights = [self.origin(place)[1] for place in places]
-        for place, (before, height) in zip(places[1:], pairwise(heights), strict=True):
-            if abs(height - before) > 0.3:
-                sizes = self._size(place - 1), self._size(place)
-                if shift := shift_between((before, sizes[0]), (height, sizes[1])):
-                    yield place, joint(self.text[place - 1], self.text[place : place + 8], shift, *sizes)
+        for place, ((x0, y0), (x1, y1)) in enumerate(
+            pairwise(map(self.origin, range(start, end))), start + 1
+        ):
+            sizes = (self._size(place - 1), self._size(place)) if abs(y1 - y0) > 0.3 else None
+            if sizes and (shift := shift_between(Level(y0, sizes[0]), Level(y1, sizes[1]))):
+                yield place, joint(text[place - 1], text[place : place + 8], shift, *sizes)
+            elif x1 < x0 - 1 and text[place - 1 : place + 1].isdigit():  # one number is set over another
+                yield place, " "
 
 
 def joint(before: str, text: str, shift: int, size_before: float, size: float) -> str:

@@ -1,4 +1,4 @@
-"""A PDF as PDFium reads it: the source of every word outside tables, and of all metadata."""
+"""A PDF as PDFium reads it: its pages, bookmarks, attached files and metadata."""
 
 import ctypes
 import io
@@ -14,7 +14,7 @@ import pypdfium2.raw as raw  # type: ignore[import-untyped]
 
 from loadstone._errors import Failed
 from loadstone._model import Metadata
-from loadstone._parsers.pdf import annotations, images, lines
+from loadstone._parsers.pdf import annotations, fields, images, lines
 from loadstone._parsers.pdf.characters import string
 from loadstone._parsers.pdf.damage import SavedPdf, may_be_damaged
 from loadstone._parsers.pdf.model import Bookmark, Page, Rect
@@ -113,9 +113,11 @@ class Pdf:
         try:
             with closing(self._document[index]) as source:
                 objects = Objects(source)
-                view = lines.read(source, objects, page, _tagged_headings(source) if self._tagged else {})
-                self._views[page.number] = view
-                annotations.read(source, page, view)
+                readings = lines.read(source, objects, _tagged_headings(source) if self._tagged else {})
+                view = self._views[page.number] = readings[0].view
+                form = annotations.read(source, page, view)
+                lines.fill(page, readings, objects)
+                page.notes[:0] = fields.notes(form, page.lines)
                 images.read(objects, page, view)
         except pdfium.PdfiumError:
             page.damaged = True

@@ -1,21 +1,24 @@
 """A page's lines of text, with their places and styles, each read in its own direction."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pypdfium2.raw as raw  # type: ignore[import-untyped]
 
-from loadstone._parsers.pdf import rules
+from loadstone._parsers.pdf import rules, strikes
+from loadstone._parsers.pdf.bidi import RIGHT_TO_LEFT
 from loadstone._parsers.pdf.characters import EAST_ASIAN, HYPHEN, Characters, clean, joint, shift_between
-from loadstone._parsers.pdf.model import Line, Page, PlacedWord
+from loadstone._parsers.pdf.links import Words
+from loadstone._parsers.pdf.model import STRUCK, Level, Line, Page, PlacedWord, Rect
 from loadstone._parsers.pdf.objects import Objects, View
 from loadstone._parsers.pdf.ruler import Ruler
 
 _LINE = re.compile(rf"[^\s{HYPHEN}][^\r\n{HYPHEN}]*{HYPHEN}?")
 _SPAN = re.compile(r"\S+")
 _LETTER = re.compile(r"[^\W_]")
+_SIGNED_DIGIT = re.compile("[-+−–]?[0-9]")
 _LAST_LETTER = re.compile(r".*([^\W_])")
 # The quarter turns of text that runs down the page, as Chinese and Japanese may.
 _DOWNWARD = 3
@@ -25,32 +28,40 @@ _WORDS_IN_LABEL = 3
 _SHORTEST_SENTENCE, _SHORTEST_PASSAGE = 25, 150
 # A bold letter may be drawn up to so many times.
 _MOST_OVERPRINTS = 5
+# In characters. Each piece that is joined on copies the line.
+_LONGEST_LINE = 500
 
 
-class _Reading(NamedTuple):
+class Reading(NamedTuple):
     """The text that runs in one direction."""
 
     view: View
     lines: list[Line]
     # The lines that are no text, even those of which nothing is left.
     garbled: set[Line]
+    # Gives one of its lines again, with each letter placed. That is too slow for them all.
+    by_letter: Callable[[Line], Line]
 
     @property
     def length(self) -> int:
         return _length(self.lines)
 
 
-def read(source: Any, objects: Objects, page: Page, tagged_levels: dict[int, int]) -> View:
-    """Fill in the page's text and rules, and give the view that they are measured in.
-
-    `tagged_levels` maps marked content to heading levels.
-    """
+def read(source: Any, objects: Objects, tagged_levels: dict[int, int]) -> list[Reading]:
+    """A page's text in each direction, the main one first. `tagged_levels` maps marked content to levels."""
     objects.widen_blank_text()
     rotation = source.get_rotation()
-    main, *others = sorted(_readings(source, objects, tagged_levels), key=lambda each: -each.length)
+    readings = sorted(_readings(source, objects, tagged_levels), key=lambda each: -each.length)
     _hold(source, rotation)
+    return readings
 
-    _check(page, [main, *others], len(objects.texts))
+
+def fill(page: Page, readings: list[Reading], objects: Objects) -> None:
+    """Fill in the text and rules of a page whose links and comments are known."""
+    main, *others = readings
+    _check(page, readings, len(objects.texts))
+    if covers := [link.box for link in page.links] + [box for note in page.notes for box in note.about]:
+        _place_covered_letters(main, covers)
     _fill(page, main, objects)
     for reading in others:
         if _are_labels(reading.lines):
@@ -59,10 +70,9 @@ def read(source: Any, objects: Objects, page: Page, tagged_levels: dict[int, int
             page.sideways.append(sideways := Page(page.number, page.label))
             _fill(sideways, reading, objects)
             page.outside += sideways.outside
-    return main.view
 
 
-def _readings(source: Any, objects: Objects, tagged_levels: dict[int, int]) -> list[_Reading]:
+def _readings(source: Any, objects: Objects, tagged_levels: dict[int, int]) -> list[Reading]:
     _hold(source, 0)
     layer = _TextLayer(source, objects, 0, tagged_levels)
     level, downward = readings = layer.read()
@@ -87,7 +97,7 @@ def _length(lines: list[Line]) -> int:
     return sum(len(line.text) for line in lines)
 
 
-def _check(page: Page, readings: list[_Reading], drawn: int) -> None:
+def _check(page: Page, readings: list[Reading], drawn: int) -> None:
     """Note a page of which much is drawn but not read. `drawn` counts its objects, each a letter at least."""
     garbled = [line for reading in readings for line in reading.garbled]
     lost = [len(line.characters) for line in garbled]
@@ -99,12 +109,32 @@ def _check(page: Page, readings: list[_Reading], drawn: int) -> None:
             reading.lines[:] = [line for line in reading.lines if line not in reading.garbled]
 
 
-def _fill(page: Page, reading: _Reading, objects: Objects) -> None:
-    page.height = reading.view.height
-    for line in reading.lines:
-        _append(page.lines if _is_shown(line, reading.view) else page.outside, line)
-    if len(page.lines) > 1:
+def _fill(page: Page, reading: Reading, objects: Objects) -> None:
+    page.height, page.is_mirrored = reading.view.height, reading.view.is_mirrored
+    if reading.lines:
         rules.read(list(objects.of_kind(raw.FPDF_PAGEOBJ_PATH, reading.view.from_file)), page)
+    lines = strikes.marked(reading.lines, page, reading.by_letter) if page.across else reading.lines
+    page.lines += _rejoined(line for line in lines if _is_shown(line, reading.view))
+    page.outside += _rejoined(line for line in lines if not _is_shown(line, reading.view))
+
+
+def _place_covered_letters(reading: Reading, covers: list[Rect]) -> None:
+    """In lines where a box ends within a word, or whose words were put in another order than they lie in."""
+    words, doubtful = Words(reading.lines), set()
+    for box in covers:
+        for line in words.level_with(box):
+            inset = 0.6 * line.style.size
+            if (
+                RIGHT_TO_LEFT.search(line.text)
+                or reading.view.is_mirrored
+                or any(
+                    word.left + inset < edge < word.right - inset
+                    for word in line.spans
+                    for edge in (box.left, box.right)
+                )
+            ):
+                doubtful.add(line)
+    reading.lines[:] = [reading.by_letter(line) if line in doubtful else line for line in reading.lines]
 
 
 def _is_shown(line: Line, view: View) -> bool:
@@ -121,7 +151,7 @@ def _are_labels(lines: list[Line]) -> bool:
     return sum(map(len, rows.values())) <= _WORDS_IN_LABEL * len(rows) and with_values < max(3, len(rows) / 2)
 
 
-def _add_labels(page: Page, reading: _Reading, view: View) -> None:
+def _add_labels(page: Page, reading: Reading, view: View) -> None:
     """Each is one word to the page's tables, as wide as its letters are high."""
     matrix = reading.view.seen_from(view)
     for line in reading.lines:
@@ -131,40 +161,66 @@ def _add_labels(page: Page, reading: _Reading, view: View) -> None:
         (page.lines if _is_shown(line, reading.view) else page.outside).append(label)
 
 
-def _append(lines: list[Line], line: Line) -> None:
-    """Add a line, or extend the last one if PDFium only broke it at a raised or lowered character."""
-    if lines and len(lines[-1].text) < 500:
-        last = lines[-1]
-        main = max(last, line, key=lambda each: len(each.text))
-        size, gap = main.style.size, line.left - last.right
-        if abs(line.baseline - last.baseline) < 0.65 * size and -size < gap < size:
-            space = _between(last, line, size)
-            spans = [
-                word._replace(drop=word.drop + each.baseline - main.baseline)
-                for each in (last, line)
-                for word in each.spans
-            ]
-            if space != " ":
-                count = len(last.spans)
-                end, start = spans[count - 1 : count + 1]
-                spans[count - 1 : count + 1] = [
-                    end._replace(text=end.text + space + start.text, right=start.right)
-                ]
-            text = last.text + space + line.text
-            lines[-1] = replace(main, text=text, left=last.left, right=line.right, spans=spans)
-            return
-    lines.append(line)
+def _rejoined(pieces: Iterable[Line]) -> list[Line]:
+    """PDFium may break a line at a raised or lowered character."""
+    lines: list[Line] = []
+    for piece in pieces:
+        if lines and _goes_on(lines[-1], piece):
+            lines[-1] = _extended(lines[-1], piece)
+        else:
+            lines.append(piece)
+    return lines
 
 
-def _between(last: Line, line: Line, size: float) -> str:
-    end, start = last.text[-1], line.text[0]
-    if abs(line.spans[0].left - last.spans[-1].right) > 0.18 * size:  # apart, or stacked as in a fraction
+def _longer(line: Line, piece: Line) -> Line:
+    return piece if len(piece.text) > len(line.text) else line
+
+
+def _goes_on(line: Line, piece: Line) -> bool:
+    size = _longer(line, piece).style.size
+    is_next = abs(piece.baseline - line.baseline) < 0.65 * size and abs(piece.left - line.right) < size
+    return is_next and len(line.text) < _LONGEST_LINE and not (line.turned or piece.turned)
+
+
+def _extended(line: Line, piece: Line) -> Line:
+    main, between = _longer(line, piece), _between(line, piece)
+    spans = [
+        word if each is main else word._replace(drop=word.drop + each.baseline - main.baseline)
+        for each in (line, piece)
+        for word in each.spans
+    ]
+    if between != " ":
+        seam = len(line.spans)
+        spans[seam - 1 : seam + 1] = [_joined(spans[seam - 1], between, spans[seam], main.middle)]
+    return replace(
+        main,
+        text=line.text + between + piece.text,
+        left=line.left,
+        right=piece.right,
+        spans=spans,
+        start=line.start,
+        end=piece.end,
+    )
+
+
+def _joined(end: PlacedWord, between: str, start: PlacedWord, height: float) -> PlacedWord:
+    joined = end._replace(text=end.text + between + start.text, right=start.right)
+    if not (end.letters or start.letters):
+        return joined
+    before, after = (
+        word.letters or (((word.left + word.right) / 2, height),) * len(word.text) for word in (end, start)
+    )
+    return joined._replace(letters=before + after[:1] * len(between) + after)
+
+
+def _between(line: Line, piece: Line) -> str:
+    end, start = line.text[-1], piece.text[0]
+    gap = abs(piece.spans[0].left - line.spans[-1].right)  # apart, or stacked as in a fraction
+    if gap > 0.18 * _longer(line, piece).style.size or STRUCK in (end, start):
         return " "
-    sizes = last.style.size, line.style.size
-    heights = -last.baseline - last.spans[-1].drop, -line.baseline - line.spans[0].drop
-    shift = shift_between(*zip(heights, sizes, strict=True))
-    if shift and last.text.rstrip(".,%")[-1:].isdigit() and (mark := joint(end, line.text, shift, *sizes)):
-        return mark
+    shift = shift_between(line.end, piece.start)
+    if shift and (line.text.rstrip(".,%")[-1:].isdigit() or _SIGNED_DIGIT.match(piece.text)):
+        return joint(end, piece.text, shift, line.end.size, piece.start.size)
     is_unspaced = EAST_ASIAN.search(end + start)
     return " " if end.isalnum() and start not in ".,;:/)" and not is_unspaced else ""
 
@@ -185,25 +241,35 @@ class _TextLayer:
         self._characters = Characters(source.get_textpage(), objects.in_symbol_fonts())
         self._tagged_levels = tagged_levels
         box = source.get_bbox()
-        self._level = _Reading(View(box, turns, self._characters.is_leftward), [], set())
-        self._downward = _Reading(View(box, (turns + _DOWNWARD) % 4), [], set())
-        self.has_turned_text = False
+        self._level = Reading(View(box, turns, self._characters.is_leftward), [], set(), self._by_letter)
+        self._downward = Reading(View(box, (turns + _DOWNWARD) % 4), [], set(), self._by_letter)
 
-    def read(self) -> list[_Reading]:
+    @property
+    def has_turned_text(self) -> bool:
+        return self._characters.has_turned_text
+
+    def read(self) -> list[Reading]:
         for match in _LINE.finditer(self._characters.text):
-            self._add(match[0].rstrip(), match.start())
+            drawn = match[0].rstrip()
+            line, reading, is_garbled = self._line(drawn, match.start())
+            if line.text and line.spans:
+                reading.lines.append(line)
+            if is_garbled:
+                reading.garbled.add(line)
         return [self._level, self._downward]
 
-    def _add(self, drawn: str, offset: int) -> None:
+    def _by_letter(self, line: Line) -> Line:
+        start, end = line.characters.start, line.characters.stop
+        return self._line(self._characters.text[start:end], start, by_letter=True)[0]
+
+    def _line(self, drawn: str, offset: int, *, by_letter: bool = False) -> tuple[Line, Reading, bool]:
+        """With the reading that it belongs to, and whether it is no text."""
         characters, end = self._characters, offset + len(drawn) - 1
         first, last = _LETTER.search(drawn), _LAST_LETTER.match(drawn)
         middle = _LETTER.search(drawn, len(drawn) // 2) or first
         letters = (first.start(), middle.start(), last.start(1)) if first and middle and last else (0, 0, 0)
-        places, styles = [offset + at for at in letters], {}
-        for place in set(places):
-            styles[place] = characters.style(place)
-            self.has_turned_text |= bool(characters.turns)
-        opening, inner, closing = (styles[place] for place in places)
+        places = [offset + at for at in letters]
+        opening, inner, closing = map(characters.style, places)
         style = opening if opening == closing else inner
 
         (x0, y0), (x1, y1) = characters.origin(offset), characters.origin(end)
@@ -213,10 +279,12 @@ class _TextLayer:
             (x0, y0), (x1, y1) = (-y0, x0), (-y1, x1)
         (x0, y0), (x1, y1) = map(reading.view.from_upright.place, ((x0, y0), (x1, y1)))
         text, baseline = clean(drawn), y0 if opening.size >= closing.size else y1
-        if is_downward:
-            spans = [PlacedWord(text, x0, x1 + style.size)]
+        is_aslant = abs(y1 - y0) > style.size and characters.is_aslant(offset)
+        if is_downward or is_aslant:
+            spans = [PlacedWord(text, min(x0, x1), max(x0, x1) + style.size)]
         else:
-            spans = list(_spans(Ruler(characters, reading.view, inner.size, baseline), drawn, text, offset))
+            ruler = Ruler(characters, reading.view, inner.size, baseline, by_letter=by_letter)
+            spans = list(_spans(ruler, drawn, text, offset))
         if spans and characters.moved:
             x0, x1 = min(word.left for word in spans), max(word.right for word in spans) - style.size / 2
         line = Line(
@@ -228,13 +296,13 @@ class _TextLayer:
             characters=range(offset, end + 1),
             uniform=opening.bold == inner.bold == closing.bold,
             is_code=opening.monospaced and inner.monospaced and closing.monospaced,
+            turned=is_aslant,
             tagged_level=self._tagged_level(places[1]),
             spans=spans,
+            start=Level(-y0, opening.size),
+            end=Level(-y1, closing.size),
         )
-        if text and spans:
-            reading.lines.append(line)
-        if characters.is_garbled(drawn, {offset, *places, end}):
-            reading.garbled.add(line)
+        return line, reading, characters.is_garbled(drawn, {offset, *places, end})
 
     def _tagged_level(self, place: int) -> int:
         return (

@@ -3,11 +3,11 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from loadstone._parsers.pdf.model import Line, LinkArea, Page, Rect
+from loadstone._parsers.pdf.model import Line, LinkArea, Page, PlacedWord, Rect
 from loadstone._text.markdown import escape, escape_inline, is_address, paragraph
 from loadstone._text.wrapping import bare_address
 
@@ -15,47 +15,59 @@ _LETTER = re.compile(r"[^\W_]")
 _IMAGE_FILE = re.compile(r"\.(?:png|jpe?g|gif|svg|webp)$", re.IGNORECASE)
 
 
+class _Covered(NamedTuple):
+    """The text of one line that a box lies on."""
+
+    line: Line
+    text: str
+    # The word in which it begins, and what comes before it there.
+    word: int
+    skipped: str
+
+
 class _Anchor(NamedTuple):
-    """A link's words in one line. Joining lines keeps their letters, so those are what is counted."""
+    """A link's text in one line. Joining lines keeps their letters, so those are what is counted."""
 
     address: str
-    line: Line
-    words: range
+    label: str
+    letters_before: int
 
-    @property
-    def label(self) -> str:
-        return " ".join(self.line.spans[index].text for index in self.words)
 
-    @property
-    def letters_before(self) -> int:
-        return sum(len(_LETTER.findall(word.text)) for word in self.line.spans[: self.words.start])
+def _count_letters(text: str) -> int:
+    return len(_LETTER.findall(text))
 
 
 class Words:
     """The words of some lines, by where they lie."""
 
     def __init__(self, lines: Iterable[Line]) -> None:
-        self._lines = sorted(lines, key=_middle)
+        self._lines = sorted(lines, key=lambda line: line.middle)
+        self._heights = [line.middle for line in self._lines]
 
-    def under(self, box: Rect) -> Iterator[tuple[Line, range]]:
-        """Each line with words in a box, and which of its words they are."""
-        start, end = (bisect_left(self._lines, y, key=_middle) for y in (box.top, box.bottom))
-        for line in self._lines[start:end]:
-            if covered := [
-                index
-                for index, word in enumerate(line.spans)
-                if min(word.right, box.right) - max(word.left, box.left)
-                > 0.4 * min(word.right - word.left, box.width)
-            ]:
-                yield line, range(covered[0], covered[-1] + 1)
+    def level_with(self, box: Rect) -> list[Line]:
+        return self._lines[bisect_left(self._heights, box.top) : bisect_left(self._heights, box.bottom)]
+
+    def under(self, box: Rect) -> Iterator[_Covered]:
+        for line in self.level_with(box):
+            if parts := {
+                index: part for index, word in enumerate(line.spans) if (part := _part_in(box, word))
+            }:
+                first, last = min(parts), max(parts)
+                words = [word.text for word in line.spans[first : last + 1]]
+                words[-1] = words[-1][: parts[last][-1] + 1]
+                start = parts[first][0]
+                yield _Covered(line, " ".join(words)[start:], first, words[0][:start])
 
     def text(self, boxes: Iterable[Rect]) -> str:
-        found = (each for box in boxes for each in self.under(box))
-        return " ".join(line.spans[index].text for line, words in found for index in words)
+        return " ".join(each.text for box in boxes for each in self.under(box))
 
 
-def _middle(line: Line) -> float:
-    return line.baseline - 0.3 * line.style.size
+def _part_in(box: Rect, word: PlacedWord) -> Sequence[int]:
+    """Which of a word's characters lie between a box's sides."""
+    if word.letters:
+        return [index for index, (x, _) in enumerate(word.letters) if box.left < x < box.right]
+    overlap = min(word.right, box.right) - max(word.left, box.left)
+    return range(len(word.text) if overlap > 0.4 * min(word.right - word.left, box.width) else 0)
 
 
 def _strip(y: float) -> int:
@@ -77,21 +89,27 @@ class Links:
 
     def in_paragraph(self, text: str, lines: list[Line]) -> str:
         """Markdown for the text that some lines were joined to."""
-        if not (anchors := self._anchors(lines)):
+        if not (linked := self._linked(lines)):
             return escape(text)
-        counts = accumulate((len(_LETTER.findall(line.text)) for line in lines), initial=0)
-        before = dict(zip(lines, counts, strict=False))
-        return self._marked(text, [(before[each.line] + each.letters_before, each) for each in anchors])
+        words = [(line, index) for line in lines for index in range(len(line.spans))]
+        counts = accumulate((_count_letters(line.spans[index].text) for line, index in words), initial=0)
+        before = dict(zip(words, counts, strict=False))
+        anchors = [
+            _Anchor(address, each.text, before[each.line, each.word] + _count_letters(each.skipped))
+            for address, each in linked
+        ]
+        return self._marked(text, anchors)
 
     def in_table(self, rows: list[list[str]], box: Rect) -> list[list[str]]:
         """Markdown for each cell."""
-        lines = [line for line, _ in self._words.under(box)]
-        found: dict[tuple[int, int], list[tuple[int, _Anchor]]] = defaultdict(list)
-        if anchors := self._anchors(lines):
+        lines = [each.line for each in self._words.under(box)]
+        found: dict[tuple[int, int], list[_Anchor]] = defaultdict(list)
+        if linked := self._linked(lines):
             cells = _cells_of_words(rows, lines, box)
-            for anchor in anchors:
-                if place := cells.get((anchor.line, anchor.words.start)):
-                    found[place[:2]].append((place[2], anchor))
+            for address, each in linked:
+                if place := cells.get((each.line, each.word)):
+                    r, c, before = place
+                    found[r, c].append(_Anchor(address, each.text, before + _count_letters(each.skipped)))
         return [
             [
                 self._marked(cell, found[r, c]) if (r, c) in found else escape_inline(cell)
@@ -111,19 +129,18 @@ class Links:
                 elif not label and not _IMAGE_FILE.search(each.address):  # which is only the picture again
                     yield escape(each.address)
 
-    def _anchors(self, lines: list[Line]) -> list[_Anchor]:
-        near = dict.fromkeys(each for line in lines for each in self._by_strip.get(_strip(_middle(line)), ()))
+    def _linked(self, lines: list[Line]) -> list[tuple[str, _Covered]]:
+        near = dict.fromkeys(each for line in lines for each in self._by_strip.get(_strip(line.middle), ()))
         words = Words(lines if near else ())
-        return [_Anchor(each.address, *found) for each in near for found in words.under(each.box)]
+        return [(each.address, found) for each in near for found in words.under(each.box)]
 
-    def _marked(self, text: str, anchors: list[tuple[int, _Anchor]]) -> str:
-        """`anchors` come with the count of the text's letters before each."""
+    def _marked(self, text: str, anchors: list[_Anchor]) -> str:
         places = [match.start() for match in _LETTER.finditer(text)]
         spelt = text.lower()
         pieces: list[tuple[str, str]] = []
         done = 0
-        for before, anchor in sorted(anchors, key=lambda each: each[0]):
-            letters = places[before : before + len(_LETTER.findall(anchor.label))]
+        for anchor in sorted(anchors, key=lambda each: each.letters_before):
+            letters = places[anchor.letters_before : anchor.letters_before + _count_letters(anchor.label)]
             if bare_address(anchor.address) in spelt:
                 self._written.add(anchor.address)
             elif letters and letters[0] >= done:
@@ -131,6 +148,7 @@ class Links:
                 between = text[done : letters[0]]
                 goes_on = pieces and pieces[-1][1] == anchor.address and not _LETTER.search(between)
                 done = letters[-1] + 1
+                done += text[done : done + 1] == ")" and "(" in text[letters[0] : done]
                 pieces += [
                     (between, anchor.address if goes_on else ""),
                     (text[letters[0] : done], anchor.address),
@@ -148,7 +166,7 @@ def _cells_of_words(
             before = 0
             for word in cell.split():
                 in_cells[word].append((r, c, before))
-                before += len(_LETTER.findall(word))
+                before += _count_letters(word)
     on_page = defaultdict(list)
     for line in sorted(lines, key=lambda line: (round(line.baseline), line.left)):
         for index, placed in enumerate(line.spans):

@@ -9,6 +9,8 @@ BULLET = re.compile(r"[•●○◦▪▫■□◆◇❖►▶▸‣⁃➢➤✓
 CAPTION = re.compile(
     r"(fig|tab|abb|chart|diagram|graph|exhibit|listing|source|图|圖|図|表|рис|табл)\w*\.? ?[\d:]", re.I
 )
+# It stands around text that is struck out, until that is written. No text holds this code.
+STRUCK = "\ufdd0"
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -37,6 +39,8 @@ class PlacedWord(NamedTuple):
     right: float
     # How far below its line's baseline it stands. PDFium makes one line of cells at different heights.
     drop: float = 0.0
+    # The middle of each character, if a link, a comment or a stroke may lie on only some of them.
+    letters: tuple[tuple[float, float], ...] = ()
 
 
 class Rect(NamedTuple):
@@ -67,6 +71,13 @@ class Rule(NamedTuple):
     end: float
 
 
+class Level(NamedTuple):
+    """How high a character's baseline stands, and its size."""
+
+    height: float = 0.0
+    size: float = 0.0
+
+
 @dataclass(eq=False)
 class Line:
     """A line of text, measured in points from the top left of its page as that is held to be read."""
@@ -81,12 +92,15 @@ class Line:
     # Whether it is set in one weight from end to end.
     uniform: bool = True
     is_code: bool = False
-    # Whether it runs in another direction than most of its page.
+    # Whether it runs in another direction than most of its page, or aslant.
     turned: bool = False
     # The level of the heading that a tagged PDF declares it to be.
     tagged_level: int = 0
     # Its text again, word by word in the order of reading. Tables' cells are made of these.
     spans: list[PlacedWord] = field(default_factory=list)
+    # Of its first and last characters, which may be raised or lowered.
+    start: Level = field(default_factory=Level)
+    end: Level = field(default_factory=Level)
 
     @cached_property
     def words(self) -> list[str]:
@@ -95,6 +109,11 @@ class Line:
     @cached_property
     def key(self) -> str:
         return "".join(self.words)
+
+    @property
+    def middle(self) -> float:
+        """Halfway up its small letters."""
+        return self.baseline - 0.3 * self.style.size
 
     @property
     def is_spread(self) -> bool:
@@ -168,6 +187,8 @@ class Page:
     number: int
     label: str
     height: float = 0.0
+    # Whether it is read from the right, and so is measured from there.
+    is_mirrored: bool = False
     # In the order in which the file draws them.
     lines: list[Line] = field(default_factory=list)
     across: list[Rule] = field(default_factory=list)

@@ -22,9 +22,10 @@ from loadstone._model import Part
 from loadstone._parsers import ocr
 from loadstone._parsers.file import File
 from loadstone._parsers.pdf import layout
-from loadstone._parsers.pdf.characters import clean, string
+from loadstone._parsers.pdf.characters import HYPHEN, Characters, clean, string
 from loadstone._parsers.pdf.document import Pdf
-from loadstone._parsers.pdf.model import PdfFacts, Table
+from loadstone._parsers.pdf.model import STRUCK, PdfFacts, Table
+from loadstone._parsers.pdf.objects import Objects
 from loadstone._text.markdown import pipe_table
 
 # A page with less text may be a scan that bears only a stamp or a number.
@@ -85,8 +86,10 @@ class PlainPdf(Pdf):
     def text(self, index: int, arrangement: str) -> str:
         text = ""
         with suppress(pdfium.PdfiumError), closing(self._document[index]) as source:
-            textpage = source.get_textpage()
-            text = textpage.get_text_range() if arrangement == "plain" else _by_place(textpage, arrangement)
+            objects = Objects(source)
+            objects.widen_blank_text()
+            characters = Characters(source.get_textpage(), objects.in_symbol_fonts())
+            text = characters.plain_text if arrangement == "plain" else _by_place(characters, arrangement)
         # PDFium writes one of these for a hyphen that ends a line.
         return re.sub("[\ufffe\x02](\r\n)?", "-\n", text).replace("\r\n", "\n").replace("\0", "").strip()
 
@@ -94,7 +97,10 @@ class PlainPdf(Pdf):
         """For each page, the rows of each of its tables."""
         pages = self.pages()
         layout.arrange(pages)
-        return [[block.rows for block in page.blocks if isinstance(block, Table)] for page in pages]
+        tables = ([block.rows for block in page.blocks if isinstance(block, Table)] for page in pages)
+        return [
+            [[[cell.replace(STRUCK, "~~") for cell in row] for row in rows] for rows in own] for own in tables
+        ]
 
     def images(self, index: int) -> list[bytes]:
         with closing(self._document[index]) as source:
@@ -148,9 +154,9 @@ class _Piece:
         return True
 
 
-def _by_place(textpage: Any, arrangement: str) -> str:
+def _by_place(characters: Characters, arrangement: str) -> str:
     """Top to bottom and left to right. In a layout, spaces keep each piece of text in its column."""
-    if not (pieces := _pieces(textpage)):
+    if not (pieces := _pieces(characters)):
         return ""
     letter = statistics.median((piece.right - piece.left) / len(piece.text) for piece in pieces) or 1
     margin = min(piece.left for piece in pieces)
@@ -164,16 +170,15 @@ def _by_place(textpage: Any, arrangement: str) -> str:
     return "\n".join(written)
 
 
-def _pieces(textpage: Any) -> list[_Piece]:
+def _pieces(characters: Characters) -> list[_Piece]:
     """Runs of characters that lie on one line, with no gap as wide as they are high."""
     pieces: list[_Piece] = []
-    for index in range(textpage.count_chars()):
-        character = chr(raw.FPDFText_GetUnicode(textpage, index)).replace("\x02", "-")
+    for place, character in enumerate(characters.text.replace(HYPHEN, "-")):
         if character.isspace():
             for last in pieces[-1:]:
                 last.text += " "
         else:
-            piece = _Piece(character, *textpage.get_charbox(index, loose=True))
+            piece = _Piece(character, *characters.box(place))
             if not (pieces and pieces[-1].take(piece)):
                 pieces.append(piece)
     return pieces

@@ -10,7 +10,7 @@ from loadstone._model import Part
 from loadstone._parsers.file import File
 from loadstone._parsers.pdf import scans, writer
 from loadstone._parsers.pdf.document import Pdf
-from loadstone._parsers.pdf.model import Page, Rect
+from loadstone._parsers.pdf.model import STRUCK, Page, Rect
 from loadstone._parsers.pictures import Pictures
 
 _NOWHERE = Rect(0, 0, 0, 0)
@@ -40,7 +40,12 @@ def parse(file: File) -> Iterator[Part]:
             if note.is_hidden:
                 file.omit("hidden", note.text, done, len(texts[page]))
         for kind, line in page.omitted:
-            file.omit(kind, line.text, done, len(texts[page]) if line.baseline > page.height / 2 else 0)
+            file.omit(
+                kind,
+                line.text.replace(STRUCK, ""),
+                done,
+                len(texts[page]) if line.baseline > page.height / 2 else 0,
+            )
         if texts[page]:
             yield Part(texts[page], about | {"page": page.number, "page_label": page.label})
             done += 1

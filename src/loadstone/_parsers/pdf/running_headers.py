@@ -1,4 +1,4 @@
-"""Takes running headers, footers and page numbers out of a page's text, and keeps one copy of each."""
+"""Takes running headers, footers, watermarks and page numbers out of the text, and keeps one copy of each."""
 
 import re
 from collections import defaultdict
@@ -40,6 +40,7 @@ def remove(pages: list[Page], body: Style) -> None:
                 seen[mark._replace(height=height)].add(page.number)
     with_text = sum(bool(page.lines) for page in pages)
     kept: set[str] = set()
+    watermarks = _watermarks(pages, body)
     for page, lines in marks.items():
         running = {
             line: found
@@ -47,10 +48,20 @@ def remove(pages: list[Page], body: Style) -> None:
             if (found := [mark for mark in own if _runs(mark, seen[mark], with_text)])
             or line.key == page.label.lower()
         }
+        running |= {line: [] for line in page.lines if line in watermarks}
         if len(running) < len(page.lines):
             for line in filter(running.__contains__, page.lines):
                 _set_aside(line, _wording(line, running[line], page), page, kept)
             page.lines = [line for line in page.lines if line not in running]
+
+
+def _watermarks(pages: list[Page], body: Style) -> set[Line]:
+    """Large, turned lines that several pages have."""
+    copies = defaultdict(list)
+    for line in (line for page in pages for line in page.lines if line.turned):
+        if line.style.size > 2 * body.size:
+            copies[line.text].append(line)
+    return {line for lines in copies.values() if len(lines) > 1 for line in lines}
 
 
 def _wording(line: Line, marks: list[_Mark], page: Page) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from loadstone._parsers.pdf import headings, layout, running_headers, typography
 from loadstone._parsers.pdf.links import Links, Words
-from loadstone._parsers.pdf.model import BULLET, Line, Page, Paragraph, PlacedPicture, Table
+from loadstone._parsers.pdf.model import BULLET, STRUCK, Line, Page, Paragraph, PlacedPicture, Table
 from loadstone._text.markdown import escape, escape_inline, fenced, heading, pipe_table
 from loadstone._text.wrapping import LineJoiner
 
@@ -37,13 +37,14 @@ def _render(page: Page, joiner: LineJoiner, *, fence_code: bool) -> str:
             rows = [list(map(joiner.mend, row)) for row in block.rows]
             pieces.append(pipe_table(links.in_table(rows, block.box)))
         elif fence_code and not block.level and all(line.is_code for line in block.lines):
-            pieces.append(_code(block.lines))
+            pieces.append(_code(block.lines, page))
         else:
             pieces.append(_paragraph(block, joiner, links))
     pieces += _notes(page)
     pieces += (links.in_paragraph(line.text, [line]) for line in page.footers)
     pieces += (f"- {link}" for link in links.rest())
-    return re.sub(r"(?m)^(- .*\n)\n(?=- )", r"\1", "\n\n".join(filter(None, pieces)))
+    text = "\n\n".join(filter(None, pieces)).replace(f"{STRUCK} {STRUCK}", " ").replace(STRUCK, "~~")
+    return re.sub(r"(?m)^(- .*\n)\n(?=- )", r"\1", text)
 
 
 def _with_pictures(page: Page) -> list[Paragraph | Table | PlacedPicture]:
@@ -84,10 +85,11 @@ def _paragraph(block: Paragraph, joiner: LineJoiner, links: Links) -> str:
     return links.in_paragraph(text, block.lines)
 
 
-def _code(lines: list[Line]) -> str:
-    margin = min(line.left for line in lines)
+def _code(lines: list[Line], page: Page) -> str:
+    starts = {line: -line.right if page.is_mirrored else line.left for line in lines}
+    margin = min(starts.values())
     # A monospaced letter is about 0.6 of its size wide.
     rows = (
-        " " * min(round((line.left - margin) / (0.6 * line.style.size)), 80) + line.text for line in lines
+        " " * min(round((starts[line] - margin) / (0.6 * line.style.size)), 80) + line.text for line in lines
     )
     return fenced("\n".join(rows))
