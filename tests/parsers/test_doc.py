@@ -92,9 +92,9 @@ def test_saved_by_libreoffice(kind):
         "Store cold.",
         "Keep from children.",
         "The end.",
+        "[^1]: Of 2024.",
         "> Comment by Legal: Too short?",
         "> Page header: Policy 77",
-        "[^1]: Of 2024.",
     ]
     assert (loaded.warnings, loaded.omitted) == ([], {"pictures": 1, "deleted": 1, "page-numbers": 2})
     assert loaded.metadata == [{"type": kind, "title": "Leaflet"}]
@@ -105,7 +105,7 @@ def test_text_hidden_directly_or_by_a_style(name):
     loaded = Loaded(name, converted(name))
     assert loaded.texts == [
         "The price is 900 euros.\n\nDelivery is free.[^1]\n\nShown again.\n\n"
-        "| Item | Cost |\n| --- | --- |\n|  | 5 |\n\nThe end.\n\n> Page header: Offer\n\n[^1]: In town."
+        "| Item | Cost |\n| --- | --- |\n|  | 5 |\n\nThe end.\n\n[^1]: In town.\n\n> Page header: Offer"
     ]
     assert (loaded.warnings, loaded.omitted) == ([], {"hidden": 10})
     assert "secret" in Loaded(name, converted(name), hidden_text=True).texts[0]
@@ -186,7 +186,15 @@ def test_locked_and_damaged_files():
 def test_a_dropped_paragraph_comes_back(monkeypatch):
     finish = WordStory.finish
     monkeypatch.setattr(WordStory, "finish", lambda *arguments: finish(*arguments)[::2])
-    assert text_of("One\rPay 14 days\rThree", ("secret", HIDDEN), "\r") == "One\n\nPay 14 days\n\nThree"
+    runs = "One\rPay 14", ("2", b"\x48\x2a\1"), (" secret", HIDDEN), " days\rThree", ("secret", HIDDEN), "\r"
+    assert text_of(*runs) == "One\n\nPay 14^2 days\n\nThree"
+
+
+@pytest.mark.parametrize(("settings", "shown"), [(b"\0\0", ["Odd"]), (b"\1\0", ["Even", "Odd"])])
+def test_a_margin_that_no_page_shows_is_hidden(settings, shown):
+    tables = {11: plc([0] * 7 + [5, 9, 9, 9, 15, 15]), 31: settings}
+    text = text_of("One\r", "Even\rOdd\rFirst\r", lengths=[0, 15], tables=tables)
+    assert text.split("\n\n> Page header: ") == ["One", *shown]
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -126,6 +126,7 @@ def test_a_file_with_its_properties_comments_and_margins():
 
 
 CHECKBOX = '<w:checkBox><w:default w:val="{}"/>{}</w:checkBox>'.format
+DELETED_MARK = "<w:rPr><w:del/></w:rPr>"
 CHOICES = '<w:ddList><w:result w:val="1"/><w:listEntry w:val="Tea"/><w:listEntry w:val="Milk"/></w:ddList>'
 FRACTION = f"<m:oMath><m:f><m:num>{run('3')}</m:num><m:den>{run('4')}</m:den></m:f></m:oMath>"
 RUBY = f"<w:ruby><w:rt>{run('えき')}</w:rt><w:rubyBase>{run('駅')}</w:rubyBase></w:ruby>"
@@ -143,6 +144,23 @@ ALTERNATIVES = (
         (para("5 ", run("m", '<w:rStyle w:val="Greek"/>'), "l"), "5 µl"),
         (para("In ", deleted("30"), f"<w:ins>{run('14')}</w:ins>", " days"), "In 14 days"),
         (para(f"<w:moveFrom>{run('7')}</w:moveFrom>", "1 or ", f"<w:moveTo>{run('7')}</w:moveTo>"), "1 or 7"),
+        (
+            para("In 1", properties=DELETED_MARK) + para(deleted("2"), properties=DELETED_MARK) + para("4"),
+            "In 1 4",
+        ),
+        (para("1", run("<w:drawing><wp:inline/></w:drawing>"), "4"), "1 4"),
+        (para("1", field("FORMDROPDOWN", form=CHOICES)), "1Milk"),
+        (para("2", run("8", '<w:position w:val="3pt"/>')), "2^8"),
+        (para("<w:r><w:t>a<![CDATA[<b]]>c</w:t></w:r>"), "a\\<bc"),
+        ('<w:p w:rsidR="1" xmlns:x="a/b"><w:r w:rsidR="2"/>' + run("Own") + "</w:p>", "Own"),
+        (para(run(FRACTION)), "$\\frac{3}{4}$"),
+        (para(ALTERNATIVES.format(run("Old")).replace(run("Old"), "<x:new/>", 1)), "Old"),
+        (
+            table(row("Tea"), para("Stray", run("secret", HIDDEN)), f"<w:del>{row('')}</w:del>").replace(
+                "<w:t></w:t>", "<w:t>secret</w:t>"
+            ),
+            "| Tea |\n| --- |\n\nStray",
+        ),
         (para("Fill to ", FRACTION), "Fill to $\\frac{3}{4}$"),
         (para("次の", run(RUBY), "です"), "次の駅です"),
         (
@@ -237,7 +255,7 @@ def test_parts_are_found_by_their_relationships():
     header = ("top.xml", f"<w:hdr>{control(para(control(run('Plan 7'))))}</w:hdr>")
     body = para("Check", note) + '<w:sectPr><w:headerReference r:id="header"/></w:sectPr>'
     assert text_of(body, main="content/main.xml", footnotes=notes, header=header) == (
-        "Check[^1]\n\n> Page header: Plan 7\n\n[^1]: Daily."
+        "Check[^1]\n\n[^1]: Daily.\n\n> Page header: Plan 7"
     )
 
 
@@ -342,7 +360,7 @@ def test_what_word_shows_is_not_called_hidden():
 def test_a_file_saved_by_libreoffice():
     assert Loaded("a.docx", converted("text.docx")).texts == [
         "The price is 900 euros.\n\nDelivery is free.[^1]\n\nShown again.\n\n"
-        "| Item | Cost |\n| --- | --- |\n|  | 5 |\n\nThe end.\n\n> Page header: Offer\n\n[^1]: In town."
+        "| Item | Cost |\n| --- | --- |\n|  | 5 |\n\nThe end.\n\n[^1]: In town.\n\n> Page header: Offer"
     ]
 
 
@@ -370,12 +388,25 @@ def test_a_paragraph_that_the_reader_drops_is_put_back(monkeypatch):
     add = Story._add_paragraph
 
     def add_but_one(self, element, *arguments):
-        if "40" not in "".join(element.itertext()):
+        if "4" not in "".join(element.itertext()):
             add(self, element, *arguments)
 
     monkeypatch.setattr(Story, "_add_paragraph", add_but_one)
-    body = para("Open the valve.") + para("Wait ", deleted("9"), "40 minutes.") + para("Close the valve.")
-    assert text_of(body) == "Open the valve.\n\nWait 40 minutes.\n\nClose the valve."
+    dropped = para(
+        *(
+            "Wait ",
+            deleted("9"),
+            f"<w:moveFrom>{run('8')}</w:moveFrom>",
+            "4",
+            run("0"),
+            run(" secret", HIDDEN),
+        ),
+        *(" minutes for 10", run("6", RAISED), run(" secret", '<w:rStyle w:val="Draft"/>'), " "),
+        *(run("m", '<w:rStyle w:val="Greek"/>'), "l."),
+    )
+    aside = para("secret 40", properties='<w:pStyle w:val="Aside"/>')
+    body = para("Open the valve.", run(" secret", HIDDEN)) + dropped + aside + para("Close the valve.")
+    assert text_of(body) == "Open the valve.\n\nWait 40 minutes for 10^6 µl.\n\nClose the valve."
 
 
 terms = st.one_of(

@@ -67,3 +67,17 @@ def test_a_margin_is_kept_once_and_without_page_numbers():
         == "> Page footer: 555-0100"
     )
     assert file.omitted == {"page-numbers": 16, "repeated": 2}
+
+
+@pytest.mark.parametrize(
+    ("spans", "text"),
+    [
+        (["Form 12\tPa", "ge ", None, " of ", "9"], "Form 12"),
+        (["第", None, "页 共 9 页 合同"], "合同"),
+        (["$250"], "$250"),
+        (["-18"], "-18"),
+    ],
+)
+def test_only_what_numbers_the_page_leaves_a_margin(spans, text):
+    line = Paragraph([Span(each) if each else field("PAGE", [Span("2")])[0] for each in spans])
+    assert Writer(File("a", b"")).write(margin("footer", [line], set())) == f"> Page footer: {text}"

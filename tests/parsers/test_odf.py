@@ -281,7 +281,7 @@ def test_what_libreoffice_saved_as_hidden():
     text, deck = Loaded("a.odt", converted("text.odt")), Loaded("a.odp", converted("deck.odp"))
     assert text.texts == [
         "The price is 900 euros.\n\nDelivery is free.[^1]\n\nShown again.\n\n"
-        "| Item | Cost |\n| --- | --- |\n|  | 5 |\n\nThe end.\n\n> Page header: Offer\n\n[^1]: In town."
+        "| Item | Cost |\n| --- | --- |\n|  | 5 |\n\nThe end.\n\n[^1]: In town.\n\n> Page header: Offer"
     ]
     assert (text.omitted, deck.omitted["hidden"]) == ({"hidden": 10}, 3)
     assert (deck.texts, text.warnings + deck.warnings) == (["One", "Three"], [])
@@ -449,7 +449,11 @@ def test_a_paragraph_that_the_reader_drops_comes_back(monkeypatch):
     monkeypatch.setattr(
         Reader, "_paragraph", lambda self, each, *rest: [] if each.text == "Pay " else read(self, each, *rest)
     )
-    body = p("First.") + p("Pay ", span("x", "1"), "4 euros.") + p("Last.", span("aside", "secret"))
+    body = (
+        p("First.")
+        + p("Pay ", span("x", "1"), span("aside", "secret"), "4 euros.")
+        + p("Last.", span("aside", "secret"))
+    )
     assert odt(body).texts == ["First.\n\nPay 14 euros.\n\nLast."]
     assert odp(box(p("One")), box(body)).texts == ["One", "First.\n\nPay 14 euros.\n\nLast."]
 

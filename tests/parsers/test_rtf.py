@@ -87,7 +87,7 @@ TEXTS = {
         r"{\md{\mdPr{\mbegChr |}{\mendChr |}}{\me{\mr x}}}}{\mmathPict" + PICTURE + "}}",
         r"$\frac{3}{4}|x|$",
     ),
-    "binary": (r"A{\pict\bin4 }{\\}B", "AB"),
+    "binary": (r"A{\pict\bin4 }{\\}B", "A B"),
     "stray brace": (r"One} two", "One two"),
     "unknown group": (r"A{\*\later no text}{\later B}", "AB"),
     "merged": (
@@ -209,7 +209,20 @@ def test_rtf_within_another_file():
 def test_a_dropped_paragraph_comes_back(monkeypatch):
     finish = WordStory.finish
     monkeypatch.setattr(WordStory, "finish", lambda *arguments: finish(*arguments)[::2])
-    assert read(r"One\par Pay 14 days\par Three{\v secret}").texts == ["One\n\nPay 14 days\n\nThree"]
+    dropped = r"Give {\deleted 30}14{\super 2} {\f1 m}g{\v  secret} daily"
+    assert read(rf"One\par {dropped}\par Three{{\v secret}}").texts == ["One\n\nGive 14^2 µg daily\n\nThree"]
+
+
+def test_a_list_of_word_6_is_counted_until_a_plain_paragraph():
+    numbered = r"\pard{\*\pn\pnlvlbody\pnlcrm\pnstart3{\pntxtb (}{\pntxta )}}"
+    body = rf"{numbered}Tea\par Milk\par\pard Or\par{numbered}Jam\par"
+    assert read(body).texts == ["- (iii) Tea\n- (iv) Milk\n\nOr\n\n- (iii) Jam"]
+
+
+@pytest.mark.parametrize(("setting", "shown"), [("", ""), (r"\titlepg", "First"), (r"\facingp", "Left")])
+def test_a_margin_that_no_page_shows_is_hidden(setting, shown):
+    (text,) = read(setting + r"{\headerf First}{\footerl Left}Body").texts
+    assert re.findall("First|Left", text) == shown.split()
 
 
 @pytest.mark.parametrize("seed", range(10))

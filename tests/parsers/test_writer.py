@@ -14,14 +14,17 @@ from loadstone._parsers.office.model import (
     Cell,
     Footnote,
     Formula,
+    Gap,
     Look,
     Omitted,
     Paragraph,
+    Picture,
     Span,
     Table,
     comment,
 )
-from loadstone._parsers.office.numbering import Level, ListCounter, numeral
+from loadstone._parsers.office.numbering import Level, ListCounter
+from loadstone._parsers.office.numerals import format_like, numeral
 from loadstone._parsers.office.writer import Writer
 
 UP, DOWN, BOLD, STRUCK = Look(shift=1), Look(shift=-1), Look(bold=True), Look(struck=True)
@@ -51,6 +54,13 @@ def rendered(markdown):
         (["2\u20113 tablets"], "2-3 tablets"),
         (["10", Span("-", UP), Span("3", UP._replace(bold=True))], "10^-3"),
         (["in 2019.", Span("4", UP)], "in 2019.^4"),
+        (
+            ["10", Span("\u20103", UP), " 10", Span(".5", UP), " 10", Span("2", UP), ".5"],
+            "10^‐3 10^.5 10^2 .5",
+        ),
+        (["rate ", Span("(a)", UP), " of ", Span("14", UP), "C"], "rate (a) of ^14 C"),
+        ([Span("12 people came", UP)], "12 people came"),
+        (["10", Gap(), "30", Gap(), "%"], "10 30%"),
         (["5 m", Span("2", UP), ", 2", Span("n", UP)], "5 m^2, 2^n"),
         (["the 1", Span("st", UP), " M", Span("me", UP)], "the 1st Mme"),
         (
@@ -122,11 +132,26 @@ def test_numbers_of_a_list():
     counter = ListCounter()
     labels = [counter.label(levels, depth) for depth in (0, 1, 1, 2, 0, 2, 1)]
     assert labels == ["Part IV", "(a)", "(b)", "4.2.1", "Part V", "5.1.1", "(b)"]
-    spelled = [
-        numeral(*each)
-        for each in [(28, "lowerLetter"), (12, "ordinal"), (21, "chineseCounting"), (10**9, "upperRoman")]
-    ]
-    assert spelled == ["bb", "12th", "二十一", "1000000000"]
+
+
+@pytest.mark.parametrize(
+    ("sample", "number", "shown"),
+    [
+        ("a", 28, "bb"),
+        ("I", 10**9, "1000000000"),
+        ("1st", 12, "12th"),
+        ("One", 21, "Twenty-one"),
+        ("First", 40, "Fortieth"),
+        ("001, 002, 003, ...", 12, "012"),
+        ("一, 二, 三, ...", 21, "二十一"),
+        ("α, β, ... (gr)", 3, "γ"),
+        ("أ, ب, ت, ...", 11, "ز"),
+        ("ก, ข, ค, ...", 10, "ญ"),
+        ("Native Numbering", 7, "7"),
+    ],
+)
+def test_numerals(sample, number, shown):
+    assert numeral(number, format_like(sample)) == shown
 
 
 def test_a_merged_cell_stands_in_each_row_and_column():
@@ -140,6 +165,24 @@ def test_a_merged_cell_stands_in_each_row_and_column():
         *("| Region | 2024 | 2024 |", "| --- | --- | --- |"),
         *("| North | 1 | 2 |", "| North | 3 | 4 |", "| Total |  | 6 |"),
     ]
+
+
+def test_notes_come_before_comments_and_margins():
+    nodes = [line("Rent", Footnote([line("Net.")]))]
+    asides = [comment("Editor", [line("So?", Footnote([line("Yes.")]))])]
+    assert Writer(File("a", b"")).write(nodes, asides=asides) == (
+        "Rent[^1]\n\n[^1]: Net.\n\n> Comment by Editor: So?[^2]\n\n[^2]: Yes."
+    )
+
+
+@pytest.mark.parametrize(
+    "name", ["C:\\My files\\logo 2.PNG", "image1.jpeg", "Picture 12", "https://example.org/a.gif"]
+)
+def test_a_pictures_mere_name_is_counted(name):
+    file, description = File("a", b""), "A chart of sales, from sales.png"
+    pictures = [Picture(bytes, description=each) for each in (name, description)]
+    assert written(*pictures, file=file) == description
+    assert list(file.omitted) == ["placeholders"]
 
 
 def test_absurd_spans_cost_nothing():
@@ -190,3 +233,12 @@ def test_a_lost_piece_comes_back_without_what_is_hidden_beside_it():
 def test_words_that_were_only_cut_otherwise_are_not_lost():
     passages = [["10", "6"], ["50 ", "m", "g"], ["a", "b", "c"], ["x", " ", "y"]]
     assert with_lost_text(text := "10^6\n\n50 µg\n\nac\n\nxy", passages, "m\nb") == text
+
+
+def test_a_word_that_is_cut_in_one_place_and_whole_in_another_is_not_doubled():
+    assert with_lost_text("1^2\n\n12", [["1", "2"], ["12"]]) == "1^2\n\n12"
+
+
+def test_a_lost_passage_keeps_a_word_that_is_also_elsewhere():
+    passages = [["Take ", "40", " tablets."], ["Page 140, 1", "0"]]
+    assert with_lost_text("Page 140, 1^0", passages) == "Take 40 tablets.\n\nPage 140, 1^0"

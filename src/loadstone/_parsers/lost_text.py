@@ -2,20 +2,48 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, groupby, pairwise
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from loadstone._omissions import WORD, words_of
 from loadstone._text.blocks import split_blocks
 from loadstone._text.markdown import escape
+from loadstone._text.symbols import as_shown, shift_parting
 
 # A paragraph or a cell, in the pieces that the file stores it in. They may begin and end within a word.
+# An empty piece marks where the first reading may have other text, such as what is hidden or a form's choice.
 Passage: TypeAlias = Sequence[str]
 
 # Finding a place costs a search of the text, so any more go at its end.
 _MOST_PLACED = 200
 _WORDS_TO_FIND = 6
+# So does telling whether a word was only cut elsewhere. Any more are taken to have been.
+_MOST_SOUGHT = 200
+
+
+class RunFormat(NamedTuple):
+    # Above 0 for raised text, and below for lowered.
+    shift: int = 0
+    # Only a symbol font need be named.
+    font: str = ""
+    is_shown: bool = True
+
+
+_PLAIN = RunFormat()
+
+
+class _Formatted(str):
+    run: RunFormat
+
+
+def piece_of(text: str, run: RunFormat) -> str:
+    """It is compared as it is stored, but put back as it shows. What does not show is never put back."""
+    if run == _PLAIN or not run.is_shown:
+        return text if run.is_shown else ""
+    piece = _Formatted(text)
+    piece.run = run
+    return piece
 
 
 def with_lost_text(markdown: str, passages: Sequence[Passage], accounted: str = "") -> str:
@@ -63,31 +91,45 @@ def lost_text(passages: Sequence[Passage], kept: str) -> dict[int, str]:
     )
     if not (missing := expected - found):
         return {}
-    suspects = [index for index, text in texts.items() if not missing.keys().isdisjoint(words_of(text))]
-    surplus = found - expected
-    missing -= Counter(_regrouped([passages[index] for index in suspects], missing, surplus))
-    pairs = set(pairwise(words_of(kept))) if missing else set()
-
-    def is_in_place(words: list[str]) -> bool:
-        return pairs.issuperset(pairwise(words))
+    if not (gone := missing.keys() - _regrouped(passages, missing, found, surplus=found - expected)):
+        return {}
+    suspects = [index for index, text in texts.items() if not gone.isdisjoint(words_of(text))]
+    pairs = set(pairwise(words_of(kept)))
 
     def take(text: str, *, is_whole: bool) -> bool:
+        """A word that seems to be kept may be so only elsewhere, which its neighbours tell."""
         words = words_of(text)
         counts = Counter(words)
-        if all(missing[word] >= count for word, count in counts.items()) or (
-            not is_whole and any(missing[word] > 0 for word in words) and not is_in_place(words)
-        ):
+        absent = sum(min(max(missing[word], 0), count) for word, count in counts.items())
+        if is_whole:
+            is_lost = absent == len(words) or (2 * absent > len(words) and pairs.isdisjoint(pairwise(words)))
+        else:
+            is_lost = absent == len(words) or (absent > 0 and not pairs.issuperset(pairwise(words)))
+        if is_lost:
             missing.subtract(counts)
-            return bool(words)
-        return False
+        return is_lost and bool(words)
 
     # The longest first, as a short passage's words may be missing only because a long one is.
-    suspects.sort(key=lambda index: -len(texts[index]) if missing else 0)
-    lost = {index: texts[index] for index in suspects if missing and take(texts[index], is_whole=True)}
-    for index in (index for index in suspects if missing and index not in lost):
+    suspects.sort(key=lambda index: -len(texts[index]))
+    lost = {index: _shown(passages[index]) for index in suspects if take(texts[index], is_whole=True)}
+    for index in (index for index in suspects if index not in lost):
         runs = groupby(passages[index], lambda piece: take(piece, is_whole=False))
-        lost[index] = " ".join("".join(pieces) for is_lost, pieces in runs if is_lost)
-    return {index: " ".join(text.split()) for index, text in sorted(lost.items()) if text}
+        lost[index] = " ".join(_shown(pieces) for is_lost, pieces in runs if is_lost)
+    return {index: " ".join(text.split()) for index, text in sorted(lost.items()) if text.strip()}
+
+
+def _shown(pieces: Iterable[str]) -> str:
+    """With its symbols read, and a raised or lowered number apart from those beside it."""
+    texts, last_shift = [""], 0
+    for piece in pieces:
+        shift, font, _ = piece.run if isinstance(piece, _Formatted) else _PLAIN
+        if piece:
+            text = as_shown(piece, font)
+            texts.append(
+                text if shift == last_shift else shift_parting(texts[-1][-1:], text, shift, last_shift) + text
+            )
+            last_shift = shift
+    return "".join(texts)
 
 
 def _take_line(lines: Counter[str], text: str) -> bool:
@@ -96,28 +138,44 @@ def _take_line(lines: Counter[str], text: str) -> bool:
     return is_there
 
 
-def _regrouped(passages: Sequence[Passage], missing: Counter[str], surplus: Counter[str]) -> Iterator[str]:
+def _regrouped(
+    passages: Sequence[Passage], missing: Counter[str], found: Counter[str], surplus: Counter[str]
+) -> set[str]:
     """The missing words that were only cut or joined elsewhere, as 106 is when its last piece is raised."""
-    spare = " ".join(surplus)
-    for passage in passages:
-        text = "".join(passage)
-        cuts = set(accumulate(map(len, passage))) - {0, len(text)}
-        for word in WORD.finditer(text):
-            if word[0] in missing:
-                inner = [at for at in range(word.start() + 1, word.end()) if at in cuts]
-                fragments = [text[start:end] for start, end in pairwise([word.start(), *inner, word.end()])]
-                is_at_cut = inner or word.start() in cuts or word.end() in cuts
-                if is_at_cut and all(fragment in surplus or fragment in spare for fragment in fragments):
-                    yield word[0]
+    spare_letters, words = set("".join(surplus)), " ".join(found)
+    sought: dict[str, bool] = {}
+
+    def is_found(fragment: str) -> bool:
+        if fragment not in found and fragment not in sought and len(sought) < _MOST_SOUGHT:
+            sought[fragment] = fragment in words
+        return sought.get(fragment, True)
+
+    return {
+        word
+        for passage in passages
+        if len(passage) > 1
+        for word, fragments in _words_at_cuts(passage)
+        if word in missing and spare_letters.issuperset(word) and all(map(is_found, fragments))
+    }
+
+
+def _words_at_cuts(passage: Passage) -> Iterator[tuple[str, list[str]]]:
+    """Each word that begins, ends or lies where two pieces meet, and its fragments."""
+    text, cuts = "".join(passage), set(accumulate(map(len, passage[:-1])))
+    for word in WORD.finditer(text):
+        start, end = word.span()
+        if touched := cuts.intersection(range(start, end + 1)):
+            yield word[0], [text[first:last] for first, last in pairwise(sorted({start, end} | touched))]
 
 
 def _words_before(passages: Sequence[Passage], index: int, lost: dict[int, str]) -> list[str]:
     """The words that were kept of a passage or, if none were, those since the last lost one."""
-    kept = [piece for piece in passages[index] if " ".join(piece.split()) not in lost[index]]
+    pieces = (_shown([piece]) for piece in passages[index][:_MOST_PLACED])
+    kept = [piece for piece in pieces if " ".join(piece.split()) not in lost[index]]
     if words := WORD.findall(max(kept, key=len, default="")):
         return words
     while len(words) < _WORDS_TO_FIND and (index := index - 1) >= 0 and index not in lost:
-        words[:0] = WORD.findall("".join(passages[index]))
+        words[:0] = WORD.findall(_shown(passages[index]))
     return words
 
 

@@ -34,9 +34,11 @@ _FONTS = {
         | {0xA1: "○○○◉◎○▪☐", 0xAB: "★", 0xD8: "➢", 0xDF: "←→↑↓↖↗↙↘←→↑↓↖↗↙↘⇦⇨⇧⇩⬄⇳", 0xFB: "✗✓☒☑"}
     ),
     "wingdings2": _dingbats(
-        {0x2A: "☐", 0x4F: "✗✓☒☑☒☒", 0x69: "⓪①②③④⑤⑥⑦⑧⑨⑩⓿❶❷❸❹❺❻❼❽❾❿", 0x98: "●○", 0xA2: "■☐"}
+        {0x2A: "☐", 0x4F: "✗✓☒☑☒☒⊗⊗", 0x69: "⓪①②③④⑤⑥⑦⑧⑨⑩⓿❶❷❸❹❺❻❼❽❾❿"} | {0x98: "●○○○◉◉◉", 0xA1: "■■☐☐☐"}
     ),
-    "wingdings3": _dingbats({0x21: "←→↑↓↖↗↙↘", 0x66: "←→↑↓↖↗↙↘↔↕▲▼△▽◀▶"}),
+    "wingdings3": _dingbats(
+        {0x21: "←→↑↓↖↗↙↘", 0x66: "←→↑↓↖↗↙↘↔↕▲▼△▽◀▶◁▷", 0x7C: "◀▶▲", 0x80: "▼▲▼◀▶", 0xC5: "←→↑↓"}
+    ),
     "webdings": _dingbats({0x33: "◀▶▲▼", 0x61: "✓", 0x63: "☐", 0x67: "■", 0x6E: "●", 0x72: "✗"}),
     "zapfdingbats": _dingbats(
         {0x22: "✂", 0x25: "☎", 0x29: "✉", 0x33: "✓✔✕✖✗✘", 0x48: "★", 0x6C: "●○■☐☐☐☐▲▼◆"}
@@ -44,7 +46,10 @@ _FONTS = {
     ),
 }
 _ALIASES = {"symbolps": "symbol", "standardsymbolsps": "symbol", "monotypesorts": "zapfdingbats"}
-_SHIFTED_TERM = re.compile(r"[-+−–(\[]?[^\W_]")
+_SHIFTED_TERM = re.compile(r"[-+−–‐‑±(\[]?[^\W_]|[.,]\d")
+# After a space, a raised number could be read as part of the sentence. Words that are raised cannot.
+_LONE_NUMBER = re.compile(r"\W?\d(?!.*\s[^\W\d])")
+_DIGITS = re.compile(r"[.,]?\d")
 _ORDINAL = re.compile(r"(?:st|nd|rd|th|e|er|re|[èe]re|[èe]me|nde?|[ºª])s?\W*", re.IGNORECASE)
 _ABBREVIATION = re.compile(r"(?:mes?|lles?|gr|ie|TM|SM|MC|MD|[ºª])\W*")
 
@@ -74,7 +79,17 @@ def shift_mark(before: str, text: str, *, is_raised: bool) -> str:
         return ""
     if not is_raised:
         return "_" if before.isdigit() or (before in (".", ",") and text[0].isdigit()) else ""
+    if not before.strip():
+        return "^" if _LONE_NUMBER.match(text) else ""
     if not text[0].isalpha():
         return "^"
     is_suffix = (_ORDINAL if before.isdigit() else _ABBREVIATION).fullmatch(text)
-    return "^" if before.strip() and not is_suffix else ""
+    return "" if is_suffix else "^"
+
+
+def shift_parting(before: str, text: str, shift: int, last_shift: int) -> str:
+    """The same between any two levels. A shift is above 0 if raised, and below if lowered."""
+    if shift:
+        return shift_mark(before, text, is_raised=shift > 0)
+    goes_on = _DIGITS.match(text) or (last_shift > 0 and text[0].isalnum())
+    return " " if before.isdigit() and goes_on else ""

@@ -1,23 +1,24 @@
 """A paragraph's spans as Markdown, in which no two numbers are joined and no word is cut by emphasis."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import TypeAlias
 
 from loadstone._omissions import WORD
-from loadstone._parsers.office.model import PLAIN, Look, Markdown, Span
+from loadstone._parsers.office.model import PLAIN, Gap, Look, Markdown, Span
 from loadstone._text.markdown import escape_inline, is_address, link
-from loadstone._text.symbols import as_shown, shift_mark
+from loadstone._text.symbols import as_shown, shift_parting
 
 # Text, and the markup of formulas and notes' marks.
-Piece: TypeAlias = Span | Markdown
+Piece: TypeAlias = Span | Markdown | Gap
 
 # Controls and optional hyphens show nothing.
 _UNSEEN = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\xad\ufeff\ufffc]")
 _LINE_BREAK = re.compile(r"\r\n?|[\v\f\x85\u2028\u2029]")
 _WORD_START = re.compile(r"""(?:^|\s)[("“‘„«]{0,3}\Z""")
 _WORD_END = re.compile(r"""[.,;:!?)"”’»]{0,3}(?:\s|\Z|\[\^)""")
+_GOES_ON = re.compile(r"\w|[.,]\d")
 # Stands for markup while the text around it is escaped. The stop makes a backslash before it an escape.
 _MARKUP = ".\0"
 
@@ -47,20 +48,34 @@ def _shown(pieces: Sequence[Piece]) -> list[Piece]:
     """With symbols read, and marks for what is raised or lowered. Only emphasis and links remain."""
     shown: list[Piece] = []
     last, last_shift = "", 0
-    merged = _merged([_in_unicode(piece) if isinstance(piece, Span) else piece for piece in pieces])
+    merged = _merged(
+        list(_parted(_in_unicode(piece) if isinstance(piece, Span) else piece for piece in pieces))
+    )
     for index, piece in enumerate(merged):
         if isinstance(piece, Span):
             text, look = piece
             if look.shift > 0 and _is_fraction(merged[index : index + 3]):
                 text = " " * last.isalnum() + text
             elif look.shift != last_shift:
-                text = _parting(last, text, look.shift, last_shift) + text
+                text = shift_parting(last, text, look.shift, last_shift) + text
             last, last_shift = text[-1], look.shift
             shown.append(Span(text, look._replace(shift=0) if look.shift else look))
         else:
             last, last_shift = "", 0
             shown.append(piece)
     return _merged(shown)
+
+
+def _parted(pieces: Iterable[Piece]) -> Iterator[Piece]:
+    last, has_gap = "", False
+    for piece in pieces:
+        if isinstance(piece, Gap):
+            has_gap = True
+        elif piece.text:
+            if has_gap and last.strip() and _GOES_ON.match(piece.text):
+                yield Span(" ")
+            last, has_gap = piece.text[-1], False
+            yield piece
 
 
 def _is_fraction(pieces: Sequence[Piece]) -> bool:
@@ -79,14 +94,6 @@ def _in_unicode(span: Span) -> Span:
     if not text.isprintable():
         text = _UNSEEN.sub("", _LINE_BREAK.sub("\n", text))
     return Span(text.replace("\u2011", "-"), look)  # nobody searches with a non-breaking hyphen
-
-
-def _parting(before: str, text: str, shift: int, last_shift: int) -> str:
-    """What goes between text on one level and the next."""
-    if shift:
-        return shift_mark(before, text, is_raised=shift > 0)
-    is_one_term = before.isalnum() and text[0].isalnum()
-    return " " if is_one_term and before.isdigit() and (text[0].isdigit() or last_shift > 0) else ""
 
 
 def _merged(pieces: Sequence[Piece]) -> list[Piece]:
@@ -124,7 +131,7 @@ def _emphasised(pieces: Sequence[Piece], line: str, at: int) -> Iterator[str | M
     """The pieces stand in the line from `at`."""
     for piece in pieces:
         for text in piece.text.splitlines(keepends=True):
-            yield from _marked(text, piece.look, line, at) if isinstance(piece, Span) else [piece]
+            yield from _marked(text, piece.look, line, at) if isinstance(piece, Span) else [Markdown(text)]
             at += len(text)
 
 

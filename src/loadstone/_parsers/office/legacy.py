@@ -6,23 +6,25 @@ from typing import NamedTuple
 
 from loadstone._parsers.office.model import TICKED, UNTICKED, Paragraph
 from loadstone._parsers.office.numbering import Level, ListCounter
-from loadstone._parsers.office.styles import Role
+from loadstone._parsers.office.styles import Role, heading_of
 from loadstone._text.symbols import is_symbol_font
 
 TWIPS_IN_POINT = 20
-# By their numbers (MS-OSHARED, 2.2.1.3), the formats that `numbering.py` knows.
-_NUMBER_FORMATS = {1: "upperRoman", 2: "lowerRoman", 3: "upperLetter", 4: "lowerLetter", 5: "ordinal"}
-_NUMBER_FORMATS |= {9: "chicago", 11: "japaneseCounting", 18: "decimalEnclosedCircle", 20: "aiueoFullWidth"}
-_NUMBER_FORMATS |= {22: "decimalZero", 23: "bullet", 24: "ganada", 28: "decimalEnclosedCircleChinese"}
-_NUMBER_FORMATS |= {30: "ideographTraditional", 33: "taiwaneseCounting", 35: "taiwaneseCounting"}
-_NUMBER_FORMATS |= {37: "chineseCounting", 39: "chineseCounting", 47: "hebrew2", 58: "russianLower"}
-_NUMBER_FORMATS |= {59: "russianUpper", 255: "none"}
+# In the order of their numbers (MS-OSHARED, 2.2.1.3).
+_NUMBER_FORMATS = """decimal upperRoman lowerRoman upperLetter lowerLetter ordinal cardinalText ordinalText
+    hex chicago ideographDigital japaneseCounting aiueo iroha decimalFullWidth decimalHalfWidth japaneseLegal
+    japaneseDigitalTenThousand decimalEnclosedCircle decimalFullWidth2 aiueoFullWidth irohaFullWidth
+    decimalZero bullet ganada chosung decimalEnclosedFullstop decimalEnclosedParen
+    decimalEnclosedCircleChinese ideographEnclosedCircle ideographTraditional ideographZodiac
+    ideographZodiacTraditional taiwaneseCounting ideographLegalTraditional taiwaneseCountingThousand
+    taiwaneseDigital chineseCounting chineseLegalSimplified chineseCountingThousand decimal koreanDigital
+    koreanCounting koreanLegal koreanDigital2 hebrew1 arabicAlpha hebrew2 arabicAbjad hindiVowels
+    hindiConsonants hindiNumbers hindiCounting thaiLetters thaiNumbers thaiCounting vietnameseCounting
+    numberInDash russianLower russianUpper"""
+_FORMAT_BY_NUMBER = dict(enumerate(_NUMBER_FORMATS.split())) | {255: "none"}
 _PLACEHOLDERS = {depth: f"%{depth + 1}" for depth in range(9)}
 _CHECK_BOX, _DROP_DOWN = 1, 2
 _AS_BY_DEFAULT = 25
-# In half points. Less only adjusts the line.
-_LEAST_SHIFT = 4
-_BODY_TEXT = 9
 # Before fonts had character sets, their names told.
 _NAME_ENDINGS = {"CE": "cp1250", "Cyr": "cp1251", "Greek": "cp1253", "Tur": "cp1254", "Baltic": "cp1257"}
 _NAME_ENDINGS |= {"(Hebrew)": "cp1255", "(Arabic)": "cp1256", "(Vietnamese)": "cp1258"}
@@ -61,9 +63,8 @@ class WordLists:
         return label if label and levels[depth].template else ""
 
 
-def paragraph_of(role: Role, outline_level: int | None, label: str, depth: int) -> Paragraph:
-    by_level = outline_level + 1 if outline_level is not None and 0 <= outline_level < _BODY_TEXT else 0
-    return Paragraph([], role.heading or by_level, label, depth, role.is_quote, role.is_code)
+def paragraph_of(role: Role, outline_level: int, label: str, depth: int) -> Paragraph:
+    return Paragraph([], role.heading or heading_of(outline_level), label, depth, role.is_quote, role.is_code)
 
 
 def role_in(line: Sequence[Role]) -> Role:
@@ -72,7 +73,7 @@ def role_in(line: Sequence[Role]) -> Role:
 
 
 def number_format(code: int) -> str:
-    return _NUMBER_FORMATS.get(code, "decimal")
+    return _FORMAT_BY_NUMBER.get(code, "decimal")
 
 
 def level_template(text: str) -> str:
@@ -86,11 +87,6 @@ def form_value(kind: int, value: int, default: int, choices: Sequence[str]) -> s
     if kind == _CHECK_BOX:
         return TICKED if value else UNTICKED
     return choices[value] if kind == _DROP_DOWN and 0 <= value < len(choices) else ""
-
-
-def shift_of(position: int) -> int:
-    """For text that is moved off the line by so many half points."""
-    return (position >= _LEAST_SHIFT) - (position <= -_LEAST_SHIFT)
 
 
 def lineage(style: int, parents: Mapping[int, int]) -> list[int]:

@@ -33,6 +33,12 @@ class Span(NamedTuple):
     look: Look = PLAIN
 
 
+class Gap(NamedTuple):
+    """Where a picture or a deleted paragraph mark stands in a line. It keeps words and numbers apart."""
+
+    text: str = ""
+
+
 class Formula(NamedTuple):
     tex: str
     # Its characters as they are stored, for the check for lost text.
@@ -106,7 +112,7 @@ class Table(NamedTuple):
     has_header: bool = False
 
 
-Inline: TypeAlias = Span | Formula | Footnote
+Inline: TypeAlias = Span | Gap | Formula | Footnote
 Node: TypeAlias = Inline | Picture | Embedded | Omitted | Remark | Markdown | Paragraph | Table
 
 

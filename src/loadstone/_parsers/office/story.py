@@ -10,7 +10,7 @@ from itertools import chain, pairwise, repeat
 from typing import NamedTuple
 
 from loadstone._parsers.office import fields
-from loadstone._parsers.office.model import Cell, Node, Omitted, Paragraph, Span, Table
+from loadstone._parsers.office.model import Cell, Gap, Node, Omitted, Paragraph, Span, Table
 
 # Tables and fields that are nested any deeper join the one around them.
 _DEEPEST = 40
@@ -65,8 +65,8 @@ class WordStory:
         # The story's own blocks, and then the tables that are open, by their depth.
         self._tables = [_OpenTable()]
         self._last: Node | None = None
-        # The last character that the open paragraph shows, and whether a deleted mark has followed that.
-        self._end, self._runs_on = "", False
+        # Whether anything of the open paragraph is left.
+        self._shows = False
 
     def aside(self, comment: Node, omission: str) -> Node:
         """A comment goes with the text before its mark. Old versions of Word hide the mark of every one."""
@@ -74,11 +74,7 @@ class WordStory:
 
     def add(self, node: Node, omission: str = "") -> None:
         self._last = Omitted(omission, [node]) if omission else node
-        if not omission:
-            text = node.text if isinstance(node, Span) and node.text else " "
-            if self._runs_on and self._end.isalnum() and text[0].isalnum():
-                self._content.append(Span(" "))  # lest two numbers become one
-            self._end, self._runs_on = text[-1], False
+        self._shows |= not omission
         self._content.append(self._last)
 
     def begin_field(self, omission: str = "") -> None:
@@ -116,12 +112,12 @@ class WordStory:
         """`paragraph` is still empty. `depth` counts the tables around it; `omission` is its mark's."""
         if any(opened.instruction is None for opened in self._fields):
             self._content.append(Span("\n"))
-        elif omission and not self._end:
+        elif omission and not self._shows:
             paragraph.label = ""  # nothing is left of it, not even its number
             self._add_block(paragraph, depth)
         elif omission == "deleted":
             self.add(Span("\n"), omission)
-            self._runs_on = True
+            self._content.append(Gap())
         else:
             self._add_block(paragraph, depth)
 
@@ -130,7 +126,7 @@ class WordStory:
             if len(self._content) > opened.start:
                 self._show(opened)
             opened.start = 0
-        paragraph.content, self._content, self._end = self._content, [], ""
+        paragraph.content, self._content, self._shows = self._content, [], False
         self._table(depth).blocks.append(paragraph)
 
     def end_cell(self, paragraph: Paragraph, depth: int) -> None:

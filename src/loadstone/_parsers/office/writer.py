@@ -17,6 +17,7 @@ from loadstone._parsers.office.model import (
     Embedded,
     Footnote,
     Formula,
+    Gap,
     Markdown,
     Node,
     Omitted,
@@ -33,6 +34,12 @@ from loadstone._text.markdown import as_heading, as_lines, escape, escape_inline
 _ORDERED = re.compile(r"\d{1,9}[.)]")
 _SPACE = re.compile(r"(?<!\s)[^\S\n]*+\n\s*+")
 _TABS = re.compile(r"(?<! ) *+\t[ \t]*+")
+# What programs fill a picture's description with: its file's name or path, or its number.
+_MERE_NAME = re.compile(
+    r"(?:(?:[a-z]:|\\|/|\w++://).*|\S+(?: \S+){0,2})\.(?:png|jpe?g|gif|bmp|tiff?|[we]mf|svg|webp)"
+    r"|(?:picture|image|img|graphics?|grafik|bild|imagen|immagine|afbeelding|рисунок|图片|図) ?\d++",
+    re.IGNORECASE,
+)
 
 
 class _Block(NamedTuple):
@@ -61,14 +68,20 @@ class Writer:
         # Within a cell, a note or a remark: the number that its block will have.
         self._outer: int | None = None
 
-    def write(self, nodes: Sequence[Node], passages: Sequence[Passage] = ()) -> str:
-        """The next part. `passages` is a second reading of it; what only that has is put back."""
-        self._add(nodes)
-        self._add_notes()
+    def write(
+        self, nodes: Sequence[Node], passages: Sequence[Passage] = (), asides: Sequence[Node] = ()
+    ) -> str:
+        """The next part: its text, its notes, and `asides`, such as comments and page headers.
+
+        `passages` is a second reading of it all; what only that has is put back.
+        """
+        for content in (nodes, asides):
+            self._add(content)
+            self._add_notes()
         texts = list(_joined(self._blocks))
         starts = [0, *accumulate(map(len, texts))]
         accounted = "\n".join([*(text for _, text, _ in self._omissions), *self._respelled])
-        markdown = with_lost_text("".join(texts), passages, accounted)
+        markdown = with_lost_text("".join(texts), passages, accounted.replace("\xad", ""))
         for kind, text, block in self._omissions:
             self._file.omit(kind, text.strip(), self._part, min(starts[block], len(markdown)))
         self._part += 1
@@ -97,12 +110,18 @@ class Writer:
                     self._add_remark(label, content, place)
                 case Picture(read, size, description):
                     self._has_pictures = True
-                    self._append(escape(" ".join(description.split())))
+                    self._add_description(" ".join(description.split()))
                     self._append(self._pictures.text(read(), size))
                 case Markdown(text):
                     self._append(text)
                 case Span() | Formula() | Footnote():
                     self._add_paragraph(Paragraph([node]), place)
+
+    def _add_description(self, text: str) -> None:
+        if _MERE_NAME.fullmatch(text):
+            self._omissions.append(("placeholders", text, self._place()))
+        else:
+            self._append(escape(text))
 
     def _shown(self, nodes: Sequence[Node]) -> Iterator[Node]:
         is_adjacent = False
@@ -149,6 +168,8 @@ class Writer:
                 pieces.append(node)
                 if node.look.font:
                     self._respelled.append(node.text)
+            elif isinstance(node, Gap):
+                pieces.append(node)
             elif isinstance(node, Formula):
                 pieces.append(Markdown(f"${inert_tex(tex)}$" if (tex := " ".join(node.tex.split())) else ""))
                 self._respelled.append(node.source)
@@ -218,10 +239,11 @@ class Writer:
             self._append(remark if place else quoted(remark))
 
     def _add_notes(self) -> None:
-        for note in self._notes:  # which grows if a note has notes
-            self._notes_written += 1
+        for number, note in enumerate(self._notes, self._notes_written + 1):  # a note's notes join the list
             text = "".join(_joined(self._within(note.content))).replace("\n", "\n    ")
-            self._append(f"[^{self._notes_written}]: {text}" if text else "")
+            self._append(f"[^{number}]: {text}" if text else "")
+        self._notes_written += len(self._notes)
+        self._notes = []
 
 
 def explain_blank(file: File, *, has_pictures: bool) -> None:

@@ -15,6 +15,7 @@ from loadstone._parsers.office.doc import sprms
 from loadstone._parsers.office.doc.sprms import number
 
 _FAST_SAVED, _ENCRYPTED, _SECOND_TABLE, _WIDE = 0x4, 0x100, 0x200, 0x1000
+_FACING_PAGES = 0x1
 _LAST_OLD_VERSION = 105
 _PAGE = 512
 _MARKS = re.compile(r"[\r\a\f]")
@@ -31,10 +32,12 @@ class Fib(IntEnum):
     FOOTNOTES = 3
     COMMENT_MARKS = 4
     COMMENTS = 5
+    SECTIONS = 6
     HEADERS = 11
     CHARACTER_PAGES = 12
     PARAGRAPH_PAGES = 13
     FONTS = 15
+    SETTINGS = 31
     PIECES = 33
     COMMENT_AUTHORS = 36
     ANCHORS = 40
@@ -104,6 +107,14 @@ class WordBinary:
         # They must not overlap, or a small file could have its text read any number of times.
         stretches = (self.stories[story][start:end] for start, end in pairwise(accumulate(bounds, max)))
         return list(zip(stretches, entries, strict=True))
+
+    def kinds_of_page(self) -> set[str]:
+        """Those that have margins of their own: "odd", and perhaps "even" and "first"."""
+        starts = {number(entry, 2, 4) for _, entry in self.entries(Fib.SECTIONS, 12, "main")}
+        sections = (self.stream[at + 2 : at + 2 + min(number(self.stream, at), _PAGE)] for at in starts)
+        has_first = any(sprms.settings(section).get(sprms.TITLE_PAGE) for section in sections)
+        has_even = number(self.table(Fib.SETTINGS)) & _FACING_PAGES
+        return {"odd", *["first"] * has_first, *["even"] * has_even}
 
     def _sound_pieces(self, length: int) -> Iterator[_Piece]:
         """Up to the first that breaks off, since all positions after it would be wrong."""

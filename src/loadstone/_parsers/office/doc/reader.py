@@ -4,21 +4,23 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 from loadstone._model import Part
 from loadstone._parsers.file import File
-from loadstone._parsers.lost_text import Passage
+from loadstone._parsers.lost_text import Passage, RunFormat
 from loadstone._parsers.office.doc import definitions, objects, sprms
 from loadstone._parsers.office.doc.bare_text import bare_text
 from loadstone._parsers.office.doc.binary import Fib, WordBinary
 from loadstone._parsers.office.doc.definitions import PLAIN_STYLE
 from loadstone._parsers.office.doc.sprms import number, settings, signed
-from loadstone._parsers.office.legacy import paragraph_of, shift_of
+from loadstone._parsers.office.legacy import paragraph_of
 from loadstone._parsers.office.margins import margin
-from loadstone._parsers.office.model import Embedded, Footnote, Look, Node, Picture, Span, comment
+from loadstone._parsers.office.model import Embedded, Footnote, Gap, Look, Node, Picture, Span, comment
 from loadstone._parsers.office.properties import properties
 from loadstone._parsers.office.story import WordStory
+from loadstone._parsers.office.styles import shift_of
 from loadstone._parsers.office.writer import Writer
 from loadstone._text import title_of
 
@@ -30,7 +32,8 @@ _OLD_TEXT = re.compile(r"[\0-\xff]+|.")
 _DOUBLE_BYTE = ("cp932", "cp949", "cp950", "gbk", "johab")
 _SCRIPTS = {1: 1, 2: -1}
 # The lines between the text and its notes come first. Then each section has these.
-_SEPARATORS, _MARGINS = 6, ("header", "header", "footer", "footer", "header", "footer")
+_SEPARATORS = 6
+_MARGINS = (*product(("header", "footer"), ("even", "odd")), ("header", "first"), ("footer", "first"))
 
 
 def parse(file: File) -> Iterator[Part]:
@@ -39,7 +42,7 @@ def parse(file: File) -> Iterator[Part]:
     if not binary.is_whole:
         file.warn("The file is damaged, so text may be missing. Get a whole copy.")
     reader = _Reader(binary)
-    text = writer.write(reader.read(), reader.passages())
+    text = writer.write(reader.body(), reader.passages(), reader.asides())
     writer.refuse_mere_pictures()
     yield Part(text, {"title": title_of(text)} | properties(file, data))
 
@@ -69,17 +72,30 @@ class _Reader:
         self._comments: list[Node] = []
         self._object = 0
 
-    def read(self) -> list[Node]:
+    def body(self) -> list[Node]:
         """A text box whose anchor is not known follows the text."""
         nodes = self._story(self._binary.stories["main"])
-        nodes += [block for box in self._boxes.values() for block in self._story(box)]
+        return nodes + [block for box in self._boxes.values() for block in self._story(box)]
+
+    def asides(self) -> list[Node]:
         seen: set[str] = set()
-        margins = [node for place, text in self._margins() for node in margin(place, self._story(text), seen)]
-        return nodes + self._comments + margins
+        nodes = [
+            node
+            for place, text, is_shown in self._margins()
+            for node in margin(place, self._story(text), seen, is_shown=is_shown)
+        ]
+        return self._comments + nodes
 
     def passages(self) -> list[Passage]:
-        found = bare_text(self._binary.text, self._runs.ends)
+        found = bare_text(self._binary.text, self._runs.ends, self._format_at)
         return [each for each in found if not self._binary.is_old or "".join(each).isascii()]
+
+    def _format_at(self, position: int) -> RunFormat:
+        paragraph, run = (
+            each.properties[bisect_right(each.ends, position)] for each in (self._paragraphs, self._runs)
+        )
+        look, omission, *_ = self._format(number(paragraph), run)
+        return RunFormat(look.shift, look.font, not omission)
 
     def _listed_boxes(self, table: Fib, story: str) -> Iterator[tuple[int, range]]:
         """By their shapes."""
@@ -107,11 +123,14 @@ class _Reader:
                     (text, authors.get(number(entry, 20), "") if story == "comments" else None),
                 )
 
-    def _margins(self) -> Iterator[tuple[str, range]]:
-        for index, (text, _) in enumerate(self._binary.entries(Fib.HEADERS, 0, "headers")):
-            place = "footer" if index < _SEPARATORS else _MARGINS[index % len(_MARGINS)]
-            yield "header or footer" if self._binary.is_old else place, text
-        yield from (("header or footer", box) for box in list(self._header_boxes.values()))
+    def _margins(self) -> Iterator[tuple[str, range, bool]]:
+        """Each one's place and text, and whether any page shows it."""
+        binary = self._binary
+        used = binary.kinds_of_page()
+        for index, (text, _) in enumerate(binary.entries(Fib.HEADERS, 0, "headers")):
+            place, pages = ("footer", "odd") if index < _SEPARATORS else _MARGINS[index % len(_MARGINS)]
+            yield ("header or footer", text, True) if binary.is_old else (place, text, pages in used)
+        yield from (("header or footer", box, True) for box in list(self._header_boxes.values()))
 
     def _story(self, text: range) -> list[Node]:
         story, start = WordStory(), text.start
@@ -136,7 +155,7 @@ class _Reader:
         omission = self._format(style, self._runs.properties[bisect_right(self._runs.ends, mark)]).omission
         level, number_of_list = get(sprms.LIST_LEVEL, 0), abs(signed(get(sprms.LIST, 0)))
         label = "" if omission == "deleted" else self._lists.label(number_of_list, level)
-        paragraph = paragraph_of(role, get(sprms.OUTLINE_LEVEL), label, level)
+        paragraph = paragraph_of(role, get(sprms.OUTLINE_LEVEL, -1), label, level)
         if ends_cell or get(sprms.ENDS_INNER_CELL):
             story.end_cell(paragraph, max(depth, 1))
         else:
@@ -201,7 +220,7 @@ class _Reader:
             story.fill_field(objects.form_text(self._binary.data, location))
         elif location is not None:
             picture, lettering = objects.inline_picture(self._binary.data, location)
-            for node in lettering or self._shown(picture, self._object):
+            for node in [*(lettering or self._shown(picture, self._object)), Gap()]:
                 story.add(node, format.omission)
             self._object = 0
 

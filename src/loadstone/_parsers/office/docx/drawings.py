@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 from loadstone._parsers.office.activex import control_text
 from loadstone._parsers.office.docx.styles import OFF
 from loadstone._parsers.office.drawingml import graphic, text_body
-from loadstone._parsers.office.model import Embedded, Node, Omitted, Paragraph, Picture, Span
+from loadstone._parsers.office.model import Embedded, Gap, Node, Omitted, Paragraph, Picture, Span
 from loadstone._parsers.office.parts import Package, chosen, number
 
 _Size: TypeAlias = tuple[float, float] | None
@@ -60,7 +60,8 @@ def drawing(
             shown = next((node for node in nodes if isinstance(node, Picture)), None)
             nodes = [node for node in nodes if node is not shown]
             nodes.append(Embedded(name, package.read(name), shown))
-    return nodes
+    floats = any(each.tag == "anchor" or "absolute" in each.get("style", "") for each in element)
+    return nodes if floats else [*nodes, Gap()]
 
 
 def _name_tags(element: Element) -> list[Element]:

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 from loadstone._parsers.office.docx.styles import is_on, value_of
 from loadstone._parsers.office.model import BULLET
 from loadstone._parsers.office.numbering import Level, ListCounter
+from loadstone._parsers.office.numerals import format_like
 from loadstone._parsers.office.parts import number
 
 
@@ -61,9 +62,10 @@ class Lists:
 
 def _level(level: Element) -> Level:
     fonts = level.find("rPr/rFonts")
+    # Of several alternatives, the first is the richest.
+    stated = next(level.iter("numFmt"), Element(""))
     return Level(
-        # A custom format stands among alternatives, of which the last is a plain one.
-        format=["decimal", *(each.get("val", "") for each in level.iter("numFmt"))][-1],
+        format=format_like(sample) if (sample := stated.get("format")) else stated.get("val", "decimal"),
         template="" if is_on(level, "rPr/vanish") else value_of(level, "lvlText") or "",
         start=number(value_of(level, "start")),
         font="" if fonts is None else fonts.get("ascii", ""),

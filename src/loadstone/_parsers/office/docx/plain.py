@@ -7,6 +7,7 @@ from loadstone._parsers.office.docx.reader import WordDocument
 from loadstone._parsers.office.inline import plain_line
 from loadstone._parsers.office.model import (
     Formula,
+    Gap,
     Markdown,
     Node,
     Omitted,
@@ -41,7 +42,7 @@ def _paragraphs(file: File, nodes: Sequence[Node]) -> Iterator[str]:
             case Paragraph(content):
                 shown = list(_shown(file, content))
                 spans = [Span(each.tex) if isinstance(each, Formula) else each for each in shown]
-                yield plain_line([span for span in spans if isinstance(span, Span)])
+                yield plain_line([span for span in spans if isinstance(span, Span | Gap)])
                 yield from _paragraphs(file, [each for each in spans if not isinstance(each, Span)])
             case Table(rows):
                 yield from _paragraphs(file, [each for row in rows for cell in row for each in cell.content])

@@ -1,6 +1,7 @@
 """A DOCX file's stories, put together: the body with its notes, then comments, page headers and footers."""
 
 import dataclasses
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
@@ -8,11 +9,11 @@ from xml.etree.ElementTree import Element
 from loadstone._errors import Failed, Problem
 from loadstone._model import Part
 from loadstone._parsers.file import File
-from loadstone._parsers.lost_text import Passage
+from loadstone._parsers.lost_text import Passage, RunFormat
 from loadstone._parsers.office.docx.bindings import Bindings
 from loadstone._parsers.office.docx.lists import Lists
 from loadstone._parsers.office.docx.story import Shared, Story
-from loadstone._parsers.office.docx.styles import Styles, is_on
+from loadstone._parsers.office.docx.styles import Cascade, Styles, is_on
 from loadstone._parsers.office.margins import margin
 from loadstone._parsers.office.model import Footnote, Markdown, Node, Omitted, comment
 from loadstone._parsers.office.parts import Package
@@ -25,14 +26,29 @@ from loadstone._text.markdown import escape
 
 _USUAL_MAIN = "word/document.xml"
 _REFERRED = ("footnote", "endnote", "comment")
+# Half of a part may be revision ids and measures, which are quicker to cut out than to parse.
+_LAYOUT = (
+    (re.compile(rb"<w:p w[^<>/]*+(?=/?>)"), b"<w:p"),
+    (re.compile(rb"<w:r w[^<>/]*+(?=/?>)"), b"<w:r"),
+    (
+        re.compile(
+            rb"<w:(?:tab w:(?:val|pos|leader)|ind |rtl |sz |szCs |spacing |jc |lang |color )[^<>/]*+/>"
+        ),
+        b"",
+    ),
+)
 
 
 def parse(file: File) -> Iterator[Part]:
     data, writer = file.read(), Writer(file)
     document = WordDocument(file, data)
     seen: set[str] = set()
-    margins = [node for each in document.margins for node in _margin(each, seen)]
-    text = writer.write([*document.body, *document.comments, *margins], document.passages)
+    asides = [
+        node
+        for place, content, is_shown in document.margins
+        for node in margin(place, content, seen, is_shown=is_shown)
+    ]
+    text = writer.write(document.body, document.passages, [*document.comments, *asides])
     document.package.report(has_text=bool(text))
     writer.refuse_mere_pictures()
     yield Part(text, {"title": title_of(text)} | properties(file, data))
@@ -42,12 +58,6 @@ class Margin(NamedTuple):
     place: str
     content: list[Node]
     is_shown: bool
-
-
-def _margin(each: Margin, seen: set[str]) -> list[Node]:
-    if each.is_shown:
-        return margin(each.place, each.content, seen)
-    return [Omitted("hidden", margin(each.place, each.content, set()))]
 
 
 class WordDocument:
@@ -93,10 +103,16 @@ class WordDocument:
 
     def _tree(self, part: str) -> Element:
         xml = self.package.read(part)
+        for pattern, bare in _LAYOUT:
+            xml = pattern.sub(bare, xml)
         root = self.package.tree(part, xml)
         # Past a break in the tree, nothing would tell hidden text from the rest.
-        self.passages += [] if self.package.is_lost(part) else stored_text(xml)
+        self.passages += [] if self.package.is_lost(part) else stored_text(xml, styled=self._styled)
         return root
+
+    def _styled(self, name: str) -> RunFormat:
+        look, is_hidden = self._shared.styles.run(None, Cascade(paragraph=name))
+        return RunFormat(look.shift, look.font, not is_hidden)
 
     def _referred(self, reference: Element, omitted: str) -> list[Node]:
         kind = reference.tag.removesuffix("Reference")

@@ -9,14 +9,26 @@ from loadstone._parsers.office.docx.bindings import Bindings
 from loadstone._parsers.office.docx.drawings import drawing
 from loadstone._parsers.office.docx.lists import Lists
 from loadstone._parsers.office.docx.open_fields import OpenFields
-from loadstone._parsers.office.docx.styles import Cascade, Styles, heading_of, is_on, value_of
+from loadstone._parsers.office.docx.styles import Cascade, Styles, is_on, value_of
 from loadstone._parsers.office.docx.tables import table
 from loadstone._parsers.office.fields import field, linked
-from loadstone._parsers.office.model import TICKED, UNTICKED, Look, Node, Omitted, Paragraph, Span, plain_text
+from loadstone._parsers.office.model import (
+    TICKED,
+    UNTICKED,
+    Gap,
+    Look,
+    Node,
+    Omitted,
+    Paragraph,
+    Span,
+    plain_text,
+)
 from loadstone._parsers.office.omml import formula
 from loadstone._parsers.office.parts import NO_LINK, Package, chosen, number
+from loadstone._parsers.office.styles import heading_of
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_CONTENT = frozenset(["t", "delText", "sym", "symEx", "chart", "relIds", "blip"])
 # What shows in place of a longer prompt is a template's own text, which is worth reading.
 _MOST_WORDS_OF_PROMPT = 10
 
@@ -44,8 +56,10 @@ class Story:
         self._shared, self._part, self._styles = shared, part, shared.styles
         self._links = shared.package.links(part)
         self._fields = OpenFields()
+        # The last paragraph, if its mark is deleted, so that the next runs on from it.
+        self._unended: Paragraph | None = None
 
-    def read(self, parent: Element, scope: _Scope | None = None) -> list[Node]:
+    def read(self, parent: Iterable[Element], scope: _Scope | None = None) -> list[Node]:
         nodes: list[Node] = []
         self._add(parent, nodes, scope or _Scope())
         return nodes
@@ -61,7 +75,7 @@ class Story:
                 case "pPr" | "sectPr" | "sdtPr" | "sdtEndPr" | "tcPr" | "rPr":
                     pass
                 case "tbl":
-                    nodes.append(self._table(element, scope))
+                    nodes += self._table(element, scope)
                 case "del" | "moveFrom":
                     self._add(element, nodes, scope._replace(omitted="deleted"))
                 case "hyperlink":
@@ -76,7 +90,7 @@ class Story:
                     part = self._shared.package.target(self._part, element.get("r:id"))
                     nodes += _unless(scope.omitted, self._shared.imported(part))
                 case "AlternateContent":
-                    self._add(chosen(element), nodes, scope)
+                    self._add(_branch(element), nodes, scope)
                 case _:
                     self._add(element, nodes, scope)
 
@@ -91,17 +105,22 @@ class Story:
         if properties is not None:
             mark = properties.find("rPr")
             if outline := value_of(properties, "outlineLvl"):
-                paragraph.heading = paragraph.heading or heading_of(outline)
+                paragraph.heading = paragraph.heading or heading_of(number(outline, -1))
             if (numbered := properties.find("numPr")) is not None:
                 list_id = value_of(numbered, "numId") or list_id
                 level = number(depth) if (depth := value_of(numbered, "ilvl")) else level
         is_deleted = mark is not None and (mark.find("del") is not None or mark.find("moveFrom") is not None)
         if list_id and not is_deleted and scope.omitted != "deleted":
             paragraph.label, paragraph.level = self._shared.lists.item(list_id, level, name)
-        self._fields.enter(paragraph.content)
+        if nodes and nodes[-1] is self._unended:
+            paragraph.content = self._unended.content
+            paragraph.content += [Omitted("deleted", [Span("\n")]), Gap()]
+            nodes.pop()
+        else:
+            self._fields.enter(paragraph.content)
         self._add(element, paragraph.content, _Scope(cascade, scope.omitted))
-        is_blank = all(isinstance(node, Omitted) for node in paragraph.content)
-        if is_blank and paragraph.label:
+        self._unended = paragraph if is_deleted else None
+        if paragraph.label and all(isinstance(node, Omitted | Gap) for node in paragraph.content):
             nodes += _unless(scope.omitted or "hidden" * self._styles.run(mark, cascade)[1], [paragraph])
         else:
             nodes.append(paragraph)
@@ -115,7 +134,7 @@ class Story:
             elif tag == "fldChar":
                 self._fields.mark(element, nodes, omitted)
             elif tag == "instrText":
-                self._fields.instruct(element.text or "")
+                self._fields.instruct("" if omitted == "deleted" else element.text or "")
             elif tag != "rPr":
                 nodes += _unless(omitted, self._in_run(element, look, scope.cascade, omitted))
 
@@ -140,9 +159,11 @@ class Story:
                 return [*base, Omitted("reading-guides", guide)]
             case "drawing" | "pict" | "object":
                 return drawing(self._shared.package, self._part, element, self._box)
+            case "oMath" | "oMathPara":
+                return [formula(element)]
             case "AlternateContent":
                 return [
-                    node for each in chosen(element) for node in self._in_run(each, look, cascade, omitted)
+                    node for each in _branch(element) for node in self._in_run(each, look, cascade, omitted)
                 ]
         return [Span(_CHARACTERS[tag], look._replace(font=""))] if tag in _CHARACTERS else self.read(element)
 
@@ -174,11 +195,17 @@ class Story:
         elif is_on(properties, "showingPlcHdr") and not bound and count_words(text) <= _MOST_WORDS_OF_PROMPT:
             nodes[start:] = [Omitted("placeholders", content)]
 
-    def _table(self, element: Element, scope: _Scope) -> Node:
+    def _table(self, element: Element, scope: _Scope) -> list[Node]:
         cascade = Cascade(self._styles.named("table", value_of(element.find("tblPr"), "tblStyle")))
         return table(
             element, lambda cell, omitted: self.read(cell, _Scope(cascade, scope.omitted or omitted))
         )
+
+
+def _branch(alternatives: Element) -> list[Element]:
+    """The richest may be in markup that we don't know. Then a later one has the text."""
+    known = (each for each in alternatives if any(inner.tag in _CONTENT for inner in each.iter()))
+    return list(next(known, ())) or chosen(alternatives)
 
 
 def _unless(omitted: str, nodes: list[Node]) -> list[Node]:

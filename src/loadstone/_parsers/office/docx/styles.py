@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from loadstone._parsers.office.model import Look
 from loadstone._parsers.office.parts import number
-from loadstone._parsers.office.styles import Role, role_of
+from loadstone._parsers.office.styles import Role, heading_of, role_of, shift_of
 from loadstone._text.symbols import is_symbol_font
 
 # The run properties that matter, as pairs of a name and a value.
@@ -15,10 +15,7 @@ _Settings: TypeAlias = tuple[tuple[str, str | int], ...]
 
 _TOGGLES = frozenset({"b", "i", "strike", "dstrike", "vanish"})
 _SHIFTS = {"superscript": 1, "subscript": -1}
-# In half points. Text that is moved by less is only being lined up.
-_LEAST_SHIFT = 4
 _LONGEST_CHAIN = 50
-_BODY_TEXT = 9
 OFF = ("0", "false", "off", "none")
 
 
@@ -82,7 +79,7 @@ class Styles:
         names = [value_of(style, "name") or "" for style in chain] or [name]
         role = next(filter(any, map(role_of, names)), Role())
         if not role_of(names[0]).heading and (outline := stated("pPr/outlineLvl")):
-            role = role._replace(heading=heading_of(outline))
+            role = role._replace(heading=heading_of(number(outline, -1)))
         level = stated("pPr/numPr/ilvl")
         return ParagraphStyle(role, stated("pPr/numPr/numId"), None if level is None else number(level))
 
@@ -104,11 +101,6 @@ class Styles:
         return look, bool(said.get("vanish"))
 
 
-def heading_of(outline_level: str) -> int:
-    level = number(outline_level, _BODY_TEXT)
-    return level + 1 if 0 <= level < _BODY_TEXT else 0
-
-
 def _settings(properties: Element | None) -> _Settings:
     settings: list[tuple[str, str | int]] = []
     for element in () if properties is None else properties:
@@ -122,6 +114,9 @@ def _settings(properties: Element | None) -> _Settings:
         elif tag == "vertAlign":
             settings.append((tag, _SHIFTS.get(element.get("val", ""), 0)))
         elif tag == "position":
-            distance = number(element.get("val"))
-            settings.append((tag, (distance >= _LEAST_SHIFT) - (distance <= -_LEAST_SHIFT)))
+            distance = element.get("val", "")
+            half_points = (
+                2 * number(distance[:-2].partition(".")[0]) if distance.endswith("pt") else number(distance)
+            )
+            settings.append((tag, shift_of(half_points)))
     return tuple(settings)

@@ -10,6 +10,7 @@ from loadstone._parsers.office.model import (
     PLAIN,
     Footnote,
     Formula,
+    Gap,
     Look,
     Node,
     Omitted,
@@ -172,7 +173,9 @@ class Reader:
             paragraph.content, paragraph.label = [Span(paragraph.label)], ""
         paragraph.level = context.in_list.depth if context.in_list else 0
         paragraph.is_quote, paragraph.is_code = role.is_quote, role.is_code
-        kinds = {node.kind if isinstance(node, Omitted) else "" for node in content}
+        kinds = {
+            node.kind if isinstance(node, Omitted) else "" for node in content if not isinstance(node, Gap)
+        }
         if kinds in ({"hidden"}, {"deleted"}):  # its number goes with it
             return [Omitted(kinds.pop(), [paragraph])]
         return [paragraph] if paragraph.content or paragraph.label or paragraph.is_code else []
@@ -230,12 +233,12 @@ class Reader:
             return [] if control is None else forms.control(control)
         texts = dict.fromkeys(each.text or "" for each in shape if each.tag in ("title", "desc"))
         descriptions: list[Node] = [Paragraph([Span(text)]) for text in texts if text.strip()]
-        shown = shown_in(shape, self._document, read_document) if shape.tag == "frame" else []
+        shown = shown_in(shape, self._document, _read_object) if shape.tag == "frame" else []
         if shown and isinstance(shown[0], Formula):
             self._after_space = False
             return [*shown, Omitted("repeated", descriptions)]
-        # A picture between two numbers keeps them apart.
-        gap = self._text(" ", context) if shape.get("anchor-type") == "as-char" else []
+        gap = [Gap()] if shape.get("anchor-type") == "as-char" else []
+        self._after_space &= not gap
         fill = self.fill("graphic", shape.get("style-name", ""), shape)
         return [*gap, *descriptions, *shown, *fill, *self.content(shape)]
 
@@ -255,7 +258,7 @@ class Reader:
             return []
         if mark.tag == "change-start" and name in self._document.ended_changes:
             self._deleting.add(name)
-        return self._deleted(deletion)
+        return [*self._deleted(deletion), *[Gap()] * (len(deletion.findall("p")) > 1)]
 
     def _deleted(self, deletion: Element) -> list[Node]:
         """Its lists must not count towards those that remain."""
@@ -266,8 +269,10 @@ class Reader:
         return nodes
 
 
-def read_document(document: OpenDocument) -> list[Node]:
-    """All of its body, and then its comments."""
+def read_body(document: OpenDocument, reader: Reader) -> list[Node]:
+    return chart(document, reader.content) if document.body.tag == "chart" else reader.content(document.body)
+
+
+def _read_object(document: OpenDocument) -> list[Node]:
     reader = Reader(document)
-    body = chart(document, reader.content) if document.body.tag == "chart" else reader.content(document.body)
-    return [*body, *reader.remarks()]
+    return [*read_body(document, reader), *reader.remarks()]

@@ -71,12 +71,17 @@ class OpenDocument:
         self.xml = package.read(content) if flat is None else b""
         self.root = package.tree(content, self.xml) if flat is None else flat
         self._has_styles = flat is None and styles in package
+        self.shared_xml = package.read(styles) if self._has_styles else self.xml
         self.body = next(self.root.iterfind("body/*"), Element(""))
 
     @cached_property
     def shared(self) -> Element:
         """The part with the named styles and the master pages."""
-        return self.container.package.xml(self.path("styles.xml")) if self._has_styles else self.root
+        return (
+            self.container.package.tree(self.path("styles.xml"), self.shared_xml)
+            if self._has_styles
+            else self.root
+        )
 
     @cached_property
     def styles(self) -> StyleTree:

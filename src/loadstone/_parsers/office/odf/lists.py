@@ -6,27 +6,10 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from loadstone._parsers.office.numbering import Level, ListCounter
+from loadstone._parsers.office.numerals import format_like
 from loadstone._parsers.office.odf.styles import StyleTree
 from loadstone._parsers.office.parts import number
 
-# By their first numeral.
-_FORMATS = {
-    "": "none",
-    "a": "lowerLetter",
-    "A": "upperLetter",
-    "i": "lowerRoman",
-    "I": "upperRoman",
-    "а": "russianLower",
-    "А": "russianUpper",
-    "א": "hebrew2",
-    "가": "ganada",
-    "01": "decimalZero",
-    "1st": "ordinal",
-    "①": "decimalEnclosedCircle",
-    "一": "chineseCounting",
-    "甲": "ideographTraditional",
-    "ア": "aiueoFullWidth",
-}
 _REFERENCE = re.compile(r"%(\d++)%")
 _LEVELS = 10
 
@@ -99,7 +82,7 @@ class Labels:
             return Level(
                 "bullet", level.get("bullet-char", ""), font=next(filter(None, fonts), "").strip("'")
             )
-        format = _FORMATS.get(level.get("num-format", "").partition(",")[0], "decimal")
+        format = format_like(sample) if (sample := level.get("num-format")) else "none"
         if not (template := _REFERENCE.sub(r"%\1", level.get("num-list-format", ""))):
             shown = range(max(depth + 1 - number(level.get("display-levels"), 1), 0), depth + 1)
             numbers = ".".join(f"%{each + 1}" for each in shown if levels.get(each, level).get("num-format"))

@@ -27,7 +27,7 @@ _TRANSLATION = re.compile(r"translate ?\(([^\s,()]++)[\s,]++([^\s,()]++)\)")
 def parse(file: File) -> Iterator[Part]:
     container = Container(file)
     document = OpenDocument(container)
-    slides, stored = _Slides(document), dict(enumerate(stored_pages(document.xml)[1:]))
+    slides, stored = _Slides(document), dict(enumerate(stored_pages(document.xml, document.styles)[1:]))
     pages = enumerate(document.body.iterfind("page"))
     deck = Deck(file, (slides.slide(page, stored.get(index, ())) for index, page in pages))
     container.package.report(has_text=deck.has_text or bool(file.attachments))

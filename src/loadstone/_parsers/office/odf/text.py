@@ -6,7 +6,7 @@ from loadstone._model import Part
 from loadstone._parsers.file import File
 from loadstone._parsers.office.margins import margin
 from loadstone._parsers.office.model import Node, Omitted
-from loadstone._parsers.office.odf.content import Reader, read_document
+from loadstone._parsers.office.odf.content import Reader, read_body
 from loadstone._parsers.office.odf.document import Container, OpenDocument
 from loadstone._parsers.office.odf.stored import stored_pages
 from loadstone._parsers.office.properties import properties
@@ -20,8 +20,14 @@ _PAGE_STARTERS = {"p": "paragraph", "h": "paragraph", "table": "table"}
 def parse(file: File) -> Iterator[Part]:
     container, writer = Container(file), Writer(file)
     document = OpenDocument(container)
-    passages = [passage for page in stored_pages(document.xml) for passage in page]
-    text = writer.write([*read_document(document), *_margins(document)], passages)
+    pages = [
+        *stored_pages(document.xml, document.styles),
+        *stored_pages(document.shared_xml, document.master_styles, "office:master-styles"),
+    ]
+    passages = [passage for page in pages for passage in page]
+    reader = Reader(document)
+    body = read_body(document, reader)
+    text = writer.write(body, passages, [*reader.remarks(), *_margins(document)])
     container.package.report(has_text=bool(text or file.attachments))
     writer.refuse_mere_pictures()
     yield Part(text, {"title": title_of(text)} | properties(file, container.data))
@@ -33,12 +39,9 @@ def _margins(document: OpenDocument) -> Iterator[Node]:
     for place in ("header", "footer"):
         for name, master in document.masters.items():
             for area in (area for area in master if area.tag.startswith(place)):
-                content = reader.content(area)
-                if name in used and area.get("display") != "false":
-                    yield from margin(place, content, seen)
-                    yield from reader.remarks()
-                else:
-                    yield Omitted("hidden", [*content, *reader.remarks()])
+                is_shown = name in used and area.get("display") != "false"
+                yield from margin(place, reader.content(area), seen, is_shown=is_shown)
+                yield from reader.remarks() if is_shown else [Omitted("hidden", reader.remarks())]
     for master in (master for name, master in document.masters.items() if name in used):
         yield from reader.fill("page-layout", master.get("page-layout-name", ""), master)
 

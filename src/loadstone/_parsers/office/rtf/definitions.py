@@ -5,9 +5,13 @@ from typing import NamedTuple
 
 from loadstone._parsers.office.legacy import WordLists, level_template, lineage, number_format, role_in
 from loadstone._parsers.office.model import BULLET
-from loadstone._parsers.office.numbering import Level, bullet
+from loadstone._parsers.office.numbering import Level, ListCounter, bullet
 from loadstone._parsers.office.rtf.syntax import RtfGroup
 from loadstone._parsers.office.styles import Role, role_of
+
+_OLD_FORMATS = {"pnucrm": "upperRoman", "pnlcrm": "lowerRoman", "pnucltr": "upperLetter", "pnord": "ordinal"}
+_OLD_FORMATS |= {"pnlcltr": "lowerLetter", "pncard": "cardinalText", "pnordt": "ordinalText"}
+_SIMPLE_LIST = 9
 
 
 class RtfStyle(NamedTuple):
@@ -53,6 +57,38 @@ def lists_of(document: RtfGroup) -> WordLists:
                 starts[depth] = (level.words | change.words).get("levelstartat", 1)
         lists.define(override.words.get("ls", -1), identity, levels, starts)
     return lists
+
+
+class OldList:
+    r"""Word 6 numbers paragraphs by their own \pn groups, and so do WordPad and many other writers."""
+
+    def __init__(self) -> None:
+        self._level: Level | None = None
+        self._depth = 0
+        self._levels: dict[int, Level] = {}
+        self._counter = ListCounter()
+
+    def define(self, group: RtfGroup | None) -> None:
+        """It holds until the paragraph's settings are reset."""
+        self._level = None
+        if group is None or "pnlvlcont" in (words := group.words):
+            return
+        before, after = (group.find(name).text for name in ("pntxtb", "pntxta"))
+        # A simple list stands below the nine levels of an outline.
+        self._depth = min(max(words.get("pnlvl", _SIMPLE_LIST + 1) - 1, 0), _SIMPLE_LIST)
+        depths = range(0 if words.get("pnprev") and "pnlvl" in words else self._depth, self._depth + 1)
+        self._level = self._levels[self._depth] = Level(
+            "bullet" if "pnlvlblt" in words else next(filter(None, map(_OLD_FORMATS.get, words)), "decimal"),
+            before + ".".join(f"%{depth + 1}" for depth in depths) + after,
+            words.get("pnstart", 1),
+        )
+
+    def label(self) -> str:
+        """Count a paragraph. Any that is no item of a simple list ends it."""
+        if self._level is None:
+            self._counter.end(_SIMPLE_LIST)
+            return ""
+        return self._counter.label(self._levels, self._depth)
 
 
 def label_of(stored: RtfGroup | None, counted: str) -> str:

@@ -5,22 +5,45 @@ from dataclasses import dataclass, field
 
 from loadstone._model import Part
 from loadstone._parsers.file import File
-from loadstone._parsers.office.legacy import paragraph_of, shift_of
+from loadstone._parsers.office.legacy import paragraph_of
 from loadstone._parsers.office.margins import margin
-from loadstone._parsers.office.model import Embedded, Footnote, Look, Node, Omitted, Paragraph, Span, comment
+from loadstone._parsers.office.model import (
+    Embedded,
+    Footnote,
+    Gap,
+    Look,
+    Node,
+    Omitted,
+    Paragraph,
+    Span,
+    comment,
+)
 from loadstone._parsers.office.properties import stated
 from loadstone._parsers.office.rtf import objects
 from loadstone._parsers.office.rtf.bare_text import bare_text
-from loadstone._parsers.office.rtf.definitions import NO_STYLE, label_of, lists_of, properties_of, styles_of
+from loadstone._parsers.office.rtf.definitions import (
+    NO_STYLE,
+    OldList,
+    label_of,
+    lists_of,
+    properties_of,
+    styles_of,
+)
 from loadstone._parsers.office.rtf.syntax import NOT_TEXT, RtfGroup, RtfText, tree_of_rtf
 from loadstone._parsers.office.story import CellLayout, RowLayout, WordStory
+from loadstone._parsers.office.styles import shift_of
 from loadstone._parsers.office.writer import Writer
 from loadstone._text import title_of
 
 _CHARACTER_WORDS = frozenset(["b", "i", "strike", "striked", "v", "deleted", "mvf", "cs"])
 _PARAGRAPH_WORDS = frozenset(["s", "intbl", "itap", "ls", "ilvl", "outlinelevel"])
 _SHIFTS = {"super": 1, "sub": -1, "nosupersub": 0}
-_MARGINS = frozenset(place + pages for place in ("header", "footer") for pages in ("", "l", "r", "f"))
+# By its group's name, a margin's place, and the setting without which no page shows it.
+_MARGINS = {
+    place + pages: (place, setting)
+    for place in ("header", "footer")
+    for pages, setting in {"": "", "r": "", "l": "facingp", "f": "titlepg"}.items()
+}
 
 
 def parse(file: File) -> Iterator[Part]:
@@ -43,7 +66,8 @@ def _document(file: File, data: bytes) -> RtfGroup:
 
 
 def _written(writer: Writer, document: RtfGroup) -> str:
-    return writer.write(_Reader(document).read(), bare_text(document))
+    reader = _Reader(document)
+    return writer.write(reader.body(), bare_text(document), reader.asides())
 
 
 @dataclass
@@ -54,6 +78,7 @@ class _Flow:
     row: RowLayout = field(default_factory=RowLayout)
     cell: CellLayout = field(default_factory=CellLayout)
     label: RtfGroup | None = None
+    old_list: OldList = field(default_factory=OldList)
 
 
 class _Reader:
@@ -65,12 +90,20 @@ class _Reader:
         self._characters: dict[str, int] = {}
         self._paragraph: dict[str, int] = {}
         self._comments: list[Node] = []
-        self._margins: list[Node] = []
-        self._seen: set[str] = set()
+        # Each one's group's name and its content; and the settings that say which of them show.
+        self._margins: list[tuple[str, list[Node]]] = []
+        self._page_settings: set[str] = set()
         self._author = ""
 
-    def read(self) -> list[Node]:
-        return [*self._story(self._document), *self._comments, *self._margins]
+    def body(self) -> list[Node]:
+        return self._story(self._document)
+
+    def asides(self) -> list[Node]:
+        seen, nodes = set[str](), self._comments
+        for name, content in self._margins:
+            place, setting = _MARGINS[name]
+            nodes += margin(place, content, seen, is_shown=not setting or setting in self._page_settings)
+        return nodes
 
     def _story(self, group: RtfGroup) -> list[Node]:
         outer = self._flow, self._characters, self._paragraph
@@ -120,6 +153,9 @@ class _Reader:
             self._characters = {}
         elif word == "pard":
             self._paragraph = {}
+            self._flow.old_list.define(None)
+        elif word in ("facingp", "titlepg"):
+            self._page_settings.add(word)
         elif word == "chpgn":
             self._add(Omitted("page-numbers", []))
         elif word in ("par", "sect"):
@@ -156,13 +192,17 @@ class _Reader:
         own, flow = self._paragraph, self._flow
         role, inherited = self._styles.get(own.get("s", 0), NO_STYLE)
         depth = own.get("ilvl", 0)
-        label, flow.label = label_of(flow.label, self._lists.label(own.get("ls", 0), depth)), None
-        return paragraph_of(role, own.get("outlinelevel", inherited.get("outlinelevel")), label, depth)
+        by_old_list = flow.old_list.label()
+        counted = self._lists.label(own["ls"], depth) if "ls" in own else by_old_list
+        label, flow.label = label_of(flow.label, counted), None
+        return paragraph_of(role, own.get("outlinelevel", inherited.get("outlinelevel", -1)), label, depth)
 
     def _group(self, group: RtfGroup) -> None:
         match group.name:
             case "listtext" | "pntext":
                 self._flow.label = group
+            case "pn":
+                self._flow.old_list.define(group)
             case "field":
                 self._field(group)
             case "fldinst":
@@ -179,7 +219,7 @@ class _Reader:
             case "annotation":
                 self._comment(group)
             case name if name in _MARGINS:
-                self._margins += margin(name[:6], self._story(group), self._seen)
+                self._margins.append((name, self._story(group)))
             case "nesttableprops":
                 outer = self._flow.row
                 self._items(group)
@@ -191,6 +231,7 @@ class _Reader:
         match group.name:
             case "pict":
                 self._add(objects.picture_of(group))
+                self._add(Gap())
             case "shp" | "shpgrp":
                 self._shape(group)
             case "do":
