@@ -133,10 +133,22 @@ def test_a_second_table_of_words_keeps_its_header(looks):
 @pytest.mark.parametrize("load", [sheet_of, csv_of])
 @pytest.mark.parametrize(
     ("first", "second"),
-    [(STAFF, PRICES), (PRICES, [["Day", "Sum"], ["Mon", 5]]), (PRICES, [["a", "b", "c"], ["x", "y", "z"]])],
+    [(STAFF, PRICES), (PRICES, PRICES[:2]), (STAFF, STAFF), (PRICES, [["a", "b", "c"], ["x", "y", "z"]])],
 )
 def test_a_second_table_is_told_by_its_kinds_or_its_width(first, second, load):
     assert load([*first, [], *second]).texts == records(*first) + records(*second)
+
+
+def test_a_second_table_of_the_same_kinds_is_one_only_on_a_sheet():
+    days = [["Day", "Sum"], ["Mon", 5]]
+    assert sheet_of([*PRICES, [], *days]).texts == records(*PRICES) + records(*days)
+    odd = [["Jam", "sold out"], ["Oil", 7], ["Salt", 1]]
+    assert csv_of([*PRICES, [], *odd]).texts == records(*PRICES, *odd)
+
+
+def test_a_double_spaced_csv_file_is_one_table():
+    rows = [*STAFF, ["Cy", "Porter"], ["Di", 7], ["Ed", 8], ["Note:", "new"], ["Flo", 9]]
+    assert csv_of([line for row in rows for line in (row, [])]).texts == records(*rows)
 
 
 def test_tables_that_touch():

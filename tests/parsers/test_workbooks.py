@@ -489,3 +489,22 @@ def test_a_hidden_sheet_is_counted_where_it_would_have_stood():
     file = File("a.xlsx", workbook(["item", "price"], ["tea", 4], ["milk", 6], change=change), omissions=[])
     assert [part.text for part in parse_file(file)][2:] == ["last"]
     assert file.omissions == [("hidden", "secret", 2, 0)]
+
+
+def test_ods_takes_an_unnamed_currency_and_a_truth_from_the_cell_s_text():
+    styles = (
+        '<number:currency-style style:name="N"><number:currency-symbol/>'
+        '<number:number number:decimal-places="2"/></number:currency-style>'
+        '<style:style style:name="c" style:family="table-cell" style:data-style-name="N"/>'
+    )
+    cell = '<table:table-cell office:value="1" {}><text:p>{}</text:p></table:table-cell>'.format
+    price = cell('table:style-name="c" office:value-type="currency"', "£1.00")
+    truth = cell('table:formula="of:=TRUE()" office:value-type="float"', "TRUE")
+    data = ods([["k", "a", "b"], ["x", price, truth]], styles)
+    assert Loaded("a.ods", data).texts == ["k: x\na: £1.00\nb: TRUE"]
+
+
+def test_a_row_with_no_number_lies_where_its_cells_say():
+    rows = '</row><row hidden="1"><c r="A5"><v>7731</v></c></row><row><c r="A6"><v>8</v></c>'
+    loaded = Loaded("a.xlsx", xlsx(f"<c><v>4</v></c>{rows}"))
+    assert (loaded.texts, loaded.omitted) == (["k: x\nv: 4", "k: 8"], {"hidden": 1})

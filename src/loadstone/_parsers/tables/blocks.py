@@ -14,6 +14,7 @@ from loadstone._parsers.tables.cells import (
     filled,
     has_number,
     is_labels,
+    is_number,
     kind_of,
     marks_of,
     shared_marks,
@@ -84,7 +85,16 @@ class _Table:
             return False
         if not after_gap:
             return first < 2 and self._is_interrupted(rows[first], rows[first + 1 :])
+        if rows[first] in self._wide()[:1] and is_labels(rows[first]) and len(self._wide()) > 1:
+            return True
+        if not self._is_sheet and self._may_go_on(rows[first], rows[first + 1]):
+            return False
         return (self._is_header(rows[first:]) or self._is_form(rows[first:])) and not self._is_preface(rows)
+
+    def _may_go_on(self, row: Row, following: Row) -> bool:
+        """Whether a CSV file is double-spaced, or has rows like the last below one that is only odd."""
+        has_same_kinds = list(map(is_number, following)) == list(map(is_number, trimmed(self.last)))
+        return not following or (has_same_kinds and len(row) <= max(map(len, self.head)))
 
     def _is_afterword(self, rows: list[Row]) -> bool:
         """Whether they are lone cells that open with a heading or a sentence, unlike the table's last row."""

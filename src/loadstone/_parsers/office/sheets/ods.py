@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby, pairwise, product
 from xml.etree.ElementTree import Element
@@ -10,7 +11,7 @@ from loadstone._parsers.office.model import PLAIN, Look, Node, Omitted, Paragrap
 from loadstone._parsers.office.odf.content import Reader
 from loadstone._parsers.office.odf.document import Container, OpenDocument
 from loadstone._parsers.office.parts import number, tree_of
-from loadstone._parsers.office.sheets.ods_formats import code_of
+from loadstone._parsers.office.sheets.ods_formats import LOCAL_CURRENCY, code_of
 from loadstone._parsers.office.sheets.sheet import (
     MOST_COLUMNS,
     Area,
@@ -33,7 +34,7 @@ _CONTAINER = re.compile(r"body|spreadsheet|table(?:-(?:row|column)-group|(?:-hea
 _SHEET_DEPTH = 3
 _NUMBERS = ("float", "percentage", "currency")
 _MOST_REPEATS = 2**24
-_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|Err:\d+")
+_NO_NUMBER = re.compile(r"#[A-Z/0]+[!?]|#N/A|Err:\d+|TRUE|FALSE")
 _IMPLIED = {"percentage": "General%", "time": "hh:mm:ss"}
 _UNSHADED = ("transparent", "#ffffff")
 _DURATION = re.compile(r"(-?)P(?:(\d{1,9})D)?T?(?:(\d{1,9})H)?(?:(\d{1,9})M)?(?:(\d{1,9}(?:\.\d++)?)S)?")
@@ -74,7 +75,7 @@ class _Workbook:
         self._reader, self._margin_reader = Reader(document), Reader(document, is_master=True)
         defined = (*document.shared.iterfind("styles/*"), *head.iterfind("automatic-styles/*"))
         self._formats = {style.get("name", ""): style for style in defined if style.tag.endswith("-style")}
-        self._styles: dict[tuple[str, str], CellStyle] = {}
+        self._styles: dict[tuple[str, str, str], CellStyle] = {}
         # The style of each of the sheet's columns, for the cells that name none.
         self._defaults: dict[int, str] = {}
 
@@ -117,10 +118,8 @@ class _Workbook:
                 kind = about.get("value-type", "string")
                 if kind != "string" or not value:
                     value = _typed(about, kind, value)
-                key = (
-                    about.get("style-name") or usual or self._defaults.get(column, ""),
-                    about.get("currency", kind),
-                )
+                name = about.get("style-name") or usual or self._defaults.get(column, "")
+                key = name, kind, _currency_of(cell) if kind == "currency" else ""
                 style = self._styles.get(key) or self._style(*key)
                 if is_single and count == 1:
                     sheet.put(row, column, value, style)
@@ -161,16 +160,16 @@ class _Workbook:
         sheet.links += [(row, column, link) for link in links if link]
         return Rich(runs) if any(text.strip() for text, _ in runs) else ""
 
-    def _style(self, name: str, kind: str) -> CellStyle:
-        """`kind` is the cell's type or its currency, which decides if the style has no format."""
-        implied = _IMPLIED.get(kind, f'General" {kind}"' if kind.isupper() else "")
+    def _style(self, name: str, kind: str, currency: str) -> CellStyle:
+        """The cell's type or its currency decides if the style has no format."""
+        implied = f'General" {currency}"' if currency else _IMPLIED.get(kind, "")
         styles = self._document.styles
         properties = styles.properties("table-cell", name)
-        code = code_of(properties.get("data-style-name", ""), self._formats)
+        code = code_of(properties.get("data-style-name", ""), self._formats).replace(LOCAL_CURRENCY, currency)
         is_shaded = properties.get("background-color", "transparent").lower() not in _UNSHADED
         look = styles.look("table-cell", name, PLAIN)
         style = style_of(implied if code in ("", "General") else code, look, is_shaded, False)
-        return self._styles.setdefault((name, kind), style)
+        return self._styles.setdefault((name, kind, currency), style)
 
     def _read_margins(self, master: str, sheet: Sheet) -> None:
         for each in self._document.masters.get(master, ()):
@@ -182,13 +181,18 @@ class _Workbook:
                 sheet.margins.append((each.tag[:6], list(filter(_says_something, lines))))
 
 
+def _currency_of(cell: Element) -> str:
+    shown = (letter for line in cell.iterfind("p") for letter in "".join(line.itertext()))
+    return cell.get("currency") or next((sign for sign in shown if unicodedata.category(sign) == "Sc"), "")
+
+
 def _says_something(line: Node) -> bool:
     return not isinstance(line, Paragraph) or bool(re.search(r"\w", plain_text([line])))
 
 
 def _typed(about: Mapping[str, str], kind: str, text: Value) -> Value:
-    """A cell's value, or else its text. Some writers give an error the value 0."""
-    if "formula" in about and isinstance(text, str) and _ERROR.fullmatch(text):
+    """A cell's value, or else its text. Some writers store an error or a truth as a number."""
+    if "formula" in about and isinstance(text, str) and _NO_NUMBER.fullmatch(text):
         return text
     if kind in _NUMBERS:
         try:

@@ -6,6 +6,8 @@ from xml.etree.ElementTree import Element
 
 from loadstone._parsers.office.parts import number
 
+# Stands in a code for the currency of the writer's country, which only the cell tells.
+LOCAL_CURRENCY = "¤"
 _MOST_DIGITS = 30
 _CONDITION = re.compile(r"value\(\)\s*(<=|>=|!=|<>|<|>|==?)\s*(-?[\d.]++)")
 _UNITS = {
@@ -50,8 +52,10 @@ def _piece(element: Element, style: Element) -> str:
     match element.tag:
         case "text" if style.tag == "percentage-style":
             return "%".join(map(_quoted, (element.text or "").split("%", 1)))
-        case "text" | "currency-symbol":
+        case "text":
             return _quoted(element.text or "")
+        case "currency-symbol":
+            return _quoted(element.text or LOCAL_CURRENCY)
         case "text-content":
             return "@"
         case "boolean":

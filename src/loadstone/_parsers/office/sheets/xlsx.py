@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator, Sequence
+from string import ascii_letters, digits
 from xml.etree.ElementTree import Element
 
 from loadstone._parsers.lost_text import Passage
@@ -28,7 +29,6 @@ from loadstone._parsers.office.spreadsheetml import column_index, format_codes, 
 _ON = ("1", "true")
 _CONTAINER = re.compile("sheetData")
 _PROMPTS = ("promptTitle", "prompt", "errorTitle", "error")
-_DIGITS = "0123456789"
 _SHIFTS = {"superscript": 1, "subscript": -1}
 _MARGIN_SWITCHES = {"even": "differentOddEven", "first": "differentFirst"}
 # A formula's result other than 0, which libraries write for each formula that they leave to Excel.
@@ -77,7 +77,7 @@ class _Reader:
             xml = xml.replace(b"</f><v>0</v>", b"</f>")
         for _, element in streamed(package, part, xml, _CONTAINER):
             if element.tag == "row":
-                row = number(element.get("r"), row + 2) - 1
+                row = number(element.get("r") or _row_of_cells(element), row + 2) - 1
                 self._read_row(element, row, sheet, part)
             else:
                 self._read_setting(element, sheet, part)
@@ -98,7 +98,7 @@ class _Reader:
         column, styles, put = -1, self._styles, sheet.put
         for cell in cells:
             place = cell.get("r")
-            column = column_index(place.rstrip(_DIGITS)) if place else column + 1
+            column = column_index(place.rstrip(digits)) if place else column + 1
             kind, text = cell.get("t", "n"), cell.findtext("v")
             value: Value
             try:
@@ -153,6 +153,10 @@ class _Reader:
                     switch = _MARGIN_SWITCHES.get(each.tag[:-6])
                     is_used = not switch or element.get(switch) in _ON
                     sheet.add_margin(each.tag[-6:].lower(), unescaped(each.text or ""), is_used=is_used)
+
+
+def _row_of_cells(row: Element) -> str:
+    return next((cell.get("r", "").lstrip(ascii_letters) for cell in row), "")
 
 
 def _is_zero(size: str | None) -> bool:
