@@ -105,11 +105,28 @@ def test_a_part_for_each_slide():
         ([run("30", 'strike="sngStrike"'), "14 days"], "~~30~~ 14 days"),
         (["1", "<a:br/>", "2"], "1\n2"),
         (["1_x000B_2"], "1\n2"),
+        (["1", run("200", 'baseline="1900"'), run("0", 'baseline="-2%"')], "12000"),
+        (["50 ", run("\uf06d", within='<a:latin typeface="Arial"/><a:ea typeface="Symbol"/>'), "g"], "50 µg"),
         (["As of ", '<a:fld type="datetime1"><a:t>3/15/2024</a:t></a:fld>'], "As of 3/15/2024"),
     ],
 )
 def test_no_number_changes(runs, text):
     assert text_of(shape(line(*runs))) == text
+
+
+def test_a_shapes_style_strikes_its_text():
+    style = '<a:lstStyle><a:lvl1pPr><a:defRPr strike="sngStrike"/></a:lvl1pPr></a:lstStyle>'
+    assert text_of(shape(style, line("30", run("14 days", 'strike="noStrike"')))) == "~~30~~ 14 days"
+
+
+@pytest.mark.parametrize("unknown", ["<p:contentPart/>", frame("<p:new/>")])
+def test_a_shape_of_an_unknown_kind_is_read_from_its_fallback(unknown):
+    assert text_of(either(unknown, shape("Signed"))) == "Signed"
+
+
+@pytest.mark.parametrize("content", ['<c:chart r:id="gone"/>', '<dgm:relIds r:dm="gone"/>'])
+def test_a_chart_or_a_diagram_whose_link_is_gone_is_reported(content):
+    assert f"of {SLIDE}" in load(draw(BLANKS, SLIDE, shape("Sales"), frame(content))).warnings[0]
 
 
 def test_an_equation_is_read_once():

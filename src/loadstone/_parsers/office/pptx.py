@@ -13,7 +13,7 @@ from loadstone._parsers.lost_text import Passage
 from loadstone._parsers.office.activex import control_text
 from loadstone._parsers.office.drawingml import graphic, pictures, text_body
 from loadstone._parsers.office.drawingml.graphics import description
-from loadstone._parsers.office.drawingml.text import ON, address, children, unescaped
+from loadstone._parsers.office.drawingml.text import ON, address, unescaped
 from loadstone._parsers.office.model import Node, Paragraph, Picture, Span, comment
 from loadstone._parsers.office.parts import Package, number
 from loadstone._parsers.office.reading_order import Bounds, turned
@@ -26,6 +26,7 @@ from loadstone._parsers.office.slides import (
     grouped,
     hidden,
     link_text,
+    says_something,
     template_text,
     with_description,
 )
@@ -164,8 +165,12 @@ class _Presentation:
         return [shape for tree in root.iterfind("cSld/spTree") for shape in self._members(page, tree, 1)]
 
     def _members(self, page: _Page, group: Element, scale: float) -> Iterator[Shape]:
-        for element in children(group):
-            if element.tag in _SHAPES and not (page.is_template and _placeholder(element) is not None):
+        for element in group:
+            if element.tag == "AlternateContent":  # a kind that we don't know, such as ink, has a fallback
+                branches = (list(self._members(page, branch, scale)) for branch in element)
+                filled = (each for each in branches if any(says_something(one.content) for one in each))
+                yield from next(filled, ())
+            elif element.tag in _SHAPES and not (page.is_template and _placeholder(element) is not None):
                 read = self._group if element.tag == "grpSp" else self._shape
                 shape, about = read(page, element, scale), next(element.iterfind("*/cNvPr"), element)
                 link_text(shape.content, address(self._package, page.name, about))

@@ -91,7 +91,7 @@ class Deck:
 def in_order(shapes: Sequence[Shape]) -> list[Node]:
     """The title, and then all but the margins."""
     titles = [_heading(shape.content) for shape in shapes if shape.role == "title"]
-    others = [shape for shape in shapes if not shape.role and _says_something(shape.content)]
+    others = [shape for shape in shapes if not shape.role and says_something(shape.content)]
     boxes = [_text_box(shape) for shape in others]
     if len(others) > 1 and _is_right_to_left(shapes):
         boxes = [box._replace(left=-box.left - box.width) for box in boxes]
@@ -145,7 +145,7 @@ def _heading(content: Sequence[Node]) -> Paragraph:
     return Paragraph([*words, *others], heading=2, label=lines[0].label if lines else "")
 
 
-def _says_something(content: Sequence[Node]) -> bool:
+def says_something(content: Sequence[Node]) -> bool:
     return any(not isinstance(node, Paragraph) or plain_text(node.content).strip() for node in content)
 
 

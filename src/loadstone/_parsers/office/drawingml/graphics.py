@@ -45,9 +45,9 @@ def _content(package: Package, part: str, element: Element) -> Iterator[Node]:
         case "tbl":
             yield _table(package, part, element)
         case "chart":
-            yield from chart(package, package.target(part, element.get("r:id")))
+            yield from chart(package, package.target(part, element.get("r:id")) or f"a chart of {part}")
         case "relIds":
-            yield from diagram(package, package.target(part, element.get("r:dm")))
+            yield from diagram(package, package.target(part, element.get("r:dm")) or f"a diagram of {part}")
         case "pic":
             yield from pictures(package, part, element)
         case "txBody":

@@ -30,6 +30,8 @@ _NUMERALS = {
 }
 _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Period": "{}.", "Minus": "{}-"}
 _NOTHING = Element("")
+# In percent of the font's size.
+_LEAST_SHIFT = 5
 # XML cannot hold a control character, so a line break may be written as _x000B_.
 _CONTROL = re.compile(rb"_x00(?!00)[01][0-9A-Fa-f]_")
 
@@ -64,8 +66,8 @@ def text_body(package: Package, part: str, element: Element, styles: Sequence[El
             own = paragraph.findall("pPr")
             level = min(max(number(own[0].get("lvl")), 0), 8) if own else 0
             formats = [*own, *(each for style in styles for each in style.findall(f"lvl{level + 1}pPr"))]
-            font = _typeface([run for each in formats for run in each.findall("defRPr")], "latin")
-            content = list(_content(package, part, paragraph, font))
+            defaults = [run for each in formats for run in each.findall("defRPr")]
+            content = list(_content(package, part, paragraph, defaults))
             label = _label(formats, level, numbers, is_empty=not plain_text(content).strip())
             paragraphs.append(Paragraph(content, label=label, level=level))
     return paragraphs
@@ -114,35 +116,50 @@ def _typeface(formats: Sequence[Element], tag: str) -> str:
     return next((font.get("typeface", "") for each in formats for font in each.findall(tag)), "")
 
 
-def _content(package: Package, part: str, parent: Element, font: str) -> Iterator[Node]:
+def _content(package: Package, part: str, parent: Element, defaults: Sequence[Element]) -> Iterator[Node]:
     for child in children(parent):
         if child.tag == "fld" and child.get("type") == "slidenum":
             yield Omitted("page-numbers", [Span(child.findtext("t", ""))])
         elif child.tag == "fld" and _UNFILLED.fullmatch(child.findtext("t", "")):
             yield Omitted("placeholders", [Span(child.findtext("t", ""))])
         elif child.tag in ("r", "fld"):
-            yield from _spans(package, part, child, font)
+            yield from _spans(package, part, child, defaults)
         elif child.tag == "br":
             yield Span("\n")
         elif child.tag in ("oMath", "oMathPara"):
             yield formula(child)
         elif child.tag == "m":
-            yield from _content(package, part, child, font)
+            yield from _content(package, part, child, defaults)
 
 
-def _spans(package: Package, part: str, run: Element, font: str) -> Iterator[Span]:
+def _spans(package: Package, part: str, run: Element, defaults: Sequence[Element]) -> Iterator[Span]:
+    """Bold and italic are not inherited, as they then stress nothing."""
     own = next(iter(run.findall("rPr")), _NOTHING)
-    baseline = number(own.get("baseline", "").rstrip("%").partition(".")[0])
+    formats = [own, *defaults]
     look = Look(
         bold=own.get("b") in ON,
         italic=own.get("i") in ON,
-        struck=own.get("strike", "noStrike") != "noStrike",
-        shift=(baseline > 0) - (baseline < 0),
+        struck=_inherited(formats, "strike") not in ("", "noStrike"),
+        shift=shift_of(_percent(_inherited(formats, "baseline"))),
         link=address(package, part, own),
     )
-    return symbol_spans(
-        run.findtext("t", ""), look, _typeface([own], "latin") or font, _typeface([own], "sym")
-    )
+    text = run.findtext("t", "")
+    others = (_typeface(formats, tag) for tag in ("sym", "ea", "cs") if not text.isascii())
+    return symbol_spans(text, look, _typeface(formats, "latin"), next(filter(is_symbol_font, others), ""))
+
+
+def _inherited(formats: Sequence[Element], key: str) -> str:
+    return next((each.attrib[key] for each in formats if key in each.attrib), "")
+
+
+def _percent(text: str) -> float:
+    """It is stored with its sign, or else in thousandths."""
+    return number(text.rstrip("%").partition(".")[0]) / (1 if text.endswith("%") else 1000)
+
+
+def shift_of(percent: float) -> int:
+    """A slide that was made from a PDF has text that is only nudged off its line."""
+    return (percent >= _LEAST_SHIFT) - (percent <= -_LEAST_SHIFT)
 
 
 def symbol_spans(text: str, look: Look, font: str, symbol_font: str) -> Iterator[Span]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from loadstone._parsers.office.drawingml.text import AutoNumbers, symbol_spans
+from loadstone._parsers.office.drawingml.text import AutoNumbers, shift_of, symbol_spans
 from loadstone._parsers.office.model import BULLET, Look, Node, Omitted, Paragraph, Span
 from loadstone._parsers.office.numbering import bullet
 from loadstone._parsers.office.officeart import Record
@@ -102,7 +102,7 @@ class ShapeText:
         look = Look(
             bold=bool(style & 1),
             italic=bool(style & 2),
-            shift=-1 if position & 0x8000 else min(position, 1),
+            shift=shift_of(position - 0x10000 if position & 0x8000 else position),
             link=self._links[index][2] if index >= 0 and start < self._links[index][1] else "",
         )
         fonts = (self._fonts.get(own.get(key, inherited.get(key, -1)), "") for key in ("font", "symbol_font"))
