@@ -105,6 +105,7 @@ def test_a_part_for_each_slide():
         ([run("30", 'strike="sngStrike"'), "14 days"], "~~30~~ 14 days"),
         (["1", "<a:br/>", "2"], "1\n2"),
         (["1_x000B_2"], "1\n2"),
+        (["1", '<a:fld type="slidenum"><a:t>3</a:t></a:fld>', "9"], "1 9"),
         (["1", run("200", 'baseline="1900"'), run("0", 'baseline="-2%"')], "12000"),
         (["50 ", run("\uf06d", within='<a:latin typeface="Arial"/><a:ea typeface="Symbol"/>'), "g"], "50 µg"),
         (["As of ", '<a:fld type="datetime1"><a:t>3/15/2024</a:t></a:fld>'], "As of 3/15/2024"),

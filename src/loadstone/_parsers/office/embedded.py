@@ -46,12 +46,13 @@ def _open_chart(file: File, compound: CompoundFile) -> list[Node]:
     """LibreOffice keeps its own kind of chart in a DOC or PPT file."""
     if _OPEN_CHART not in (data := compound.read("package_stream"))[:200]:
         return []
-    from loadstone._parsers.office.odf.content import read_document
+    from loadstone._parsers.office.odf.content import Reader, read_body
     from loadstone._parsers.office.odf.document import Container, OpenDocument
 
     with suppress(*DAMAGE):
         check_unpacked(chart := replace(file, content=data))
-        return read_document(OpenDocument(Container(chart)))
+        document = OpenDocument(Container(chart))
+        return read_body(document, Reader(document))
     return []
 
 

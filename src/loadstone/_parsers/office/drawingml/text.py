@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element
 
 from loadstone._parsers.lost_text import Passage, lost_text
-from loadstone._parsers.office.model import BULLET, Look, Node, Omitted, Paragraph, Span, plain_text
+from loadstone._parsers.office.model import BULLET, Gap, Look, Node, Omitted, Paragraph, Span, plain_text
 from loadstone._parsers.office.numbering import bullet
 from loadstone._parsers.office.numerals import numeral
 from loadstone._parsers.office.omml import formula
@@ -119,7 +119,7 @@ def _typeface(formats: Sequence[Element], tag: str) -> str:
 def _content(package: Package, part: str, parent: Element, defaults: Sequence[Element]) -> Iterator[Node]:
     for child in children(parent):
         if child.tag == "fld" and child.get("type") == "slidenum":
-            yield Omitted("page-numbers", [Span(child.findtext("t", ""))])
+            yield from (Omitted("page-numbers", [Span(child.findtext("t", ""))]), Gap())
         elif child.tag == "fld" and _UNFILLED.fullmatch(child.findtext("t", "")):
             yield Omitted("placeholders", [Span(child.findtext("t", ""))])
         elif child.tag in ("r", "fld"):

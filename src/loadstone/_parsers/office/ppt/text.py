@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from loadstone._parsers.office.drawingml.text import AutoNumbers, shift_of, symbol_spans
-from loadstone._parsers.office.model import BULLET, Look, Node, Omitted, Paragraph, Span
+from loadstone._parsers.office.model import BULLET, Gap, Look, Node, Omitted, Paragraph, Span
 from loadstone._parsers.office.numbering import bullet
 from loadstone._parsers.office.officeart import Record
 from loadstone._parsers.office.ppt.formatting import Fields, Stretch, numberings, stretches
@@ -95,6 +95,7 @@ class ShapeText:
         if text == "*" and start in self._fields:
             if self._fields[start] == _SLIDE_NUMBER:
                 yield Omitted("page-numbers", [Span(text)])
+            yield Gap()
             return
         own = _at(self._runs, start)
         style, position = own.get("style", 0), own.get("position", 0)
