@@ -305,6 +305,22 @@ def test_comments_follow_the_text_and_hidden_ones_are_counted():
     assert "Not for print" in text_of(page, hidden_text=True)
 
 
+@pytest.mark.parametrize("name", [r"(Trade \(net\))", "<feff00540072>"])
+@pytest.mark.parametrize("settings", ["/OFF [901 0 R]", "/BaseState /OFF /ON [900 0 R]"])
+def test_a_layer_that_is_switched_off_is_hidden(name, settings):
+    page = Page().draw("/OC /On BDC\n").text("Retail 40").draw("EMC /OC /Off BDC\n").text("Trade 25", y=200)
+    data = pdf([page.draw("EMC")], catalog=f"/OCProperties << /OCGs [900 0 R 901 0 R] /D << {settings} >> >>")
+    data = data.replace(b"/Resources <<", b"/Resources << /Properties << /On 900 0 R /Off 901 0 R >>")
+    layers = (
+        f"900 0 obj << /Type /OCG /Name (Retail) >> endobj 901 0 obj << /Type /OCG /Name {name} >> endobj"
+    )
+    data = data.replace(b"xref\n0", layers.encode() + b"\nxref\n0")
+    file = File("prices.pdf", data)
+    assert ([part.text for part in parse(file)], file.omitted) == (["Retail 40"], {"hidden": 2})
+    [part] = parse(File("prices.pdf", data, Options(hidden_text=True)))
+    assert part.text == "Retail 40\n\nTrade 25"
+
+
 def test_ticks_and_choices():
     def field(entries):
         return f"/Subtype /Widget /Rect [0 0 9 9] {entries}"

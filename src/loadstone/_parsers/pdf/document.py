@@ -14,12 +14,13 @@ import pypdfium2.raw as raw  # type: ignore[import-untyped]
 
 from loadstone._errors import Failed
 from loadstone._model import Metadata
-from loadstone._parsers.pdf import annotations, fields, images, lines
+from loadstone._parsers.pdf import annotations, fields, images, layers, lines
 from loadstone._parsers.pdf.characters import string
-from loadstone._parsers.pdf.damage import SavedPdf, may_be_damaged
-from loadstone._parsers.pdf.model import Bookmark, Page, Rect
+from loadstone._parsers.pdf.damage import is_damaged, may_be_damaged
+from loadstone._parsers.pdf.model import Bookmark, Line, Page, Rect, Style
 from loadstone._parsers.pdf.objects import Objects, View
 from loadstone._parsers.pdf.raster import Raster
+from loadstone._parsers.pdf.saved import SavedPdf
 from loadstone._text.dates import iso_date
 
 _TAGS_WITHOUT_HEADINGS = {"P", "L", "Table", "TOC", "Figure", "Span", "Link"}
@@ -34,6 +35,8 @@ class Pdf:
         self._document = _open(data, passwords)
         self._form_type = self._document.get_formtype()
         self._views: dict[int, View] = {}
+        self._is_locked = raw.FPDF_GetSecurityHandlerRevision(self._document) >= 0
+        self._hidden_layers: set[bytes] = set()
         self._tagged = self._document.is_tagged()
         if self._form_type in (raw.FORMTYPE_ACRO_FORM, raw.FORMTYPE_XFA_FOREGROUND):
             self._document.init_forms()
@@ -58,6 +61,11 @@ class Pdf:
         }
         return {"type": "pdf", **{name: value for name, value in found.items() if value}}
 
+    def leave_out_hidden_layers(self) -> None:
+        if self._is_locked or layers.may_have_hidden(self.data):
+            with suppress(pdfium.PdfiumError):
+                self._hidden_layers = layers.hidden_names(self._saved)
+
     def pages(self) -> list[Page]:
         pages = [self._page(index) for index in range(len(self._document))]
         for item in self._document.get_toc():
@@ -80,14 +88,13 @@ class Pdf:
 
     def broken_off(self, numbers: list[int]) -> list[int]:
         """Those of some pages with text that have lost more of it."""
-        is_locked = raw.FPDF_GetSecurityHandlerRevision(self._document) >= 0
-        return (self._damaged(numbers) or []) if is_locked or may_be_damaged(self.data) else []
+        return (self._damaged(numbers) or []) if self._is_locked or may_be_damaged(self.data) else []
 
     def _damaged(self, numbers: list[int]) -> list[int] | None:
         """None if the file cannot be saved, or its tree of pages is damaged."""
         with suppress(pdfium.PdfiumError):
             if len(pages := self._saved.pages) == len(self._document):
-                return [number for number in numbers if self._saved.is_damaged(pages[number - 1])]
+                return [number for number in numbers if is_damaged(self._saved, pages[number - 1])]
         return None
 
     @cached_property
@@ -112,7 +119,9 @@ class Pdf:
         page = Page(index + 1, string(raw.FPDF_GetPageLabel, self._document, index) or str(index + 1))
         try:
             with closing(self._document[index]) as source:
-                objects = Objects(source)
+                if words := self._hidden_layers and layers.hide(source, self._hidden_layers):
+                    page.outside.append(Line(words, 0, 0, 0, Style(0)))
+                objects = Objects(source, has_inactive=bool(self._hidden_layers))
                 readings = lines.read(source, objects, _tagged_headings(source) if self._tagged else {})
                 view = self._views[page.number] = readings[0].view
                 form = annotations.read(source, page, view)

@@ -210,7 +210,7 @@ class Page:
     footers: list[Line] = field(default_factory=list)
     # What is left out on purpose, with its kind.
     omitted: list[tuple[str, Line]] = field(default_factory=list)
-    # Text beyond its edges.
+    # Text beyond its edges, or in a layer that is switched off.
     outside: list[Line] = field(default_factory=list)
     damaged: bool = False
     # Whether it shows something that only OCR could read.

@@ -85,7 +85,8 @@ def bounds(drawn: Any) -> tuple[float, float, float, float]:
 class Objects:
     """A loaded page's objects, with those within forms. Changes to them last until the page is closed."""
 
-    def __init__(self, source: Any) -> None:
+    def __init__(self, source: Any, *, has_inactive: bool = False) -> None:
+        self._has_inactive = has_inactive
         # By kind: those of the page or of one form, and the matrix that leads from there to the page.
         self._groups: dict[int, list[tuple[list[Any], Matrix]]] = defaultdict(list)
         self._outermost = self._gather(
@@ -102,6 +103,7 @@ class Objects:
 
     def _gather(self, parent: Any, count: Any, child: Any, matrix: Matrix) -> list[Any]:
         children = list(map(child, repeat(parent), range(count(parent))))
+        children = list(filter(_is_active, children)) if self._has_inactive else children
         kinds = defaultdict(list)
         for kind, drawn in zip(map(raw.FPDFPageObj_GetType, children), children, strict=True):
             kinds[kind].append(drawn)
@@ -165,6 +167,11 @@ class Objects:
     def _turn(self, turns: int) -> None:
         for drawn in self._outermost if turns else ():
             raw.FPDFPageObj_Transform(drawn, *_UPRIGHT[turns])
+
+
+def _is_active(drawn: Any) -> bool:
+    raw.FPDFPageObj_GetIsActive(drawn, is_active := ctypes.c_int())
+    return bool(is_active.value)
 
 
 def _is_blank(drawn: Any) -> bool:

@@ -18,6 +18,8 @@ _NOWHERE = Rect(0, 0, 0, 0)
 
 def parse(file: File) -> Iterator[Part]:
     with closing(Pdf(file.read(), file.options.password)) as pdf:
+        if not file.options.hidden_text:
+            pdf.leave_out_hidden_layers()
         pages = pdf.pages()
         _check_for_damage(pdf, pages)
         _set_hidden_text_aside(pages, file)
@@ -98,7 +100,8 @@ def _why_no_text(file: File, pages: list[Page]) -> Problem:
         return Failed("no-text-layer", "The PDF is scanned or has no readable text layer. Use --ocr.")
     if any(page.outside for page in pages):
         return Failed(
-            "no-text-layer", "All of the PDF's text lies outside its pages. --hidden-text loads it."
+            "no-text-layer",
+            "All of the PDF's text is hidden or lies outside its pages. --hidden-text loads it.",
         )
     return Skipped("empty", "Every page of the PDF is blank.")
 
