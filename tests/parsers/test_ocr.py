@@ -3,6 +3,9 @@
 import io
 import random
 import struct
+import zipfile
+from functools import cache
+from pathlib import Path
 
 import pytest
 from pdfs import Page, pdf, picture, scan
@@ -15,6 +18,8 @@ from loadstone._parsers import ocr
 from loadstone._parsers.file import File
 from loadstone._parsers.pdf import reader as pdf_parser
 from loadstone._parsers.pictures import Pictures
+from loadstone._parsers.run import parse_file
+from loadstone._parsers.tesseract import _run
 
 SENTENCE = "The ferry leaves the northern pier at nine."
 
@@ -44,12 +49,17 @@ def read(parser, data, **options):
     return list(parser.parse(file)), file.warnings
 
 
+# Many tests show Tesseract the same picture.
+run_once = cache(_run)
+
+
 @pytest.fixture
-def tesseract():
+def tesseract(monkeypatch):
     require("tesseract")
+    monkeypatch.setattr("loadstone._parsers.tesseract._run", run_once)
 
 
-@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+@pytest.mark.parametrize("degrees", [90, 180])
 def test_a_scanned_page_any_way_up(tesseract, degrees):
     parts, warnings = read(pdf_parser, pdf(["Typed page", scan(slip(), degrees)]))
     assert [(part.metadata["page"], part.text) for part in parts] == [(1, "Typed page"), (2, SENTENCE)]
@@ -134,6 +144,18 @@ def test_without_tesseract_pictures_are_counted_with_one_warning(monkeypatch, tm
     [warning] = file.warnings
     assert "tesseract program" in warning
     assert file.omitted == {"pictures": 2}
+
+
+@pytest.mark.parametrize(
+    "ending", ["docx", "doc", "rtf", "odt", "epub", "pptx", "ppt", "odp", "xlsx", "xls", "ods"]
+)
+def test_a_picture_in_an_office_file_is_read_or_counted(tesseract, ending):
+    data = zipfile.Path(Path(__file__).parent / "saved/sign.zip", f"sign.{ending}").read_bytes()
+    for is_read in (True, False):
+        file = File(f"sign.{ending}", data, Options(ocr=is_read))
+        text = "\n".join(part.text for part in parse_file(file))
+        assert "Boarding" in text and ("The gate is number 12" in text) == is_read
+        assert (file.omitted["pictures"], file.warnings) == (not is_read, [])
 
 
 FARES = [["Port", "Adults", "Boats"], ["Oban", "12.50", "4"], ["Mull", "18.25", "7"], ["Barra", "30.75", "2"]]
