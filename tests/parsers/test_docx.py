@@ -161,6 +161,8 @@ ALTERNATIVES = (
             ),
             "| Tea |\n| --- |\n\nStray",
         ),
+        (para(f'<w:fldSimple w:instr="EQ \\f(1,2)">{run("")}</w:fldSimple>'), "$\\frac{1}{2}$"),
+        (para("Tea", '<w:del><w:fldSimple w:instr="MACROBUTTON a secret"/></w:del>'), "Tea"),
         (para("Fill to ", FRACTION), "Fill to $\\frac{3}{4}$"),
         (para("次の", run(RUBY), "です"), "次の駅です"),
         (
@@ -272,6 +274,11 @@ def test_parts_are_found_by_their_relationships():
 def test_an_imported_part_stands_in_its_place(part):
     text = text_of(para("Before") + '<w:altChunk r:id="aFChunk"/>' + para("After"), aFChunk=part)
     assert re.fullmatch(r"Before\n\n.*Gate.*\n\nShut at 10\^2\n\nAfter", text)
+
+
+def test_an_imported_page_gives_all_that_it_shows():
+    page = ("a.htm", b'<meta charset="cp1252"><nav>Caf\xe9</nav><p>Open<b style="display:none"> secret</b>')
+    assert text_of('<w:altChunk r:id="aFChunk"/>', aFChunk=page) == "Café\n\nOpen"
 
 
 def test_an_imported_part_that_cannot_be_read_is_named():

@@ -136,7 +136,7 @@ def test_slides_that_libreoffice_saved_and_their_source(name):
     loaded = Loaded(name, saved_or_flat(name))
     assert loaded.texts == [
         "## Results\n\nChurn\n\nValue axis: Of all users\n\n"
-        "|  | Lost |\n| --- | --- |\n| 2024-01-01 | 7% |\n| 2024-02-01 |  |\n| 2024-03-01 | 12.5% |\n\n"
+        "|  | Lost |\n| --- | --- |\n| 2024-01-01 | 7.0% |\n| 2024-02-01 |  |\n| 2024-03-01 | 12.5% |\n\n"
         "> Notes: Smile.\n\n> Page footer: Board pack 7",
         "Questions",
     ]
@@ -351,6 +351,23 @@ def test_formulas(mathml, tex):
     math = f"<math><semantics><mrow>{mathml}</mrow><annotation>source</annotation></semantics></math>"
     parts = {"Object 1/content.xml": re.sub(r"</?", r"\g<0>math:", math)}
     assert text_of(p("So ", shown("Object%201"), "."), parts) == f"So ${tex}$."
+
+
+def test_a_charts_numbers_follow_their_format_and_are_not_rounded():
+    styles = (
+        '<number:currency-style style:name="real"><number:currency-symbol>R$</number:currency-symbol>'
+        '<number:number number:decimal-places="0" number:min-integer-digits="1" number:grouping="true"/>'
+        "</number:currency-style>"
+        '<style:style style:name="y" style:family="chart" style:data-style-name="real"/>'
+    )
+    series = '<chart:series chart:style-name="y" chart:values-cell-range-address="local-table.$B$2"/>'
+    data = table(row(cell(), cell("Sales")), row(cell("May"), cell("1200.5", 'office:value="1200.5"')))
+    chart = (
+        f"<office:document><office:automatic-styles>{styles}</office:automatic-styles><office:body><office:chart>"
+        f"<chart:chart><chart:plot-area>{series}</chart:plot-area>{data}</chart:chart>"
+        "</office:chart></office:body></office:document>"
+    )
+    assert text_of(p(frame(f"<draw:object>{chart}</draw:object>"))).endswith("| May | R$1,200.5 |")
 
 
 def test_embedded_files_become_attachments():

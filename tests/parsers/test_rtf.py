@@ -196,8 +196,10 @@ def test_what_follows_the_end_is_no_text():
 
 
 def test_deep_nesting_is_refused():
-    with pytest.raises(Failed, match="too-deep"):
+    with pytest.raises(Failed, match="allows 500 levels"):
         read("{" * 5000 + "A")
+    with pytest.raises(Failed, match="whatever --max-nesting allows"):
+        read("{" * 5000 + "A", max_nesting=10_000)
 
 
 def test_rtf_within_another_file():

@@ -6,7 +6,7 @@ from turbohtml import Element, Text
 
 from loadstone._html.nodes import children, first_written
 from loadstone._parsers.css import CssCascade
-from loadstone._parsers.office.numbering import numeral
+from loadstone._parsers.office.numerals import numeral
 from loadstone._text.symbols import is_symbol_font
 
 _INLINE = ("span", "a", "i", "em", "b", "strong", "small", "font")

@@ -17,7 +17,7 @@ from loadstone._model import Part, encodable, flat_metadata
 from loadstone._omissions import Omission
 from loadstone._options import ParseOptions, narrowed
 from loadstone._parsers.detect import ZIP, kind_of
-from loadstone._parsers.file import File, Parser, too_deep
+from loadstone._parsers.file import File, Parser
 from loadstone._parsers.masking import Masker
 from loadstone._parsers.registry import BY_ENDING, FORMATS
 from loadstone._parsers.screening import screen
@@ -111,7 +111,7 @@ def _renumbering(parts: Iterable[Part], omissions: list[Omission]) -> Iterator[P
 
 def _failure_of(file: File, error: BaseException) -> Failed:
     if isinstance(error, RecursionError):
-        return too_deep(file)
+        return Failed("too-deep", "The content nests too deeply to be read, whatever --max-nesting allows.")
     if isinstance(error, OSError) and error.filename:
         return Failed("unreadable", f"The file cannot be read: {error.strerror}. Check its permissions.")
     detail = f"The file could not be parsed ({cause_of(error)}). Check that it opens, and save it again."

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from loadstone._parsers.office.model import Formula, Look, Node, Omitted, Span
+from loadstone._parsers.office.model import Formula, Look, Node, Omitted, Span, plain_text
 from loadstone._text.tex import tex_of
 
 _ARGUMENT = re.compile(r'"((?:[^"\\]|\\.)*+)"?|(\S++)', re.DOTALL)
@@ -21,17 +21,18 @@ _EQUATION_TOKEN = re.compile(
 def field(instruction: str, result: list[Node]) -> list[Node]:
     """What a field shows. For a form's tick or choice, the reader gives the result."""
     name, _, rest = " ".join(instruction.split()).partition(" ")
+    is_blank = not plain_text(result).strip()
     match name.upper():
         case "HYPERLINK":
             return linked(result, _address(rest))
         case "PAGE":
             return [Omitted("page-numbers", result)]
-        case "SYMBOL" if not result:
-            return _symbol(rest)
-        case "MACROBUTTON" | "GOTOBUTTON" if not result:
-            return [Span(rest.partition(" ")[2])]
-        case "EQ" if not result:
-            return _equation(_EQUATION_FORMAT.sub("", rest).strip())
+        case "SYMBOL" if is_blank:
+            return [*_symbol(rest), *result]
+        case "MACROBUTTON" | "GOTOBUTTON" if is_blank:
+            return [Span(rest.partition(" ")[2]), *result]
+        case "EQ" if is_blank:
+            return [*_equation(_EQUATION_FORMAT.sub("", rest).strip()), *result]
     return result
 
 

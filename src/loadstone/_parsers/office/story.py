@@ -103,7 +103,7 @@ class WordStory:
     def _show(self, opened: _OpenField) -> None:
         result = self._content[opened.start :]
         shown = fields.field(opened.instruction or "", result)
-        is_omitted = opened.omission and (opened.value or (shown and not result))
+        is_omitted = opened.omission and (opened.value or len(shown) > len(result))
         if opened.value:
             shown, opened.value = [Span(opened.value), Omitted("repeated", result)], ""
         self._content[opened.start :] = [Omitted(opened.omission, shown)] if is_omitted else shown

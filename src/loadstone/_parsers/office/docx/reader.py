@@ -20,7 +20,8 @@ from loadstone._parsers.office.parts import Package
 from loadstone._parsers.office.properties import properties
 from loadstone._parsers.office.stored_text import stored_text
 from loadstone._parsers.office.writer import Writer
-from loadstone._parsers.run import parse_file
+from loadstone._parsers.pictures import Pictures
+from loadstone._parsers.run import known_kind, parse_file
 from loadstone._text import title_of
 from loadstone._text.markdown import escape
 
@@ -146,15 +147,25 @@ class WordDocument:
             return []
         self._to_import.remove(part)
         outer = self._file
-        options = dataclasses.replace(outer.options, select="body", raw=False, max_unpacked=self._room)
+        options = dataclasses.replace(outer.options, raw=False, max_unpacked=self._room)
         inner = File(
             part, self.package.read(part), options, attachments=outer.attachments, omitted=outer.omitted
         )
         try:
-            return [Markdown(escape(each.text) if each.verbatim else each.text) for each in parse_file(inner)]
+            parts = parse_file(inner, _imported_page if known_kind(inner) == "html" else None)
+            return [Markdown(escape(each.text) if each.verbatim else each.text) for each in parts]
         except Problem as problem:
             if isinstance(problem, Failed):
                 outer.warn(f"The imported part {part} was not read. {problem.detail}")
             return []
         finally:
             outer.warnings += inner.warnings
+
+
+def _imported_page(file: File) -> Iterator[Part]:
+    """Word shows all of it, menus too, but for what is hidden."""
+    from loadstone._html import parse_html, source_of
+    from loadstone._parsers.whole_html import whole_html
+
+    data = file.read()
+    yield Part(whole_html(source_of(parse_html(data, None), data), file, Pictures(file)).markdown)

@@ -81,7 +81,9 @@ class Story:
                 case "hyperlink":
                     self._add_link(element, nodes, scope)
                 case "fldSimple":
-                    nodes += field(element.get("instr", ""), self.read(element, scope))
+                    nodes += _unless(
+                        scope.omitted, field(element.get("instr", ""), self.read(element, scope))
+                    )
                 case "sdt":
                     self._add_control(element, nodes, scope)
                 case "oMath" | "oMathPara":

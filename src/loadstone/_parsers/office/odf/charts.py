@@ -3,17 +3,26 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from datetime import datetime, timedelta
-from decimal import Decimal
+from datetime import date
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from loadstone._parsers.office.model import Cell, Node, Paragraph, Span, Table
+from loadstone._parsers.office.number_formats import formatted
 from loadstone._parsers.office.odf.document import OpenDocument
 from loadstone._parsers.office.odf.tables import rows_of
+from loadstone._parsers.office.series import unrounded
+from loadstone._parsers.office.sheets.ods_formats import code_of
 
 _OWN_CELL = re.compile(r"local-table\.\$?([A-Z]{1,3})\$?(\d{1,9})")
 _TITLES = ("title", "subtitle")
-_NUMBER_STYLES = ("date-style", "time-style", "percentage-style", "currency-style")
+_USUAL_EPOCH = date(1899, 12, 30)
+
+
+class _Format(NamedTuple):
+    code: str
+    # The days by which a date's epoch is later than the usual one.
+    offset: int
 
 
 def chart(document: OpenDocument, read: Callable[[Iterable[Element]], list[Node]]) -> list[Node]:
@@ -40,18 +49,30 @@ def _data(document: OpenDocument) -> Table:
         for left, cell in enumerate(row)
         for note in cell.iter("desc")
     }
-    formats: dict[int, Element] = {}
+    styles = {
+        style.get("name", ""): style
+        for style in document.root.iterfind("*/*")
+        if style.tag.endswith("-style")
+    }
+    formats: dict[int, _Format] = {}
     for address, name in _formats(document, plot):
-        styles = (document.styles.find(kind, name) for kind in _NUMBER_STYLES)
-        style = next((style for style in styles if style is not None), None)
-        if (place := _own_place(address) or places.get(address)) and style is not None:
-            formats[place[0] if by_rows else place[1]] = style
-    epoch = next((day.get("date-value") for day in document.body.iter("null-date")), None) or "1899-12-30"
+        if (place := _own_place(address) or places.get(address)) and name in styles:
+            start = _epoch(document) if styles[name].tag == "date-style" else _USUAL_EPOCH
+            formats[place[0] if by_rows else place[1]] = _Format(
+                unrounded(code_of(name, styles)), (start - _USUAL_EPOCH).days
+            )
     texts = [
-        [_shown(cell, formats.get(top if by_rows else left), epoch) for left, cell in enumerate(row)]
+        [_shown(cell, formats.get(top if by_rows else left)) for left, cell in enumerate(row)]
         for top, row in enumerate(rows)
     ]
     return Table([[Cell([Paragraph([Span(text)])]) for text in row] for row in texts], has_header=True)
+
+
+def _epoch(document: OpenDocument) -> date:
+    with suppress(ValueError):
+        for day in document.body.iterfind("calculation-settings/null-date"):
+            return date.fromisoformat(day.get("date-value", ""))
+    return _USUAL_EPOCH
 
 
 def _style(document: OpenDocument, element: Element, name: str) -> str:
@@ -80,26 +101,14 @@ def _own_place(address: str) -> tuple[int, int] | None:
     return int(cell[2]) - 1, column - 1
 
 
-def _shown(cell: Element, style: Element | None, epoch: str) -> str:
+def _shown(cell: Element, format: _Format | None) -> str:
     value = cell.get("value", "")
     if value.lower() in ("nan", "1.#nan"):  # a gap
         return ""
     # Categories of several levels are a list, and a paragraph that repeats it.
     lines = cell.findall("list/list-item/p") or cell.findall("p")
     text = " ".join("".join(line.itertext()) for line in lines) or value
-    if value and style is not None:
-        with suppress(ArithmeticError, ValueError):  # what is no such number stays as it is stored
-            return _formatted(value, style, epoch)
+    if value and format:
+        with suppress(ValueError):  # what is no number stays as it is stored
+            return formatted(float(value) + format.offset, format.code)
     return text
-
-
-def _formatted(value: str, style: Element, epoch: str) -> str:
-    if style.tag == "percentage-style":
-        return f"{Decimal(f'{float(value) * 100:.13g}'):f}%"
-    if style.tag == "currency-style":
-        return f"{value} {style.findtext('currency-symbol', '')}".strip()
-    elapsed = timedelta(seconds=round(float(value) * 86400))
-    if style.tag == "time-style" and elapsed.days == 0:
-        return str(elapsed)
-    moment = datetime.fromisoformat(epoch) + elapsed
-    return moment.isoformat(" ").removesuffix(" 00:00:00") if style.tag == "date-style" else value
