@@ -100,6 +100,14 @@ def test_a_stream_that_claims_more_than_the_file_holds():
     assert "damaged" in message.warnings[0]
 
 
+def test_a_directory_that_goes_on_past_the_end_of_the_file():
+    data = bytearray(compound_file(outlook_storage(32, {SUBJECT: "x", BODY: "Hello."})))
+    (directory,) = struct.unpack_from("<I", data, 48)
+    # The table of sectors is the last one.
+    struct.pack_into("<I", data, len(data) - 4096 + 4 * directory, 500)
+    assert "damaged" in Loaded("a.msg", bytes(data)).warnings[0]
+
+
 def test_a_body_that_is_listed_but_gone():
     storage = outlook_storage(32, {SUBJECT: "x", BODY: "Hello."})
     del storage["__substg1.0_1000001F"]

@@ -11,7 +11,7 @@ from loadstone._parsers.detect import COMPOUND
 Storage: TypeAlias = dict[str, "bytes | Storage"]
 
 _SECTOR, _SMALL_SECTOR = 4096, 64
-_TABLE_SECTOR, _END, _NONE = 0xFFFFFFFD, 0xFFFFFFFE, 0xFFFFFFFF
+_FIRST_MARK, _TABLE_SECTOR, _END, _NONE = 0xFFFFFFFA, 0xFFFFFFFD, 0xFFFFFFFE, 0xFFFFFFFF
 _STORAGE, _STREAM, _ROOT = 1, 2, 5
 # The header has room to name this many sectors of the table, which reach over 400 MB.
 _MOST_TABLE_SECTORS = 109
@@ -30,6 +30,11 @@ class CompoundFile:
         self._streams: dict[int, bytes] = {}
         # Whether any stream that has been read was cut short.
         self.is_damaged = False
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether a chain of sectors leads past the file's end. If the directory's does, streams vanish."""
+        return any(self._file.nb_sect <= sector < _FIRST_MARK for sector in self._file.fat)
 
     def has(self, *path: str) -> bool:
         return self._entry(path) is not None

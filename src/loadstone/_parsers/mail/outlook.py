@@ -35,7 +35,7 @@ def parse(file: File) -> Iterator[Part]:
 def _storage_of(data: bytes, file: File) -> Storage:
     compound = CompoundFile(data)
     root = compound.storage()
-    if compound.is_damaged or _lacks_text(root):
+    if compound.is_damaged or compound.is_cut_short or _lacks_text(root):
         file.warn("The Outlook file is damaged, so text may be missing. Get a whole copy.")
     return root
 
