@@ -142,13 +142,19 @@ def test_a_second_table_is_told_by_its_kinds_or_its_width(first, second, load):
 def test_a_second_table_of_the_same_kinds_is_one_only_on_a_sheet():
     days = [["Day", "Sum"], ["Mon", 5]]
     assert sheet_of([*PRICES, [], *days]).texts == records(*PRICES) + records(*days)
-    odd = [["Jam", "sold out"], ["Oil", 7], ["Salt", 1]]
-    assert csv_of([*PRICES, [], *odd]).texts == records(*PRICES, *odd)
+    assert csv_of([*PRICES, [], *days]).texts == records(*PRICES, *days)
 
 
-def test_a_double_spaced_csv_file_is_one_table():
-    rows = [*STAFF, ["Cy", "Porter"], ["Di", 7], ["Ed", 8], ["Note:", "new"], ["Flo", 9]]
-    assert csv_of([line for row in rows for line in (row, [])]).texts == records(*rows)
+@pytest.mark.parametrize(("word", "bold"), [("sold out", ""), ("Gone", "A1:B1")])
+def test_a_word_among_numbers_makes_no_header_of_its_row(word, bold):
+    odd = [["Jam", word], ["Oil", 7], ["Salt", 1]]
+    assert sheet_of([*PRICES, [], *odd], bold=bold).texts == records(*PRICES, *odd)
+
+
+@pytest.mark.parametrize("load", [sheet_of, csv_of])
+def test_a_double_spaced_table_is_one_table(load):
+    rows = [*PRICES, ["Cy", "Porter"], ["Di", 7], ["Ed", 8], ["Note:", "new"], ["Flo", 9]]
+    assert load([line for row in rows for line in (row, [])]).texts == records(*rows)
 
 
 def test_tables_that_touch():

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby, islice, repeat
+from itertools import chain, groupby, islice, pairwise, repeat
 from operator import itemgetter
 
 from loadstone._parsers.tables.cells import (
@@ -87,14 +87,25 @@ class _Table:
             return first < 2 and self._is_interrupted(rows[first], rows[first + 1 :])
         if rows[first] in self._wide()[:1] and is_labels(rows[first]) and len(self._wide()) > 1:
             return True
-        if not self._is_sheet and self._may_go_on(rows[first], rows[first + 1]):
+        if self._may_go_on(rows[first], rows[first + 1]):
             return False
         return (self._is_header(rows[first:]) or self._is_form(rows[first:])) and not self._is_preface(rows)
 
     def _may_go_on(self, row: Row, following: Row) -> bool:
-        """Whether a CSV file is double-spaced, or has rows like the last below one that is only odd."""
-        has_same_kinds = list(map(is_number, following)) == list(map(is_number, trimmed(self.last)))
-        return not following or (has_same_kinds and len(row) <= max(map(len, self.head)))
+        """Whether the table is double-spaced, or has rows like its last below a row that is only odd."""
+        wide = self._wide()
+        is_alike = list(map(is_number, following)) == list(map(is_number, trimmed(self.last)))
+        is_alike &= len(row) <= max(map(len, self.head))
+        if not self._is_sheet:
+            return is_alike or not following
+        if any(marks_of(cell) & (BOLD | SHADED | NAMED) for cell in row) or len(wide) < 2:
+            return False
+        if not following:
+            return not any(map(all, pairwise(self.head)))
+        # A header would have the first one's looks and capitals, unlike "sold out" below "Price".
+        return is_alike and (
+            any(map(shared_marks, wide)) or (row[-1].islower() and not wide[0][-1].islower())
+        )
 
     def _is_afterword(self, rows: list[Row]) -> bool:
         """Whether they are lone cells that open with a heading or a sentence, unlike the table's last row."""
