@@ -157,6 +157,11 @@ def test_a_double_spaced_table_is_one_table(load):
     assert load([line for row in rows for line in (row, [])]).texts == records(*rows)
 
 
+def test_tables_side_by_side_that_end_in_different_rows():
+    rows = [[*a, None, *b] for a, b in zip(STAFF, ROOMS, strict=True)] + [[None] * 3 + ["Hall", "Coats"]]
+    assert sheet_of(rows, bold="A1:E1").texts == records(*STAFF) + records(*ROOMS, ["Hall", "Coats"])
+
+
 def test_tables_that_touch():
     both = records(*STAFF) + records(*ROOMS)
     assert sheet_of(STAFF + ROOMS, tables="A1:B3 A4:B6").texts == both

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby, islice, pairwise, repeat
+from itertools import chain, compress, count, groupby, islice, pairwise, repeat
 from operator import itemgetter
 
 from loadstone._parsers.tables.cells import (
@@ -177,19 +177,29 @@ def _look(row: Row) -> list[tuple[bool, bool, int]]:
 
 def _side_by_side(rows: list[Row]) -> Iterator[list[Row]]:
     """Cut at an empty column where what lies to its right has a header of its own."""
+    bottoms: dict[int, int] = {}
     tops: dict[int, int] = {}
     for index, row in enumerate(rows):
         if filled(row) > 1:
-            tops |= {column: index for column, cell in enumerate(row) if cell and column not in tops}
+            used = dict.fromkeys(compress(count(), row), index)
+            bottoms |= used
+            tops |= {column: index for column in used if column not in tops}
     left = min(tops, default=0)
     start = 0
     for column in sorted(tops):
         if column > left and column - 1 not in tops:
             top, *below = (row[column:] for row in rows[tops[column] : tops[column] + _NEARBY])
-            if filled(top) > 1 and _is_own_header(top, below, tops[column] - tops[left]):
+            is_apart = column - left > 2 and bottoms[column] != bottoms[left] and _opens_records(top, below)
+            if filled(top) > 1 and (is_apart or _is_own_header(top, below, tops[column] - tops[left])):
                 yield [trimmed(row[start:column]) for row in rows]
                 start = left = column
     yield [row[start:] for row in rows] if start else rows
+
+
+def _opens_records(top: Row, below: list[Row]) -> bool:
+    """Whether it is a marked header over rows that begin with a name, unlike more columns of figures."""
+    first, second = ([row[at] for row in below if len(row) > at and row[at]] for at in (0, 1))
+    return len(first) > 1 and bool(second) and not has_number(first) and stands_out(top, below)
 
 
 def _is_own_header(top: Row, below: list[Row], lower_by: int) -> bool:
