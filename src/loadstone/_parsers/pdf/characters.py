@@ -46,7 +46,8 @@ _MAY_BE_SIGN = re.compile(f"[{_NO_TEXT}] ?[0-9.]")
 # No symbol font has Latin letters, and no font of ornaments has anything of Latin-1.
 _CODE_IN_SYMBOL_FONT = re.compile("[A-Za-z]")
 _CODE_IN_DINGBATS = re.compile("[!-\xff]")
-_NUMBER = re.compile(r"[0-9](?:[0-9.,%/+−–-]*[0-9]|[a-z])?")
+# A lone digit after a space has nothing to be parted from.
+_NUMBER = re.compile(r"[0-9](?:[0-9.,%/+−–-]*[0-9]|[a-z]|(?<=\S.))")
 _SIGNS = "-+−–"
 _BOLD = re.compile(
     r"bold|black|heavy|demi|-medi(ital)?$|[-.](bd?|sb)(it?|cn)?$|cmbx|cmb\d|sfbx|sfsx|ssbx", re.I
@@ -314,7 +315,7 @@ class Characters:
         text, (start, end) = self.text, number.span()
         start -= start > 0 and text[start - 1] in _SIGNS
         start -= start > 0 and not text[start - 1].isspace()
-        if end - start == 1 or bytes(self._object(start)) == bytes(self._object(end - 1)):
+        if bytes(self._object(start)) == bytes(self._object(end - 1)):
             return
         for place, ((x0, y0), (x1, y1)) in enumerate(
             pairwise(map(self.origin, range(start, end))), start + 1

@@ -1,7 +1,7 @@
 """A page's lines of text, with their places and styles, each read in its own direction."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -225,13 +225,21 @@ def _between(line: Line, piece: Line) -> str:
     return " " if end.isalnum() and start not in ".,;:/)" and not is_unspaced else ""
 
 
-def _spans(ruler: Ruler, drawn: str, text: str, offset: int) -> Iterator[PlacedWord]:
-    places, words = list(_SPAN.finditer(drawn)), text.split()
+def _spans(ruler: Ruler, drawn: str, text: str, offset: int) -> list[PlacedWord]:
+    spans = []
+    words = text.split()
+    if drawn == text:  # as in most lines
+        for word in words:
+            spans += ruler.measure(word, offset, offset + len(word) - 1)
+            offset += len(word) + 1
+        return spans
+    places = list(_SPAN.finditer(drawn))
     if len(places) != len(words):  # some were unprintable, or ligatures of several words
         places = [place for place in places if clean(place[0])]
         words = words if len(places) == len(words) else [clean(place[0]) for place in places]
     for word, place in zip(words, places, strict=True):
-        yield from ruler.measure(word, offset + place.start(), offset + place.end() - 1)
+        spans += ruler.measure(word, offset + place.start(), offset + place.end() - 1)
+    return spans
 
 
 class _TextLayer:
@@ -241,29 +249,29 @@ class _TextLayer:
         self._characters = Characters(source.get_textpage(), objects.in_symbol_fonts())
         self._tagged_levels = tagged_levels
         box = source.get_bbox()
-        self._level = Reading(View(box, turns, self._characters.is_leftward), [], set(), self._by_letter)
-        self._downward = Reading(View(box, (turns + _DOWNWARD) % 4), [], set(), self._by_letter)
+        self._level = View(box, turns, self._characters.is_leftward)
+        self._downward = View(box, (turns + _DOWNWARD) % 4)
 
     @property
     def has_turned_text(self) -> bool:
         return self._characters.has_turned_text
 
     def read(self) -> list[Reading]:
+        readings = {view: Reading(view, [], set(), self._by_letter) for view in (self._level, self._downward)}
         for match in _LINE.finditer(self._characters.text):
-            drawn = match[0].rstrip()
-            line, reading, is_garbled = self._line(drawn, match.start())
+            line, view, is_garbled = self._line(match[0].rstrip(), match.start())
             if line.text and line.spans:
-                reading.lines.append(line)
+                readings[view].lines.append(line)
             if is_garbled:
-                reading.garbled.add(line)
-        return [self._level, self._downward]
+                readings[view].garbled.add(line)
+        return list(readings.values())
 
     def _by_letter(self, line: Line) -> Line:
         start, end = line.characters.start, line.characters.stop
         return self._line(self._characters.text[start:end], start, by_letter=True)[0]
 
-    def _line(self, drawn: str, offset: int, *, by_letter: bool = False) -> tuple[Line, Reading, bool]:
-        """With the reading that it belongs to, and whether it is no text."""
+    def _line(self, drawn: str, offset: int, *, by_letter: bool = False) -> tuple[Line, View, bool]:
+        """With the view that it is read in, and whether it is no text."""
         characters, end = self._characters, offset + len(drawn) - 1
         first, last = _LETTER.search(drawn), _LAST_LETTER.match(drawn)
         middle = _LETTER.search(drawn, len(drawn) // 2) or first
@@ -274,17 +282,17 @@ class _TextLayer:
 
         (x0, y0), (x1, y1) = characters.origin(offset), characters.origin(end)
         is_downward = y0 - y1 > max(3 * abs(x1 - x0), 0.8 * style.size) and EAST_ASIAN.search(drawn)
-        reading = self._downward if is_downward else self._level
+        view = self._downward if is_downward else self._level
         if is_downward:
             (x0, y0), (x1, y1) = (-y0, x0), (-y1, x1)
-        (x0, y0), (x1, y1) = map(reading.view.from_upright.place, ((x0, y0), (x1, y1)))
+        (x0, y0), (x1, y1) = map(view.from_upright.place, ((x0, y0), (x1, y1)))
         text, baseline = clean(drawn), y0 if opening.size >= closing.size else y1
         is_aslant = abs(y1 - y0) > style.size and characters.is_aslant(offset)
         if is_downward or is_aslant:
             spans = [PlacedWord(text, min(x0, x1), max(x0, x1) + style.size)]
         else:
-            ruler = Ruler(characters, reading.view, inner.size, baseline, by_letter=by_letter)
-            spans = list(_spans(ruler, drawn, text, offset))
+            ruler = Ruler(characters, view, inner.size, baseline, by_letter=by_letter)
+            spans = _spans(ruler, drawn, text, offset)
         if spans and characters.moved:
             x0, x1 = min(word.left for word in spans), max(word.right for word in spans) - style.size / 2
         line = Line(
@@ -302,7 +310,7 @@ class _TextLayer:
             start=Level(-y0, opening.size),
             end=Level(-y1, closing.size),
         )
-        return line, reading, characters.is_garbled(drawn, {offset, *places, end})
+        return line, view, characters.is_garbled(drawn, {offset, *places, end})
 
     def _tagged_level(self, place: int) -> int:
         return (
