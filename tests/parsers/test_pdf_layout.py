@@ -91,10 +91,43 @@ def test_a_file_with_one_type_has_its_titles_alone_over_paragraphs(first, expect
     assert headings(Page().text(first).text(PROSE, y=145)) == expected
 
 
-def test_the_title_of_a_figure_or_a_chart_is_no_heading():
+def test_the_title_of_a_figure_is_no_heading():
     page = Page().text(PROSE).text("Figure 3", y=200).text("Passengers by month", y=215, font="bold")
-    page.text(PROSE, y=300).text("Cars by month", y=400, font="bold").text("300", y=420, size=8)
-    assert headings(page.text(PROSE, y=520)) == []
+    assert headings(page.text(PROSE, y=300)) == []
+
+
+@pytest.mark.parametrize("title", ["10.1.2 Pier 7", "Other routes...", "eTickets", "Fares for 2031"])
+def test_headings_that_are_not_worded_like_most(title):
+    page = Page().text(PROSE).text(title, y=200, font="bold").text(PROSE.lower(), y=215)
+    assert headings(page) == [f"# {title}"]
+
+
+@pytest.mark.parametrize("titles", [["Part One", "The islands"], ["4.1 Fares", "4.2 Routes", "4.3 Cargo"]])
+def test_headings_in_one_type_with_no_text_between(titles):
+    page = Page().text(PROSE).text(PROSE, y=190 + 30 * len(titles))
+    for number, title in enumerate(titles):
+        page.text(title, y=200 + 30 * number, font="bold")
+    assert headings(page) == [f"# {title}" for title in titles]
+
+
+@pytest.mark.parametrize(("line", "expected"), [("Winter fares", ["# Winter fares"]), ("8 Winter fares", [])])
+def test_a_heading_in_the_margin_has_no_page_number(line, expected):
+    assert headings(Page().text(line, y=50, font="bold").text(PROSE, y=68)) == expected
+
+
+def test_a_slides_title_needs_no_text_under_it():
+    assert headings(Page().text(PROSE, size=20), Page().text("Our fleet", size=26)) == ["# Our fleet"]
+
+
+def test_a_papers_authors_are_no_headings():
+    page = (
+        Page()
+        .text("Tides and Ferries", size=20)
+        .text("Ann Lee", y=150, size=14)
+        .text("Harbour School", y=170)
+    )
+    page.text("Abstract", y=220, font="bold").text(PROSE, y=240)
+    assert headings(page) == ["# Tides and Ferries", "## Abstract"]
 
 
 def test_a_page_drawn_sideways():

@@ -146,6 +146,112 @@ def test_text_between_two_tables_is_in_neither():
     assert [len(rows_of(part)) for part in text.split("In winter")] == [4, 4]
 
 
+def test_short_figures_beside_a_centred_heading_do_not_join_two_columns():
+    rows = [["Port", "mean", "peak"], *([f"Pier {n}", f"0.{n}651", f"0.{n}484"] for n in range(4))]
+    page = table([[row[0]] for row in [*rows, ["Boats"]]], "bare").text("mean", x=176, y=214, size=10)
+    page.text("peak", x=214, y=214, size=10).text("8", x=205, y=314, size=10).text("9", x=245, y=314, size=10)
+    for number, row in enumerate(rows[1:]):
+        page.text(row[1], x=180, y=234 + 20 * number, size=10).text(
+            row[2], x=220, y=234 + 20 * number, size=10
+        )
+    assert read(page) == [[[*rows[0]], *rows[1:], ["Boats", "8", "9"]]]
+
+
+def test_rules_between_groups_of_rows_do_not_join_their_words():
+    rows = [["Boat", "Route"], *([f"Tern {name}", f"Round isle {name}"] for name in "ABCDEF")]
+    page = table(rows, "columns").draw(line(72, 260, 292, 260) + line(72, 300, 292, 300))
+    assert read(page) == [rows]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [["• Coats\n• Boots\n• Maps", "• Dogs\n• Kites\n• Fires"], ["Warm coats\nBoots", "Large dogs\nKites"]],
+)
+def test_a_body_of_one_row_stays_one(body):
+    assert read(table([["Bring", "Leave"], body]))[0][1:] == [[cell.replace("\n", " ") for cell in body]]
+
+
+@pytest.mark.parametrize("sides", [True, False])
+def test_cells_that_are_centred_on_their_row_keep_their_columns(sides):
+    route, page = (
+        "Round the sound\nand back by the\nlighthouse to the\nnorthern pier",
+        table([["Boat", "Route"]], "rows"),
+    )
+    for top, name in ((220, "Tern"), (280, "Puffin")):
+        page.text(name, x=76, y=top + 33, size=10).text(route, x=186, y=top + 14, size=10)
+        page.draw(line(72, top + 60, 292, top + 60))
+    if sides:
+        page.draw(line(72, 200, 72, 340) + line(182, 200, 182, 280) + line(292, 200, 292, 340))
+    assert read(page)[0][1:] == [[name, route.replace("\n", " ")] for name in ("Tern", "Puffin")]
+
+
+def test_justified_words_are_one_cell():
+    page = table([["Port", "Fare"], ["Pier A", "\n"], ["Pier B", "\n"]], "rows", width=150)
+    for y in (234, 266.5):
+        page.draw(f"q BT /regular 10 Tf 12 Tw 226 {HEIGHT - y} Td ($14 for each adult) Tj ET Q\n")
+        page.text("or child", x=226, y=y + 12.5, size=10)
+    assert read(page)[0][1:] == [[f"Pier {name}", "$14 for each adult or child"] for name in "AB"]
+
+
+def test_a_header_of_two_lines_above_the_rules():
+    page = table([["Port", "Adult\nfare", "Child\nfare"]], "bare", y=167.5)
+    assert read(table(FARES[:3], page=page, bold=False)) == [[HEADER, *FARES[:3]]]
+
+
+def test_rows_of_words_above_the_first_number_are_no_header():
+    rows = [
+        ["Port", "Boat", "Fare"],
+        ["Pier A", "Tern", "Free"],
+        *([f"Pier {n}", "Skua", f"{n}.50"] for n in range(4)),
+    ]
+    assert read(table(rows, "bare")) == [rows]
+
+
+def test_labels_over_one_row_of_numbers_need_no_rules():
+    assert read(table([HEADER, FARES[0]], "bare")) == [[HEADER, FARES[0]]]
+    assert read(table(FARES[:2], "bare", bold=False)) == [[]]
+
+
+def test_terms_and_their_meanings_need_no_rules():
+    rows = [
+        ["Length", "24 metres"],
+        ["Engine", "Twin diesel"],
+        ["Hull", "Steel"],
+        ["Built", "At the old yard"],
+    ]
+    assert read(table(rows, "bare", bold=False)) == [rows]
+
+
+@pytest.mark.parametrize("style", ["grid", "three rules"])
+def test_a_caption_shows_that_bare_symbols_are_a_table(style):
+    rows = [["x", "y"], ["a", "b"]]
+    assert read(table(rows, style)) == [[]]
+    assert read(table(rows, style).text("Table 2. Symbols", y=190)) == [rows]
+
+
+def test_headings_and_running_headers_are_no_rows():
+    page = table(FARES[:4], "bare", y=70, bold=False).text("12", y=45).text("Island Ferries", x=296, y=45)
+    page.text("2.1", x=76, y=170, font="bold").text("In winter", x=105, y=170, font="bold")
+    [text] = texts(table(FARES[4:8], "bare", page=page, y=180, bold=False))
+    assert [rows_of(part) for part in text.split("# 2.1 In winter")] == [FARES[:4], FARES[4:8]]
+
+
+def test_a_heading_that_is_underlined_like_a_table_is_no_row_of_it():
+    page = (
+        table([HEADER, *FARES[:3]], "rows")
+        .text("In winter", x=76, y=305, size=14)
+        .draw(line(72, 310, 402, 310))
+    )
+    [text] = texts(page.text(PROSE, y=330))
+    assert rows_of(text) == [HEADER, *FARES[:3]]
+    assert "# In winter" in text
+
+
+def test_leader_dots_are_no_part_of_a_cell():
+    dotted = [[f"{name} . . . . . . . .", *fares] for name, *fares in FARES[:3]]
+    assert read(table([HEADER, *dotted], "three rules")) == [[HEADER, *FARES[:3]]]
+
+
 def test_cells_keep_their_signs():
     rows = [["Sum", "Result"], ["5*3", "15"], ["2**3", "8"], ["a|b", "C:\\tmp"], ["x_1", "-4"]]
     expected = "| 5*3 | 15 |\n| 2**3 | 8 |\n| a\\|b | C:\\tmp |\n| x_1 | -4 |"
@@ -158,12 +264,13 @@ def test_cells_keep_their_signs():
         [["Routes", "3"], ["Fares", "7"], ["Safety", "12"], ["Cargo", "20"], ["Index", "31"]],
         [[f"{number}.", "Show your ticket"] for number in range(1, 6)],
         [["a = b", "x = 1", "(1)"], ["b = c", "y = 2", "(2)"], ["c = d", "z = 3", "(3)"]],
+        [[f"{name} . . . . . . . .", page] for name, page in zip(HEADER * 2, "917392", strict=True)],
     ],
-    ids=["contents", "list", "formulas"],
+    ids=["contents", "list", "formulas", "index"],
 )
 def test_what_only_lines_up_is_no_table(rows):
     [text] = texts(table(rows, "bare", bold=False))
-    assert text.split() == " ".join(cell for row in rows for cell in row).split()
+    assert text.replace(".", "").split() == " ".join(map(" ".join, rows)).replace(".", "").split()
 
 
 def test_a_charts_labels_are_not_paired_with_its_legend():

@@ -4,14 +4,15 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby, pairwise
+from math import inf
 from statistics import median
 from typing import TypeAlias
 
 from loadstone._parsers.pdf import columns
 from loadstone._parsers.pdf.columns import TextColumns
 from loadstone._parsers.pdf.likeness import Likeness
-from loadstone._parsers.pdf.model import CAPTION, Rect, Rule
-from loadstone._parsers.pdf.phrases import Phrase, TextRow, text_rows
+from loadstone._parsers.pdf.model import CAPTION, SUBSECTION, Rect, Rule
+from loadstone._parsers.pdf.phrases import Phrase, TextRow, interlock, text_rows
 from loadstone._parsers.pdf.records import Record, box_of
 
 _Gap: TypeAlias = tuple[float, float]
@@ -54,6 +55,9 @@ def between(
         rule.at for rule in across if abs(rule.start - frame[0].start) < 2 * _SAME_END and rule.end > right
     ]
     heights = [rule.at for rule in frame]
+    size = max(
+        (row[0].size for row in rows if len(row) > 1 and heights[0] < row[0].y < heights[-1]), default=inf
+    )
 
     def band_of(number: int) -> int:
         return bisect_left(heights, rows[number][0].y)
@@ -63,7 +67,7 @@ def between(
             return False
         box = Rect(left, heights[band - 1], right, heights[band])
         holds_other_table = bisect_left(longer, box.bottom) - bisect_left(longer, box.top) > 1
-        return not holds_other_table and _are_rows([rows[number] for number in numbers], box)
+        return not holds_other_table and _are_rows([rows[number] for number in numbers], box, size)
 
     done = 0
     for is_tabular, run in groupby((list(own) for _, own in groupby(range(len(rows)), band_of)), holds_rows):
@@ -78,13 +82,15 @@ def between(
                 yield found
 
 
-def _are_rows(band: list[TextRow], box: Rect) -> bool:
-    """Whether what lies between two rules is rows of a table, and not what parts two tables."""
+def _are_rows(band: list[TextRow], box: Rect, size: float) -> bool:
+    """Whether what lies between two rules is rows of a table in that size, and not what parts two tables."""
     if any(row[0].left < box.left or row[-1].right > box.right or _is_caption(row) for row in band):
         return False
     lone = [row[0] for row in band if len(row) == 1]
     wide = [each for each in lone if each.left < box.left + 30 and each.right > box.right - 0.3 * box.width]
-    if len(lone) == len(band):
+    if any(each.size > 1.15 * size and each.left < box.left + 30 for each in lone):  # a heading
+        return False
+    if len(lone) == len(band) and not interlock(band):
         is_snug = box.height < (1.3 * len(band) + 2) * lone[0].size
         return is_snug and (len(band) == 1 or (len(band) < 4 and not wide))
     return len(wide) <= len(band) / 8 and all(_step(above, below) < 6 for above, below in pairwise(band))
@@ -112,7 +118,7 @@ def _more_rows(rows: list[TextRow], edge: TextRow, beyond: list[TextRow]) -> int
         ):
             break
         is_close = _step(row, last) < _LINE_STEP
-        is_row = len(row) > 1 and (len(row) > len(known) / 2 or row[-1].is_number)
+        is_row = len(row) > 1 and (len(row) > len(known) / 2 or row[-1].is_number or _step(row, last) < 0.9)
         if is_row or (is_close and kept and kept == count - 1):
             kept = count
         elif not is_close and count - kept > 1:
@@ -142,13 +148,23 @@ def unruled(phrases: list[Phrase], across: list[Rule], likeness: Likeness) -> It
     """The tables that white space alone makes."""
     rows, done = text_rows(phrases), 0
     for start, end in _runs(rows):
-        if sum(len(row) > 1 for row in rows[start:end]) > 2:
+        if sum(len(row) > 1 for row in rows[start:end]) > 1:
             end = start + _without_trailing_text(rows[start:end])
+            start += _starts_with_running_header(rows[start:end])
             start -= _more_header(rows[start:end], rows[done:start])
             found = columns.read(rows[start:end], across)
             if likeness.accepts(found, rules=int(_has_ruled_header(found, across))):
                 done = end
                 yield found
+
+
+def _starts_with_running_header(rows: list[TextRow]) -> bool:
+    """Whether the first row is a title and a page number, set well above the others."""
+    if len(rows) < 3:
+        return False
+    first, second, third = rows[:3]
+    has_page_number = len(first) == 2 and any(each.text.isdecimal() and len(each.text) < 4 for each in first)
+    return has_page_number and _step(first, second) > max(2, 1.5 * _step(second, third))
 
 
 def _has_ruled_header(found: list[Record], across: list[Rule]) -> bool:
@@ -167,12 +183,20 @@ def _runs(rows: list[TextRow]) -> Iterator[tuple[int, int]]:
         own = [(before.right, after.left) for before, after in pairwise(row)]
         left_open = [part for gap in gaps for part in _open_part(gap, row)]
         is_cut = 2 * len(left_open) < len(gaps) or (len(gaps) > 1 and _is_caption(row))
+        if _is_heading(row):
+            own, is_cut = [], True
         if not gaps or is_cut or _step(rows[number - 1], row) > _ROW_STEP:
             yield start, number
             start, gaps = number, own
         else:  # a header may have fewer columns than the rows beneath it
             gaps = own if len(own) > len(left_open) and number - start < 3 else left_open
     yield start, len(rows)
+
+
+def _is_heading(row: TextRow) -> bool:
+    """Whether it is a section's number and its title, in bold."""
+    is_bold = len(row) < 3 and all(each.line.style.bold and not each.is_number for each in row[1:] or row)
+    return is_bold and bool(SUBSECTION.fullmatch(" ".join(each.text for each in row)))
 
 
 def _open_part(gap: _Gap, row: TextRow) -> list[_Gap]:

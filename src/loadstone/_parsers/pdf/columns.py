@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from loadstone._parsers.pdf import records
 from loadstone._parsers.pdf.model import Rule
@@ -12,6 +12,8 @@ from loadstone._parsers.pdf.records import Record, RowFinder
 # Text that scatters into more is no table.
 _MAX_COLUMNS = 100
 _HEADER_LINES = 3
+# In ems, from baseline to baseline: the most between the lines of a header that no rule ends.
+_HEADER_STEP = 1.65
 
 
 @dataclass
@@ -35,7 +37,7 @@ class TextColumns:
             for phrase in row:
                 self._add(phrase)
         if len(self) <= _MAX_COLUMNS:
-            self._join_strays(self._uses(rows), len(rows))
+            self._join_strays(rows)
 
     def __len__(self) -> int:
         return len(self.lefts)
@@ -68,12 +70,17 @@ class TextColumns:
                     uses[column].overruns += 1
         return uses
 
-    def _join_strays(self, uses: list[_Use], height: int) -> None:
-        while gaps := [gap for gap in range(len(self) - 1) if _are_one(uses[gap], uses[gap + 1], height)]:
-            gap = min(gaps, key=lambda gap: self.lefts[gap + 1] - self.rights[gap])
-            before, after = uses[gap], uses.pop(gap + 1)
-            uses[gap] = _Use(before.rows | after.rows, before.values + after.values, after.overruns)
+    def _join_strays(self, rows: list[TextRow]) -> None:
+        while (gap := self._false_gap(self._uses(rows), len(rows))) is not None:
             del self.lefts[gap + 1], self.rights[gap]
+
+    def _false_gap(self, uses: list[_Use], height: int) -> int | None:
+        """Of those that part no columns, the one that most phrases run over, or else the narrowest."""
+        return min(
+            (gap for gap, pair in enumerate(pairwise(uses)) if _are_one(*pair, height)),
+            key=lambda gap: (-uses[gap].overruns, self.lefts[gap + 1] - self.rights[gap]),
+            default=None,
+        )
 
 
 def _are_one(before: _Use, after: _Use, height: int) -> bool:
@@ -104,6 +111,7 @@ def read(rows: list[TextRow], across: list[Rule]) -> list[Record]:
     ]
     strips = [list(own) for _, own in groupby(lines, lambda line: bisect_left(heights, line.phrases[0].y))]
     is_ruled_by_rows = len(strips) > 3 and max(map(len, strips)) < len(lines) / 2
+    is_ruled_by_rows = is_ruled_by_rows and not records.are_groups(strips[1:])
 
     finder, depth = RowFinder(lines), _header_depth(strips)
     found = records.header(lines[:depth]) if depth else []
@@ -152,6 +160,9 @@ def _header_depth(strips: list[list[Record]]) -> int:
     if len(strips) > 1 and len(first) < 6 and not records.stacks_numbers(first):
         return len(first)
     worded = next((count for count, line in enumerate(first[:5]) if line.numbers), 0)
+    for count, (above, line) in enumerate(pairwise(first[:worded]), 1):
+        if not above.spanned and line.baseline - above.baseline > _HEADER_STEP * line.phrases[0].size:
+            worded = min(worded, count)
     while worded and first[worded - 1].cells.keys() == {0}:  # the label of the first group of rows
         worded -= 1
     return worded if 2 * sum(bool(line.numbers) for line in first) > len(first) - worded else 0

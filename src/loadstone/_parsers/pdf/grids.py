@@ -7,8 +7,8 @@ from itertools import groupby, pairwise, takewhile
 
 from loadstone._parsers.pdf import records
 from loadstone._parsers.pdf.columns import TextColumns
-from loadstone._parsers.pdf.model import CAPTION, Rect, Rule
-from loadstone._parsers.pdf.phrases import Phrase, TextRow, text_rows
+from loadstone._parsers.pdf.model import BULLET, CAPTION, Rect, Rule
+from loadstone._parsers.pdf.phrases import Phrase, TextRow, interlock, text_rows
 from loadstone._parsers.pdf.records import Record, RowFinder
 
 # In points: rules that are nearer than this touch, or are one.
@@ -113,12 +113,16 @@ class RuledGrid:
         left_over = [line for own in lines.values() for line in own if line.cells]
         finder = RowFinder(left_over) if left_over else None
         is_padded = bool(finder and finder.padded)
+        is_grouped = records.are_groups([*lines.values()][1:])
         found: list[Record] = []
         for strip in sorted({*lines, *tall}):
             own = [line for line in lines.get(strip, ()) if line.cells]
             parted = finder.rows(own) if finder and len(own) > 1 else []
             is_body = found and len(own) > 0.6 * len(left_over)
-            if not (parted and (records.stacks_numbers(own) or (is_body and _are_rows(parted, is_padded)))):
+            is_group = (is_grouped and found and own and 0 in own[0].cells) or (
+                is_body and _are_rows(parted, is_padded)
+            )
+            if not (parted and (is_group or records.stacks_numbers(own))):
                 parted = [records.joined(own)] if found else records.header(own)
             parted[0].extend(tall.get(strip, Record()))
             found += (record for record in parted if record.cells)
@@ -140,14 +144,24 @@ class RuledGrid:
 
     def _take_in_header(self, phrases: list[Phrase]) -> None:
         """A header may stand just above the rules."""
-        for row in text_rows(each for each in phrases if 0 <= self.box.top - each.y < 1.5 * each.size)[-1:]:
-            fits = all(self._xs.index(a.right - 1) < self._xs.index(b.left + 1) for a, b in pairwise(row))
-            is_full = len(row) > max(1, (len(self._xs.at) - 2) / 2)
-            is_text = (
-                row[0].is_marker or CAPTION.match(row[0].text) or any(len(each.words) > 5 for each in row)
-            )
-            if fits and is_full and not is_text:
-                self._ys.at.insert(0, row[0].y - row[0].size / 2)
+        edge, header = self.box.top, []
+        for row in reversed(text_rows(each for each in phrases if 0 <= edge - each.y < 7 * each.size)):
+            if edge - row[0].y > 1.5 * row[0].size or not self._could_head(row):
+                break
+            header.append(row)
+            edge = row[0].y
+        while header and len(header[-1]) == 1 and self._xs.index(header[-1][0].left + 1) == 0:  # a title
+            header.pop()
+        if any(len(row) > max(1, (len(self._xs.at) - 2) / 2) for row in header):
+            self._ys.at.insert(0, header[-1][0].y - header[-1][0].size / 2)
+
+    def _could_head(self, row: TextRow) -> bool:
+        """Whether its phrases are short, and no two share a column."""
+        if row[0].is_marker or CAPTION.match(row[0].text) or any(len(each.words) > 5 for each in row):
+            return False
+        if len(row) == 1:
+            return len(self._under(row[0], range(len(self._xs.at)))) == 1
+        return all(self._xs.index(a.right - 1) < self._xs.index(b.left + 1) for a, b in pairwise(row))
 
     def _walls(self, row: TextRow) -> list[float]:
         """The upright rules that run through a row."""
@@ -163,7 +177,8 @@ class RuledGrid:
         few = max(1, (len(self._xs.at) - 1) // 4)
 
         def is_text(strip: int) -> bool:
-            return not any(self._walls(row) or len(row) > few for row in strips[strip])
+            rows = strips[strip]
+            return not (interlock(rows) or any(self._walls(row) or len(row) > few for row in rows))
 
         def is_note(strip: int) -> bool:
             return is_text(strip) and not any(row[-1].text[-1].isdigit() for row in strips[strip])  # a total
@@ -211,7 +226,10 @@ class RuledGrid:
         crossing = [phrase for _, phrase in placed if len(self._under(phrase, anywhere)) > 1]
         if any(phrase.is_number for _, phrase in placed):
             return len(placed) == len(crossing) == 1 and len(crossing[0].words) == 1
-        side_by_side = sum(before[0] is after[0] for before, after in pairwise(placed))
+        side_by_side = sum(
+            before.right < after.left or (above is not below and after.right < before.left)
+            for (above, before), (below, after) in pairwise(placed)
+        )
         return side_by_side == 0 or len(crossing) > side_by_side + 1
 
     def _take_tall_cells(self, lines: dict[int, list[Record]]) -> dict[int, Record]:
@@ -251,6 +269,10 @@ def _is_one_cell(held: list[tuple[int, Record]], column: int, *, is_ruled: bool)
 
 def _are_rows(parted: list[Record], is_padded: bool) -> bool:
     """Whether a body with no rules across it is a row for each line or so, and not one row of lists."""
-    width = max(len(record.cells) for record in parted)
+    if parted and BULLET.match(parted[0].phrases[0].text):
+        return False
+    width = max((len(record.cells) for record in parted), default=0)
     full = sum(len(record.cells) == width for record in parted)
-    return len(parted) > 1 and (full == len(parted) or (full > len(parted) / 2 and (width > 2 or is_padded)))
+    return len(parted) > 2 - is_padded and (
+        full == len(parted) or (full > len(parted) / 2 and (width > 2 or is_padded))
+    )

@@ -131,7 +131,10 @@ def _changes_style(last: Line, line: Line) -> bool:
     above, below = last.style, line.style
     ratio = max(above.size, below.size) / min(above.size, below.size)
     if line.text[0].islower() and not (last.is_code or line.is_code):
-        return ratio > 1.4
+        is_title = (
+            last.uniform and above.bold and not below.bold and last.right < 0.6 * line.right + 0.4 * line.left
+        )
+        return ratio > 1.4 or is_title
     if ratio > 1.08 or (ratio > 1.04 and above.font != below.font):
         return True
     differs = (above.bold, last.is_code, above.colour) != (below.bold, line.is_code, below.colour)

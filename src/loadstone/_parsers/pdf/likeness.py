@@ -5,16 +5,17 @@ from itertools import pairwise
 from statistics import median
 from typing import TypeAlias
 
-from loadstone._parsers.pdf.model import Page
+from loadstone._parsers.pdf.model import BULLET, Page
 from loadstone._parsers.pdf.phrases import Phrase
 from loadstone._parsers.pdf.records import Record, box_of, columns_of
 
 _Column: TypeAlias = list[list[Phrase]]
 
-_MATHEMATICS = re.compile(r"[=∈∀∃⇒⇔→↦⊆⊂∪∩∑∏∫√{}∂]")
+_MATHEMATICS = re.compile(r"[=∈∀∃⇒⇔→↦⊆⊂∪∩∑∏∫√{}∂]| [+−] ")
 _WORD = re.compile(r"[^\W\d]{3}|[\u2e80-\ud7a3]")
 _PAGE_NUMBER = re.compile(r"\d+|[ivxl]+|page", re.IGNORECASE)
-_LEADER = re.compile(r"(\. ?){4}$")
+_TABLE_CAPTION = re.compile(r"(?i:tab\w*|табл\w*|表)\.? ?[A-Z]?[\dIVX][\d.IVX-]*(?!\w| [a-z])")
+_LEADER_TO_PAGE = re.compile(r"(\. ?){4}\d{0,3}$")
 # A box with more holds a page's text, and is no cell.
 _MOST_LINES_IN_CELL = 45
 
@@ -26,6 +27,7 @@ class Likeness:
         self._drawings = page.drawings
         self._drawn = {line: turn for turn, line in enumerate(page.lines)}
         self._before = {line: before for before, line in pairwise(page.lines)}
+        self._captions = [line for line in page.lines if _TABLE_CAPTION.match(line.text)]
         self._is_typed = all(line.is_code for line in page.lines)
 
     def accepts_grid(self, found: list[Record]) -> bool:
@@ -40,10 +42,17 @@ class Likeness:
         if len(found) == 1:  # the header of a table that is left to be filled in
             is_wordy = all(_WORD.search(found[0].text(column)) for column in found[0].cells)
             return is_wordy and tallest < 5 and not (found[0].spanned or self._is_figure(found))
+        if self._is_captioned(found) and not self._is_figure(found):
+            return True
         filled = sum(len(each.spanned | each.cells.keys()) for each in found) / width / len(found)
         if not _has_words(found) or self._is_figure(found):
             is_numeric = sum(len(cell) == 1 and cell[0].is_number for cell in cells) > len(cells) / 2
-            return filled > 0.9 and len(cells) > 8 and (is_numeric or _has_words(found))
+            is_plain = len(found) > 3 and all(len(cell) == 1 for cell in cells) and not self._is_figure(found)
+            return (
+                len(cells) > 8
+                and filled > 0.9 - 0.2 * is_plain
+                and (is_plain or is_numeric or _has_words(found))
+            )
         is_headed = max(len(record.cells) for record in found[:3]) >= max(2, len(columns) - 1)
         # The boxes of a diagram make many columns, and put little in each.
         return is_headed or (filled > 0.5 and median(map(len, columns)) > len(found) / 4)
@@ -54,6 +63,10 @@ class Likeness:
         full = [record for record in found if len(record.cells) > 1]
         if rules and _is_blank_form(found, len(columns)):
             return True
+        if rules > 1 and len(full) > max(1, len(found) / 2) and self._is_captioned(found):
+            return not (self._lacks_labels(found) or self._is_figure(found))
+        if not rules and len(found) == len(full) == 2:
+            return self._is_pair_of_rows(found, len(columns)) and not self._is_something_else(found, columns)
         if len(full) < max(2 if rules else 3, len(found) / 2) or not all(map(_is_aligned, columns)):
             return False
         filled = sum(len(record.cells) for record in full) / len(columns) / len(full)
@@ -63,14 +76,32 @@ class Likeness:
             return False
         is_numeric = any(_is_numeric(column) and len(column) > len(full) / 2 for column in columns[1:])
         if not _has_words(found):
-            return is_numeric and filled > 0.9 and len(full) > 3 and not _is_formula(columns)
+            return is_numeric and filled > 0.9 and len(full) + bool(rules) > 3 and not _is_formula(columns)
         if rules > len(found) > 3 and filled > 0.8:
+            return True
+        if rules > 2 and len(found) > 2 and _is_terse_row(found[0], len(columns)):
             return True
         if any(map(_runs_on, columns)) or (not is_numeric and self._is_drawn_by_column(columns)):
             return False
         if rules:
             return len(found) > 3 or min(map(_words_in_cell, columns)) < 12
         return _needs_no_rules(full, columns, is_numeric=is_numeric)
+
+    def _is_pair_of_rows(self, found: list[Record], width: int) -> bool:
+        """With no rules, two rows must be labels over numbers, or have a caption."""
+        header, values = found
+        if len(header.cells) < width - 1 or len(values.numbers) < max(2, width - 1) or self._is_figure(found):
+            return False
+        return self._is_captioned(found) or (width > 2 and _is_terse_row(header, width) and _has_words(found))
+
+    def _is_captioned(self, found: list[Record]) -> bool:
+        """Whether a table's caption, which may take a few lines, starts just above it or just below."""
+        box = box_of(found)
+        return any(
+            0 < max(box.top - line.baseline, line.baseline - box.bottom) < 5 * line.style.size
+            for line in self._captions
+            if line.left < box.right and box.left < line.right
+        )
 
     def _is_something_else(self, found: list[Record], columns: list[_Column]) -> bool:
         outer = [columns[:2], columns[:-3:-1]] if len(columns) > 2 else []
@@ -134,8 +165,22 @@ def _needs_no_rules(full: list[Record], columns: list[_Column], *, is_numeric: b
         return len(columns) > 2 or len(full) > 3 or is_headed
     lengths = sorted(map(_words_in_cell, columns))
     is_list = 2 * sum(cell[0].is_marker for cell in columns[0]) > len(columns[0])
-    is_terse = len(columns) > 2 + is_list and lengths[1] < 5 and len(full) > 3
-    return is_terse or (is_headed and (lengths[0] < 7 or len(columns) > 2))
+    is_terse = len(columns) > 2 + is_list and lengths[1] < 5
+    has_terms = not is_list and _words_in_cell(columns[0]) < 5 and _are_terms(columns[0])
+    # The gaps in justified text line up only roughly.
+    is_exact = len(full) > 3 and all(_is_aligned(column, 0.2) for column in columns[1:])
+    return (is_exact and (is_terse or has_terms)) or (is_headed and (lengths[0] < 7 or len(columns) > 2))
+
+
+def _are_terms(column: _Column) -> bool:
+    """Whether its cells are different names, as in a glossary or a list of properties."""
+    names = {cell[0].text for cell in column if _WORD.search(cell[0].text) and not BULLET.match(cell[0].text)}
+    return len(names) > 0.7 * len(column)
+
+
+def _is_terse_row(record: Record, width: int) -> bool:
+    cells = record.cells.values()
+    return len(cells) == width and all(_words_in_cell([cell]) < 6 and not cell[0].is_number for cell in cells)
 
 
 def _columns(found: list[Record]) -> list[_Column]:
@@ -159,20 +204,23 @@ def _is_numeric(column: _Column) -> bool:
     return sum(cell[0].is_number for cell in column) > 0.6 * len(column)
 
 
-def _is_aligned(column: _Column) -> bool:
-    """Whether its cells keep to an edge or a middle, give or take an indent or a decimal place."""
+def _is_aligned(column: _Column, slack: float = 1.3) -> bool:
+    """Whether its cells keep to an edge or a middle, give or take so many ems for indents and decimals."""
     phrases = [cell[0] for cell in column[1:]]
     for places in zip(*((each.left, each.x, each.right) for each in phrases), strict=True):
         usual = median(places)
-        if sum(abs(place - usual) < 1.3 * phrases[0].size for place in places) > 0.6 * len(places):
+        if sum(abs(place - usual) < slack * phrases[0].size for place in places) > 0.6 * len(places):
             return True
     return len(phrases) < 3
 
 
 def _mixes_sizes(found: list[Record]) -> bool:
     """As headings and the text under them do."""
-    sizes = sorted(phrase.size for record in found[1:] for phrase in record.phrases if len(phrase.text) > 3)
-    return bool(sizes) and sizes[-1 - len(sizes) // 12] > 1.36 * sizes[len(sizes) // 6]
+    for column in _columns(found[1:]):
+        sizes = sorted(phrase.size for cell in column for phrase in cell if _WORD.search(phrase.text))
+        if sizes and sizes[-1 - len(sizes) // 12] > 1.36 * sizes[len(sizes) // 6]:
+            return True
+    return False
 
 
 def _is_blank_form(found: list[Record], width: int) -> bool:
@@ -194,9 +242,10 @@ def _is_formula(columns: list[_Column]) -> bool:
 
 def _is_contents(full: list[Record]) -> bool:
     """Whether its rows are titles, each with a page number that is no lower than the last."""
-    last = [record.text(max(record.cells)) for record in full]
-    if sum(bool(_LEADER.search(text)) for text in last) > len(last) / 2:
+    rows = (" ".join(map(record.text, sorted(record.cells))) for record in full)
+    if sum(bool(_LEADER_TO_PAGE.search(row)) for row in rows) > len(full) / 2:
         return True
+    last = [record.text(max(record.cells)) for record in full]
     pages = [int(text) for text in last if text.isdecimal() and len(text) < 5]
     rising = sum(before <= after for before, after in pairwise(pages))
     is_narrow = (

@@ -11,6 +11,7 @@ CAPTION = re.compile(
 )
 # It stands around text that is struck out, until that is written. No text holds this code.
 STRUCK = "\ufdd0"
+SUBSECTION = re.compile(r"\d{1,2}(\.\d{1,2})+\.? [A-Z].{0,65}[^\W\d]")
 _WORD = re.compile(r"[^\W_]+")
 
 

@@ -12,6 +12,7 @@ from loadstone._parsers.pdf.model import Line, PlacedWord
 # In ems: a wider gap is more than a space, even in most justified text.
 _GAP = 0.7
 _GAP_BETWEEN_NUMBERS = 0.5
+_WIDEST_SPACE = 3
 _NUMBER = re.compile(r"[^\w]{0,4}\d[\d\W]*(?:[kKMBx]|bn|[eE][-+−]?\d+)?\W{0,3}")
 _CURRENCY = re.compile(r"\(?[A-Z]{0,2}[$€£¥₹₩]")
 _BULLET = re.compile(r"[•●○◦▪▫■◆❖►▶▸‣⁃➢➤∙·]")
@@ -106,6 +107,32 @@ def phrases_of(line: Line) -> Iterator[Phrase]:
         yield Phrase(line, words[start:])
 
 
+def phrases_by_line(lines: list[Line]) -> list[list[Phrase]]:
+    """As `phrases_of`, but a line that justifying has stretched is whole: the next one shows that it is."""
+    found = [list(phrases_of(line)) for line in lines]
+    for below, own in pairwise(reversed(found)):
+        if len(own) > 1 and below and (start := _start_of_stretch(own, below)) is not None:
+            own[start:] = [Phrase(own[0].line, [word for phrase in own[start:] for word in phrase.words])]
+    return found
+
+
+def _start_of_stretch(own: list[Phrase], below: list[Phrase]) -> int | None:
+    """From which phrase on words are evenly spaced, over a line that starts there and has no gaps."""
+    size, step = own[-1].size, below[0].baseline - own[-1].baseline
+    start = next((at for at, phrase in enumerate(own[:-1]) if abs(phrase.left - below[0].left) < 1), None)
+    if (
+        start is None
+        or not 0.9 * size < step < 1.9 * size
+        or any(each.left < own[-1].right for each in below[1:])
+    ):
+        return None
+    words = [word for phrase in own[start:] for word in phrase.words]
+    gaps = [after.left - before.right for before, after in pairwise(words)]
+    is_even = max(gaps) - min(gaps) < 0.2 * size and (len(gaps) > 1 or max(gaps) < _WIDEST_SPACE * size)
+    has_numbers = any(before.is_number and after.is_number for before, after in pairwise(own[start:]))
+    return start if is_even and not has_numbers and any(word.text.islower() for word in words[1:]) else None
+
+
 def _ends_leader(words: list[PlacedWord], index: int) -> bool:
     dots = "".join(word.text for word in words[max(0, index - 4) : index])
     return dots.endswith("....") and words[index].text[0] != "."
@@ -125,6 +152,15 @@ def text_rows(phrases: Iterable[Phrase]) -> list[TextRow]:
             rows.append([])
         rows[-1].append(phrase)
     return [sorted(row, key=lambda phrase: phrase.left) for row in rows]
+
+
+def interlock(rows: list[TextRow]) -> bool:
+    """Whether some stand side by side on different baselines, as cells do that are centred on their row."""
+    return any(
+        (above.right < below.left or below.right < above.left)
+        and below.baseline - above.baseline < below.size
+        for (above, *_), (below, *_) in pairwise(rows)
+    )
 
 
 def line_up(lines: list[Line], first: Line, second: Line) -> bool:

@@ -1,11 +1,15 @@
 """Tells a table's rows from the further lines of its cells, where no rule does."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from loadstone._parsers.pdf.model import BULLET, Rect
 from loadstone._parsers.pdf.phrases import Phrase
+
+# The dots that lead the eye from a label to its number.
+_LEADER = re.compile(r"(?<![. ])[. ]{8,}$")
 
 
 @dataclass(eq=False)
@@ -61,7 +65,7 @@ def columns_of(found: list[Record]) -> list[int]:
 
 def cells_of(found: list[Record]) -> list[list[str]]:
     columns = columns_of(found)
-    return [[record.text(column) for column in columns] for record in found]
+    return [[_LEADER.sub("", record.text(column)) for column in columns] for record in found]
 
 
 def box_of(found: list[Record]) -> Rect:
@@ -84,13 +88,27 @@ def stacks_numbers(lines: list[Record]) -> bool:
     )
 
 
+def are_groups(strips: list[list[Record]]) -> bool:
+    """Whether rules part groups of rows: most hold several lines, each drawn from side to side in turn."""
+    return 2 * sum(map(is_drawn_across, strips)) > len(strips)
+
+
+def is_drawn_across(lines: list[Record]) -> bool:
+    """Lines that wrap in their cells are drawn a cell at a time. What OCR reads has no such order."""
+    turns = [
+        [phrase.line.characters.start for phrase in line.phrases] for line in lines if len(line.cells) > 1
+    ]
+    return len(turns) > 1 and all(max(above) < min(below) for above, below in pairwise(turns))
+
+
 def header(lines: list[Record]) -> list[Record]:
     """The lines of a header are one row, unless one of them heads several columns of the next."""
     records = [joined(lines[:1])]
     for line in lines[1:]:
         above = records[-1]
         is_over_spans = len(above.cells) == 1 and len(line.cells) > 1 and above.cells.keys() <= line.spanned
-        if above.heads(line) or is_over_spans or len(above.numbers & line.numbers) > 1:
+        is_over_numbers = len(line.numbers) > 2 * len(above.cells) > 0
+        if above.heads(line) or is_over_spans or is_over_numbers or len(above.numbers & line.numbers) > 1:
             records.append(Record())
         records[-1].extend(line)
     return records

@@ -9,7 +9,7 @@ from loadstone._parsers.pdf import alignment, columns, grids
 from loadstone._parsers.pdf.continuation import OpenTable
 from loadstone._parsers.pdf.likeness import Likeness
 from loadstone._parsers.pdf.model import CAPTION, Line, Page, PlacedWord, Table
-from loadstone._parsers.pdf.phrases import Phrase, phrases_of, text_rows
+from loadstone._parsers.pdf.phrases import Phrase, phrases_by_line, text_rows
 from loadstone._parsers.pdf.records import Record, box_of, cells_of
 
 _Found: TypeAlias = list[Record]
@@ -37,7 +37,7 @@ def find(pages: list[Page]) -> Iterator[list[Line | Table]]:
 class _Search:
     def __init__(self, page: Page) -> None:
         self._page = page
-        self._free = [phrase for line in page.lines for phrase in phrases_of(line)]
+        self._free = [phrase for own in phrases_by_line(page.lines) for phrase in own]
         if len(self._free) > _MAX_PHRASES:
             self._free = []
         self._across = grids.merged(page.across)

@@ -7,20 +7,24 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from loadstone._parsers.pdf.model import BULLET, CAPTION, Line, Page, Paragraph, Style, Table
+from loadstone._parsers.pdf.model import BULLET, CAPTION, SUBSECTION, Line, Page, Paragraph, Style, Table
 
 # Sizes of type, as multiples of the body text's.
 _LARGER = 1.15
 _DISPLAY = 1.4
 # The share of a page's height that is left to headers and footers.
 _MARGIN = 0.07
+# In ems: a gap that is wider parts the fields of a line.
+_TAB = 1.5
 
 _SECTION_NUMBER = re.compile(r"(\d{1,2}|[A-Z](?=\.)|[IVX]+(?=\.))((?:\.\d{1,2})*)\.? +(?=[^\W\d])")
-_SUBSECTION = re.compile(r"\d{1,2}(\.\d{1,2})+\.? [A-Z].{0,65}[^\W\d]")
 # "Step 2:" or "Activity 4."
 _LABEL = re.compile(r"[^\W\d]{4,} \d{1,2}(\.\d{1,2})*[.:] ")
+_SYMBOLS = re.compile(r"[A-Za-z]( [A-Za-z]){1,2}")
+_ABSTRACT = re.compile(r"abstract|zusammenfassung|résumé|resum(en|o)|摘要")
+_FULL_STOP = re.compile(r"(?<!\.)(?<!\. )\.$")
 _GREETING = re.compile(r"(Dear|Hello|Hi|To)\b")
-_NOT_A_TITLE = re.compile(r"(\. ?){4}|[=@]|://|[,;]$")
+_NOT_A_TITLE = re.compile(r"(\. ?){4}|(\. ){3}\d+$|[=@。]|://|[,;，；]$")
 
 
 def body_style(lines: Iterable[Line]) -> Style:
@@ -47,18 +51,18 @@ def guess(pages: list[Page], body: Style) -> None:
         text = max(body, body_style(prose), key=lambda style: style.size) if prose else body
         for place in _candidates(page):
             place.block.level = int(bool(place.block.lines[0].tagged_level) or _stands_out(place, text))
-    styles = {block.style for page in pages for block in page.paragraphs if block.level}
+    has_one_type = not any(block.level for page in pages for block in page.paragraphs)
     for page in pages:
-        for place in _candidates(page):
-            place.block.level = int(
-                _is_numbered_like(place, styles - {body}) if styles else _stands_alone(place)
-            )
+        for place in _candidates(page) if has_one_type else ():
+            place.block.level = int(_stands_alone(place))
         _join(page)
         for place in _places(page):
             if _is_chapter_number(place):
                 place.block.level = 1
             elif _is_byline(place):
                 place.block.level = 0
+        for block in _front_matter(page):
+            block.level = 0
 
 
 class _Place(NamedTuple):
@@ -115,8 +119,9 @@ def _reads_as_heading(block: Paragraph) -> bool:
         return False
     if first.tagged_level:
         return bool(first.key) and not (len(text) > 80 and text.endswith("."))
-    listed_in_contents = text[-1].isdigit() and block.lines[-1].is_spread
-    wordy = sum(map(str.isalpha, text)) >= max(2, 0.4 * len(text))
+    listed_in_contents = text[-1].isdigit() and max(_gaps(block.lines[-1])[-1:], default=0) > _TAB
+    title = text[number.end() :] if (number := _SECTION_NUMBER.match(text)) else text
+    wordy = sum(map(str.isalpha, title)) >= max(2, 0.4 * len(title)) and not _SYMBOLS.fullmatch(title)
     return wordy and not (listed_in_contents or _NOT_A_TITLE.search(text) or BULLET.match(text))
 
 
@@ -125,24 +130,44 @@ def _stands_out(place: _Place, body: Style) -> bool:
     text, ratio = block.text, block.style.size / body.size
     numbered = bool(_SECTION_NUMBER.match(text) or _LABEL.match(text))
     bold = all(line.style.bold and (line.uniform or numbered) for line in block.lines) and not body.bold
-    is_sentence = text.endswith(".") and not (numbered and (bold or ratio >= _LARGER))
+    strong = bold or ratio >= _LARGER
+    is_sentence = bool(_FULL_STOP.search(text)) and not (numbered and strong)
     if _continues_caption(place):
         return False
     if ratio >= _DISPLAY:
         return not is_sentence or (bold and len(block.lines) < 3)
-    if text[0].islower() or place.in_margin or after is None or is_sentence or _heads_chart(place):
+    if is_sentence or _is_header(place):
         return False
-    if isinstance(after, Paragraph) and after.style == block.style and not (bold and _opens(block, after)):
+    if (ratio >= _LARGER and _is_page_title(place)) or (strong and _is_numbered_title(place)):
+        return True
+    if after is None or not _has_place_of_heading(place, strong=strong):
+        return False
+    if isinstance(after, Paragraph) and after.style == block.style and not (bold and _opens(place, after)):
         return ratio >= 0.95 and place.heads_text and _is_marked_by_hand(place, after)
     if ratio >= _LARGER:
         return True
     is_long = len(block.lines) > 2 or len(text) > (50 if text.endswith(":") else 100)
-    if is_long or ratio < 0.9 or (block.lines[0].is_code and not body.monospaced):
+    is_small = ratio < (0.8 if text.isupper() else 0.9)
+    if is_long or is_small or (block.lines[0].is_code and not body.monospaced):
         return False
     if bold:
         return ratio >= 0.95 or place.heads_text
-    is_scattered = _has_gap(block.lines[0]) or (block.lines[0].is_spread and not numbered)
+    is_scattered = block.lines[0].is_spread and not numbered
     return ratio >= 0.95 and not is_scattered and _is_in_other_type(place, body)
+
+
+def _has_place_of_heading(place: _Place, *, strong: bool) -> bool:
+    """Only a bold or large one, close to its text, may stand in the margin or start in lower case."""
+    if place.in_margin and not (strong and place.space_below < 1.6):
+        return False
+    return not place.block.text[0].islower() or (strong and place.space_above > max(1.5, place.space_below))
+
+
+def _is_numbered_title(place: _Place) -> bool:
+    """As "2.1 Fares" or "3. FARES", which is no item of a list, and so needs no text after it."""
+    text = place.block.text
+    is_in_capitals = text.isupper() and len(text) < 80 and _SECTION_NUMBER.match(text)
+    return bool(is_in_capitals or SUBSECTION.fullmatch(text)) and not place.in_margin
 
 
 def _is_in_other_type(place: _Place, body: Style) -> bool:
@@ -161,17 +186,10 @@ def _is_marked_by_hand(place: _Place, after: Paragraph) -> bool:
     line = place.block.lines[0]
     if len(place.block.lines) > 1 or line.is_spread:
         return False
-    if (line.text.isupper() and not after.text.isupper()) or _SUBSECTION.fullmatch(line.text):
+    if (line.text.isupper() and not after.text.isupper()) or SUBSECTION.fullmatch(line.text):
         return True
     beneath = (rule for rule in place.page.across if 0 < rule.at - line.baseline < 0.3 * line.style.size)
     return any(abs(rule.start - line.left) + abs(rule.end - line.right) < line.style.size for rule in beneath)
-
-
-def _is_numbered_like(place: _Place, styles: set[Style]) -> bool:
-    """A numbered line that is set like a heading elsewhere is one, even with no text after it."""
-    block, text = place.block, place.block.text
-    is_alike = block.style in styles and block.lines[0].uniform and bool(_SECTION_NUMBER.match(text))
-    return is_alike and len(text) < 80 and text[-1].isalpha() and not place.in_margin
 
 
 def _stands_alone(place: _Place) -> bool:
@@ -184,32 +202,41 @@ def _stands_alone(place: _Place) -> bool:
     return is_title and is_apart and line.style.size >= after.style.size and not _GREETING.match(line.text)
 
 
-def _has_gap(line: Line) -> bool:
-    """As a header has, between its page number and its title."""
-    return any(after.left - before.right > 5 * line.style.size for before, after in pairwise(line.spans))
+def _gaps(line: Line) -> list[float]:
+    return [(after.left - before.right) / line.style.size for before, after in pairwise(line.spans)]
 
 
-def _heads_chart(place: _Place) -> bool:
-    """Whether small, bare numbers follow it, as along an axis."""
-    after = place.after
-    if not isinstance(after, Paragraph) or _SECTION_NUMBER.match(place.block.text):
+def _is_header(place: _Place) -> bool:
+    """Whether it is a page's header, with the page's number, or a table's, with several fields."""
+    line, *rest = place.block.lines
+    gaps, words = [] if rest else _gaps(line), line.text.split()
+    has_page_number = place.in_margin and (words[0].isdecimal() or words[-1].isdecimal())
+    return has_page_number or max(gaps, default=0) > 5 or sum(gap > _TAB for gap in gaps) > 1
+
+
+def _is_page_title(place: _Place) -> bool:
+    """Whether it opens its page in the largest type there, as a slide's title does. A header is smaller."""
+    is_first = not place.before or place.before.box.bottom < _MARGIN * place.page.height
+    if not is_first or place.block.lines[0].baseline > place.page.height / 4:
         return False
-    is_bare = not any(map(str.isalpha, after.text)) and bool(after.lines[0].key)
-    is_page_number = place.page.in_margin(after.lines[0], 0.15)
-    return is_bare and after.style.size < place.block.style.size and not is_page_number
+    others = (block for block in place.page.paragraphs if block is not place.block)
+    return all(block.style.size < 0.95 * place.block.style.size for block in others)
 
 
-def _opens(block: Paragraph, after: Paragraph) -> bool:
-    """Whether it is a numbered heading over a lesser one, and not an item of a list."""
+def _opens(place: _Place, after: Paragraph) -> bool:
+    """Whether it is a heading over a lesser one, and not an item of a list."""
+    block, before = place.block, place.before
     is_lesser = len(after.text) < 100 and (not _SECTION_NUMBER.match(after.text) or rank(after) > rank(block))
-    return is_lesser and bool(_SECTION_NUMBER.match(block.text))
+    is_first = not (isinstance(before, Paragraph) and before.style == block.style)
+    is_apart = is_first and place.space_above >= place.space_below > 1
+    return is_lesser and (is_apart or bool(_SECTION_NUMBER.match(block.text)))
 
 
 def _continues_caption(place: _Place) -> bool:
     """As a figure's title does under "Figure 3"."""
     before = place.before
     is_label = isinstance(before, Paragraph) and len(before.text) < 16 and bool(CAPTION.match(before.text))
-    return is_label and place.space_above < 1.5
+    return is_label and place.space_above < 1.5 and not _SECTION_NUMBER.match(place.block.text)
 
 
 def _is_chapter_number(place: _Place) -> bool:
@@ -227,6 +254,17 @@ def _is_byline(place: _Place) -> bool:
     if not (_is_guess(block) and isinstance(before, Paragraph) and before.level):
         return False
     return before.style.size > _LARGER * block.style.size and place.space_below > 6
+
+
+def _front_matter(page: Page) -> list[Paragraph]:
+    """What passed for headings between a paper's title and its abstract: authors, places and dates."""
+    blocks = page.paragraphs
+    end = next((at for at, block in enumerate(blocks) if _ABSTRACT.match(block.lines[0].key)), 0)
+    title = max(range(end), key=lambda at: blocks[at].style.size, default=0)
+    between = blocks[title + 1 : end]
+    if any(map(_is_prose, between)):
+        return []
+    return [block for block in between if _is_guess(block) and block.style.size < blocks[title].style.size]
 
 
 def _join(page: Page) -> None:
