@@ -505,3 +505,24 @@ def test_every_word_and_number_is_found_again(seed, is_deck):
         [text] = (odp(box(body)) if is_deck else odt(body)).texts
     found = words_of(re.sub(r"\[\^\d+\]|<br>|Comment by Legal", " ", text))
     assert sorted(found) == sorted(tokens)
+
+
+def test_a_reading_guide_in_a_repeated_margin_is_not_put_back():
+    ruby = "<text:ruby><text:ruby-base>Rd</text:ruby-base><text:ruby-text>road</text:ruby-text></text:ruby>"
+    margins = "".join(f"<style:{place}>{p(ruby)}</style:{place}>" for place in ("header", "footer"))
+    master = f"<office:master-styles><style:master-page>{margins}</style:master-page></office:master-styles>"
+    parts = {"styles.xml": f"<office:document-styles>{master}</office:document-styles>"}
+    assert text_of(p("Go."), parts) == "Go.\n\n> Page header: Rd"
+
+
+def test_a_margin_that_the_reader_drops_comes_back(monkeypatch):
+    monkeypatch.setattr("loadstone._parsers.office.odf.text._margins", lambda document: [])
+    page = f"<style:master-page><style:header>{p('Policy 7')}</style:header></style:master-page>"
+    parts = {
+        "styles.xml": f"<office:styles><office:master-styles>{page}</office:master-styles></office:styles>"
+    }
+    assert text_of(p("Go."), parts) == "Go.\n\nPolicy 7"
+
+
+def test_hidden_text_that_is_loaded_keeps_the_space_after_it():
+    assert odt(p("Or ", span("aside", "700"), " 5 times"), hidden_text=True).texts == ["Or 700 5 times"]

@@ -4,12 +4,13 @@ A `WordStory` makes a tree of such a stream.
 """
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, pairwise, repeat
 from typing import NamedTuple
 
 from loadstone._parsers.office import fields
+from loadstone._parsers.office.joined_cells import StoredCell, joined
 from loadstone._parsers.office.model import Cell, Gap, Node, Omitted, Paragraph, Span, Table
 
 # Tables and fields that are nested any deeper join the one around them.
@@ -178,30 +179,15 @@ def _code_of(node: Node) -> str:
 
 
 def _table_of(rows: Sequence[_Row]) -> Table:
-    made: list[list[Cell]] = []
-    above: dict[int, Cell] = {}
-    for row, bounds in zip(rows, _column_bounds(rows), strict=True):
-        placed = {0: (Cell(columns=bounds[0]), False)} if bounds[0] else {}
-        last = None
-        layouts = chain(row.layout.cells, repeat(CellLayout()))
-        for content, layout, (start, end) in zip(row.cells, layouts, pairwise(bounds), strict=False):
-            if last and layout.joins_left:
-                last.content += content
-                last.columns += end - start
-            else:
-                placed[start] = (last := Cell(content, end - start)), layout.joins_above
-        made.append([])
-        current = {}
-        for start, (cell, joins_above) in placed.items():
-            if joins_above and start in above and above[start].columns == cell.columns:
-                current[start] = above[start]
-                above[start].content += cell.content
-                above[start].rows += 1
-            else:
-                current[start] = cell
-                made[-1].append(cell)
-        above = current
-    return Table(made, rows[0].layout.is_header)
+    return Table(joined(map(_stored_cells, rows, _column_bounds(rows))), rows[0].layout.is_header)
+
+
+def _stored_cells(row: _Row, bounds: Sequence[int]) -> Iterator[StoredCell]:
+    if bounds[0]:
+        yield StoredCell(Cell(columns=bounds[0]))
+    layouts = chain(row.layout.cells, repeat(CellLayout()))
+    for content, layout, (start, end) in zip(row.cells, layouts, pairwise(bounds), strict=False):
+        yield StoredCell(Cell(content, end - start), layout.joins_left, layout.joins_above)
 
 
 def _column_bounds(rows: Sequence[_Row]) -> list[Sequence[int]]:

@@ -105,7 +105,9 @@ class Reader:
             return []
         if "  " in text or not text.isprintable():
             text = _WHITE_SPACE.sub(" ", text)
-        if not (context.is_hidden or self._deleting):
+        if context.is_hidden or self._deleting:
+            self._after_space = False  # a space after it is needed, whether or not it is loaded
+        else:
             text, self._after_space = text.removeprefix(" " * self._after_space), text[-1] == " "
         return self._in_place([Span(text, context.look)], context) if text else []
 

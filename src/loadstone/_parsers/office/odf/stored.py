@@ -11,6 +11,7 @@ _PARAGRAPHS = ("text:p", "text:h", "loext:p")
 _GAPS = ("text:s", "text:tab", "text:line-break")
 # A note's mark is made anew, a script does not show, and an object is a document of its own.
 _NO_TEXT = ("text:note-citation", "text:script", "text:number", "draw:object", "office:forms")
+_UNSHOWN = ("text:deletion", "text:ruby-text", "table:covered-table-cell")
 
 
 def stored_pages(xml: bytes, styles: StyleTree, within: str = "office:body") -> list[list[Passage]]:
@@ -39,8 +40,6 @@ class _Scan:
             counts, passage = False, None
         elif tag in _GAPS and passage is not None:
             passage.append(" ")
-        elif tag == "text:ruby-text":
-            self.pages[-1].append(passage := [])
         elif tag == "draw:page" and counts:
             self.pages.append([])
         elif tag == "text:note" or not tag.startswith(("text:", "loext:content-control")):
@@ -59,7 +58,7 @@ class _Scan:
 
     def _format(self, tag: str, attributes: dict[str, str], outer: RunFormat) -> RunFormat:
         is_hidden = attributes.get("text:display") == "none" or attributes.get("text:is-hidden") == "true"
-        if is_hidden or tag in ("text:deletion", "table:covered-table-cell"):
+        if is_hidden or tag in _UNSHOWN:
             return outer._replace(is_shown=False)
         if not (name := attributes.get("text:style-name")):
             return outer
