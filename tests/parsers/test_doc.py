@@ -131,6 +131,20 @@ def test_fields():
     assert text_of("One \x13two\r", "three\r").split() == ["One", "two", "three"]
 
 
+def test_a_cell_that_is_merged_away_takes_no_number():
+    level = struct.pack("<I24xH", 1, 2) + "\0.".encode("utf-16-le")
+    # The levels follow the table of lists, and the table of overrides follows them.
+    tables = {73: struct.pack("<HI22xBx", 1, 5, 1), 72: level, 74: struct.pack("<2I12x", 1, 5)}
+
+    def numbered(text, merge):
+        end = row([text])[-1]
+        item = IN_TABLE + b"\x0b\x46\1\0"
+        return (f"{text}\a", b"", item), (*end[:2], end[2] + b"\x2b\xd6\2\0" + bytes([merge]))
+
+    text = text_of(*numbered("Tea", 3), *numbered("", 1), *numbered("Jam", 0), "\r", tables=tables)
+    assert text == "| 1. Tea |\n| --- |\n| 2. Jam |"
+
+
 def test_a_drop_down_gives_its_choice():
     choices = b"".join(b"\5\0" + choice.encode("utf-16-le") for choice in ("10 mg", "20 mg"))
     form = b"\xff" * 4 + struct.pack("<H4x", 2 | 1 << 2) + bytes(26) + b"\xff\xff\2\0\0\0" + choices

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -154,12 +154,27 @@ class _Reader:
             return
         omission = self._format(style, self._runs.properties[bisect_right(self._runs.ends, mark)]).omission
         level, number_of_list = get(sprms.LIST_LEVEL, 0), abs(signed(get(sprms.LIST, 0)))
-        label = "" if omission == "deleted" else self._lists.label(number_of_list, level)
+        is_item = number_of_list and omission != "deleted" and not (ends_cell and mark in self._merged_away)
+        label = self._lists.label(number_of_list, level) if is_item else ""
         paragraph = paragraph_of(role, get(sprms.OUTLINE_LEVEL, -1), label, level)
         if ends_cell or get(sprms.ENDS_INNER_CELL):
             story.end_cell(paragraph, max(depth, 1))
         else:
             story.end_paragraph(paragraph, depth, omission)
+
+    @cached_property
+    def _merged_away(self) -> set[int]:
+        """The marks of the cells that join one above, and so take no number. Only a row's end tells."""
+        found: set[int] = set()
+        marks: list[int] = []
+        for end, stored in zip(*self._paragraphs, strict=True):
+            if self._binary.text[end - 1 : end] == _CELL_END:
+                marks.append(end - 1)
+                if settings(stored[2:], self._binary.data).get(sprms.ENDS_ROW):
+                    cells = sprms.row_layout(stored[2:], self._binary.data).cells
+                    found.update(mark for mark, cell in zip(marks, cells, strict=False) if cell.joins_above)
+                    marks = []
+        return found
 
     def _format_of(self, style: int, stored: bytes) -> _Format:
         own = settings(stored)
