@@ -55,9 +55,8 @@ def between(
         rule.at for rule in across if abs(rule.start - frame[0].start) < 2 * _SAME_END and rule.end > right
     ]
     heights = [rule.at for rule in frame]
-    size = max(
-        (row[0].size for row in rows if len(row) > 1 and heights[0] < row[0].y < heights[-1]), default=inf
-    )
+    parted = (row[0] for row in rows if len(row) > 1)
+    size = max((each.size for each in parted if heights[0] < each.y < heights[-1]), default=inf)
 
     def band_of(number: int) -> int:
         return bisect_left(heights, rows[number][0].y)

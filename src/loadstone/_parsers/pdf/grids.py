@@ -7,7 +7,7 @@ from itertools import groupby, pairwise, takewhile
 
 from loadstone._parsers.pdf import records
 from loadstone._parsers.pdf.columns import TextColumns
-from loadstone._parsers.pdf.model import BULLET, CAPTION, Rect, Rule
+from loadstone._parsers.pdf.model import CAPTION, Rect, Rule
 from loadstone._parsers.pdf.phrases import Phrase, TextRow, interlock, text_rows
 from loadstone._parsers.pdf.records import Record, RowFinder
 
@@ -118,11 +118,10 @@ class RuledGrid:
         for strip in sorted({*lines, *tall}):
             own = [line for line in lines.get(strip, ()) if line.cells]
             parted = finder.rows(own) if finder and len(own) > 1 else []
-            is_body = found and len(own) > 0.6 * len(left_over)
-            is_group = (is_grouped and found and own and 0 in own[0].cells) or (
-                is_body and _are_rows(parted, is_padded)
-            )
-            if not (parted and (is_group or records.stacks_numbers(own))):
+            is_body = found and len(own) > 0.6 * len(left_over) and not records.is_drawn_down(own)
+            is_group = found and is_grouped and parted and 0 in own[0].cells
+            has_rows = is_group or records.stacks_numbers(own) or (is_body and _are_rows(parted, is_padded))
+            if not (parted and has_rows):
                 parted = [records.joined(own)] if found else records.header(own)
             parted[0].extend(tall.get(strip, Record()))
             found += (record for record in parted if record.cells)
@@ -269,10 +268,6 @@ def _is_one_cell(held: list[tuple[int, Record]], column: int, *, is_ruled: bool)
 
 def _are_rows(parted: list[Record], is_padded: bool) -> bool:
     """Whether a body with no rules across it is a row for each line or so, and not one row of lists."""
-    if parted and BULLET.match(parted[0].phrases[0].text):
-        return False
     width = max((len(record.cells) for record in parted), default=0)
     full = sum(len(record.cells) == width for record in parted)
-    return len(parted) > 2 - is_padded and (
-        full == len(parted) or (full > len(parted) / 2 and (width > 2 or is_padded))
-    )
+    return len(parted) > 1 and (full == len(parted) or (full > len(parted) / 2 and (width > 2 or is_padded)))

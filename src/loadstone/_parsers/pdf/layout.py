@@ -131,10 +131,8 @@ def _changes_style(last: Line, line: Line) -> bool:
     above, below = last.style, line.style
     ratio = max(above.size, below.size) / min(above.size, below.size)
     if line.text[0].islower() and not (last.is_code or line.is_code):
-        is_title = (
-            last.uniform and above.bold and not below.bold and last.right < 0.6 * line.right + 0.4 * line.left
-        )
-        return ratio > 1.4 or is_title
+        is_short = last.right - line.left < 0.6 * (line.right - line.left)
+        return ratio > 1.4 or (is_short and last.uniform and above.bold and not below.bold)
     if ratio > 1.08 or (ratio > 1.04 and above.font != below.font):
         return True
     differs = (above.bold, last.is_code, above.colour) != (below.bold, line.is_code, below.colour)

@@ -48,11 +48,8 @@ class Likeness:
         if not _has_words(found) or self._is_figure(found):
             is_numeric = sum(len(cell) == 1 and cell[0].is_number for cell in cells) > len(cells) / 2
             is_plain = len(found) > 3 and all(len(cell) == 1 for cell in cells) and not self._is_figure(found)
-            return (
-                len(cells) > 8
-                and filled > 0.9 - 0.2 * is_plain
-                and (is_plain or is_numeric or _has_words(found))
-            )
+            is_full = filled > 0.9 and (is_numeric or _has_words(found))
+            return len(cells) > 8 and (is_full or (is_plain and filled > 0.7))
         is_headed = max(len(record.cells) for record in found[:3]) >= max(2, len(columns) - 1)
         # The boxes of a diagram make many columns, and put little in each.
         return is_headed or (filled > 0.5 and median(map(len, columns)) > len(found) / 4)

@@ -111,26 +111,25 @@ def phrases_by_line(lines: list[Line]) -> list[list[Phrase]]:
     """As `phrases_of`, but a line that justifying has stretched is whole: the next one shows that it is."""
     found = [list(phrases_of(line)) for line in lines]
     for below, own in pairwise(reversed(found)):
-        if len(own) > 1 and below and (start := _start_of_stretch(own, below)) is not None:
-            own[start:] = [Phrase(own[0].line, [word for phrase in own[start:] for word in phrase.words])]
+        if len(own) > 1 and below:
+            start = next((at for at, each in enumerate(own) if abs(each.left - below[0].left) < 1), len(own))
+            if len(own) - start > 1 and _is_stretched(own[start:], below):
+                own[start:] = [Phrase(own[0].line, [word for each in own[start:] for word in each.words])]
     return found
 
 
-def _start_of_stretch(own: list[Phrase], below: list[Phrase]) -> int | None:
-    """From which phrase on words are evenly spaced, over a line that starts there and has no gaps."""
-    size, step = own[-1].size, below[0].baseline - own[-1].baseline
-    start = next((at for at, phrase in enumerate(own[:-1]) if abs(phrase.left - below[0].left) < 1), None)
-    if (
-        start is None
-        or not 0.9 * size < step < 1.9 * size
-        or any(each.left < own[-1].right for each in below[1:])
-    ):
-        return None
-    words = [word for phrase in own[start:] for word in phrase.words]
+def _is_stretched(run: list[Phrase], below: list[Phrase]) -> bool:
+    """Whether the words of a sentence are evenly spaced, over a line that has no gaps."""
+    size, words = run[-1].size, [word for phrase in run for word in phrase.words]
     gaps = [after.left - before.right for before, after in pairwise(words)]
-    is_even = max(gaps) - min(gaps) < 0.2 * size and (len(gaps) > 1 or max(gaps) < _WIDEST_SPACE * size)
-    has_numbers = any(before.is_number and after.is_number for before, after in pairwise(own[start:]))
-    return start if is_even and not has_numbers and any(word.text.islower() for word in words[1:]) else None
+    is_beneath = 0.9 * size < below[0].baseline - run[-1].baseline < 1.9 * size
+    wraps = is_beneath and all(each.left >= run[-1].right for each in below[1:])
+    if not wraps or any(before.is_number and after.is_number for before, after in pairwise(run)):
+        return False
+    if len(gaps) == 1 and (gaps[0] > _WIDEST_SPACE * size or run[-1].is_number):  # a label and its value
+        return False
+    is_sentence = any(word.text.islower() for word in [*words[1:], below[0].words[0]])
+    return is_sentence and max(gaps) - min(gaps) < 0.2 * size
 
 
 def _ends_leader(words: list[PlacedWord], index: int) -> bool:

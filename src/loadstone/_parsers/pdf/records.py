@@ -101,6 +101,13 @@ def is_drawn_across(lines: list[Record]) -> bool:
     return len(turns) > 1 and all(max(above) < min(below) for above, below in pairwise(turns))
 
 
+def is_drawn_down(lines: list[Record]) -> bool:
+    """Whether each column is finished before the next is begun, as the cells of one row are."""
+    cells = sorted(joined(lines).cells.items())
+    turns = [[phrase.line.characters.start for phrase in cell] for _, cell in cells]
+    return any(map(any, turns)) and all(max(left) <= min(right) for left, right in pairwise(turns))
+
+
 def header(lines: list[Record]) -> list[Record]:
     """The lines of a header are one row, unless one of them heads several columns of the next."""
     records = [joined(lines[:1])]
