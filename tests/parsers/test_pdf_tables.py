@@ -248,8 +248,9 @@ def test_a_heading_that_is_underlined_like_a_table_is_no_row_of_it():
 
 
 def test_leader_dots_are_no_part_of_a_cell():
-    dotted = [[f"{name} . . . . . . . .", *fares] for name, *fares in FARES[:3]]
-    assert read(table([HEADER, *dotted], "three rules")) == [[HEADER, *FARES[:3]]]
+    rows = [["Port", "Fee"], ["Pier A", "60"], ["Pier B", "40"], ["Pier C", "250"]]
+    dotted = [[f"{name} . . . . . . . .", fee] for name, fee in rows[1:]]
+    assert read(table([rows[0], *dotted], "three rules")) == [rows]
 
 
 def test_cells_keep_their_signs():
@@ -264,13 +265,18 @@ def test_cells_keep_their_signs():
         [["Routes", "3"], ["Fares", "7"], ["Safety", "12"], ["Cargo", "20"], ["Index", "31"]],
         [[f"{number}.", "Show your ticket"] for number in range(1, 6)],
         [["a = b", "x = 1", "(1)"], ["b = c", "y = 2", "(2)"], ["c = d", "z = 3", "(3)"]],
-        [[f"{name} . . . . . . . .", page] for name, page in zip(HEADER * 2, "917392", strict=True)],
+        [["Routes . . . . . . .", str(page), "Fares . . . . . . .", str(page + 9)] for page in range(1, 6)],
     ],
-    ids=["contents", "list", "formulas", "index"],
+    ids=["contents", "list", "formulas", "contents in two columns"],
 )
 def test_what_only_lines_up_is_no_table(rows):
     [text] = texts(table(rows, "bare", bold=False))
     assert text.replace(".", "").split() == " ".join(map(" ".join, rows)).replace(".", "").split()
+
+
+def test_a_list_between_a_pages_own_rules_is_no_table():
+    page = table([[f"{number}.", "Show your ticket"] for number in range(1, 26)], "bare", y=90, bold=False)
+    assert read(page.draw(line(72, 70, 540, 70) + line(72, 730, 540, 730))) == [[]]
 
 
 def test_a_charts_labels_are_not_paired_with_its_legend():

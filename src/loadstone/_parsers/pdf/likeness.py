@@ -15,7 +15,7 @@ _MATHEMATICS = re.compile(r"[=∈∀∃⇒⇔→↦⊆⊂∪∩∑∏∫√{}∂
 _WORD = re.compile(r"[^\W\d]{3}|[\u2e80-\ud7a3]")
 _PAGE_NUMBER = re.compile(r"\d+|[ivxl]+|page", re.IGNORECASE)
 _TABLE_CAPTION = re.compile(r"(?i:tab\w*|табл\w*|表)\.? ?[A-Z]?[\dIVX][\d.IVX-]*(?!\w| [a-z])")
-_LEADER_TO_PAGE = re.compile(r"(\. ?){4}\d{0,3}$")
+_LEADER = re.compile(r"(\. ?){4}$")
 # A box with more holds a page's text, and is no cell.
 _MOST_LINES_IN_CELL = 45
 
@@ -24,7 +24,7 @@ class Likeness:
     """The more of a table is drawn, the less its text must show."""
 
     def __init__(self, page: Page) -> None:
-        self._drawings = page.drawings
+        self._drawings, self._height = page.drawings, page.height
         self._drawn = {line: turn for turn, line in enumerate(page.lines)}
         self._before = {line: before for before, line in pairwise(page.lines)}
         self._captions = [line for line in page.lines if _TABLE_CAPTION.match(line.text)]
@@ -58,6 +58,8 @@ class Likeness:
         """Of rows whose columns are made by white space, with so many rules across them."""
         columns = _columns(found)
         full = [record for record in found if len(record.cells) > 1]
+        if rules == 2 and found and box_of(found).height > self._height / 2:  # may be the page's own
+            rules = 0
         if rules and _is_blank_form(found, len(columns)):
             return True
         if rules > 1 and len(full) > max(1, len(found) / 2) and self._is_captioned(found):
@@ -239,10 +241,11 @@ def _is_formula(columns: list[_Column]) -> bool:
 
 def _is_contents(full: list[Record]) -> bool:
     """Whether its rows are titles, each with a page number that is no lower than the last."""
-    rows = (" ".join(map(record.text, sorted(record.cells))) for record in full)
-    if sum(bool(_LEADER_TO_PAGE.search(row)) for row in rows) > len(full) / 2:
-        return True
     last = [record.text(max(record.cells)) for record in full]
+    leaders = [sum(bool(_LEADER.search(record.text(column))) for column in record.cells) for record in full]
+    is_side_by_side = sum(count > 1 for count in leaders) > len(full) / 3
+    if is_side_by_side or sum(bool(_LEADER.search(text)) for text in last) > len(last) / 2:
+        return True
     pages = [int(text) for text in last if text.isdecimal() and len(text) < 5]
     rising = sum(before <= after for before, after in pairwise(pages))
     is_narrow = (
@@ -250,7 +253,7 @@ def _is_contents(full: list[Record]) -> bool:
         and median(len(record.cells) for record in full) < 4
     )
     is_paged = len(pages) > 0.6 * len(full) and rising >= 0.9 * (len(pages) - 1)
-    return is_narrow and is_paged and bool(_PAGE_NUMBER.fullmatch(last[0]))
+    return (is_narrow or median(leaders) > 0) and is_paged and bool(_PAGE_NUMBER.fullmatch(last[0]))
 
 
 def _runs_on(column: _Column) -> bool:
