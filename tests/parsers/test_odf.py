@@ -353,21 +353,41 @@ def test_formulas(mathml, tex):
     assert text_of(p("So ", shown("Object%201"), "."), parts) == f"So ${tex}$."
 
 
-def test_a_charts_numbers_follow_their_format_and_are_not_rounded():
+def test_a_bubble_chart_has_its_x_values_sizes_and_labels_in_their_columns():
+    domains = "".join(f'<chart:domain table:cell-range-address="local-table.${n}$2"/>' for n in "BC")
+    label = f"<chart:data-point/><chart:data-point>{p('Peak')}</chart:data-point>"
+    series = (
+        f'<chart:series chart:values-cell-range-address="local-table.$D$2">{domains}{label}</chart:series>'
+    )
+    data = table(
+        *(row(cell(), *map(cell, line.split())) for line in ("Series1 Series2 A", "2 1 30", "5 4 60"))
+    )
+    plot = f"<chart:plot-area>{series}</chart:plot-area>"
+    body = f"<office:chart><chart:chart>{plot}{data}</chart:chart></office:chart>"
+    chart = f"<draw:object><office:document><office:body>{body}</office:body></office:document></draw:object>"
+    assert text_of(p(frame(chart))).splitlines() == [
+        *("| x | A | A (size) | A (label) |", "| --- | --- | --- | --- |"),
+        *("| 1 | 2 | 30 |  |", "| 4 | 5 | 60 | Peak |"),
+    ]
+
+
+@pytest.mark.parametrize(("is_of_shares", "shown"), [("false", "R$1,200.5"), ("true", "1200.5")])
+def test_a_charts_numbers_follow_their_format_and_are_not_rounded(is_of_shares, shown):
     styles = (
         '<number:currency-style style:name="real"><number:currency-symbol>R$</number:currency-symbol>'
         '<number:number number:decimal-places="0" number:min-integer-digits="1" number:grouping="true"/>'
         "</number:currency-style>"
-        '<style:style style:name="y" style:family="chart" style:data-style-name="real"/>'
+        '<style:style style:name="y" style:family="chart" style:data-style-name="real">'
+        f'<style:chart-properties chart:percentage="{is_of_shares}"/></style:style>'
     )
     series = '<chart:series chart:style-name="y" chart:values-cell-range-address="local-table.$B$2"/>'
     data = table(row(cell(), cell("Sales")), row(cell("May"), cell("1200.5", 'office:value="1200.5"')))
     chart = (
         f"<office:document><office:automatic-styles>{styles}</office:automatic-styles><office:body><office:chart>"
-        f"<chart:chart><chart:plot-area>{series}</chart:plot-area>{data}</chart:chart>"
+        f'<chart:chart><chart:plot-area chart:style-name="y">{series}</chart:plot-area>{data}</chart:chart>'
         "</office:chart></office:body></office:document>"
     )
-    assert text_of(p(frame(f"<draw:object>{chart}</draw:object>"))).endswith("| May | R$1,200.5 |")
+    assert text_of(p(frame(f"<draw:object>{chart}</draw:object>"))).endswith(f"| May | {shown} |")
 
 
 def test_embedded_files_become_attachments():
