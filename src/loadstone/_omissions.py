@@ -15,7 +15,7 @@ KINDS = {
     "hidden": "Text that is not displayed.",
     "deleted": "Text that a tracked change deletes.",
     "placeholders": "A template's prompts, such as those of a form's empty fields.",
-    "empty-fields": "The names of JSON keys and XML elements that have no value.",
+    "empty-fields": "The names of keys, elements and columns that have no value.",
     "reading-guides": "Small letters above a word that say how to read it, such as furigana.",
     "drawings": "The labels within SVG drawings.",
     "peripheral": "Text that, by its place and its look, is no part of the content.",

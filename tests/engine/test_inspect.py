@@ -60,7 +60,7 @@ def test_the_text_in_order_with_its_gaps_and_cuts(notes, environment):
         str(path),
         "Kept 13 of 16 words (81%) in 2 documents",
         "        2 page-chrome   The site's menus, headers, footers, dialogs and controls.",
-        "        1 comments      Readers' comments.",
+        "        1 comments      Readers' comments, and the comments in a JSON or XML file.",
     ]
 
 

@@ -258,3 +258,10 @@ def test_a_diagram_is_its_outline_even_with_a_circle():
     )
     xml = f'<dataModel><ptLst>{texts}<pt modelId="0" type="doc"/></ptLst><cxnLst>{links}</cxnLst></dataModel>'
     assert read({"data.xml": xml}, "data.xml", diagram)[0] == ["- a", "  - b", "- c", "- z"]
+
+
+def test_a_chart_that_is_shown_without_end_is_refused():
+    file = File("a", package({"chart.xml": space("") + " " * 30_000_000}))
+    parts = Package(file, file.read())
+    with pytest.raises(Failed, match="too-large"):
+        [chart(parts, "chart.xml") for _ in range(5)]

@@ -2,6 +2,7 @@
 
 import pytest
 from pdfs import Page, pdf
+from samples import Loaded
 
 from loadstone._parsers.file import File
 from loadstone._parsers.pdf.reader import parse
@@ -226,3 +227,11 @@ def test_a_pages_only_text_stays():
     pages = [Page().text("Ferry Handbook", y=40).text(PROSE) for _ in range(3)]
     only = Page().text("Ferry Handbook", y=40).text("4", y=760)
     assert texts(*pages, only) == [f"Ferry Handbook\n\n{JOINED}", JOINED, JOINED, "Ferry Handbook\n\n4"]
+
+
+def test_loosely_set_lines_with_no_capitals_make_one_paragraph():
+    lines = ["一丁七万丈三上下不与" * 3] * 4 + ["世丘丙业"]
+    page = Page()
+    for number, line in enumerate(lines):
+        page.text(line, y=200 + 23 * number, font="wide")
+    assert Loaded("a.pdf", pdf([page])).texts == ["".join(lines)]

@@ -223,5 +223,5 @@ def test_an_untidy_sheet_gives_no_warning():
 
 def test_what_is_in_no_row_is_counted_or_kept():
     loaded = sheet_of([["Item", "Price", "Note", "Due 30 June"], ["Tea", 4], ["Milk", 6]])
-    assert (loaded.texts[2:], loaded.omitted) == (["Due 30 June"], {"placeholders": 1})
+    assert (loaded.texts[2:], loaded.omitted) == (["Due 30 June"], {"empty-fields": 1})
     assert Loaded("a.csv", "a,b\nx,two words\n", content_column="a").omitted == {"not-selected": 3}

@@ -199,7 +199,7 @@ def test_every_word_and_number_is_found_again(seed, kind):
     loaded = Loaded(f"a.{kind}", WRITERS[kind]([*rows, ["end"]]))
     titles = [metadata.get(key, "") for metadata in loaded.metadata for key in ("title", "description")]
     text = "\n".join(loaded.texts + titles)
-    assert len(words - set(re.findall(r"\w+", text))) <= loaded.omitted.get("placeholders", 0)
+    assert len(words - set(re.findall(r"\w+", text))) <= loaded.omitted.get("empty-fields", 0)
     found = re.findall(r"(-?)(?:kr )?(\d+(?:,\d{3})*(?:\.\d+)?)", text)
     assert numbers <= {float(sign + digits.replace(",", "")) for sign, digits in found}
     assert loaded.warnings == []

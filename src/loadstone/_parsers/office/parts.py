@@ -21,6 +21,8 @@ DAMAGE = (BadZipFile, zlib.error, EOFError)
 
 _RELATIONSHIP_PREFIX = re.compile(rb"""xmlns:([\w.-]++)\s*+=\s*+["'][^"']*/relationships["']""")
 _NAMES_SHOWN = 5
+# In bytes. A small file could show one large chart any number of times.
+_MOST_PARSED_AGAIN = 100_000_000
 
 
 class Link(NamedTuple):
@@ -42,6 +44,8 @@ class Package:
         self._names = {key_of(_as_meant(name)): name for name in self._zip.namelist()}
         self._links: dict[str, dict[str, Link]] = {}
         self._lost: set[str] = set()
+        self._parsed: set[str] = set()
+        self._parsed_again = 0
 
     def __contains__(self, name: str) -> bool:
         return key_of(name) in self._names
@@ -67,6 +71,10 @@ class Package:
 
     def tree(self, name: str, xml: bytes) -> Element:
         """A part that has been read, as far as it is sound. See `tree_of`."""
+        self._parsed_again += len(xml) * (name in self._parsed)
+        self._parsed.add(name)
+        if self._parsed_again > _MOST_PARSED_AGAIN:
+            raise Failed("too-large", f"The file shows {name} and other parts too many times. Split it up.")
         root, is_whole = tree_of(xml)
         self._lost |= set() if is_whole or not name else {name}
         if _is_deeper(root, self.file.options.max_nesting):

@@ -12,6 +12,7 @@ from loadstone._parsers.pdf.phrases import Phrase, phrases_of
 _MOST_COLUMNS = 6
 
 _NUMBERED = re.compile(r"(\(?\d{1,3}[.)]|\(?[a-z]\)|[a-z]\.|\[\d{1,3}\]|\d{1,2}(\.\d{1,2})+\.?) ")
+_EMS_IN_FULL_LINE = 20
 _SENTENCE_END = re.compile(r"[.!?:。！？؟][\"'”’)\]]?\d{0,3}$")
 _LEADER = re.compile(r"(\. ?){5}\s?\w{1,5}$")
 
@@ -57,7 +58,7 @@ class _Spacing:
         steps: dict[int, Counter[int]] = {}
         for above, below in pairwise(lines):
             step, size = below.baseline - above.baseline, above.style.size
-            if 0.8 * size < step < 2.6 * size and below.text[0].islower():
+            if 0.8 * size < step < 2.6 * size and _runs_on(above, below):
                 steps.setdefault(round(size), Counter())[round(step)] += 1
         self._usual = {size: counts.most_common(1)[0][0] for size, counts in steps.items()}
 
@@ -103,6 +104,15 @@ class _Spacing:
         usual = self._usual.get(round(size), 1.3 * size)
         beneath = 0.5 * size < step < 1.2 * usual and line.left < last.right and last.left < line.right
         return beneath and not _changes_style(last, line) and not _starts_afresh(paragraph, line)
+
+
+def _runs_on(above: Line, below: Line) -> bool:
+    """Whether a sentence goes on: in lower case or, in a script with no cases, after a full line."""
+    first, size = below.text[0], above.style.size
+    if not first.isalpha() or first.upper() != first.lower():
+        return first.islower()
+    is_full = above.right - above.left > _EMS_IN_FULL_LINE * size and above.right > below.right - size
+    return is_full and not _SENTENCE_END.search(above.text)
 
 
 def _is_raised_mark(line: Line, last: Line) -> bool:

@@ -89,7 +89,7 @@ class Tables:
         facts = dict.fromkeys(
             name for name in unused if "sheet" in metadata and (is_doubtful or _FACT.search(name))
         )
-        self._omit("placeholders", "\n".join(name for name in unused if name not in facts))
+        self._omit("empty-fields", "\n".join(name for name in unused if name not in facts))
         if facts:
             yield Part("\n".join(facts), metadata, verbatim=True)
 
