@@ -32,17 +32,27 @@ def test_lettering(name, html, text):
     assert text_of(name, f"<p>{html}</p>") == text
 
 
-@pytest.mark.parametrize("name", ["a.eml", "a.epub"])
+@pytest.mark.parametrize("name", FILES)
 @pytest.mark.parametrize(
     ("html", "text"),
     [
         ('<ol type="a" start="2"><li>Rent</li><li><p>Fees</p></li></ol>', "- (b) Rent\n- (c) Fees"),
         ('<ol class="roman"><li value="4">Rent</li></ol>', "- (iv) Rent"),
         ('<ol reversed=""><li>Silver</li><li>Gold</li></ol>', "- (2) Silver\n- (1) Gold"),
+    ],
+)
+def test_lists(name, html, text):
+    assert text_of(name, html) == text
+
+
+@pytest.mark.parametrize("name", ["a.eml", "a.epub"])
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
         ('<input type="checkbox" checked=""/>Yes<input type="radio"/>No', "☒ Yes ☐ No"),
         ('Code<input value="47"/><input type="hidden" value="secret"/>', "Code 47"),
         ('Size<select><option>5</option><option selected="">6</option></select>', "Size 6"),
     ],
 )
-def test_lists_and_forms(name, html, text):
+def test_forms(name, html, text):
     assert text_of(name, html) == text

@@ -12,7 +12,7 @@ from samples import Loaded, compound, converted, members, workbook
 
 from loadstone._errors import Failed
 from loadstone._parsers.compound import compound_file
-from loadstone._parsers.office.story import WordStory
+from loadstone._parsers.office.word.story import WordStory
 
 BOLD, HIDDEN, DELETED, RAISED = b"\x35\x08\x01", b"\x3c\x08\x01", b"\x00\x08\x01", b"\x48\x2a\x01"
 IN_TABLE, ENDS_ROW = b"\x16\x24\x01", b"\x17\x24\x01"
@@ -214,7 +214,7 @@ def test_a_margin_that_no_page_shows_is_hidden(settings, shown):
 @pytest.mark.parametrize("seed", range(10))
 def test_every_word_and_number_is_found_again(seed, monkeypatch):
     if seed % 2:  # with no net, which must make no difference
-        monkeypatch.setattr("loadstone._parsers.office.doc.reader.bare_text", lambda *arguments: [])
+        monkeypatch.setattr("loadstone._parsers.office.word.doc.reader.bare_text", lambda *arguments: [])
     chance, words = random.Random(seed), []
 
     def word():

@@ -14,7 +14,7 @@ from samples import PNG, Loaded, compound, converted, members, package, saved, w
 
 import loadstone
 from loadstone._errors import Failed, Skipped
-from loadstone._parsers.office.docx.story import Story
+from loadstone._parsers.office.word.docx.story import Story
 
 OOXML = "http://schemas.openxmlformats.org"
 TYPES = f"{OOXML}/officeDocument/2006/relationships"
@@ -279,6 +279,13 @@ def test_an_imported_part_stands_in_its_place(part):
 def test_an_imported_page_gives_all_that_it_shows():
     page = ("a.htm", b'<meta charset="cp1252"><nav>Caf\xe9</nav><p>Open<b style="display:none"> secret</b>')
     assert text_of('<w:altChunk r:id="aFChunk"/>', aFChunk=page) == "Café\n\nOpen"
+
+
+@pytest.mark.parametrize("listed", ['Override PartName="/word/a.dat"', 'Default Extension="DAT"'])
+def test_an_imported_part_is_of_the_type_that_the_file_states(listed):
+    parts = members(word('<w:altChunk r:id="aFChunk"/>', aFChunk=("a.dat", "Tea &amp; <i>milk</i>")))
+    parts["[Content_Types].xml"] = f'<Types><{listed} ContentType="text/html"/></Types>'
+    assert Loaded("a.docx", package(parts)).texts == ["Tea & *milk*"]
 
 
 def test_an_imported_part_that_cannot_be_read_is_named():

@@ -3,11 +3,11 @@
 import pytest
 
 from loadstone._parsers.file import File
-from loadstone._parsers.office.fields import field
+from loadstone._parsers.office.equations.omml import formula
 from loadstone._parsers.office.margins import margin
 from loadstone._parsers.office.model import Paragraph, Span
-from loadstone._parsers.office.omml import formula
 from loadstone._parsers.office.parts import tree_of
+from loadstone._parsers.office.word.fields import field
 from loadstone._parsers.office.writer import Writer
 
 

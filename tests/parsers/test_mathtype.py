@@ -1,6 +1,6 @@
 import pytest
 
-from loadstone._parsers.office.mathtype import equation_tex
+from loadstone._parsers.office.equations.mathtype import equation_tex
 
 
 class Version3:

@@ -11,7 +11,7 @@ import pytest
 from samples import PNG, Loaded, compound, converted
 
 from loadstone._errors import Failed, Problem
-from loadstone._parsers.office.ppt.text import ShapeText
+from loadstone._parsers.office.slides.ppt.text import ShapeText
 
 TITLE, BODY, OTHER = 0, 1, 4
 BOLD, RAISED, SYMBOL = (

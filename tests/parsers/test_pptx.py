@@ -13,7 +13,7 @@ from pptx.util import Pt
 from samples import PNG, Loaded, members, package, saved, workbook
 
 from loadstone._errors import Failed
-from loadstone._parsers.office import pptx as reader
+from loadstone._parsers.office.slides import pptx as reader
 
 TITLE, BULLETS, TITLE_ONLY, BLANK = 0, 1, 5, 6
 SLIDE, LAYOUT = "ppt/slides/slide1.xml", "ppt/slideLayouts/slideLayout7.xml"

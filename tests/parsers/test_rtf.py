@@ -7,8 +7,8 @@ from samples import Loaded, members, package, workbook
 
 from loadstone._errors import Failed
 from loadstone._parsers.file import File
-from loadstone._parsers.office.rtf.reader import rtf_markdown
-from loadstone._parsers.office.story import WordStory
+from loadstone._parsers.office.word.rtf.reader import rtf_markdown
+from loadstone._parsers.office.word.story import WordStory
 
 HEAD = (
     r"{\rtf1\ansi\ansicpg1252\deff0{\fonttbl{\f0\fcharset0 Arial;}{\f1\fcharset2 Symbol;}"
@@ -230,7 +230,7 @@ def test_a_margin_that_no_page_shows_is_hidden(setting, shown):
 @pytest.mark.parametrize("seed", range(10))
 def test_every_word_and_number_is_found_again(seed, monkeypatch):
     if seed % 2:  # with no net, which must make no difference
-        monkeypatch.setattr("loadstone._parsers.office.rtf.reader.bare_text", lambda document: [])
+        monkeypatch.setattr("loadstone._parsers.office.word.rtf.reader.bare_text", lambda document: [])
     chance, words = random.Random(seed), []
 
     def run():

@@ -32,7 +32,7 @@ def text_lines(file: File) -> Iterator[str]:
 
 def docx_text(file: File) -> str:
     """With its page headers and footers."""
-    from loadstone._parsers.office.docx.plain import plain_docx
+    from loadstone._parsers.office.word.docx.plain import plain_docx
 
     try:
         check_unpacked(file)

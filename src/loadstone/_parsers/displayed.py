@@ -36,7 +36,7 @@ def undisplayed(body: Element, cascade: CssCascade) -> set[Element]:
 
 
 def apply_styles(body: Element, cascade: CssCascade) -> None:
-    _number_lists(body, cascade)
+    number_lists(body, cascade)
     lines = _inline(cascade.having("display", "block".__eq__), cascade)
     apply_lettering(cascade)
     for element in (element for element in lines if not element.closest("pre")):
@@ -69,7 +69,7 @@ def _inline(elements: dict[Element, str], cascade: CssCascade) -> list[Element]:
     return [element for element in elements if element.tag in _INLINE and element not in floating]
 
 
-def _number_lists(body: Element, cascade: CssCascade) -> None:
+def number_lists(body: Element, cascade: CssCascade) -> None:
     """Markdown counts only upwards and in digits, but a text refers to "clause (b)"."""
     lists = body.select("ol")
     styled = cascade.having("list-style", _STYLED_NUMERALS.__contains__) if lists else {}

@@ -10,7 +10,7 @@ from loadstone._html import Account, check_nesting, main_content, page_metadata,
 from loadstone._html.signals.page import find_signals
 from loadstone._model import Part
 from loadstone._parsers.css import CssCascade, own_rules
-from loadstone._parsers.displayed import apply_lettering
+from loadstone._parsers.displayed import apply_lettering, number_lists
 from loadstone._parsers.file import File
 
 
@@ -20,7 +20,8 @@ def parse(file: File) -> Iterator[Part]:
         raise Failed("empty-shell", "A script builds this page's text. Serve it, and load its URL instead.")
     if not file.options.select and (body := tree.select_one("body")):
         # Word processors export raised digits and symbols by classes.
-        apply_lettering(CssCascade(body, own_rules(tree)))
+        apply_lettering(cascade := CssCascade(body, own_rules(tree)))
+        number_lists(body, cascade)
     yield part_of(tree, file, file.url, Account(with_positions=file.omissions is not None))[0]
 
 

@@ -18,19 +18,23 @@ _OPEN = "application/vnd.oasis.opendocument"
 FORMATS = {
     "html": Format("html", "html htm xhtml shtml", "text/html application/xhtml+xml"),
     "pdf": Format("pdf.reader", "pdf", "application/pdf application/x-pdf", signed=True),
-    "docx": Format("office.docx.reader", "docx docm dotx dotm", f"{_OFFICE}.wordprocessingml.*", signed=True),
-    "doc": Format("office.doc.reader", "doc", "application/msword", signed=True),
+    "docx": Format(
+        "office.word.docx.reader", "docx docm dotx dotm", f"{_OFFICE}.wordprocessingml.*", signed=True
+    ),
+    "doc": Format("office.word.doc.reader", "doc", "application/msword", signed=True),
     "odt": Format("office.odf.text", "odt ott fodt", f"{_OPEN}.text*", signed=True),
-    "rtf": Format("office.rtf.reader", "rtf", "application/rtf text/rtf", signed=True),
+    "rtf": Format("office.word.rtf.reader", "rtf", "application/rtf text/rtf", signed=True),
     "epub": Format("epub.book", "epub", "application/epub+zip", signed=True),
-    "pptx": Format("office.pptx", "pptx pptm ppsx ppsm potx", f"{_OFFICE}.presentationml.*", signed=True),
-    "ppt": Format("office.ppt.reader", "ppt pps", "application/vnd.ms-powerpoint", signed=True),
+    "pptx": Format(
+        "office.slides.pptx", "pptx pptm ppsx ppsm potx", f"{_OFFICE}.presentationml.*", signed=True
+    ),
+    "ppt": Format("office.slides.ppt.reader", "ppt pps", "application/vnd.ms-powerpoint", signed=True),
     "odp": Format("office.odf.slides", "odp otp fodp", f"{_OPEN}.presentation*", signed=True),
-    "xlsx": Format("office.spreadsheet", "xlsx xltx", f"{_OFFICE}.spreadsheetml.*", signed=True),
-    "xlsm": Format("office.spreadsheet", "xlsm xltm", signed=True),
-    "xlsb": Format("office.spreadsheet", "xlsb", signed=True),
-    "xls": Format("office.spreadsheet", "xls", signed=True),
-    "ods": Format("office.spreadsheet", "ods ots", f"{_OPEN}.spreadsheet*", signed=True),
+    "xlsx": Format("office.sheets.reader", "xlsx xltx", f"{_OFFICE}.spreadsheetml.*", signed=True),
+    "xlsm": Format("office.sheets.reader", "xlsm xltm", signed=True),
+    "xlsb": Format("office.sheets.reader", "xlsb", signed=True),
+    "xls": Format("office.sheets.reader", "xls", signed=True),
+    "ods": Format("office.sheets.reader", "ods ots", f"{_OPEN}.spreadsheet*", signed=True),
     "csv": Format("csv", "csv psv", "text/csv application/csv"),
     "tsv": Format("csv", "tsv tab", "text/tab-separated-values"),
     "jsonl": Format(

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from compressed_rtf import decompress  # type: ignore[import-untyped]
 
 from loadstone._parsers.mail.letter import Letter
-from loadstone._parsers.office.rtf.bare_text import bare_text
-from loadstone._parsers.office.rtf.syntax import NOT_TEXT, RtfGroup, RtfText, tree_of_rtf
+from loadstone._parsers.office.word.rtf.bare_text import bare_text
+from loadstone._parsers.office.word.rtf.syntax import NOT_TEXT, RtfGroup, RtfText, tree_of_rtf
 from loadstone._parsers.versions import Version
 
 _WRAPS = re.compile(rb"\{(?:\s*+\\\w++)*?\s*+\\from(html|text)")
@@ -25,7 +25,7 @@ def rtf_body(compressed: bytes, letter: Letter, *, has_plain: bool) -> Version:
         return Version("")
     document, _ = tree_of_rtf(letter.file, data)
     if not wraps:
-        from loadstone._parsers.office.rtf.reader import rtf_markdown  # slow to import
+        from loadstone._parsers.office.word.rtf.reader import rtf_markdown  # slow to import
 
         return Version(rtf_markdown(letter.file, data), "\n".join(map("".join, bare_text(document))))
     text = "".join(_wrapped(document, is_only_rtf=False))

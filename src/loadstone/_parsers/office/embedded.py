@@ -9,7 +9,7 @@ from loadstone._errors import Problem
 from loadstone._parsers.compound import CompoundFile, compound_in
 from loadstone._parsers.detect import kind_of
 from loadstone._parsers.file import File
-from loadstone._parsers.office.mathtype import equation_tex
+from loadstone._parsers.office.equations.mathtype import equation_tex
 from loadstone._parsers.office.model import Embedded, Formula, Node
 from loadstone._parsers.office.ms_graph import graph_chart
 from loadstone._parsers.office.parts import DAMAGE

@@ -101,6 +101,19 @@ class Package:
             link.target for link in self.links(part).values() if link.kind == kind and not link.is_external
         )
 
+    def media_type(self, part: str) -> str | None:
+        """As an Office file states it, for that part or for its ending."""
+        key = key_of(part)
+        return self._media_types.get(key) or self._media_types.get(posixpath.splitext(key)[1])
+
+    @cached_property
+    def _media_types(self) -> dict[str, str]:
+        listed = tree_of(self.read("[Content_Types].xml", holds_text=False))[0]
+        return {
+            key_of(each.get("PartName") or f".{each.get('Extension')}"): each.get("ContentType", "")
+            for each in listed
+        }
+
     def lose(self, name: str) -> None:
         """Note a part that its reader found damaged."""
         self._lost.add(name)

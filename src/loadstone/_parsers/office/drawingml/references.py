@@ -10,7 +10,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from loadstone._parsers.office.parts import DAMAGE, Package, number
-from loadstone._parsers.office.spreadsheetml import column_index, format_codes, unescaped
+from loadstone._parsers.office.sheets.spreadsheetml import column_index, format_codes, unescaped
 from loadstone._parsers.run import check_unpacked
 
 _CELL = r"\$?([A-Z]{1,3})\$?(\d{1,7})"

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element
 
 from loadstone._parsers.lost_text import Passage, lost_text
+from loadstone._parsers.office.equations.omml import formula
 from loadstone._parsers.office.model import BULLET, Gap, Look, Node, Omitted, Paragraph, Span, plain_text
 from loadstone._parsers.office.numbering import bullet
 from loadstone._parsers.office.numerals import numeral
-from loadstone._parsers.office.omml import formula
 from loadstone._parsers.office.parts import NO_LINK, Package, chosen, number
 from loadstone._text.symbols import SYMBOL_CODES, is_symbol_font
 

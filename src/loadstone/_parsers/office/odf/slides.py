@@ -14,8 +14,8 @@ from loadstone._parsers.office.odf.content import Reader
 from loadstone._parsers.office.odf.document import Container, OpenDocument
 from loadstone._parsers.office.odf.objects import points
 from loadstone._parsers.office.odf.stored import stored_pages
-from loadstone._parsers.office.reading_order import Bounds
-from loadstone._parsers.office.slides import NOWHERE, Deck, Role, Shape, Slide, template_text
+from loadstone._parsers.office.slides.deck import NOWHERE, Deck, Role, Shape, Slide, template_text
+from loadstone._parsers.office.slides.reading_order import Bounds
 
 # By a frame's class.
 _MARGINS: dict[str, Role] = {"header": "header", "footer": "footer", "date-time": "footer"}

@@ -22,7 +22,7 @@ from loadstone._parsers.office.number_formats import (
     may_mask,
 )
 from loadstone._parsers.office.sheets.print_codes import margin_lines
-from loadstone._parsers.office.spreadsheetml import column_index
+from loadstone._parsers.office.sheets.spreadsheetml import column_index
 from loadstone._parsers.tables.cells import BOLD, CONCEALED, FIGURE, SHADED, is_number, marked
 from loadstone._text.symbols import is_symbol_font
 

@@ -22,9 +22,9 @@ from loadstone._parsers.office.sheets.sheet import (
     look_of,
     style_of,
 )
+from loadstone._parsers.office.sheets.spreadsheetml import column_index, format_codes, unescaped
 from loadstone._parsers.office.sheets.stream import streamed
 from loadstone._parsers.office.sheets.workbook import Workbook
-from loadstone._parsers.office.spreadsheetml import column_index, format_codes, unescaped
 
 _ON = ("1", "true")
 _CONTAINER = re.compile("sheetData")

@@ -5,13 +5,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from loadstone._omissions import count_words
-from loadstone._parsers.office.docx.bindings import Bindings
-from loadstone._parsers.office.docx.drawings import drawing
-from loadstone._parsers.office.docx.lists import Lists
-from loadstone._parsers.office.docx.open_fields import OpenFields
-from loadstone._parsers.office.docx.styles import Cascade, Styles, is_on, value_of
-from loadstone._parsers.office.docx.tables import table
-from loadstone._parsers.office.fields import field, linked
+from loadstone._parsers.office.equations.omml import formula
 from loadstone._parsers.office.model import (
     TICKED,
     UNTICKED,
@@ -23,9 +17,15 @@ from loadstone._parsers.office.model import (
     Span,
     plain_text,
 )
-from loadstone._parsers.office.omml import formula
 from loadstone._parsers.office.parts import NO_LINK, Package, chosen, number
 from loadstone._parsers.office.styles import heading_of
+from loadstone._parsers.office.word.docx.bindings import Bindings
+from loadstone._parsers.office.word.docx.drawings import drawing
+from loadstone._parsers.office.word.docx.lists import Lists
+from loadstone._parsers.office.word.docx.open_fields import OpenFields
+from loadstone._parsers.office.word.docx.styles import Cascade, Styles, is_on, value_of
+from loadstone._parsers.office.word.docx.tables import table
+from loadstone._parsers.office.word.fields import field, linked
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _CONTENT = frozenset(["t", "delText", "sym", "symEx", "chart", "relIds", "blip"])

@@ -10,15 +10,15 @@ from loadstone._errors import Failed, Problem
 from loadstone._model import Part
 from loadstone._parsers.file import File
 from loadstone._parsers.lost_text import Passage, RunFormat
-from loadstone._parsers.office.docx.bindings import Bindings
-from loadstone._parsers.office.docx.lists import Lists
-from loadstone._parsers.office.docx.story import Shared, Story
-from loadstone._parsers.office.docx.styles import Cascade, Styles, is_on
 from loadstone._parsers.office.margins import margin
 from loadstone._parsers.office.model import Footnote, Markdown, Node, Omitted, comment
 from loadstone._parsers.office.parts import Package
 from loadstone._parsers.office.properties import properties
 from loadstone._parsers.office.stored_text import stored_text
+from loadstone._parsers.office.word.docx.bindings import Bindings
+from loadstone._parsers.office.word.docx.lists import Lists
+from loadstone._parsers.office.word.docx.story import Shared, Story
+from loadstone._parsers.office.word.docx.styles import Cascade, Styles, is_on
 from loadstone._parsers.office.writer import Writer
 from loadstone._parsers.pictures import Pictures
 from loadstone._parsers.run import known_kind, parse_file
@@ -148,9 +148,8 @@ class WordDocument:
         self._to_import.remove(part)
         outer = self._file
         options = dataclasses.replace(outer.options, raw=False, max_unpacked=self._room)
-        inner = File(
-            part, self.package.read(part), options, attachments=outer.attachments, omitted=outer.omitted
-        )
+        inner = File(part, self.package.read(part), options, media_type=self.package.media_type(part))
+        inner.attachments, inner.omitted = outer.attachments, outer.omitted
         try:
             parts = parse_file(inner, _imported_page if known_kind(inner) == "html" else None)
             return [Markdown(escape(each.text) if each.verbatim else each.text) for each in parts]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from loadstone._parsers.office.merged_cells import without_covered
 from loadstone._parsers.office.model import Cell, Table
-from loadstone._parsers.office.slides import Shape
+from loadstone._parsers.office.slides.deck import Shape
 
 _MOST_PLACES_PER_CELL = 20
 # In the file's units, of which a point has eight. Edges that are nearer than this are one.

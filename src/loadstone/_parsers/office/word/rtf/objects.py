@@ -2,11 +2,11 @@
 
 from xml.etree.ElementTree import Element, SubElement
 
-from loadstone._parsers.office.legacy import TWIPS_IN_POINT, form_value
+from loadstone._parsers.office.equations.omml import formula
 from loadstone._parsers.office.model import Formula, Picture
 from loadstone._parsers.office.officeart import bitmap_file
-from loadstone._parsers.office.omml import formula
-from loadstone._parsers.office.rtf.syntax import RtfGroup, RtfText
+from loadstone._parsers.office.word.legacy import TWIPS_IN_POINT, form_value
+from loadstone._parsers.office.word.rtf.syntax import RtfGroup, RtfText
 from loadstone._text.symbols import as_shown
 
 SHAPE_TEXTS = frozenset(["fHidden", "gtextUNICODE", "wzDescription"])

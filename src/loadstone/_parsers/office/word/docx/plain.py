@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from loadstone._parsers.file import File
-from loadstone._parsers.office.docx.reader import WordDocument
 from loadstone._parsers.office.inline import plain_line
 from loadstone._parsers.office.model import (
     Formula,
@@ -16,6 +15,7 @@ from loadstone._parsers.office.model import (
     Table,
     plain_text,
 )
+from loadstone._parsers.office.word.docx.reader import WordDocument
 
 
 def plain_docx(file: File) -> str:

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterator
 
-from loadstone._parsers.office.story import CellLayout, RowLayout
+from loadstone._parsers.office.word.story import CellLayout, RowLayout
 
 BOLD, ITALIC, STRUCK, HIDDEN, TWICE_STRUCK, DELETED = 0x0835, 0x0836, 0x0837, 0x083C, 0x2A53, 0x0800
 SCRIPT, POSITION, FONT, SYMBOL, CHARACTER_STYLE = 0x2A48, 0x4845, 0x4A4F, 0x6A09, 0x4A30

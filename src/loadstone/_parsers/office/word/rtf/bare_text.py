@@ -1,7 +1,7 @@
 """The second reading of an RTF file: all its text, with no regard to styles, fields or tables."""
 
 from loadstone._parsers.lost_text import Passage, RunFormat, piece_of
-from loadstone._parsers.office.rtf.syntax import NOT_TEXT, RtfGroup, RtfText
+from loadstone._parsers.office.word.rtf.syntax import NOT_TEXT, RtfGroup, RtfText
 
 # These are no words of the text, or are other forms of what stands beside them.
 _PASSED_OVER = NOT_TEXT | {"fldinst", "listtext", "pntext", "pict", "sp", "mmath", "shprslt", "result"}

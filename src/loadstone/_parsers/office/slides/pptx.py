@@ -16,8 +16,7 @@ from loadstone._parsers.office.drawingml.graphics import description
 from loadstone._parsers.office.drawingml.text import ON, address, unescaped
 from loadstone._parsers.office.model import Node, Paragraph, Picture, Span, comment
 from loadstone._parsers.office.parts import Package, number
-from loadstone._parsers.office.reading_order import Bounds, turned
-from loadstone._parsers.office.slides import (
+from loadstone._parsers.office.slides.deck import (
     NOWHERE,
     Deck,
     Role,
@@ -30,6 +29,7 @@ from loadstone._parsers.office.slides import (
     template_text,
     with_description,
 )
+from loadstone._parsers.office.slides.reading_order import Bounds, turned
 from loadstone._parsers.office.stored_text import stored_text
 
 _OFF = ("0", "false")

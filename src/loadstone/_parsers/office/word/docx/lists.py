@@ -4,11 +4,11 @@ from collections import defaultdict
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from loadstone._parsers.office.docx.styles import is_on, value_of
 from loadstone._parsers.office.model import BULLET
 from loadstone._parsers.office.numbering import Level, ListCounter
 from loadstone._parsers.office.numerals import format_like
 from loadstone._parsers.office.parts import number
+from loadstone._parsers.office.word.docx.styles import is_on, value_of
 
 
 class _List(NamedTuple):

@@ -8,12 +8,7 @@ from functools import partial
 from loadstone._parsers.office import officeart as art
 from loadstone._parsers.office.model import Embedded, Node, Omitted, Paragraph, Picture, Span
 from loadstone._parsers.office.officeart import PictureStore, Record, ShapeProperties, records
-from loadstone._parsers.office.ppt import text
-from loadstone._parsers.office.ppt.formatting import Fields
-from loadstone._parsers.office.ppt.streams import extension
-from loadstone._parsers.office.ppt.tables import table
-from loadstone._parsers.office.reading_order import Bounds
-from loadstone._parsers.office.slides import (
+from loadstone._parsers.office.slides.deck import (
     NOWHERE,
     Role,
     Shape,
@@ -22,6 +17,11 @@ from loadstone._parsers.office.slides import (
     link_text,
     with_description,
 )
+from loadstone._parsers.office.slides.ppt import text
+from loadstone._parsers.office.slides.ppt.formatting import Fields
+from loadstone._parsers.office.slides.ppt.streams import extension
+from loadstone._parsers.office.slides.ppt.tables import table
+from loadstone._parsers.office.slides.reading_order import Bounds
 
 NUMBERING = 0x0FAC
 # Kinds of placeholder.

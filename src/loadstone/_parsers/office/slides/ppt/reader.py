@@ -11,11 +11,11 @@ from loadstone._parsers.file import File
 from loadstone._parsers.lost_text import Passage
 from loadstone._parsers.office.model import Paragraph, Span, comment
 from loadstone._parsers.office.officeart import DRAWING_GROUP, PictureStore, Record, records
-from loadstone._parsers.office.ppt import text
-from loadstone._parsers.office.ppt.formatting import Fields, master_levels
-from loadstone._parsers.office.ppt.shapes import DATE, FOOTER, NUMBERING, Drawing
-from loadstone._parsers.office.ppt.streams import Streams, extension, strings
-from loadstone._parsers.office.slides import Deck, Role, Shape, Slide, template_text
+from loadstone._parsers.office.slides.deck import Deck, Role, Shape, Slide, template_text
+from loadstone._parsers.office.slides.ppt import text
+from loadstone._parsers.office.slides.ppt.formatting import Fields, master_levels
+from loadstone._parsers.office.slides.ppt.shapes import DATE, FOOTER, NUMBERING, Drawing
+from loadstone._parsers.office.slides.ppt.streams import Streams, extension, strings
 
 # The kinds of record, from MS-PPT, 2.13.24.
 _DOCUMENT_ATOM, _SLIDE, _SLIDE_ATOM, _NOTES = 0x3E9, 0x3EE, 0x3EF, 0x3F0

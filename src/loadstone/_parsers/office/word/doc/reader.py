@@ -10,17 +10,17 @@ from typing import NamedTuple
 from loadstone._model import Part
 from loadstone._parsers.file import File
 from loadstone._parsers.lost_text import Passage, RunFormat
-from loadstone._parsers.office.doc import definitions, objects, sprms
-from loadstone._parsers.office.doc.bare_text import bare_text
-from loadstone._parsers.office.doc.binary import Fib, WordBinary
-from loadstone._parsers.office.doc.definitions import PLAIN_STYLE
-from loadstone._parsers.office.doc.sprms import number, settings, signed
-from loadstone._parsers.office.legacy import paragraph_of
 from loadstone._parsers.office.margins import margin
 from loadstone._parsers.office.model import Embedded, Footnote, Gap, Look, Node, Picture, Span, comment
 from loadstone._parsers.office.properties import properties
-from loadstone._parsers.office.story import WordStory
 from loadstone._parsers.office.styles import shift_of
+from loadstone._parsers.office.word.doc import definitions, objects, sprms
+from loadstone._parsers.office.word.doc.bare_text import bare_text
+from loadstone._parsers.office.word.doc.binary import Fib, WordBinary
+from loadstone._parsers.office.word.doc.definitions import PLAIN_STYLE
+from loadstone._parsers.office.word.doc.sprms import number, settings, signed
+from loadstone._parsers.office.word.legacy import paragraph_of
+from loadstone._parsers.office.word.story import WordStory
 from loadstone._parsers.office.writer import Writer
 from loadstone._text import title_of
 

@@ -11,7 +11,7 @@ from loadstone._parsers.office.drawingml.text import AutoNumbers, shift_of, symb
 from loadstone._parsers.office.model import BULLET, Gap, Look, Node, Omitted, Paragraph, Span
 from loadstone._parsers.office.numbering import bullet
 from loadstone._parsers.office.officeart import Record
-from loadstone._parsers.office.ppt.formatting import Fields, Stretch, numberings, stretches
+from loadstone._parsers.office.slides.ppt.formatting import Fields, Stretch, numberings, stretches
 
 TEXT_HEADER, WIDE_TEXT, NARROW_TEXT, CLICK = 0x0F9F, 0x0FA0, 0x0FA8, 0x0FF2
 # Types of text.

@@ -19,7 +19,7 @@ from loadstone._parsers.office.model import (
     plain_text,
 )
 from loadstone._parsers.office.properties import properties
-from loadstone._parsers.office.reading_order import Bounds, reading_order
+from loadstone._parsers.office.slides.reading_order import Bounds, reading_order
 from loadstone._parsers.office.writer import Writer
 
 Role: TypeAlias = Literal["", "title", "header", "footer"]

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from loadstone._model import Part
 from loadstone._parsers.file import File
-from loadstone._parsers.office.legacy import paragraph_of
 from loadstone._parsers.office.margins import margin
 from loadstone._parsers.office.model import (
     Embedded,
@@ -19,9 +18,11 @@ from loadstone._parsers.office.model import (
     comment,
 )
 from loadstone._parsers.office.properties import stated
-from loadstone._parsers.office.rtf import objects
-from loadstone._parsers.office.rtf.bare_text import bare_text
-from loadstone._parsers.office.rtf.definitions import (
+from loadstone._parsers.office.styles import shift_of
+from loadstone._parsers.office.word.legacy import paragraph_of
+from loadstone._parsers.office.word.rtf import objects
+from loadstone._parsers.office.word.rtf.bare_text import bare_text
+from loadstone._parsers.office.word.rtf.definitions import (
     NO_STYLE,
     OldList,
     label_of,
@@ -29,9 +30,8 @@ from loadstone._parsers.office.rtf.definitions import (
     properties_of,
     styles_of,
 )
-from loadstone._parsers.office.rtf.syntax import NOT_TEXT, RtfGroup, RtfText, tree_of_rtf
-from loadstone._parsers.office.story import CellLayout, RowLayout, WordStory
-from loadstone._parsers.office.styles import shift_of
+from loadstone._parsers.office.word.rtf.syntax import NOT_TEXT, RtfGroup, RtfText, tree_of_rtf
+from loadstone._parsers.office.word.story import CellLayout, RowLayout, WordStory
 from loadstone._parsers.office.writer import Writer
 from loadstone._text import title_of
 

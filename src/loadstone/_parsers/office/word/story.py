@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from itertools import chain, pairwise, repeat
 from typing import NamedTuple
 
-from loadstone._parsers.office import fields
-from loadstone._parsers.office.joined_cells import StoredCell, joined
 from loadstone._parsers.office.model import Cell, Gap, Node, Omitted, Paragraph, Span, Table
+from loadstone._parsers.office.word import fields
+from loadstone._parsers.office.word.joined_cells import StoredCell, joined
 
 # Tables and fields that are nested any deeper join the one around them.
 _DEEPEST = 40

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import starmap
 from xml.etree.ElementTree import Element
 
-from loadstone._parsers.office.docx.styles import is_on, value_of
-from loadstone._parsers.office.joined_cells import StoredCell, joined
 from loadstone._parsers.office.model import Cell, Node, Table
 from loadstone._parsers.office.parts import chosen, number
+from loadstone._parsers.office.word.docx.styles import is_on, value_of
+from loadstone._parsers.office.word.joined_cells import StoredCell, joined
 
 
 def table(element: Element, read: Callable[[Iterable[Element], str], list[Node]]) -> list[Node]:

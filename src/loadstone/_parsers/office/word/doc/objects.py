@@ -5,12 +5,12 @@ from functools import partial
 from typing import NamedTuple
 
 from loadstone._parsers.office import officeart
-from loadstone._parsers.office.doc.binary import Fib, WordBinary
-from loadstone._parsers.office.doc.definitions import counted_text
-from loadstone._parsers.office.doc.sprms import number, signed
-from loadstone._parsers.office.legacy import TWIPS_IN_POINT, form_value
 from loadstone._parsers.office.model import Node, Paragraph, Picture, Span
 from loadstone._parsers.office.officeart import PictureStore, Record, ShapeProperties, record_at, records
+from loadstone._parsers.office.word.doc.binary import Fib, WordBinary
+from loadstone._parsers.office.word.doc.definitions import counted_text
+from loadstone._parsers.office.word.doc.sprms import number, signed
+from loadstone._parsers.office.word.legacy import TWIPS_IN_POINT, form_value
 
 _SHAPE, _NAMED_SHAPE = 0x64, 0x66
 _OBJECT = 0x10B

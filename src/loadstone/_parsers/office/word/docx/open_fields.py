@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 
-from loadstone._parsers.office.docx.styles import is_on, value_of
-from loadstone._parsers.office.fields import field
 from loadstone._parsers.office.model import TICKED, UNTICKED, Node, Omitted, Span, plain_text
 from loadstone._parsers.office.parts import number
+from loadstone._parsers.office.word.docx.styles import is_on, value_of
+from loadstone._parsers.office.word.fields import field
 
 # As in Word. Any fields around those stay plain text.
 _DEEPEST = 20

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 from loadstone._parsers.detect import is_binary
 from loadstone._parsers.file import File, too_deep
 from loadstone._parsers.office.code_pages import charset_codec, codec_of
-from loadstone._parsers.office.legacy import Font, font_named
+from loadstone._parsers.office.word.legacy import Font, font_named
 
 # The groups that hold no text of the document, though they need not be marked as optional.
 NOT_TEXT = frozenset(

@@ -4,10 +4,12 @@ from functools import reduce
 from typing import NamedTuple
 
 from loadstone._parsers.office.code_pages import charset_codec, language_codec
-from loadstone._parsers.office.doc import sprms
-from loadstone._parsers.office.doc.binary import Fib, WordBinary
-from loadstone._parsers.office.doc.sprms import number, settings
-from loadstone._parsers.office.legacy import (
+from loadstone._parsers.office.numbering import Level
+from loadstone._parsers.office.styles import Role, role_of
+from loadstone._parsers.office.word.doc import sprms
+from loadstone._parsers.office.word.doc.binary import Fib, WordBinary
+from loadstone._parsers.office.word.doc.sprms import number, settings
+from loadstone._parsers.office.word.legacy import (
     Font,
     WordLists,
     font_named,
@@ -16,8 +18,6 @@ from loadstone._parsers.office.legacy import (
     number_format,
     role_in,
 )
-from loadstone._parsers.office.numbering import Level
-from loadstone._parsers.office.styles import Role, role_of
 
 _TOGGLES = (sprms.BOLD, sprms.ITALIC, sprms.STRUCK, sprms.HIDDEN, sprms.TWICE_STRUCK, sprms.DELETED)
 _AS_STYLE, _AGAINST_STYLE = 0x80, 0x81

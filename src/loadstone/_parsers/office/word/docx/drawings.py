@@ -7,10 +7,10 @@ from typing import TypeAlias
 from xml.etree.ElementTree import Element
 
 from loadstone._parsers.office.activex import control_text
-from loadstone._parsers.office.docx.styles import OFF
 from loadstone._parsers.office.drawingml import graphic, text_body
 from loadstone._parsers.office.model import Embedded, Gap, Node, Omitted, Paragraph, Picture, Span
 from loadstone._parsers.office.parts import Package, chosen, number
+from loadstone._parsers.office.word.docx.styles import OFF
 
 _Size: TypeAlias = tuple[float, float] | None
 

@@ -3,11 +3,11 @@
 from itertools import islice
 from typing import NamedTuple
 
-from loadstone._parsers.office.legacy import WordLists, level_template, lineage, number_format, role_in
 from loadstone._parsers.office.model import BULLET
 from loadstone._parsers.office.numbering import Level, ListCounter, bullet
-from loadstone._parsers.office.rtf.syntax import RtfGroup
 from loadstone._parsers.office.styles import Role, role_of
+from loadstone._parsers.office.word.legacy import WordLists, level_template, lineage, number_format, role_in
+from loadstone._parsers.office.word.rtf.syntax import RtfGroup
 
 _OLD_FORMATS = {"pnucrm": "upperRoman", "pnlcrm": "lowerRoman", "pnucltr": "upperLetter", "pnord": "ordinal"}
 _OLD_FORMATS |= {"pnlcltr": "lowerLetter", "pncard": "cardinalText", "pnordt": "ordinalText"}

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from loadstone._errors import Failed
 from loadstone._parsers.compound import CompoundFile
 from loadstone._parsers.detect import encrypted
-from loadstone._parsers.office.doc import sprms
-from loadstone._parsers.office.doc.sprms import number
+from loadstone._parsers.office.word.doc import sprms
+from loadstone._parsers.office.word.doc.sprms import number
 
 _FAST_SAVED, _ENCRYPTED, _SECOND_TABLE, _WIDE = 0x4, 0x100, 0x200, 0x1000
 _FACING_PAGES = 0x1

@@ -1,0 +1,1 @@
+"""PowerPoint's formats, and what all decks of slides share."""

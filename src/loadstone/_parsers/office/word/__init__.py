@@ -1,0 +1,1 @@
+"""Word's formats: DOCX, DOC and RTF."""
