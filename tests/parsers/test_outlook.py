@@ -9,7 +9,7 @@ from compressed_rtf import compress
 from samples import Loaded, compound, outlook_storage, outlook_value, sign
 
 from loadstone._errors import Failed
-from loadstone._parsers.compound import compound_file
+from loadstone._parsers.compound import CompoundFile, compound_file
 
 CLASS, SUBJECT, BODY, RTF, HTML, NAME, DATA = 0x001A, 0x0037, 0x1000, 0x1009, 0x1013, 0x3001, 0x3701
 
@@ -229,3 +229,10 @@ def test_a_winmail_dat_that_is_cut_off():
     message = Loaded("winmail.dat", winmail()[:-20])
     assert message.attachments == [("PLANS~1.TXT", b"Inside.")]
     assert "damaged" in message.warnings[0]
+
+
+def test_a_directory_that_leads_back_to_its_root_is_read_once():
+    data = bytearray(compound_file({"Text": b"Kept"}))
+    right_link = data.index("Text".encode("utf-16-le")) + 72
+    data[right_link : right_link + 4] = bytes(4)
+    assert CompoundFile(bytes(data)).storage() == {"Text": b"Kept"}

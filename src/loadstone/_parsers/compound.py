@@ -64,6 +64,7 @@ class CompoundFile:
         return {
             entry.name: self._stream(entry) if entry.entry_type == _STREAM else self._storage(entry)
             for entry in parent.kids
+            if entry.entry_type in (_STREAM, _STORAGE)  # a damaged link may lead back to the root
         }
 
     def _stream(self, entry: Any) -> bytes:
