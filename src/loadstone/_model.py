@@ -114,8 +114,13 @@ def encodable(text: str) -> str:
         try:
             text.encode()
         except UnicodeEncodeError:
-            return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            return without_surrogates(text)
     return text
+
+
+def without_surrogates(text: str) -> str:
+    """A pair of surrogates becomes the character that it stands for, and a lone one U+FFFD."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def flat_metadata(metadata: Mapping[Any, Any]) -> Metadata:

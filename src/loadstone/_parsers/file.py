@@ -6,6 +6,7 @@ import io
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
@@ -15,6 +16,8 @@ from loadstone._model import Part
 from loadstone._omissions import Omission, count_words
 from loadstone._options import Options, ParseOptions
 from loadstone._parsers.masking import Masker
+
+_NAMES_SHOWN = 5
 
 
 @dataclass
@@ -61,6 +64,17 @@ class File:
     def attach(self, name: str, data: bytes) -> None:
         """Hand over a file found inside this one, to be an input of its own."""
         self.attachments.append((name, data))
+
+
+def report_damage(
+    file: File, names: Iterable[str], *, has_text: bool, what: str = "parts of the file"
+) -> None:
+    """Warn of what was lost, if anything. A file that gave no text for that reason is not empty."""
+    if named := ", ".join(islice(names, _NAMES_SHOWN)):
+        message = f"Text may be missing, as {what} are damaged or gone: {named}. Get a whole copy."
+        if not has_text:
+            raise Failed("corrupt", message)
+        file.warn(message)
 
 
 def too_deep(file: File) -> Failed:

@@ -10,7 +10,7 @@ from loadstone._parsers.file import File
 
 # In points. What is shorter is an icon, and what is thinner a rule.
 _LONG_SIDE, _SHORT_SIDE = 90, 18
-_POINTS_IN_PIXEL = 0.75
+POINTS_IN_PIXEL = 0.75
 # A smaller file is a patch of colour, however far it is stretched.
 _FEWEST_BYTES = 150
 
@@ -61,4 +61,4 @@ def _own_size(data: bytes) -> tuple[float, float]:
     import imagesize  # type: ignore[import-untyped]
 
     width, height = imagesize.get(io.BytesIO(data))
-    return (width * _POINTS_IN_PIXEL, height * _POINTS_IN_PIXEL) if width > 0 else (_LONG_SIDE, _LONG_SIDE)
+    return (width * POINTS_IN_PIXEL, height * POINTS_IN_PIXEL) if width > 0 else (_LONG_SIDE, _LONG_SIDE)

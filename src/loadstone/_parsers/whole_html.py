@@ -20,7 +20,7 @@ from loadstone._parsers.data_urls import from_base64
 from loadstone._parsers.displayed import apply_styles, fill_in_fields, undisplayed
 from loadstone._parsers.file import File
 from loadstone._parsers.lost_text import with_lost_text
-from loadstone._parsers.pictures import Pictures
+from loadstone._parsers.pictures import POINTS_IN_PIXEL, Pictures
 from loadstone._parsers.versions import Version
 from loadstone._text.markdown import is_address
 
@@ -33,7 +33,6 @@ _TRANSPARENT = re.compile(rf"(?<![\w-])opacity{_ZERO}", re.IGNORECASE)
 _FLAT = re.compile(rf"(?<![\w-])(?:max-)?height{_ZERO}", re.IGNORECASE)
 _CLIPPED = re.compile(r"overflow\s*+:\s*+hidden", re.IGNORECASE)
 _PIXELS = re.compile(r"\s*(\d{1,5})(?:px)?\s*")
-_POINTS_IN_PIXEL = 0.75
 # A cell with more than this holds prose.
 _LONGEST_CELL = 300
 
@@ -100,7 +99,7 @@ def _read_picture(image: Element, pictures: Pictures, find: Finder) -> None:
     if data is None and address and is_address(address) and not address.lower().startswith("cid:"):
         return
     width, height = (_PIXELS.fullmatch(image.attr(side) or "") for side in ("width", "height"))
-    size = (int(width[1]) * _POINTS_IN_PIXEL, int(height[1]) * _POINTS_IN_PIXEL) if width and height else None
+    size = (int(width[1]) * POINTS_IN_PIXEL, int(height[1]) * POINTS_IN_PIXEL) if width and height else None
     if text := pictures.text(data or b"", size):
         is_in_line = image.closest("td, th, a, h1, h2, h3") and "\n|" not in text
         written = Element(TEX, children=[Text(" ".join(text.split()) if is_in_line else text)])

@@ -27,6 +27,7 @@ _PAIRS = {
     "`": (re.compile(r"`++"), re.compile("`")),
 }
 _TEX_MARKUP = re.compile(r"<(?! )|\](?=\(\s*+[^\s():&]*+[:&])")
+# Markdown would take these for a heading's closing marks.
 _CLOSING_MARKS = re.compile(r"(?<!\S)#++$")
 
 _NOT_AN_ADDRESS = re.compile(r"(?:data|javascript|vbscript|blob|about):", re.IGNORECASE)

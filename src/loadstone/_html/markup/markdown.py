@@ -16,15 +16,13 @@ from loadstone._html.markup.spacing import EMPHASIS, SPACED, plain_spaces, tidy_
 from loadstone._html.markup.tables import simplify_tables
 from loadstone._html.visible import ANY_HEADING, HEADINGS, TEX, TEX_BACKSLASH, TagIndex, has_text
 from loadstone._model import Part
-from loadstone._text.markdown import is_address, unescaped
+from loadstone._text.markdown import as_heading, is_address, unescaped
 
 _TIDIED = (*HEADINGS, *SPACED, "pre", "table", "img")
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 _STRUCK_OPENING = re.compile(r"(?!~)\S")
 
 _WORD = re.compile(r"\w")
-# Markdown would take these for the heading's closing marks.
-_CLOSING_MARKS = re.compile(r"(?<!\S)#+$")
 # The renderer guards against a list or a quotation, which cannot begin within a heading.
 _BLOCK_ESCAPE = re.compile(r"^(\d*)\\(?=[-+.)>=#])")
 # How far up, and how far back, to look for what opens a heading.
@@ -106,10 +104,9 @@ class _Headings:
                 _unlink(heading, base_url)
 
     def write(self, heading: Element, inner: str) -> str:
-        text = _CLOSING_MARKS.sub(r"\\\g<0>", _BLOCK_ESCAPE.sub(r"\1", " ".join(inner.split())))
-        if not text:
+        line = as_heading(int(heading.tag[1]), _BLOCK_ESCAPE.sub(r"\1", inner.strip()))
+        if not line:
             return ""
-        line = f"{'#' * int(heading.tag[1])} {text}"
         written = unescaped(line).replace(TEX_BACKSLASH, "\\")
         # A quoted heading opens no section, and must not take the place of a namesake that does.
         if not heading.closest("blockquote"):

@@ -7,6 +7,7 @@ from json.encoder import encode_basestring
 from typing import Any
 
 from loadstone._errors import Failed, Skipped
+from loadstone._model import without_surrogates
 from loadstone._omissions import words_of
 from loadstone._parsers.file import File
 from loadstone._parsers.json.values import DECODER, EarlierKey, Number, leaves, scalar
@@ -33,7 +34,7 @@ def matches(query: str, values: Iterable[Any], file: File) -> Iterator[Any]:
     named_keys, repeated_keys, count = set(words_of(query)), set(), 0
     for index, value in enumerate(values):
         # jq refuses half a surrogate pair.
-        text = _as_json(value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        text = without_surrogates(_as_json(value))
         if "\ufdd0" in text:
             repeated_keys |= {key for key in _DISGUISED_KEY.findall(text) if named_keys >= set(words_of(key))}
         chosen: Counter[str] = Counter()

@@ -14,6 +14,8 @@ from loadstone._parsers.versions import Version, said_once
 
 # The types of values.
 STRING_8, STRING, BINARY, OBJECT, MULTIPLE = 0x1E, 0x1F, 0x102, 0x0D, 0x1000
+# A property with this number or a higher one goes by a name that the item gives it.
+FIRST_NAMED = 0x8000
 # The sets in which Outlook numbers its named properties. Their ranges lie apart, and above all others.
 OUTLOOK_SETS = bytes.fromhex("060000000000c000000000000046")
 

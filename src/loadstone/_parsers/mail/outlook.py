@@ -14,7 +14,6 @@ from loadstone._parsers.mail.mapi import Item
 
 _INDEX, _NAMES = "__properties_version1.0", "__nameid_version1.0"
 _VALUE = re.compile(r"__substg1\.0_([0-9a-f]{4})([0-9a-f]{4})", re.IGNORECASE)
-_FIRST_NAMED = 0x8000
 _STREAM_TYPES = (mapi.STRING_8, mapi.STRING, mapi.BINARY)
 _FIXED_TYPES = (0x02, 0x03, 0x05, 0x0B, 0x14, 0x40)
 # The stream in which a file or a picture that was pasted in as an object is kept.
@@ -83,17 +82,21 @@ def _properties(storage: Storage, named: dict[int, int]) -> dict[int, tuple[int,
     for name, data in storage.items():
         if isinstance(data, bytes) and (match := _VALUE.fullmatch(name)):
             found[int(match[1], 16)] = int(match[2], 16), data
-    return {named.get(key, key): value for key, value in found.items() if key < _FIRST_NAMED or key in named}
+    return {
+        named.get(key, key): value for key, value in found.items() if key < mapi.FIRST_NAMED or key in named
+    }
 
 
 def _named(names: Storage) -> dict[int, int]:
     """Outlook's own number for each that this file gives to a named property."""
     sets, entries = (_stream(names, f"__substg1.0_000{number}0102") for number in (2, 3))
     return {
-        _FIRST_NAMED + index: number
+        mapi.FIRST_NAMED + index: number
         for number, kind, index in struct.iter_unpack("<IHH", entries[: len(entries) // 8 * 8])
         # The lowest bit marks a name that is a string, and the sets are counted from 3.
-        if not kind & 1 and number >= _FIRST_NAMED and sets.startswith(mapi.OUTLOOK_SETS, (kind - 6) * 8 + 2)
+        if not kind & 1
+        and number >= mapi.FIRST_NAMED
+        and sets.startswith(mapi.OUTLOOK_SETS, (kind - 6) * 8 + 2)
     }
 
 

@@ -21,7 +21,6 @@ _ATTRIBUTES = {
 _SIZED_TYPES = (mapi.STRING_8, mapi.STRING, mapi.BINARY, mapi.OBJECT)
 # The other types take four bytes.
 _SIZES = {0x05: 8, 0x06: 8, 0x07: 8, 0x14: 8, 0x40: 8, 0x48: 16}
-_FIRST_NAMED = 0x8000
 
 
 class _Stream(io.BytesIO):
@@ -70,7 +69,7 @@ def _add_attribute(message: Item, level: int, name: int, value: bytes) -> None:
 def _add_properties(item: Item, stream: _Stream) -> None:
     for _ in range(stream.number()):
         kind, number = stream.number(2), stream.number(2)
-        if number >= _FIRST_NAMED:
+        if number >= mapi.FIRST_NAMED:
             number = _named(stream)
         single = kind & ~mapi.MULTIPLE
         is_sized = single in _SIZED_TYPES
@@ -89,7 +88,7 @@ def _named(stream: _Stream) -> int:
     )
     if is_string:
         stream.padded(number)
-    return number if is_outlooks and not is_string and number >= _FIRST_NAMED else 0
+    return number if is_outlooks and not is_string and number >= mapi.FIRST_NAMED else 0
 
 
 def _object(value: bytes) -> tuple[int, bytes]:

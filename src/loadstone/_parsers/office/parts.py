@@ -14,13 +14,14 @@ from xml.parsers import expat
 from zipfile import BadZipFile, ZipFile
 
 from loadstone._errors import Failed
-from loadstone._parsers.file import File, too_deep
+from loadstone._parsers.file import File, report_damage, too_deep
 
 # What reading a damaged part of a package raises.
 DAMAGE = (BadZipFile, zlib.error, EOFError)
+# How an attribute says yes.
+ON = ("1", "true")
 
 _RELATIONSHIP_PREFIX = re.compile(rb"""xmlns:([\w.-]++)\s*+=\s*+["'][^"']*/relationships["']""")
-_NAMES_SHOWN = 5
 # In bytes. A small file could show one large chart any number of times.
 _MOST_PARSED_AGAIN = 100_000_000
 
@@ -123,14 +124,17 @@ class Package:
         return name in self._lost
 
     def report(self, *, has_text: bool) -> None:
-        """Warn of the parts that were lost. A file that gave no text for that reason is not empty."""
-        if lost := ", ".join(sorted(self._lost)[:_NAMES_SHOWN]):
-            message = (
-                f"Text may be missing, as parts of the file are damaged or gone: {lost}. Get a whole copy."
-            )
-            if not has_text:
-                raise Failed("corrupt", message)
-            self.file.warn(message)
+        report_damage(self.file, sorted(self._lost), has_text=has_text)
+
+
+def tree_parser() -> tuple[expat.XMLParserType, Element]:
+    """A parser, and the element to which it adds what it has read, which outlasts an error."""
+    builder, parser = TreeBuilder(), expat.ParserCreate()
+    holder = builder.start("", {})
+    parser.buffer_text = True
+    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
+    parser.CharacterDataHandler = builder.data
+    return parser, holder
 
 
 def tree_of(xml: bytes) -> tuple[Element, bool]:
@@ -138,11 +142,7 @@ def tree_of(xml: bytes) -> tuple[Element, bool]:
 
     Names lose their prefixes, which differ from writer to writer. A relationship's id keeps "r:".
     """
-    builder, parser = TreeBuilder(), expat.ParserCreate()
-    holder = builder.start("", {})
-    parser.buffer_text = True
-    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
-    parser.CharacterDataHandler = builder.data
+    parser, holder = tree_parser()
     try:
         is_whole = bool(parser.Parse(xml.lstrip(b" \t\r\n") if xml[1:2] != b"\0" else xml, True))
     except (expat.ExpatError, ValueError, LookupError):  # the last two are for unknown encodings

@@ -98,16 +98,16 @@ class Writer:
         if not self._has_text:
             explain_blank(self._file, has_pictures=self._has_pictures)
 
-    def _add(self, nodes: Sequence[Node], place: str = "") -> None:
-        """`place` is "cell" for blocks that must each fit in a line."""
+    def _add(self, nodes: Sequence[Node], in_cell: bool = False) -> None:
+        """In a cell, each block must fit in a line."""
         for node in self._shown(nodes):
             match node:
                 case Paragraph():
-                    self._add_paragraph(node, place)
+                    self._add_paragraph(node, in_cell)
                 case Table():
-                    self._add_table(node, place)
+                    self._add_table(node, in_cell)
                 case Remark(label, content):
-                    self._add_remark(label, content, place)
+                    self._add_remark(label, content, in_cell)
                 case Picture(read, size, description):
                     self._has_pictures = True
                     self._add_description(" ".join(description.split()))
@@ -115,7 +115,7 @@ class Writer:
                 case Markdown(text):
                     self._append(text)
                 case Span() | Formula() | Footnote():
-                    self._add_paragraph(Paragraph([node]), place)
+                    self._add_paragraph(Paragraph([node]), in_cell)
 
     def _add_description(self, text: str) -> None:
         if _MERE_NAME.fullmatch(text):
@@ -132,15 +132,15 @@ class Writer:
             elif node.kind == "hidden" and self._file.options.hidden_text:
                 yield from self._shown(node.content)
             else:
-                is_adjacent = self._omit(node, is_adjacent)
+                self._omit(node, is_adjacent)
+                is_adjacent = True
 
-    def _omit(self, node: Omitted, is_adjacent: bool) -> bool:
+    def _omit(self, node: Omitted, is_adjacent: bool) -> None:
         text = plain_text(node.content)
         # A word may be stored in several runs. The bound keeps the joining linear.
         if is_adjacent and self._omissions[-1][0] == node.kind and len(self._omissions[-1][1]) < 5000:
             text = self._omissions.pop()[1] + text
         self._omissions.append((node.kind, text, self._place()))
-        return True
 
     def _place(self) -> int:
         return len(self._blocks) if self._outer is None else self._outer
@@ -151,16 +151,16 @@ class Writer:
             if kind != "item":
                 self._lists = []
 
-    def _within(self, nodes: Sequence[Node], place: str = "") -> list[_Block]:
+    def _within(self, nodes: Sequence[Node], in_cell: bool = False) -> list[_Block]:
         """The blocks of a cell, a note or a remark."""
         saved = self._blocks, self._lists, self._outer
         self._outer, self._blocks, self._lists = self._place(), [], []
-        self._add(nodes, place)
+        self._add(nodes, in_cell)
         blocks = self._blocks
         self._blocks, self._lists, self._outer = saved
         return blocks
 
-    def _add_paragraph(self, paragraph: Paragraph, place: str) -> None:
+    def _add_paragraph(self, paragraph: Paragraph, in_cell: bool) -> None:
         pieces: list[Piece] = []
         anchored: list[Node] = []
         for node in self._shown(paragraph.content):
@@ -178,18 +178,18 @@ class Writer:
                 pieces.append(Markdown(f"[^{self._notes_written + len(self._notes)}]"))
             else:
                 anchored.append(node)
-        if paragraph.is_code and not (place or paragraph.label):
+        if paragraph.is_code and not (in_cell or paragraph.label):
             self._append(plain_line(pieces).rstrip(), "code")
         elif line := markdown_line(pieces, has_emphasis=not paragraph.heading).strip():
-            self._add_line(_tidy(line), paragraph, place)
-        elif place and paragraph.label not in ("", BULLET):  # a number may be all that a table's cell shows
-            self._add_line("", paragraph, place)
-        self._add(anchored, place)
+            self._add_line(_tidy(line), paragraph, in_cell)
+        elif in_cell and paragraph.label not in ("", BULLET):  # a number may be all that a table's cell shows
+            self._add_line("", paragraph, in_cell)
+        self._add(anchored, in_cell)
 
-    def _add_line(self, line: str, paragraph: Paragraph, place: str) -> None:
+    def _add_line(self, line: str, paragraph: Paragraph, in_cell: bool) -> None:
         label = " ".join(paragraph.label.split())
         numbered = f"{escape_inline(label, '*~`[]')} {line}".strip() if label else line
-        if place:
+        if in_cell:
             self._append(numbered)
         elif paragraph.heading:
             self._append(as_heading(paragraph.heading, line if label == BULLET else numbered))
@@ -210,14 +210,14 @@ class Writer:
         text = as_lines(line).replace("\n", "\n" + " " * lists[-1][1])
         self._append(f"{' ' * outer}{marker}{text}", "item")
 
-    def _add_table(self, table: Table, place: str) -> None:
+    def _add_table(self, table: Table, in_cell: bool) -> None:
         cells = [cell for row in table.rows for cell in row]
         is_frame = len(cells) <= len(table.rows) and any(len(cell.content) > 1 for cell in cells)
         if len(cells) == 1 or is_frame:
-            self._add([node for cell in cells for node in cell.content], place)
+            self._add([node for cell in cells for node in cell.content], in_cell)
             return
         rows = [[(self._cell(cell.content), cell.columns, cell.rows) for cell in row] for row in table.rows]
-        if place:
+        if in_cell:
             self._append(
                 "\n".join(" / ".join(texts) for row in rows if any(texts := [text for text, *_ in row]))
             )
@@ -226,17 +226,17 @@ class Writer:
 
     def _cell(self, nodes: Sequence[Node]) -> str:
         return (
-            "<br>".join(block.text for block in self._within(nodes, "cell"))
+            "<br>".join(block.text for block in self._within(nodes, in_cell=True))
             .replace("\n", "<br>")
             .replace("\t", " ")
         )
 
-    def _add_remark(self, label: str, content: Sequence[Node], place: str) -> None:
-        blocks = self._within(content, place)
+    def _add_remark(self, label: str, content: Sequence[Node], in_cell: bool) -> None:
+        blocks = self._within(content, in_cell)
         if text := "".join(_joined(blocks)):
             starts_line = blocks[0].kind or text.startswith(("|", "#", ">"))
             remark = escape_inline(label, "*~`[]") + (":\n\n" if starts_line else ": ") + text
-            self._append(remark if place else quoted(remark))
+            self._append(remark if in_cell else quoted(remark))
 
     def _add_notes(self) -> None:
         for number, note in enumerate(self._notes, self._notes_written + 1):  # a note's notes join the list

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from loadstone._parsers.office.drawingml.references import CellValue
-from loadstone._parsers.office.drawingml.text import ON
 from loadstone._parsers.office.number_formats import formatted
+from loadstone._parsers.office.parts import ON
 from loadstone._parsers.office.series import unrounded
 
 AXES = {"catAx": "Category axis", "dateAx": "Category axis", "valAx": "Value axis", "serAx": "Series axis"}

@@ -6,10 +6,10 @@ from xml.etree.ElementTree import Element
 
 from loadstone._parsers.office.drawingml.chart_formats import AXES, UNROUNDED, Plot, Style, setting
 from loadstone._parsers.office.drawingml.references import CellValue, ChartSource
-from loadstone._parsers.office.drawingml.text import ON, joined, text_body, unescaped, with_lost
+from loadstone._parsers.office.drawingml.text import joined, text_body, unescaped, with_lost
 from loadstone._parsers.office.inline import plain_line
 from loadstone._parsers.office.model import Node, Omitted, Paragraph, Span, plain_text
-from loadstone._parsers.office.parts import Package, number
+from loadstone._parsers.office.parts import ON, Package, number
 from loadstone._parsers.office.series import Points, Series, series_tables
 from loadstone._parsers.office.stored_text import stored_text
 

@@ -6,10 +6,10 @@ from xml.etree.ElementTree import Element
 
 from loadstone._parsers.office.drawingml.charts import chart
 from loadstone._parsers.office.drawingml.diagrams import diagram
-from loadstone._parsers.office.drawingml.text import ON, text_body
+from loadstone._parsers.office.drawingml.text import text_body
 from loadstone._parsers.office.merged_cells import without_covered
 from loadstone._parsers.office.model import Cell, Embedded, Node, Omitted, Picture, Table
-from loadstone._parsers.office.parts import Package, chosen, number
+from loadstone._parsers.office.parts import ON, Package, chosen, number
 
 _EMUS_IN_POINT = 12_700
 
@@ -20,16 +20,17 @@ def graphic(package: Package, part: str, graphic_data: Element) -> list[Node]:
     return [node for child in graphic_data for node in _content(package, part, child)]
 
 
+def in_points(extent: Element) -> tuple[float, float]:
+    return number(extent.get("cx")) / _EMUS_IN_POINT, number(extent.get("cy")) / _EMUS_IN_POINT
+
+
 def pictures(package: Package, part: str, shape: Element) -> list[Picture]:
     """The picture that a `pic` shows, or that fills any other shape."""
     blips = shape.findall("blipFill/blip") or shape.findall("spPr/blipFill/blip")
     if not blips and not (shape.tag == "pic" and description(shape)):
         return []
     name = package.target(part, blips[0].get("r:embed")) if blips else ""
-    sizes = [
-        (number(extent.get("cx")) / _EMUS_IN_POINT, number(extent.get("cy")) / _EMUS_IN_POINT)
-        for extent in shape.iterfind("spPr/xfrm/ext")
-    ]
+    sizes = [in_points(extent) for extent in shape.iterfind("spPr/xfrm/ext")]
     read = partial(package.read, name, holds_text=False)
     return [Picture(read, next(iter(sizes), None), description(shape))]
 

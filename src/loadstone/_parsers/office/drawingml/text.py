@@ -9,10 +9,8 @@ from loadstone._parsers.office.equations.omml import formula
 from loadstone._parsers.office.model import BULLET, Gap, Look, Node, Omitted, Paragraph, Span, plain_text
 from loadstone._parsers.office.numbering import bullet
 from loadstone._parsers.office.numerals import numeral
-from loadstone._parsers.office.parts import NO_LINK, Package, chosen, number
+from loadstone._parsers.office.parts import NO_LINK, ON, Package, chosen, number
 from loadstone._text.symbols import SYMBOL_CODES, is_symbol_font
-
-ON = ("1", "true")
 
 _BULLETS = ("buNone", "buAutoNum", "buChar", "buBlip")
 # A field's name in place of its value: LibreOffice's <date>, or the [VALUE] of a chart's label.

@@ -15,6 +15,7 @@ from loadstone._parsers.office.odf.document import OpenDocument
 from loadstone._parsers.office.odf.tables import rows_of, times
 from loadstone._parsers.office.series import Points, Series, series_tables, unrounded
 from loadstone._parsers.office.sheets.ods_formats import code_of
+from loadstone._parsers.office.sheets.spreadsheetml import column_index
 
 _Read: TypeAlias = Callable[[Iterable[Element]], list[Node]]
 
@@ -156,10 +157,8 @@ def _formats(document: OpenDocument, plot: Element) -> Iterator[tuple[str, str]]
 
 
 def _own_place(address: str) -> tuple[int, int] | None:
-    if not (cell := _OWN_CELL.match(address)):
-        return None
-    column = sum((ord(letter) - ord("@")) * 26**power for power, letter in enumerate(reversed(cell[1])))
-    return int(cell[2]) - 1, column - 1
+    cell = _OWN_CELL.match(address)
+    return (int(cell[2]) - 1, column_index(cell[1])) if cell else None
 
 
 def _shown(cell: Element, format: _Format | None) -> str:

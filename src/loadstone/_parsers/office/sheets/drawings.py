@@ -7,7 +7,6 @@ from xml.etree.ElementTree import Element
 from loadstone._parsers.office.activex import control_text
 from loadstone._parsers.office.drawingml import graphic, pictures, text_body
 from loadstone._parsers.office.drawingml.graphics import description
-from loadstone._parsers.office.drawingml.text import ON
 from loadstone._parsers.office.model import (
     TICKED,
     UNTICKED,
@@ -17,7 +16,7 @@ from loadstone._parsers.office.model import (
     Paragraph,
     Span,
 )
-from loadstone._parsers.office.parts import Package, chosen, number, tree_of
+from loadstone._parsers.office.parts import ON, Package, chosen, number, tree_of
 from loadstone._parsers.office.sheets.sheet import MOST_COLUMNS, Sheet
 
 _TICKS = ("Checkbox", "Radio")

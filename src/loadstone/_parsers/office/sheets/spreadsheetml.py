@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from xml.etree.ElementTree import Element
 
+from loadstone._model import without_surrogates
 from loadstone._parsers.office.number_formats import BUILT_IN
 from loadstone._parsers.office.parts import number
 
@@ -29,4 +30,4 @@ def unescaped(text: str) -> str:
     if "_x" not in text:
         return text
     units = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)
-    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return without_surrogates(units)

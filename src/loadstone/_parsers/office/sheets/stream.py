@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 from typing import TypeAlias
-from xml.etree.ElementTree import Element, TreeBuilder
+from xml.etree.ElementTree import Element
 from xml.parsers import expat
 
 from loadstone._parsers.file import too_deep
-from loadstone._parsers.office.parts import Package
+from loadstone._parsers.office.parts import Package, tree_parser
 
 # The containers that an element is in, from the root.
 Path: TypeAlias = tuple[Element, ...]
@@ -22,11 +22,7 @@ def streamed(
     package: Package, name: str, xml: bytes, container: re.Pattern[str] | None = None
 ) -> Iterator[tuple[Path, Element]]:
     """The children of the root and of its containers, as far as they are sound. Names lose their prefixes."""
-    builder, parser = TreeBuilder(), expat.ParserCreate()
-    holder = builder.start("", {})
-    parser.buffer_text = True
-    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
-    parser.CharacterDataHandler = builder.data
+    parser, holder = tree_parser()
     deepest = package.file.options.max_nesting
 
     def finished(parent: Element, path: Path, is_open: bool) -> Iterator[tuple[Path, Element]]:

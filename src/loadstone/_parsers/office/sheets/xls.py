@@ -9,7 +9,7 @@ from itertools import pairwise
 from loadstone._errors import Failed
 from loadstone._parsers.compound import CompoundFile
 from loadstone._parsers.detect import encrypted
-from loadstone._parsers.file import File
+from loadstone._parsers.file import File, report_damage
 from loadstone._parsers.office.code_pages import codec_of
 from loadstone._parsers.office.model import PLAIN, Look
 from loadstone._parsers.office.number_formats import BUILT_IN
@@ -89,12 +89,7 @@ class XlsReader:
             yield sheet
 
     def report(self, *, has_text: bool) -> None:
-        if self._damaged:
-            names = ", ".join(map(repr, list(self._damaged)[:5]))
-            message = f"Text may be missing, as sheets are damaged or gone: {names}. Get a whole copy."
-            if not has_text:
-                raise Failed("corrupt", message)
-            self._file.warn(message)
+        report_damage(self._file, map(repr, self._damaged), has_text=has_text, what="sheets")
 
     def _read_workbook(self) -> None:
         codes, is_1904, budget = dict(BUILT_IN), False, CellBudget()

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 
 from loadstone._parsers.lost_text import Passage
 from loadstone._parsers.office.model import PLAIN, Look, Omitted, Span
-from loadstone._parsers.office.parts import NO_LINK, chosen, number
+from loadstone._parsers.office.parts import NO_LINK, ON, chosen, number
 from loadstone._parsers.office.sheets.sheet import (
     GENERAL,
     MOST_ROWS,
@@ -26,7 +26,6 @@ from loadstone._parsers.office.sheets.spreadsheetml import column_index, format_
 from loadstone._parsers.office.sheets.stream import streamed
 from loadstone._parsers.office.sheets.workbook import Workbook
 
-_ON = ("1", "true")
 _CONTAINER = re.compile("sheetData")
 _PROMPTS = ("promptTitle", "prompt", "errorTitle", "error")
 _SHIFTS = {"superscript": 1, "subscript": -1}
@@ -66,9 +65,9 @@ class _Reader:
             _stored_text(item)
             for item in _STORED_ITEM.findall("" if package.is_lost(name) else xml.decode(errors="replace"))
         ]
-        is_1904 = any(each.get("date1904") in _ON for each in root.iter("workbookPr"))
+        is_1904 = any(each.get("date1904") in ON for each in root.iter("workbookPr"))
         self._styles = _styles(package.xml(package.part_of(main, "styles")), is_1904=is_1904)
-        self._awaits_calculation = any(each.get("fullCalcOnLoad") in _ON for each in root.iter("calcPr"))
+        self._awaits_calculation = any(each.get("fullCalcOnLoad") in ON for each in root.iter("calcPr"))
 
     def read(self, part: str, sheet: Sheet) -> None:
         package, row = self._package, -1
@@ -92,7 +91,7 @@ class _Reader:
         package.read_overlays(part, sheet)
 
     def _read_row(self, cells: Element, row: int, sheet: Sheet, part: str) -> None:
-        is_hidden = cells.get("hidden") in _ON or _is_zero(cells.get("ht"))
+        is_hidden = cells.get("hidden") in ON or _is_zero(cells.get("ht"))
         if is_hidden and not number(cells.get("outlineLevel", "0")):
             sheet.hidden_rows.append(range(row, row + 1))
         column, styles, put = -1, self._styles, sheet.put
@@ -122,15 +121,13 @@ class _Reader:
 
     def _read_setting(self, element: Element, sheet: Sheet, part: str) -> None:
         match element.tag:
-            case "sheetPr" if element.get("filterMode") in _ON:  # which is all that an advanced filter leaves
+            case "sheetPr" if element.get("filterMode") in ON:  # which is all that an advanced filter leaves
                 sheet.filters = [range(MOST_ROWS)]
             case "autoFilter":
                 sheet.filtered.append(area_of(element.get("ref", "")))
                 sheet.filters = [area.rows for area in sheet.filtered]
             case "cols":
-                hidden = (
-                    each for each in element if each.get("hidden") in _ON or _is_zero(each.get("width"))
-                )
+                hidden = (each for each in element if each.get("hidden") in ON or _is_zero(each.get("width")))
                 sheet.hidden_columns += [
                     range(number(each.get("min")) - 1, number(each.get("max"))) for each in hidden
                 ]
@@ -151,7 +148,7 @@ class _Reader:
             case "headerFooter":
                 for each in element:
                     switch = _MARGIN_SWITCHES.get(each.tag[:-6])
-                    is_used = not switch or element.get(switch) in _ON
+                    is_used = not switch or element.get(switch) in ON
                     sheet.add_margin(each.tag[-6:].lower(), unescaped(each.text or ""), is_used=is_used)
 
 
@@ -167,7 +164,7 @@ def _value(cell: Element, kind: str, text: str | None) -> Value:
     if not text:
         return next(map(_text, cell.iterfind("is")), "")
     if kind == "b":
-        return "TRUE" if text.strip() in _ON else "FALSE"
+        return "TRUE" if text.strip() in ON else "FALSE"
     return (
         text.removesuffix("Z").removesuffix(".000").removesuffix("T00:00:00")
         if kind == "d"
@@ -191,8 +188,8 @@ def _look(font: Element) -> Look:
     values = {each.tag: each.get("val", "1") for each in font}
     return look_of(
         values.get("name") or values.get("rFont", ""),
-        bold=values.get("b") in _ON,
-        struck=values.get("strike") in _ON,
+        bold=values.get("b") in ON,
+        struck=values.get("strike") in ON,
         shift=_SHIFTS.get(values.get("vertAlign", ""), 0),
     )
 

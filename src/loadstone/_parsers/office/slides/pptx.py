@@ -13,9 +13,9 @@ from loadstone._parsers.lost_text import Passage
 from loadstone._parsers.office.activex import control_text
 from loadstone._parsers.office.drawingml import graphic, pictures, text_body
 from loadstone._parsers.office.drawingml.graphics import description
-from loadstone._parsers.office.drawingml.text import ON, address, unescaped
+from loadstone._parsers.office.drawingml.text import address, unescaped
 from loadstone._parsers.office.model import Node, Paragraph, Picture, Span, comment
-from loadstone._parsers.office.parts import Package, number
+from loadstone._parsers.office.parts import ON, Package, number
 from loadstone._parsers.office.slides.deck import (
     NOWHERE,
     Deck,

@@ -5,9 +5,8 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from loadstone._errors import Failed
 from loadstone._model import Part
-from loadstone._parsers.file import File
+from loadstone._parsers.file import File, report_damage
 from loadstone._parsers.lost_text import Passage
 from loadstone._parsers.office.model import Paragraph, Span, comment
 from loadstone._parsers.office.officeart import DRAWING_GROUP, PictureStore, Record, records
@@ -43,12 +42,7 @@ def parse(file: File) -> Iterator[Part]:
     data = file.read()
     presentation = _Presentation(Streams(file, data))
     deck = Deck(file, presentation.slides())
-    if lost := presentation.lost:
-        named = ", ".join(list(lost)[:5])
-        message = f"Text may be missing, as parts of the file are damaged or gone: {named}. Get a whole copy."
-        if not deck.has_text:
-            raise Failed("corrupt", message)
-        file.warn(message)
+    report_damage(file, presentation.lost, has_text=deck.has_text)
     yield from deck.parts(data)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from loadstone._model import without_surrogates
 from loadstone._parsers.office.drawingml.text import AutoNumbers, shift_of, symbol_spans
 from loadstone._parsers.office.model import BULLET, Gap, Look, Node, Omitted, Paragraph, Span
 from loadstone._parsers.office.numbering import bullet
@@ -91,7 +92,7 @@ class ShapeText:
         return bullet(chr(style.get("bullet", ord(BULLET))), self._fonts.get(font, ""))
 
     def _spans(self, start: int, end: int, inherited: Fields) -> Iterator[Node]:
-        text = self._text[start:end].encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+        text = without_surrogates(self._text[start:end])
         if text == "*" and start in self._fields:
             if self._fields[start] == _SLIDE_NUMBER:
                 yield Omitted("page-numbers", [Span(text)])

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from itertools import product
 from typing import NamedTuple
 
-from loadstone._model import Part
+from loadstone._model import Part, without_surrogates
 from loadstone._parsers.file import File
 from loadstone._parsers.lost_text import Passage, RunFormat
 from loadstone._parsers.office.margins import margin
@@ -210,7 +210,7 @@ class _Reader:
         if self._binary.is_old and not symbol:
             text = _OLD_TEXT.sub(lambda match: _old_text(match[0], format.codec, self._far_eastern), text)
         elif _SURROGATE.search(text):
-            text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+            text = without_surrogates(text)
         return text if text.isprintable() else text.translate(_SPECIAL)
 
     def _add_note(self, story: WordStory, text: range, author: str | None, omission: str) -> None:

@@ -8,13 +8,13 @@ from xml.etree.ElementTree import Element
 
 from loadstone._parsers.office.activex import control_text
 from loadstone._parsers.office.drawingml import graphic, text_body
+from loadstone._parsers.office.drawingml.graphics import in_points
 from loadstone._parsers.office.model import Embedded, Gap, Node, Omitted, Paragraph, Picture, Span
-from loadstone._parsers.office.parts import Package, chosen, number
+from loadstone._parsers.office.parts import Package, chosen
 from loadstone._parsers.office.word.docx.styles import OFF
 
 _Size: TypeAlias = tuple[float, float] | None
 
-_EMU_IN_POINT = 12700
 _POINTS = {"pt": 1, "in": 72, "px": 0.75, "cm": 28.35, "mm": 2.835}
 _LENGTH = re.compile(r"(?:^|;)\s*+(width|height):\s*+(\d{1,9}(?:\.\d++)?)(pt|in|px|cm|mm)")
 _INVISIBLE = re.compile(r"visibility:\s*+hidden")
@@ -85,7 +85,7 @@ def _description(element: Element) -> list[Node]:
 def _size(element: Element) -> _Size:
     extent = element.find("extent") if element.tag != "pic" else element.find("spPr/xfrm/ext")
     if extent is not None:
-        return number(extent.get("cx")) / _EMU_IN_POINT, number(extent.get("cy")) / _EMU_IN_POINT
+        return in_points(extent)
     lengths = {
         name: float(amount) * _POINTS[unit]
         for name, amount, unit in _LENGTH.findall(element.get("style", ""))
