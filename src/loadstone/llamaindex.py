@@ -22,7 +22,12 @@ _CITED = (*_EMBEDDED, "source", "page", "date")
 
 
 class LoadstoneReader(BaseReader):
-    """Takes the sources and options of `loadstone.load`, here or in each call. Documents keep their ids."""
+    """`loadstone.load` as a LlamaIndex reader, with the same sources and options.
+
+    They go to the constructor, or to `load_data`, `lazy_load_data` or `aload_data`, whose own win. Documents
+    keep their stable ids. Of their metadata only `title` and `section` are embedded, and a language model
+    also sees `source`, `page` and `date`.
+    """
 
     def __init__(self, *sources: SourceName, **options: Any) -> None:
         self.sources, self.options = sources, options
@@ -61,7 +66,12 @@ class LoadstoneReader(BaseReader):
 
 
 class ReaderSource(FrameworkSource):
-    """A reader's documents, grouped by `source`, as inputs. The arguments are those of its `load_data`."""
+    """Any LlamaIndex reader as a source for `loadstone.load` or `loadstone.sync`.
+
+    `name` is its name in the store, and other keywords go to the reader's `load_data`. Documents with the
+    same `source`, `file_path` or `url` form one input. Readers skip things silently, so a sync deletes an
+    absent input only with `prune`.
+    """
 
     def __init__(self, reader: Any, name: str, **arguments: Any) -> None:
         if isinstance(reader, type) or not hasattr(reader, "load_data"):

@@ -82,8 +82,22 @@ class Archive:
 class Crawler(KeepsLedger, Node):
     """Crawls sites in a browser, and gives each page's text as a `Document`.
 
-    Error pages, login forms and empty shells are left out, unless `check_response_status` is false.
-    Other keywords are loadstone's options, such as `max_pages`, `header` or `ignore_robots=False`.
+    - `urls`: the http(s) URLs to start from. Links are followed within each one's scheme, host and port.
+    - `crawler_depth`: how many links to follow from the start. 0 reads `urls` alone.
+    - `filter_urls`: regular expressions. Every URL, a start URL too, must match one.
+    - `id_hash_keys`: the fields that make the id, such as `content`, `meta` or `meta.url`.
+    - `extract_hidden_text`: give all the body's text. If false, only what a reader sees.
+    - `loading_wait_time`: the seconds to wait in the browser before a page is read.
+    - `output_dir`: a folder that gets a JSON file for each page.
+    - `overwrite_existing_files`: if false, a file that exists stays as it is. Its page is still returned.
+    - `file_path_meta_field_name`: the field of `meta` that gets the file's path.
+    - `crawler_naming_function`: a function from `(url, text)` to the file's name, less `.json`.
+    - `webdriver_options`: Chromium's flags.
+    - `webdriver`: must be `None`, as Selenium is not used.
+    - `check_response_status`: leave out error pages, login forms and empty shells.
+
+    Other keywords are loadstone's options, such as `max_pages`, `header` or `ignore_robots=False`, except
+    those that choose or cut the text.
     """
 
     __module__ = "loadstone.haystack"  # the name that it is saved under
@@ -197,7 +211,7 @@ class Crawler(KeepsLedger, Node):
         crawler_naming_function: Callable[[str, str], str] | None = None,
         file_path_meta_field_name: str | None = None,
     ) -> tuple[dict[str, list[Document]], str]:
-        """`crawl`, as a node of a 1.x pipeline."""
+        """`crawl`, as a node of a 1.x pipeline. It returns `({"documents": documents}, "output_1")`."""
         documents = self.crawl(
             urls=urls,
             crawler_depth=crawler_depth,

@@ -50,8 +50,21 @@ _LARGEST_SHELL = 1_000_000
 class LinkContentFetcher(KeepsLedger):
     """Fetches URLs as `ByteStream`s, in their order.
 
-    An error page that comes with a 200 is a failure too, unless `check_response_status=False` is given.
-    Other keywords are loadstone's `max_size`, `min_speed`, `max_wait`, `connections` and `public_only`.
+    - `raise_on_failure`: raise httpx's error when a call's only URL fails. Other failures are logged.
+    - `user_agents`: each URL starts with the first, and takes the next on each retry.
+    - `retry_attempts`: the retries for each URL, 2 to 10 seconds apart or as `Retry-After` asks.
+    - `timeout`: the seconds for each connection and each read. `None` lifts every limit on time.
+    - `http2`: offer HTTP/2.
+    - `client_kwargs`: keywords for `httpx.Client` or `httpx.AsyncClient`.
+    - `request_headers`: sent to the origin of each URL.
+    - `check_response_status`: a 200 that says it is an error page, a bot challenge or a login wall is a
+      failure too. True by default.
+
+    Other keywords are loadstone's `max_size`, `min_speed`, `max_wait`, `connections` and `public_only`. A
+    refusal by one of those is an `httpx.RequestError`.
+
+    `handlers` maps a media type, or a pattern such as `image/*`, to a function from an `httpx.Response` to a
+    `ByteStream`.
     """
 
     __module__ = "loadstone.haystack"  # the name in saved pipelines
@@ -108,11 +121,13 @@ class LinkContentFetcher(KeepsLedger):
         self._open_async()
 
     def close(self) -> None:
+        """Release the client of `run`."""
         client, self._client = self._client, None
         if client:
             client.close()
 
     async def close_async(self) -> None:
+        """Release the client of `run_async`."""
         client, self._async_client = self._async_client, None
         if client and self._loop is asyncio.get_running_loop():
             await client.aclose()

@@ -16,10 +16,10 @@ _RUN_SETTINGS = ("config", "strict", "fail_fast", "cluster")
 
 @component
 class LoadstoneSource(KeepsLedger):
-    """Loads sites, folders, files, videos and papers as documents.
+    """`loadstone.load` as a Haystack component, with the same sources and options.
 
-    Sources and options are `loadstone.load`'s, and any string among them may be a `Secret`. With
-    `raise_on_failure` or `strict`, a run in which an input failed raises `LoadError`.
+    Any string among them may be a `Secret`. Documents keep loadstone's ids and metadata. With
+    `raise_on_failure` or `strict`, a failed input raises `LoadError` once the rest are read.
     """
 
     __module__ = "loadstone.haystack"  # the name in saved pipelines

@@ -20,7 +20,19 @@ _PASSED_OVER = ("no-results", "not-found", "shortfall", "not-a-pdf", "corrupt", 
 
 
 class ArxivLoader(RunLoader):
-    """A document for each paper that a query finds, or that a list of ids names."""
+    """A document for each paper that a query finds, or that a list of ids names.
+
+    - `query`: a query in arXiv's syntax, or ids with spaces between them.
+    - `doc_content_chars_max`: cut each paper's text to this length.
+    - `load_max_docs`: the most papers to load. `top_k_results` outranks it.
+    - `load_all_available_meta`: add the entry's id, categories, DOI, links and the like to the metadata.
+    - `continue_on_failure`: log a failed search or download and go on. If false, it is raised.
+    - `ARXIV_MAX_QUERY_LENGTH`: cut the query to this length.
+
+    Other keywords are `sort`, `ascending` and loadstone's options for the network.
+
+    The metadata is `source`, `Published`, `Title`, `Authors` and `Summary`.
+    """
 
     def __init__(
         self,

@@ -111,7 +111,29 @@ class RoutedFileLoader(FileLoader):
 
 
 class DirectoryLoader(Loader):
-    """Loads a folder's files in name order, each with `loader_cls`. The default one routes by type."""
+    """Loads a folder's files, in the order of their names.
+
+    - `path`: the folder.
+    - `glob`, `exclude`: one or more patterns in pathlib's syntax, for the files to load and to leave out.
+    - `silent_errors`: log a file's error and go on. If false, it is raised.
+    - `load_hidden`: also load names that start with a dot.
+    - `loader_cls`: a class or function that takes a path and gives something with `lazy_load` or `load`. By
+      default each file goes to loadstone's parser for its type.
+    - `loader_kwargs`: keywords for `loader_cls`. The default one takes `mode`, and loadstone's options for
+      files and chunks, such as `ocr`, `password` and `chunk_size`.
+    - `recursive`: match `glob` at every depth.
+    - `show_progress`: show a progress bar, which needs tqdm.
+    - `use_multithreading`, `max_concurrency`: load that many files at once. The order stays the same.
+    - `sample_size`, `randomize_sample`, `sample_seed`: load only that many files, the first or a random few.
+
+    `mode` says what a document is:
+
+    - `"single"`, the default: a file, an attachment or a member of an archive.
+    - `"paged"`: a page, slide or sheet. The metadata gains `page_number` (from 1), `filename` and
+      `file_directory`.
+    - `"elements"`: a section, row or record. It also gains `section`, `element_id` and `category`, which is
+      `"CompositeElement"`.
+    """
 
     def __init__(
         self,

@@ -12,7 +12,15 @@ from loadstone.langchain._base import FileLoader
 
 
 class JSONLoader(FileLoader):
-    """A document for each match of a jq query."""
+    """A document for each match of a jq query. The metadata is `source` (absolute) and `seq_num` (from 1).
+
+    - `jq_schema`: the query.
+    - `content_key`: the key of each match that holds its text.
+    - `is_content_key_jq_parsable`: `content_key` is itself a jq query.
+    - `metadata_func`: a function from a match and the default metadata to all the metadata.
+    - `text_content`: raise for content that is not a string. If false, it is written as one.
+    - `json_lines`: the file has a value on each line.
+    """
 
     def __init__(
         self,

@@ -52,7 +52,11 @@ class LocatedLoader(FileLoader):
 
 
 class Docx2txtLoader(LocatedLoader):
-    """A DOCX file's plain text, with its page headers and footers but not what is hidden, as one document."""
+    """A DOCX file's plain text, with its page headers and footers, as one document with a `source`.
+
+    `file_path` may be a URL. Other keywords are `hidden_text`, `max_unpacked` and loadstone's options for the
+    network, such as `timeout`, `retries`, `auth` and `max_size`.
+    """
 
     def __init__(self, file_path: str | os.PathLike[str], **options: Any) -> None:
         allowed = (*NETWORK, "max_unpacked", "hidden_text")

@@ -14,7 +14,10 @@ from loadstone.langchain._base import documents_of
 
 
 class LoadstoneLoader(BaseLoader):
-    """Takes the sources and options of `loadstone.load`. Each document keeps its stable id."""
+    """`loadstone.load` as a LangChain loader, with the same sources and options.
+
+    Documents have Markdown text, loadstone's metadata and a stable `id`.
+    """
 
     def __init__(self, *sources: SourceName, **options: Any) -> None:
         self.sources, self.options = sources, options
@@ -48,7 +51,11 @@ class LoadstoneLoader(BaseLoader):
 
 
 class LoaderSource(FrameworkSource):
-    """A loader's documents, grouped by `source`, as inputs of `loadstone.load` or `loadstone.sync`."""
+    """Any LangChain loader as a source for `loadstone.load` or `loadstone.sync`.
+
+    `name` is its name in the store. Documents with the same `source` form one input. Loaders skip things
+    silently, so a sync deletes an absent input only with `prune`.
+    """
 
     def __init__(self, loader: BaseLoader, name: str) -> None:
         if isinstance(loader, type) or not (hasattr(loader, "lazy_load") or hasattr(loader, "load")):

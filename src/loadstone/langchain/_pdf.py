@@ -89,7 +89,21 @@ class _PdfLoader(LocatedLoader):
 
 
 class PyPDFLoader(_PdfLoader):
-    """A document for each page, or one for all, with the metadata that pypdf gives."""
+    """A document for each page of a PDF, blank or not, with the metadata that pypdf gives.
+
+    - `file_path`: a path, or a URL that is downloaded at once with `headers`.
+    - `password`: opens a locked file.
+    - `mode`: `"page"`, or `"single"` for one document whose pages are joined by `pages_delimiter`.
+    - `extract_images`: add the text of each page's pictures, as Tesseract reads it.
+    - `images_parser`: reads the pictures in Tesseract's place. It gets each as a PNG `Blob`.
+    - `images_inner_format`: how that text is written: `"text"`, `"markdown-img"` or `"html-img"`.
+    - `extraction_mode`: `"plain"`, or `"layout"` to keep the text's place on the page.
+    - `extraction_kwargs`: must be empty, as pypdf is not used.
+
+    Other keywords are `ocr_language`, `parse_timeout`, `max_memory` and loadstone's options for the network.
+
+    The metadata is `source`, `page` (from 0), `page_label`, `total_pages` and the PDF's own information.
+    """
 
     def __init__(
         self,
@@ -128,7 +142,17 @@ class PyPDFLoader(_PdfLoader):
 
 
 class PyMuPDFLoader(_PdfLoader):
-    """A document for each page, or one for all, with the metadata that PyMuPDF gives. It is not used."""
+    """A document for each page of a PDF, blank or not, with the metadata that PyMuPDF gives.
+
+    The arguments that it shares with `PyPDFLoader` mean the same. The others are:
+
+    - `extract_tables`: add each page's tables after its text, as `"csv"`, `"markdown"` or `"html"`.
+    - `extract_tables_settings`: must be empty, as PyMuPDF is not used.
+    - `sort`: order a page's text by its place.
+
+    The metadata is `source`, `file_path`, `page` (from 0), `total_pages`, `format`, and the PDF's `title`,
+    `author`, `subject`, `keywords`, `creator`, `producer`, `trapped` and dates.
+    """
 
     def __init__(
         self,

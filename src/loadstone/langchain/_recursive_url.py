@@ -56,8 +56,30 @@ _MOST_CONNECTIONS = 256
 class RecursiveUrlLoader(RunLoader):
     """Loads a page and those that it links to, concurrently and in breadth-first order.
 
-    Error pages, login forms and empty shells are left out, unless `check_response_status` is false.
-    Further keywords are loadstone's options, such as `raw=False`, `retries=3` or `render="auto"`.
+    - `url`: the root URL, where the crawl starts.
+    - `max_depth`: how many levels to load. 1 is the root alone, and 2 adds the pages that it links to.
+    - `use_async`: gives the response's `url` aiohttp's attributes. Requests overlap either way.
+    - `extractor`: a function from a page's HTML to its text. A page whose text is empty gives no document.
+    - `metadata_extractor`: a function from `(html, url)` or `(html, url, response)` to all the metadata. The
+      response is a `requests.Response` that also has aiohttp's `status`, `method`, `real_url`,
+      `content_type`, `content_length`, `charset` and `get_encoding()`. Its `history` is empty.
+    - `exclude_dirs`: prefixes to leave out, as URLs or as paths.
+    - `timeout`: the seconds of silence after which a request fails. `None` lifts every limit on time.
+    - `prevent_outside`: follow only links below the root URL's directory, or below `base_url`.
+    - `link_regex`: finds the links in a page's HTML, in place of the rules for `<a>` and `<area>`.
+    - `headers`: sent to the origins of `url` and `base_url`.
+    - `check_response_status`: leave out error pages, login forms and empty shells.
+    - `continue_on_failure`: log a failed request or extractor and go on. If false, it is raised.
+    - `base_url`: the prefix that `prevent_outside` keeps to.
+    - `autoset_encoding`: guess the encoding of a page that declares none.
+    - `encoding`: read every page in this encoding.
+    - `proxies`: HTTP proxies by scheme or host, as `requests` takes them.
+    - `ssl`: whether to verify certificates, or the path of those to trust.
+
+    Other keywords are loadstone's options for the network, the scope, the browser and chunks, such as
+    `retries=3`, `ignore_robots=False` or `render="auto"`. `raw=False` gives the main content as Markdown.
+
+    The metadata is `source` and `content_type`, and the page's `title`, `description` and `language`.
     """
 
     _is_javascript = False
@@ -113,7 +135,16 @@ class RecursiveUrlLoader(RunLoader):
 
     @classmethod
     def from_js_options(cls, url: str, options: Mapping[str, Any] | None = None, **keywords: Any) -> Self:
-        """The loader that LangChain.js makes of these options. Keywords are the constructor's."""
+        """The loader that LangChain.js makes of these options. Keywords go to the constructor.
+
+        - `excludeDirs`, `preventOutside`: as `exclude_dirs` and `prevent_outside`.
+        - `extractor`: a function from HTML to text. An empty result is kept.
+        - `maxDepth`: how many links to follow from the root, 2 by default. 0 is the root alone.
+        - `timeout`: in milliseconds, 10000 by default.
+        - `callerOptions`: `maxConcurrency` (64 by default, 256 at most) and `maxRetries` (0).
+
+        As in LangChain.js, only `<a>` links are read, and the metadata has no `content_type`.
+        """
         loader = cls(url, **_from_javascript(options or {}) | keywords)
         loader._is_javascript = True
         return loader

@@ -23,9 +23,14 @@ _DATES = ("date", "creationdate", "creationDate", "Published", "publish_date")
 def to_schema(
     documents: Iterable[Document], type: str | None = None, *, source: str | None = None
 ) -> list[Document]:
-    """Copies whose metadata is `source`, `type`, `section`, `page` (from 1) and `date` (ISO), where known.
+    """Copies of any loader's documents, with at most these five fields of metadata.
 
-    `type` names the route that loaded them; it is never guessed. `source` is for those that have none.
+    - `source`: the document's own, or arXiv's entry id, or else the argument. A video's id becomes its URL,
+      unless `type` names something other than `youtube`, `video` or `transcript`.
+    - `type`: the argument, or the document's own. It is never guessed.
+    - `page`: from 1.
+    - `date`: the day of a PDF's creation, or of a paper's or video's publication, in ISO form.
+    - `section`: the document's own, or the `Title` element that Unstructured's `parent_id` leads to.
     """
     documents = list(documents)
     elements = {_element(d.metadata, "element_id"): d for d in documents if "element_id" in d.metadata}
@@ -93,7 +98,10 @@ def _parent_title(metadata: Mapping[str, Any], elements: Mapping[tuple[str, Any]
 def reconcile(
     folder: str | os.PathLike[str], documents: Iterable[Document], *, hidden: bool = False
 ) -> list[str]:
-    """The absolute paths of the folder's files from which no document has text, in name order."""
+    """The absolute paths of the folder's files from which no document has text, in name order.
+
+    Hidden files count only with `hidden`. Credentials, ignored files and installed packages never do.
+    """
     root = Path(os.path.abspath(os.path.expanduser(folder)))
     if not root.is_dir():
         raise UsageError(f"{folder} is not a folder")

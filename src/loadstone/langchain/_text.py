@@ -47,7 +47,11 @@ class _DecodingLoader(FileLoader):
 
 
 class TextLoader(_DecodingLoader):
-    """A text file as one document. It is read as UTF-8 unless told otherwise."""
+    """A text file as one document, whose metadata is `source`.
+
+    - `encoding`: the file's encoding, UTF-8 by default.
+    - `autodetect_encoding`: detect the encoding of a file that is not valid in that one.
+    """
 
     def _read(self, warnings: list[str]) -> Iterator[Document]:
         try:
@@ -58,7 +62,15 @@ class TextLoader(_DecodingLoader):
 
 
 class CSVLoader(_DecodingLoader):
-    """A document for each row, as `header: value` lines."""
+    """A document for each row, as `header: value` lines. The metadata is `source` and `row` (from 0).
+
+    - `source_column`: the column that gives `source`, in place of the file's path.
+    - `metadata_columns`: columns that go in the metadata, and not in the text.
+    - `content_columns`: put only these columns in the text.
+    - `csv_args`: keywords for `csv.DictReader`.
+    - `encoding`: the file's encoding, UTF-8 by default.
+    - `autodetect_encoding`: detect the encoding of a file that is not valid in that one.
+    """
 
     def __init__(
         self,

@@ -32,7 +32,7 @@ _UNKNOWN = "Unknown"
 
 
 class TranscriptFormat(Enum):
-    """One document for the whole transcript, for each caption, or for each window of time."""
+    """One document for the transcript (`TEXT`), each caption (`LINES`) or each window of time (`CHUNKS`)."""
 
     TEXT = "text"
     LINES = "lines"
@@ -40,7 +40,19 @@ class TranscriptFormat(Enum):
 
 
 class YoutubeLoader(RunLoader):
-    """A video's transcript. `video_id` may also be its URL."""
+    """A video's transcript.
+
+    - `video_id`: the video's id or URL.
+    - `add_video_info`: add `title`, `description`, `author`, `view_count`, `thumbnail_url`, `publish_date`
+      and `length` to the metadata.
+    - `language`: one or more codes, best first. English is taken if the video has none of them.
+    - `translation`: the code of a language for YouTube to translate into.
+    - `transcript_format`: a `TranscriptFormat`, or its name.
+    - `continue_on_failure`: log a failure and give no documents. If false, it is raised.
+    - `chunk_size_seconds`: the length of a window of `CHUNKS`.
+
+    Other keywords are loadstone's options for the network, such as `proxy`, `timeout` and `retries`.
+    """
 
     def __init__(
         self,
@@ -66,6 +78,7 @@ class YoutubeLoader(RunLoader):
 
     @staticmethod
     def extract_video_id(youtube_url: str) -> str:
+        """The id in a video's URL. Raises `UsageError` if it has none."""
         target = target_of(re.sub(r"^https?://vid\.plus/", "youtu.be/", youtube_url))
         if target.is_playlist:
             raise UsageError(f"{youtube_url!r} is a playlist, not a video; LoadstoneLoader loads playlists")
@@ -73,6 +86,7 @@ class YoutubeLoader(RunLoader):
 
     @classmethod
     def from_youtube_url(cls, youtube_url: str, **kwargs: Any) -> Self:
+        """The loader of the video at this URL. Keywords go to the constructor."""
         return cls(youtube_url, **kwargs)
 
     def _job(self) -> Job:
