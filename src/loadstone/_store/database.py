@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loadstone._errors import StoreError
-from loadstone._store import content_cache, sync_cache, vectors
+from loadstone._store import sync_cache
 
 FILE_NAME = "loadstone.sqlite"
 _APPLICATION_ID = int.from_bytes(b"LDST")
 
 # Step N takes a store from format N to N + 1. A released step is never edited: add another.
 MIGRATIONS = (
-    f"""
+    """
     -- The corpus. `version` hashes the metadata; the id already hashes the text.
     CREATE TABLE documents (
         id TEXT PRIMARY KEY, input TEXT NOT NULL, place INTEGER NOT NULL, version TEXT NOT NULL,
@@ -44,7 +44,10 @@ MIGRATIONS = (
     );
     CREATE TABLE sources (root TEXT NOT NULL, rules TEXT NOT NULL);
     -- Only a cache: without these, the next run reads everything again and ends with the same corpus.
-    {content_cache.schema("readings")}
+    CREATE TABLE readings (
+        input TEXT NOT NULL, path TEXT NOT NULL, batch INTEGER NOT NULL, data BLOB NOT NULL,
+        PRIMARY KEY (input, path, batch)
+    );
     CREATE TABLE visits (input TEXT PRIMARY KEY, signature TEXT NOT NULL, unapplied_since REAL);
     CREATE TABLE attempts (
         input TEXT PRIMARY KEY, version TEXT NOT NULL, crashes INTEGER NOT NULL, time REAL NOT NULL
@@ -90,8 +93,28 @@ MIGRATIONS = (
     CREATE INDEX sources_by_root ON sources (root);
     -- The sources that the last run held back, each with the name of the whole that it was weighed in.
     CREATE TABLE held (root TEXT PRIMARY KEY, whole TEXT NOT NULL);
-    """
-    + vectors.SCHEMA,
+    -- Where one `claim` has turned out to be several models, each has a `key` of its own.
+    -- `address` is where it last proved to be, and `writes` tells a reader that there is more.
+    CREATE TABLE models (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE, claim TEXT NOT NULL,
+        name TEXT NOT NULL, address TEXT NOT NULL, cuts_at INTEGER, is_searched INTEGER NOT NULL DEFAULT 0,
+        writes INTEGER NOT NULL DEFAULT 0
+    );
+    -- A vector is little-endian 32-bit floats. `hash` is of the text that was embedded.
+    CREATE TABLE vectors (
+        model INTEGER NOT NULL, hash BLOB NOT NULL, vector BLOB NOT NULL, UNIQUE (model, hash)
+    );
+    -- The text that stands for each document. It has the title in front, so it may change with the version.
+    CREATE TABLE embedded (
+        model INTEGER NOT NULL, id TEXT NOT NULL, version TEXT NOT NULL, hash BLOB NOT NULL,
+        PRIMARY KEY (model, id)
+    ) WITHOUT ROWID;
+    CREATE INDEX embedded_by_hash ON embedded (model, hash);
+    -- The vectors that the last sync had no use for.
+    CREATE TABLE spare_vectors (
+        model INTEGER NOT NULL, hash BLOB NOT NULL, since REAL NOT NULL, PRIMARY KEY (model, hash)
+    ) WITHOUT ROWID;
+    """,
 )
 
 
