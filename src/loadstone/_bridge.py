@@ -3,12 +3,43 @@
 import asyncio
 import atexit
 import concurrent.futures
+import contextlib
+import sys
 import threading
 from collections.abc import Callable, Coroutine
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+# Parsers run in processes, which the loop of the caller's policy may be unable to start.
+if sys.platform == "win32":
+    _Loop = asyncio.ProactorEventLoop
+elif sys.version_info >= (3, 14):
+    _Loop = asyncio.SelectorEventLoop
+else:
+
+    class _Loop(asyncio.SelectorEventLoop):
+        """Waits for its processes itself. Its base asks the policy to, which one like uvloop's can't."""
+
+        async def _make_subprocess_transport(self, *arguments: Any, **options: Any) -> Any:
+            kind, started = vars(asyncio.unix_events)["_UnixSubprocessTransport"], self.create_future()
+            transport = kind(self, *arguments, waiter=started, **options)
+            process = transport.get_extra_info("subprocess")
+
+            def watch() -> None:
+                status = process.wait()
+                with contextlib.suppress(RuntimeError):  # the loop has closed
+                    self.call_soon_threadsafe(transport._process_exited, status)
+
+            threading.Thread(target=watch, daemon=True).start()
+            try:
+                await started
+            except BaseException:
+                transport.close()
+                await transport._wait()
+                raise
+            return transport
 
 
 def wait_for(future: concurrent.futures.Future[R]) -> R:
@@ -24,7 +55,7 @@ class Bridge(Generic[T]):
     def __init__(self, work: Callable[[], Coroutine[Any, Any, T]]) -> None:
         self.ended: concurrent.futures.Future[None] = concurrent.futures.Future()
         self.ended.set_running_or_notify_cancel()
-        self._loop = asyncio.new_event_loop()
+        self._loop = _Loop()
         self._task = self._loop.create_task(work())
         self._cancelled = False
         self._thread = threading.Thread(target=self._run, name="loadstone", daemon=True)
