@@ -14,7 +14,7 @@ from sync import released
 from sync.syncing import OPTIONS, Nights, notes, write
 
 import loadstone
-from loadstone._store import database, passages
+from loadstone._store import database, passages, views
 
 
 def contents(db):
@@ -26,7 +26,7 @@ def contents(db):
 
 
 def assert_as_if_built_anew(folder):
-    with contextlib.closing(database.private_copy(database.open_to_read(folder))) as db:
+    with contextlib.closing(database.private_copy(views.open_to_read(folder))) as db:
         kept = contents(db)
         passages.rebuild(db)
         assert kept == contents(db) != []
@@ -133,7 +133,7 @@ def test_another_version_is_built_anew(tmp_path, monkeypatch):
     monkeypatch.setattr(passages, "VERSION", passages.VERSION + 1)
     assert sources(store.search("walruses")) == ["a"]
     store_of(tmp_path, {"a": "Walruses rest."})
-    with database.reading(store.path) as db:
+    with views.reading(store.path) as db:
         assert passages.is_current(db)
 
 

@@ -252,10 +252,10 @@ def report(store: str | None, config: str | None, output: str | None) -> int:
     """Write a page that sums up the last sync."""
     from loadstone._cli.output import write_out
     from loadstone._report import write_report
-    from loadstone._store import database, history
+    from loadstone._store import history, views
     from loadstone._store.ledger import RunLedger
 
-    with database.reading(_find_store(store, config)) as db:
+    with views.reading(_find_store(store, config)) as db:
         if not (runs := history.runs(db)):
             raise UsageError("no sync has finished in this store yet")
         return write_out(output, lambda file: write_report(file, RunLedger(db, "ledger"), runs[0], runs[1:]))

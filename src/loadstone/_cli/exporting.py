@@ -6,14 +6,14 @@ from pathlib import Path
 
 from loadstone._cli.output import check_ending, say, write_out
 from loadstone._options import names_folder
-from loadstone._store import corpus, database, history, ledger, stored_inputs
+from loadstone._store import corpus, history, ledger, stored_inputs, views
 from loadstone._wording import one_line, printable
 
 
 def export(store: Path, output: str | None) -> int:
     if not names_folder(output):
         check_ending(output)
-    with database.reading(store) as db:
+    with views.reading(store) as db:
         if not history.runs(db):
             say("No sync has finished in this store yet, so it holds no document.")
         if names_folder(output):

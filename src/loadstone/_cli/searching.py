@@ -19,8 +19,7 @@ _INDENT = "   "
 
 
 def search(query: str, store: Path, k: int, where: Sequence[str], *, as_json: bool) -> int:
-    searcher = Searcher(store.absolute())
-    hits = searcher.search(query, k, where)
+    hits, excerpts = Searcher(store.absolute()).with_excerpts(query, k, where, _EXCERPT)
     notes = [*_lacking(hits.failed), *(f"Warning: {one_line(warning)}" for warning in hits.warnings)]
     if not hits:
         notes.insert(0, f"No passage matches{' among those that --where admits' if where else ''}.")
@@ -29,7 +28,6 @@ def search(query: str, store: Path, k: int, where: Sequence[str], *, as_json: bo
         for note in notes:
             say(note)
         return status
-    excerpts = searcher.excerpts(query, hits, _EXCERPT)
     shown = [_shown(rank, *each) for rank, each in enumerate(zip(hits, excerpts, strict=True), 1)]
     text = "\n\n".join(shown + notes) + "\n"
     text = text if _has_colours() else click.unstyle(text)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from loadstone._errors import LoadstoneError, UsageError
 from loadstone._mcp.tools import Tools
-from loadstone._store import database
+from loadstone._store import views
 from loadstone._version import __version__
 
 if TYPE_CHECKING:
@@ -30,8 +30,7 @@ def server_of(store: Path) -> MCPServer[Any]:
     except ImportError as error:
         raise UsageError("the MCP server needs an extra: pip install 'loadstone[mcp]'") from error
 
-    with database.reading(store):  # a mistyped path is best said now
-        pass
+    views.check(store)  # a mistyped path is best said now
     server = MCPServer("loadstone", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     hints, tools = ToolAnnotations(read_only_hint=True, open_world_hint=False), Tools(store)
     for tool in (tools.search, tools.read, tools.why, tools.status):

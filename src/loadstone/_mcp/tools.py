@@ -12,7 +12,7 @@ from loadstone._model import Document, Entry, encodable
 from loadstone._options import Options
 from loadstone._search import Searcher, cited_place
 from loadstone._sources.registry import built_in_source
-from loadstone._store import corpus, history, stored_inputs
+from loadstone._store import corpus, history, stored_inputs, views
 from loadstone._store.ledger import Ledger
 from loadstone._sync.why import explain
 from loadstone._text import as_markdown
@@ -50,6 +50,7 @@ class Tools:
         }
         return _fitted(answer, "hits", wanted=k if len(hits) == MOST_HITS else len(hits))
 
+    @views.retried
     def read(self, source: str, offset: int | None = None) -> str:
         """Give the stored text of one page or file, as Markdown, 20,000 characters at a time.
 
@@ -77,11 +78,13 @@ class Tools:
             notes.append(f"For more, pass offset={end}.")
         return f"[{' '.join(notes)}]\n\n{text[offset:end]}" if notes else text
 
+    @views.retried
     def why(self, input: str) -> str:
         """Say what became of one URL or file in the last sync: if it is absent, why, and what to do."""
         with self._searcher.reading() as db:
             return clipped(explain(db, _checked(input)), LONGEST_ANSWER)
 
+    @views.retried
     def status(self) -> str:
         """Say when the store was last synced, what it holds, and what failed or is stale."""
         with self._searcher.reading() as db:

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from itertools import accumulate
+from typing import TypeAlias
 
 from loadstone._search.query import Query, worth_of
 from loadstone._search.ranking import matched_terms
@@ -18,10 +19,12 @@ _WORD = re.compile(
     rf"({UNSPACED.pattern}|(?:(?!{UNSPACED.pattern})[^\s!-/:-@\[-`{{-~\u2010-\u203a\u3000-\u303f])++(?:\+\+|#)?)"
 )
 _LEAD = 60
+# Pieces of text, each with whether it is a word of the query.
+Excerpt: TypeAlias = list[tuple[str, bool]]
 
 
-def excerpt(markdown: str, query: Query, analyzer: Analyzer, size: int) -> list[tuple[str, bool]]:
-    """About `size` characters on one line, in pieces, each with whether it is a word of the query."""
+def excerpt(markdown: str, query: Query, analyzer: Analyzer, size: int) -> Excerpt:
+    """About `size` characters on one line."""
     body = _LINK.sub(r"\1", _OPENING_HEADINGS.sub("", markdown))
     pieces = _WORD.split(" ".join(_MARKUP.sub("", body).split()))
     matched = matched_terms(query, map(searchable, pieces), analyzer)

@@ -14,12 +14,12 @@ from loadstone._errors import EmbeddingError, UsageError
 from loadstone._model import Metadata
 from loadstone._search import gaps, ranking
 from loadstone._search.citations import citation_of
-from loadstone._search.excerpts import excerpt
+from loadstone._search.excerpts import Excerpt, excerpt
 from loadstone._search.fusion import fused
 from loadstone._search.hits import Hit, Hits
 from loadstone._search.query import LONGEST, Query, checked, worth_of
 from loadstone._search.where import Filter, Where
-from loadstone._store import database, history, matches
+from loadstone._store import database, history, matches, views
 from loadstone._store.analyzer import Analyzer
 from loadstone._store.ledger import Ledger
 from loadstone._store.matches import Candidate, SearchIndex
@@ -43,17 +43,25 @@ class Searcher:
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        """A steady view of the last finished sync, with its index. Threads take turns."""
+        """A view of the last finished sync with its index, for what is `retried`. Threads take turns."""
         with self._lock, database.translating(self._folder):
-            if (signature := database.signature(self._folder)) != self._signature:
+            if (signature := views.signature(self._folder)) != self._signature:
                 self._copy, self._signature = None, signature
-            db = self._copy or matches.indexed(database.open_to_read(self._folder))
-            if database.is_private(db):
-                self._copy = db
-            with contextlib.nullcontext() if self._copy else contextlib.closing(db):
+            with contextlib.nullcontext(self._copy) if self._copy else views.in_place(self._folder) as view:
+                if database.is_private(db := matches.indexed(view)):
+                    self._copy = db
                 yield db
 
     def search(self, text: str, k: int, where: Where | None) -> Hits:
+        return self._search(text, k, where)[0]
+
+    def with_excerpts(self, text: str, k: int, where: Where | None, size: int) -> tuple[Hits, list[Excerpt]]:
+        hits, query = self._search(text, k, where)
+        with self._lock:
+            return hits, [excerpt(hit.text, query, self._analyzer, size) for hit in hits]
+
+    @views.retried
+    def _search(self, text: str, k: int, where: Where | None) -> tuple[Hits, Query]:
         if not isinstance(k, int) or isinstance(k, bool) or k < 1:
             raise UsageError(f"k must be a whole number of 1 or more, not {k!r}")
         asked, admits = checked(text), Filter(where)
@@ -66,7 +74,7 @@ class Searcher:
                 warnings.append("No sync has finished in this store yet.")
             query = Query(asked, self._analyzer, index)
             if not query.words and not query.symbols:
-                return Hits(warnings=[*warnings, "The query has no words to search for."])
+                return Hits(warnings=[*warnings, "The query has no words to search for."]), query
             similarities = self._similarities(db, asked, warnings) if query.words else None
             for most in (k + _SPARE, k + _SPARE_FOR_REPEATS):
                 passages = _candidates(query, index, similarities, min(most, index.size))
@@ -75,13 +83,7 @@ class Searcher:
             ranked = _ranked(self._scores(query, passages, similarities), passages)
             hits = [self._hit(passage, score, query, admits) for score, passage in ranked[:k]]
             failed = map(Ledger(db, "ledger").get, gaps.matching(query, index, self._analyzer, passages))
-            return Hits(hits, filter(None, failed), warnings)
-
-    def excerpts(self, text: str, hits: Hits, size: int) -> list[list[tuple[str, bool]]]:
-        """For each hit of this query, what `excerpt` gives."""
-        with self.reading() as db:
-            query = Query(checked(text), self._analyzer, SearchIndex(db))
-            return [excerpt(hit.text, query, self._analyzer, size) for hit in hits]
+            return Hits(hits, filter(None, failed), warnings), query
 
     def _scores(
         self, query: Query, passages: list[Candidate], similarities: Similarities | None

@@ -1,4 +1,4 @@
-"""The store that a sync keeps between runs: its format, its lock, and how it is opened."""
+"""The store that a sync keeps between runs: its format, its lock, and how a sync opens it."""
 
 import contextlib
 import sqlite3
@@ -140,7 +140,7 @@ def translating(folder: Path, *, other_files: bool = False) -> Iterator[None]:
         if other_files and isinstance(error, OSError):
             raise
         raise StoreError(
-            f"the store at {folder} can't be used: {error}. Check its disk, then run again."
+            f"the store at {folder} can't be used: {error}. Check its disk and permissions, then run again."
         ) from error
     except sqlite3.DatabaseError as error:
         if type(error) is not sqlite3.DatabaseError:
@@ -153,7 +153,7 @@ def translating(folder: Path, *, other_files: bool = False) -> Iterator[None]:
 @contextlib.contextmanager
 def locked(folder: Path, *, dry_run: bool) -> Iterator[sqlite3.Connection]:
     """Open a store to write, making it if need be. What is not committed is dropped."""
-    _refuse_unless_ours(folder)
+    refuse_unless_ours(folder)
     if dry_run and not (folder / FILE_NAME).exists():
         with contextlib.closing(_migrated(connect())) as db:
             yield db
@@ -162,35 +162,13 @@ def locked(folder: Path, *, dry_run: bool) -> Iterator[sqlite3.Connection]:
     folder.mkdir(0o700, parents=True, exist_ok=True)
     if not (folder / FILE_NAME).exists():
         (folder / FILE_NAME).touch(0o600)
-    with _lock(folder), contextlib.closing(_open(folder, may_migrate=not dry_run)) as db:
+    with _lock(folder), contextlib.closing(opened(folder, may_migrate=not dry_run)) as db:
         db.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 16000000"
         )
         db.execute("PRAGMA main.secure_delete = ON")  # what is removed may be a secret
         with contextlib.nullcontext() if dry_run else _watched(folder / "running", db):
             yield db
-
-
-def open_to_read(folder: Path) -> sqlite3.Connection:
-    """A steady view of the last finished run, even while a sync is writing the next."""
-    _refuse_unless_ours(folder)
-    if not (folder / FILE_NAME).exists():
-        raise StoreError(
-            f"there is no store at {folder}. Make one with: loadstone sync SOURCE --store {folder}"
-        )
-    db = _open(folder, may_migrate=False)
-    db.execute("BEGIN")
-    db.execute("SELECT 1 FROM runs")  # the view begins at the first read
-    return db
-
-
-@contextlib.contextmanager
-def reading(folder: Path) -> Iterator[sqlite3.Connection]:
-    """That view, for work that may write other files."""
-    with translating(folder):
-        db = open_to_read(folder)
-    with contextlib.closing(db), translating(folder, other_files=True):
-        yield db
 
 
 @contextlib.contextmanager
@@ -218,9 +196,9 @@ def _watched(sign: Path, db: sqlite3.Connection) -> Iterator[None]:
         sign.unlink(missing_ok=True)
 
 
-def _open(folder: Path, *, may_migrate: bool) -> sqlite3.Connection:
+def opened(folder: Path, *, may_migrate: bool = False, immutable: bool = False) -> sqlite3.Connection:
     """Whoever may not change an older store works on a private copy of it."""
-    db = connect((folder / FILE_NAME).absolute().as_uri())
+    db = connect(f"{(folder / FILE_NAME).absolute().as_uri()}?immutable={immutable}")
     version = _format(db)
     _refuse_newer(folder, version)
     if version == len(MIGRATIONS) or may_migrate:
@@ -239,16 +217,7 @@ def is_private(db: sqlite3.Connection) -> bool:
     return not db.execute("PRAGMA database_list").fetchone()[2]
 
 
-def signature(folder: Path) -> list[tuple[int, int, int]]:
-    """It changes with any write to a store."""
-    stats = []
-    for name in (FILE_NAME, f"{FILE_NAME}-wal"):
-        with contextlib.suppress(FileNotFoundError):
-            stats.append((folder / name).stat())
-    return [(stat.st_ino, stat.st_size, stat.st_mtime_ns) for stat in stats if stat.st_size]
-
-
-def _refuse_unless_ours(folder: Path) -> None:
+def refuse_unless_ours(folder: Path) -> None:
     """Through a connection that can change nothing: merely opening a database may checkpoint it."""
     path = folder / FILE_NAME
     if folder.exists() and not folder.is_dir():

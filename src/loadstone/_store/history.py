@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from loadstone._store import database
+from loadstone._store import database, views
 
 _RUNS_KEPT = 60
 
@@ -60,11 +60,12 @@ def runs(db: sqlite3.Connection) -> list[PastRun]:
     return [PastRun(started, finished, json.loads(summary)) for started, finished, summary in rows]
 
 
+@views.retried
 def last_config(folder: Path) -> Path | None:
     """The config file of a store's last run, if there is a store and it had one."""
     if not (folder / database.FILE_NAME).is_file():
         return None
-    with database.reading(folder) as db:
+    with views.in_place(folder) as db:
         file = next((run.summary.get("config") for run in runs(db)), None)
     return Path(file) if file else None
 

@@ -2,14 +2,13 @@
 
 import contextlib
 import os
-import sqlite3
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
 from loadstone._model import Document
 from loadstone._search import Hits, Searcher, Where
-from loadstone._store import corpus, database
+from loadstone._store import corpus, database, views
 from loadstone._store.ledger import Ledger
 
 
@@ -18,7 +17,7 @@ class Store:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(os.path.abspath(path))
-        self._open().close()
+        views.check(self.path)
 
     def __repr__(self) -> str:
         return f"Store({str(self.path)!r})"
@@ -29,7 +28,7 @@ class Store:
 
     def documents(self) -> Iterator[Document]:
         """The corpus, input by input."""
-        db = self._open()
+        db = views.open_to_read(self.path)
 
         def documents() -> Iterator[Document]:
             with database.translating(self.path), contextlib.closing(db):
@@ -40,13 +39,14 @@ class Store:
     @property
     def ledger(self) -> Ledger:
         """What became of each input in the last sync."""
-        return Ledger(self._open(), "ledger")
+        return Ledger(views.open_to_read(self.path), "ledger")
 
+    @views.retried
     def why(self, input: str | os.PathLike[str]) -> str:
         """What became of one input, or which rule left it out, for a person to read."""
         from loadstone._sync.why import explain  # it needs every source, and those are slow to import
 
-        with database.reading(self.path) as db:
+        with views.in_place(self.path) as db:
             return explain(db, os.fspath(input))
 
     def search(self, query: str, k: int = 5, where: Where | None = None) -> Hits:
@@ -56,10 +56,6 @@ class Store:
     @cached_property
     def _searcher(self) -> Searcher:
         return Searcher(self.path)
-
-    def _open(self) -> sqlite3.Connection:
-        with database.translating(self.path):
-            return database.open_to_read(self.path)
 
 
 def export(store: str | os.PathLike[str]) -> Iterator[Document]:
