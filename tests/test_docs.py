@@ -1,14 +1,13 @@
-"""The manual's examples run, and it names every option and reason code."""
+"""The manual's examples run, its links lead somewhere, and its references are those of the code."""
 
-import ast
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import click
 import pytest
 from fake_arxiv import FakeArxiv
 from fake_desk import FakeDesk
@@ -17,15 +16,15 @@ from langchain_core.embeddings import DeterministicFakeEmbedding
 from langchain_core.vectorstores import InMemoryVectorStore
 
 from loadstone._cli.commands import loadstone as command
-from loadstone._errors import REASONS, Outcome, reason_of
-from loadstone._omissions import KINDS
+from loadstone._errors import REASONS
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
-    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for path in [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 }
-MANUAL = "\n".join(PAGES.values())
+# These name the flags of other programs too.
+FOREIGN_FLAGS = ("docs/maintainers/", "docs/benchmarks.md", "docs/haystack.md", "docs/migration.md")
 PROBLEMS = {"Duplicate", "Skipped", "Missing", "Failed", "Transient", "NoBrowser"}
 
 
@@ -88,45 +87,25 @@ def test_the_demo_answers_with_a_citation_and_names_the_file_that_failed():
     assert "sixteen weeks" in answered and "parental-leave.pdf#page=1" in answered
 
 
-def test_every_option_is_named():
-    parameters = [parameter for each in command.commands.values() for parameter in each.params]
-    flags = {parameter.opts[-1] for parameter in parameters if isinstance(parameter, click.Option)}
-    assert len(flags) > 40
-    assert flags - set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", MANUAL)) == set()
+def test_the_references_are_current():
+    made = runpy.run_path(ROOT / "scripts/reference.py")["pages"]()
+    stale = [path.name for path, text in made.items() if path.read_text(encoding="utf-8") != text]
+    assert (len(made), stale) == (3, []), "run scripts/reference.py"
 
 
-def test_every_reason_code_is_in_the_table_and_the_manual():
-    calls = [
-        node
-        for path in ROOT.glob("src/**/*.py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-        if isinstance(node, ast.Call) and getattr(node.func, "id", "") in PROBLEMS and node.args
-    ]
-    reasons = {call.args[0].value for call in calls if isinstance(call.args[0], ast.Constant)}
-    named = re.findall(r"`(?:\w+: )?([\w-]+)`", PAGES["docs/ledger.md"] + PAGES["docs/videos-and-papers.md"])
-    assert len(reasons) > 40
-    listed = {code for _, code in REASONS}
-    assert (reasons - listed, listed - set(named)) == (set(), set())
+def test_every_flag_that_is_named_exists():
+    flags = {flag for each in command.commands.values() for option in each.params for flag in option.opts}
+    guides = "".join(text for page, text in PAGES.items() if not page.startswith(FOREIGN_FLAGS))
+    named = set(re.findall(r"`(--[a-z-]+)", guides))
+    assert len(named) > 40
+    assert named - flags - {"--help"} == set()
 
 
-def test_the_manual_says_what_each_reason_leads_to():
-    section = PAGES["docs/ledger.md"].partition("## What a reason leads to")[2]
-    stated = {
-        (outcome, code): (strict == "Yes", evidence)
-        for outcome, codes, strict, evidence in re.findall(
-            r"^\| `(\w+)` \| (.+) \| (.+) \| (.+) \|", section, re.M
-        )
-        for code in re.findall(r"`(.+?)`", codes) or ["other"]
-    }
-    for outcome, code in [*REASONS, *stated]:
-        reason = reason_of(Outcome(outcome), code)
-        actual = (outcome == "failed" or bool(reason.doubt), reason.evidence.value)
-        assert stated.get((outcome, code), stated[outcome, "other"]) == actual, code
-
-
-def test_the_manual_has_every_kind_of_omitted_words():
-    section = PAGES["docs/ledger.md"].partition("## Omitted words")[2].partition("\n## ")[0]
-    assert re.findall(r"^\| `([\w-]+)`", section, re.M) == list(KINDS)
+def test_every_reason_code_is_in_the_table():
+    sources = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("src/**/*.py"))
+    raised = set(re.findall(rf'\b(?:{"|".join(PROBLEMS)})\(\s*"([\w-]+)"', sources))
+    assert len(raised) > 40
+    assert raised - {code for _, code in REASONS} == set()
 
 
 def test_the_architecture_page_names_files_that_exist():

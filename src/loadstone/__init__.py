@@ -1,4 +1,4 @@
-"""Websites, folders, videos and papers as clean, citable documents, with nothing skipped silently."""
+"""Websites, folders and other sources as clean, citable documents, with nothing skipped silently."""
 
 import importlib
 from typing import TYPE_CHECKING

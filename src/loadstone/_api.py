@@ -22,11 +22,13 @@ _log = logging.getLogger("loadstone")
 
 
 def load(*sources: SourceName, **options: Any) -> Run:
-    """Load URLs, folders, files, videos, papers and your own sources lazily, as documents.
+    """Give the documents of the sources, with no store. Nothing is read until the run is iterated.
 
-    A source may also be a mapping of "from" and its own options. With none, loadstone.toml lists them.
+    A source is a URL, a path, a source object of your own, or a mapping with one of those as `"from"` and
+    its own options. With none, `loadstone.toml` lists them. The options are the command's, with underscores.
     `source_list` is a file with a source on each line, or those lines.
-    The options are the command's, with underscores. An input that fails raises nothing: see `Run.ledger`.
+
+    Misuse raises `UsageError` at once. An input that fails raises nothing: see `Run.ledger`.
     """
     return Run(plan(sources, options))
 
@@ -77,7 +79,7 @@ class _Load:
         return self._stream.ledger
 
     def raise_for_failures(self) -> None:
-        """Raise `LoadError` if any input has failed."""
+        """Raise `LoadError` if any input has failed or, with `strict`, is in doubt."""
         if message := self.ledger.describe_failures(strict=self._stream.job.options.strict):
             raise LoadError(message)
 
@@ -89,7 +91,7 @@ class _Load:
 
 
 class Run(_Load):
-    """Iterate it for documents. Nothing is read before that, and leaving the loop stops all work."""
+    """What `load` returns. Iterate it for documents. Leaving the loop or a `with` block stops all work."""
 
     def __iter__(self) -> Iterator[Document]:
         with self:
@@ -114,7 +116,7 @@ class Run(_Load):
 
 
 class AsyncRun(_Load):
-    """The same as `Run`, for `async for`. The work is done off the caller's event loop."""
+    """What `aload` returns: a `Run` for `async for`. The work is done off the caller's event loop."""
 
     async def __aiter__(self) -> AsyncIterator[Document]:
         async with self:
@@ -128,6 +130,7 @@ class AsyncRun(_Load):
         return document
 
     async def aclose(self) -> None:
+        """Stop all work, as `Run.close` does."""
         await self._stream.aclose()
         self._report()
 

@@ -15,7 +15,7 @@ from loadstone._store import history
 DEFAULT_FILE = "loadstone.toml"
 # Options of a whole run, which can't differ from source to source.
 _RUN_PATHS = ("output", "ledger", "report", "store", "changes", "summary", "source_list")
-_RUN_KEYS = (*_RUN_PATHS, "strict", "fail_fast", "cluster", "embed", "to", "prune", "quiet")
+RUN_KEYS = (*_RUN_PATHS, "strict", "fail_fast", "cluster", "embed", "to", "prune", "quiet")
 # These are for one run, and would do harm on every night.
 _FLAGS_ONLY = ("dry_run", "allow_mass_change", "refresh")
 # With two dollar signs it stands for itself.
@@ -54,7 +54,7 @@ def read_config(path: str | Path | None) -> Config:
             config.sources = _sources(value, file)
         elif name == "source_list":
             config.source_list = str(_run_value(key, value, file))
-        elif name in _RUN_KEYS:
+        elif name in RUN_KEYS:
             config.run[name] = _run_value(key, value, file)
         elif option_name(key):
             config.defaults[key] = value
@@ -63,7 +63,7 @@ def read_config(path: str | Path | None) -> Config:
         elif key == "from":
             raise UsageError(f"{file}: put a line with [[source]] above each from")
         else:
-            raise unknown_name(f"key in {file}:", key, ["source", *_RUN_KEYS, *FIELDS], hyphens=True)
+            raise unknown_name(f"key in {file}:", key, ["source", *RUN_KEYS, *FIELDS], hyphens=True)
     return config
 
 
@@ -121,7 +121,7 @@ def _sources(value: object, file: Path) -> list[Any]:
     if not isinstance(value, list):
         raise UsageError(f"{file}: write each source as [[source]], with two brackets")
     for key in (key for source in value if isinstance(source, Mapping) for key in source):
-        if key.replace("-", "_") in _RUN_KEYS:
+        if key.replace("-", "_") in RUN_KEYS:
             raise UsageError(f"{file}: {key} is for the whole run, so move it above the first [[source]]")
         if key != "from" and not option_name(key):
             raise unknown_name(f"key of a source in {file}:", key, ["from", *FIELDS], hyphens=True)

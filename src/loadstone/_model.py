@@ -17,8 +17,9 @@ Metadata: TypeAlias = dict[str, str | int | float | bool]
 
 @dataclass(slots=True)
 class Input:
-    """One thing that a source lists: a file, a page, a ticket. `key` is its name in the ledger."""
+    """One thing that a source lists: a file, a page, a ticket."""
 
+    # Its name in the ledger. Its documents cite it as their `source`, unless `metadata` gives one.
     key: str
     # Anything that changes when the input does. While it is the stored one, a sync does not fetch the input.
     version: object = None
@@ -68,12 +69,15 @@ class Seam(NamedTuple):
 class Part:
     """What a parser gives for one unit of its input: a page, a slide, a row, a record or the whole text."""
 
+    # Markdown, unless `verbatim` is set.
     text: str
+    # It joins the metadata of the part's documents.
     metadata: Metadata = field(default_factory=dict)
     # Each heading's text as it stands in the Markdown, in order, with the fragment that opens it.
     anchors: list[tuple[str, str]] = field(default_factory=list)
     # The text is not Markdown, so a leading "#" in it starts no section.
     verbatim: bool = False
+    # The rest is private.
     seam: Seam = field(default=Seam(), repr=False, compare=False)
 
 
@@ -81,31 +85,42 @@ class Part:
 class Document:
     """A piece of text to index, with what is needed to cite it."""
 
+    # A hash of the input and the text, the same on every run.
     id: str
+    # Markdown. Rows, records, plain text and code stand as they are.
     text: str
+    # Strings, numbers and booleans. It always has `source`.
     metadata: Metadata
 
     def to_dict(self) -> dict[str, Any]:
+        """As the command writes it."""
         return {"id": self.id, "text": self.text, "metadata": self.metadata}
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """One line of the ledger."""
+    """One line of the ledger: what became of an input."""
 
+    # An absolute path, a URL with no login or token, or the key that your own source gave.
     input: str
     outcome: Outcome
+    # A stable code, unless the input loaded.
     reason: str | None = None
+    # What happened and what to do, for a person to read.
     detail: str | None = None
+    # How many documents it gave.
     documents: int = 0
+    # What may be amiss with them.
     warnings: list[str] = field(default_factory=list)
+    # The page, sitemap or file that led to it.
     found_on: str | None = None
     # When a sync first kept this input's last good version in place of a current one.
     stale_since: str | None = None
-    # How many words were left out of its documents on purpose, by kind, the most first.
+    # How many of its words were left out on purpose, by kind, the most first.
     omitted: dict[str, int] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
+        """As `--ledger` writes it."""
         return {name: value for name, value in asdict(self).items() if value not in (None, {})}
 
 
@@ -114,11 +129,14 @@ class Change:
     """One step that brings an index in line with the store."""
 
     op: Literal["upsert", "delete"]
+    # The document's id.
     id: str
+    # Empty for a delete, as is `metadata`.
     text: str = ""
     metadata: Metadata = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
+        """As `--changes` writes it."""
         return asdict(self) if self.op == "upsert" else {"op": self.op, "id": self.id}
 
 

@@ -37,59 +37,91 @@ class TokenCounter(Protocol):
 
 
 def _option(default: object, reader: Callable[[object], object], value_name: str, help: str) -> Any:
-    """Declare an option. One without help exists only in Python."""
+    """Declare an option. One without help gets no flag from here."""
     return field(default=default, metadata={"read": reader, "value_name": value_name, "help": help})
+
+
+# Each class is a section of the reference: its docstring has the title, and then where the options apply.
 
 
 @dataclass(frozen=True, repr=False)  # no repr: some values are secrets
 class ScopeOptions:
-    """Which inputs to load."""
+    """Which inputs to load.
 
-    depth: int | None = _option(None, read.whole(0), "N", "Follow links at most N hops from the start.")
+    Patterns are in gitignore's style. They match paths in a folder or an archive, and the paths of URLs.
+    """
+
     max_pages: int | None = _option(
-        None, read.whole(1), "N", "Stop a source once N of its inputs have loaded."
+        None, read.whole(1), "N", "Stop a source of any kind once N of its inputs have loaded."
+    )
+    include: tuple[str, ...] = _option(
+        (), read.texts, "PATTERN", "Load only paths that match, as in '*.pdf' or 'guide/**'."
+    )
+    exclude: tuple[str, ...] = _option(
+        (), read.texts, "PATTERN", "Leave out paths that match, as in 'drafts/' or '*.zip'."
+    )
+    hidden: bool = _option(False, read.flag, "", "Load dot files, dot folders and system files too.")
+    skip_copies: bool = _option(False, read.flag, "", "Of files with the same bytes, load only the first.")
+
+
+@dataclass(frozen=True, repr=False)
+class CrawlOptions:
+    """How a website is crawled.
+
+    These apply to websites only.
+    """
+
+    depth: int | None = _option(
+        None, read.whole(0), "N", "Follow links at most N hops from the start; 0: that page alone."
     )
     scope: tuple[str, ...] = _option(
         (), read.texts, "URL", "Crawl below this URL or path; / is the whole site."
     )
-    include: tuple[str, ...] = _option(
-        (), read.texts, "PATTERN", "Load only paths that match (gitignore style)."
-    )
-    exclude: tuple[str, ...] = _option(
-        (), read.texts, "PATTERN", "Leave out paths that match (gitignore style)."
-    )
-    hidden: bool = _option(False, read.flag, "", "Load hidden files and folders too.")
-    skip_copies: bool = _option(False, read.flag, "", "Of files with the same bytes, load only the first.")
     ignore_robots: bool = _option(False, read.flag, "", "Disregard robots.txt, noindex and nofollow.")
     no_sitemaps: bool = _option(False, read.flag, "", "Do not look for sitemaps or llms.txt.")
+    keep_boilerplate: bool = _option(False, read.flag, "", "Keep passages that repeat across a site.")
+    keep_duplicates: bool = _option(False, read.flag, "", "Load pages that repeat another page's text.")
+    render: str = _option(
+        "auto",
+        read.choice("auto", "always", "never"),
+        "auto|always|never",
+        "When to run a page in a browser; auto: if scripts build its text.",
+    )
 
 
 @dataclass(frozen=True, repr=False)
 class ShapeOptions:
-    """How parts become documents."""
+    """How documents are cut and labelled.
+
+    These apply to sources of every kind.
+    """
 
     by: str = _option(
-        "unit", read.choice("unit", "section", "file"), "unit|section|file", "Where to cut inputs."
+        "unit",
+        read.choice("unit", "section", "file"),
+        "unit|section|file",
+        "Make a document of each unit (a page, slide or row), each section, or each whole input.",
     )
     chunk_size: int | None = _option(None, read.whole(1), "N", "Cut documents to at most N characters.")
     chunk_overlap: int = _option(
         0, read.whole(0), "N", "Repeat up to N characters between neighbouring chunks."
     )
     tokenizer: str | None = _option(
-        None, read.text, "REPO_OR_FILE", "Count chunk sizes in this tokenizer's tokens."
+        None, read.text, "REPO_OR_FILE", "Count chunk sizes in the tokens of this Hugging Face tokenizer."
     )
+    # Count chunk sizes with this function, from a text to its number of tokens.
+    count_tokens: Callable[[str], int] | None = _option(None, read.function, "", "")
     heading_prefix: bool = _option(False, read.flag, "", "Start each chunk with its title and section path.")
     no_links: bool = _option(False, read.flag, "", "Give a link's text without its target.")
-    # Set by the run: what `tokenizer` names, and the limit of the model that it embeds with.
-    token_counter: TokenCounter | None = _option(None, read.unset, "", "")
-    model_limit: ModelLimit | None = _option(None, read.unset, "", "")
-    count_tokens: Callable[[str], int] | None = _option(None, read.function, "", "")
     metadata: tuple[tuple[str, str | int | float], ...] = _option(
         (), read.metadata, "KEY=VALUE", "Add this to the metadata of every document."
     )
     cite_as: str | None = _option(
         None, read.base_url, "URL", "Cite a file as this URL plus its path below the folder."
     )
+    # Set by the run: what `tokenizer` names, and the limit of the model that it embeds with.
+    token_counter: TokenCounter | None = _option(None, read.unset, "", "")
+    model_limit: ModelLimit | None = _option(None, read.unset, "", "")
 
     @property
     def has_size(self) -> bool:
@@ -102,13 +134,18 @@ CHUNKING = ("by", "chunk_size", "chunk_overlap", "count_tokens", "tokenizer", "h
 
 @dataclass(frozen=True, repr=False)
 class ParseOptions:
-    """How bytes become parts."""
+    """How pages and files are read.
+
+    These apply wherever a file comes from, each to the formats that it names.
+    """
 
     raw: bool = _option(False, read.flag, "", "Give a page's HTML, not its main content.")
-    select: str | None = _option(None, read.selector, "CSS", "Take the content from the elements that match.")
-    password: tuple[str, ...] = _option((), read.texts, "TEXT", "A password to try on locked files.")
+    select: str | None = _option(
+        None, read.selector, "CSS", "Take a page's content from the elements that match."
+    )
+    password: tuple[str, ...] = _option((), read.texts, "TEXT", "Try this password on locked PDFs and zips.")
     hidden_text: bool = _option(False, read.flag, "", "Load the text, sheets and slides that an author hid.")
-    ocr: bool = _option(False, read.flag, "", "Read scanned pages and images with Tesseract.")
+    ocr: bool = _option(False, read.flag, "", "Read scanned pages and pictures with Tesseract.")
     ocr_language: str = _option("eng", read.text, "CODES", "Tesseract's languages, as in eng+deu.")
     jq: str | None = _option(None, read.jq_query, "QUERY", "Make a document of each match in a JSON file.")
     content_column: tuple[str, ...] = _option(
@@ -118,16 +155,27 @@ class ParseOptions:
         (), read.texts, "NAME", "Put this column, or key of a record or front matter, in the metadata."
     )
     header_row: int | None = _option(
-        None, read.whole(0), "N", "The row that names a table's columns; 0: none."
+        None, read.whole(0), "N", "Take a table's column names from row N, not a detected one; 0: none."
     )
-    delimiter: str | None = _option(None, read.delimiter, "CHAR", "The character between a CSV file's cells.")
-    encoding: str | None = _option(None, read.encoding, "NAME", "Read text in this encoding.")
-    window: int = _option(120, read.whole(0), "SECONDS", "The length of a transcript's documents; 0: whole.")
+    delimiter: str | None = _option(
+        None, read.delimiter, "CHAR", "Split a CSV file at this character or 'tab', not a detected one."
+    )
+    encoding: str | None = _option(
+        None, read.encoding, "NAME", "Read text in this encoding, not a detected one."
+    )
+    window: int = _option(
+        120, read.whole(0), "SECONDS", "Cut captions and subtitles into documents this long; 0: never."
+    )
+    # Your own parsers: a mapping from a file's ending to a function that takes a `File` and yields `Part`s.
     parsers: Mapping[str, Any] | None = _option(None, read.parsers, "", "")
     max_nesting: int = _option(500, read.whole(1), "N", "The deepest nesting of markup or records.")
-    max_unpacked: int = _option(10**9, read.size, "SIZE", "The largest unpacked size of a packed file.")
+    max_unpacked: int = _option(
+        10**9, read.size, "SIZE", "The largest unpacked size of an archive, an office file or an e-book."
+    )
     max_members: int = _option(100_000, read.whole(1), "N", "The most files that an archive may hold.")
-    max_memory: int = _option(4 * 10**9, read.size, "SIZE", "The memory that parsing one file may take.")
+    max_memory: int = _option(
+        4 * 10**9, read.size, "SIZE", "The memory that parsing one file may take, on Linux."
+    )
     parse_timeout: float = _option(
         300.0, read.time_limit, "SECONDS", "The time that parsing one file may take."
     )
@@ -135,15 +183,22 @@ class ParseOptions:
 
 @dataclass(frozen=True, repr=False)
 class NetOptions:
-    """How requests are sent, and pages run in the browser."""
+    """How requests are sent, and pages run in the browser.
+
+    These apply to websites. Other remote sources heed those for proxies, certificates, time and size.
+    """
 
     header: tuple[tuple[str, str], ...] = _option(
-        (), read.headers, "'NAME: VALUE'", "Send to the named site."
+        (), read.headers, "'NAME: VALUE'", "Send this header to the site that you name, and to no other."
     )
-    auth: str | None = _option(None, read.login, "USER:PASSWORD", "Basic authentication for the named site.")
+    auth: str | None = _option(
+        None, read.login, "USER:PASSWORD", "Log in to the site that you name, with Basic authentication."
+    )
     user_agent: str | None = _option(None, read.text, "TEXT", "Replace the User-Agent header.")
     proxy: str | None = _option(None, read.proxy, "URL", "Use this HTTP proxy, not the environment's.")
-    ca_bundle: str | None = _option(None, read.certificates, "FILE", "Trust the certificates in this file.")
+    ca_bundle: str | None = _option(
+        None, read.certificates, "FILE", "Trust the certificates in this file, not the system's."
+    )
     insecure: bool = _option(False, read.flag, "", "Do not verify TLS certificates.")
     public_only: bool = _option(False, read.flag, "", "Refuse private addresses, even ones that you name.")
     connections: int = _option(16, read.whole(1), "N", "Open at most N connections to one host.")
@@ -152,18 +207,29 @@ class NetOptions:
         3, read.whole(0), "N", "Try again N times after a timeout, a 5xx or a dropped body."
     )
     timeout: float = _option(20.0, read.time_limit, "SECONDS", "Give up a try after this long a silence.")
-    min_speed: int = _option(10_000, read.size, "SIZE", "Give up a download that averages less a second.")
+    min_speed: int = _option(
+        10_000, read.size, "SIZE", "Give up a download that averages fewer bytes a second."
+    )
     max_wait: float = _option(
         60.0, read.seconds, "SECONDS", "Wait this long at most for a host that throttles."
     )
     max_redirects: int = _option(10, read.whole(0), "N", "Follow at most N redirects from one URL.")
-    max_size: int = _option(100 * 10**6, read.size, "SIZE", "The largest download, after decompression.")
-    wait_for: str | None = _option(None, read.selector, "CSS", "In the browser, wait for this element.")
+    max_size: int = _option(
+        100 * 10**6,
+        read.size,
+        "SIZE",
+        "The largest download, after decompression. Unless set, 10GB for buckets, SFTP and git.",
+    )
+    wait_for: str | None = _option(
+        None, read.selector, "CSS", "Run every page in the browser, and wait for this element."
+    )
     wait: float = _option(0.0, read.seconds, "SECONDS", "In the browser, wait at least this long.")
     max_batches: int = _option(
-        100, read.whole(0), "N", "Scroll or press 'Load more' until a page has grown N times; 0: never."
+        100, read.whole(0), "N", 'Scroll or press "Load more" until a page has grown N times; 0: never.'
     )
-    browser: str | None = _option(None, read.text, "PATH", "The Chromium or Chrome to run.")
+    browser: str | None = _option(
+        None, read.text, "PATH", "Run this Chromium or Chrome. LOADSTONE_BROWSER names one too."
+    )
     browser_arg: tuple[str, ...] = _option((), read.texts, "ARG", "Pass this argument to the browser.")
 
     @property
@@ -173,24 +239,15 @@ class NetOptions:
 
 
 @dataclass(frozen=True, repr=False)
-class Options(NetOptions, ParseOptions, ShapeOptions, ScopeOptions):
-    """How one source is loaded. Each layer below the sources sees only its own part."""
+class VideoAndPaperOptions:
+    """Videos and papers.
 
-    # In a sync, the seconds for which a collapse or an absence must last to be believed.
-    grace: float = _option(12 * 3600.0, read.duration, "", "")
+    These apply to YouTube and arXiv only.
+    """
 
-    # Web pages
-    render: str = _option(
-        "auto",
-        read.choice("auto", "always", "never"),
-        "auto|always|never",
-        "When to run a page in a browser.",
+    language: tuple[str, ...] = _option(
+        ("en",), read.texts, "CODE", "Take a video's captions in this language; name the best first."
     )
-    keep_boilerplate: bool = _option(False, read.flag, "", "Keep passages that repeat across a site.")
-    keep_duplicates: bool = _option(False, read.flag, "", "Load pages that repeat another page's text.")
-
-    # Videos and papers
-    language: tuple[str, ...] = _option(("en",), read.texts, "CODE", "Caption languages, best first.")
     translate: str | None = _option(
         None, read.text, "CODE", "Have YouTube translate captions to this language."
     )
@@ -201,8 +258,16 @@ class Options(NetOptions, ParseOptions, ShapeOptions, ScopeOptions):
         "relevance|submitted|updated",
         "The order of an arXiv query's papers.",
     )
-    ascending: bool = _option(False, read.flag, "", "Reverse that order: oldest first.")
+    ascending: bool = _option(False, read.flag, "", "Reverse the order of an arXiv query: oldest first.")
     abstracts: bool = _option(False, read.flag, "", "Load arXiv abstracts and download no PDF.")
+
+
+@dataclass(frozen=True, repr=False)
+class Options(VideoAndPaperOptions, NetOptions, ParseOptions, ShapeOptions, CrawlOptions, ScopeOptions):
+    """How one source is loaded. Each layer below the sources sees only its own part."""
+
+    # In a sync, the seconds for which a collapse or an absence must last to be believed.
+    grace: float = _option(12 * 3600.0, read.duration, "", "")
 
     def merge(self, given: Mapping[str, object]) -> Options:
         """With the given ones on top. Exclusions and metadata add up, and `None` changes nothing."""
@@ -243,6 +308,10 @@ class RunOptions:
     refresh: bool = False
 
 
+# What `load` and `sync` take for a whole run, beside the options of its sources.
+RUN_KEYWORDS = ("source_list", "config", "strict", "fail_fast", "cluster")
+
+
 def names_folder(output: str | None) -> TypeGuard[str]:
     """An output that does gets a Markdown file for each input."""
     return bool(output and output != "-" and (output.endswith(("/", os.sep)) or os.path.isdir(output)))
@@ -270,7 +339,7 @@ def option_name(spelling: str) -> str | None:
 
 def _read(spelling: str, value: object) -> tuple[str, Any]:
     if not (name := option_name(spelling)):
-        raise unknown_name("option", spelling, [*FIELDS, "from", "strict", "fail_fast", "cluster"])
+        raise unknown_name("option", spelling, [*FIELDS, "from", *RUN_KEYWORDS])
     try:
         return name, None if value is None else FIELDS[name].metadata["read"](value)
     except ValueError as error:

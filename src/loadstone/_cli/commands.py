@@ -29,9 +29,9 @@ _documents_output = click.option(
     "-o",
     "--output",
     metavar="FILE|DIR/",
-    help="Write here. DIR/ gets a Markdown file for each input.",
+    help="Write here, not to standard output. DIR/ gets a Markdown file for each input.",
 )
-_store = click.option("--store", metavar="DIR", help="The folder that holds the state of a sync.")
+_store = click.option("--store", metavar="DIR", help="The folder in which a sync keeps its documents.")
 _config = click.option(
     "--config", metavar="FILE", help="Read the settings from this file, not loadstone.toml."
 )
@@ -48,7 +48,9 @@ def _run_options(command: F) -> F:
         click.option(
             "--source-list", metavar="FILE", help="Take a SOURCE from each line; - is standard input."
         ),
-        click.option("--ledger", type=_FILE, metavar="FILE", help="Write every input's outcome here."),
+        click.option(
+            "--ledger", type=_FILE, metavar="FILE", help="Write each input's outcome as JSON Lines."
+        ),
         click.option("--report", type=_FILE, metavar="FILE.html", help="Write a page that sums up the run."),
         _config,
         _flag("--strict", "Exit with 1 also for missing, empty or cut-off inputs, and for warnings."),
@@ -109,9 +111,10 @@ def _given(flags: dict[str, Any]) -> dict[str, Any]:
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(__version__, prog_name="loadstone")
 def loadstone() -> None:
-    """Turn websites, folders, videos and papers into clean documents, with a ledger of every input.
+    """Turn websites, folders and other sources into citable documents, and keep an index in step.
 
-    Exit status: 0, nothing failed; 1, some input failed; 2, wrong usage; 3, a sync was held back.
+    Exit status: 0, nothing failed; 1, an input, a model or a sink failed; 2, wrong usage, or a store or
+    cluster that can't be used; 3, a sync held back a source.
     """
 
 
@@ -121,8 +124,8 @@ def loadstone() -> None:
 def load(sources: tuple[str, ...], **flags: Any) -> int:
     """Write the documents of each SOURCE as JSON Lines.
 
-    A SOURCE is a URL, a folder, a file, a YouTube URL, an arXiv URL or arxiv:ID_OR_QUERY.
-    With none, loadstone.toml lists them.
+    A SOURCE is a folder, a file, the URL of a site, a bucket, an SFTP folder or a video, git+URL, or
+    arxiv:ID_OR_QUERY. With none, loadstone.toml lists them.
     """
     from loadstone._cli import loading
 
@@ -143,16 +146,16 @@ def load(sources: tuple[str, ...], **flags: Any) -> int:
 )
 @click.option("--summary", type=_FILE, metavar="FILE.json", help="Write the run's figures, for monitoring.")
 @click.option(
-    "--changes", type=_FILE, metavar="FILE", help="Append the upserts and deletes not yet delivered."
+    "--changes", type=_FILE, metavar="FILE", help="Append the new upserts and deletes, as JSON Lines."
 )
 @_flag("--dry-run", "Print the changes, and store nothing.")
 @_flag("--prune", "Also remove pages no longer linked, and sources no longer named.")
 @click.option(
     "--grace",
     metavar="TIME",
-    help="Believe a collapse or a 404 once it has lasted this long.  [default: 12h]",
+    help="Believe a 404, or a sudden loss of text, after this long, as in 30m or 2d.  [default: 12h]",
 )
-@_flag("--allow-mass-change", "Apply what the brake holds, and take collapsed inputs as they are.")
+@_flag("--allow-mass-change", "Apply the removals and losses of text that a sync holds back.")
 @_flag("--refresh", "Read every input again, and learn boilerplate anew.")
 @_run_options
 def sync(sources: tuple[str, ...], **flags: Any) -> int:

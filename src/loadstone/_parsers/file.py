@@ -35,15 +35,18 @@ class Origin(Protocol):
 
 @dataclass
 class File:
-    """One input's bytes, and what is known about them."""
+    """What a parser is given: one input's bytes, and what is known about them."""
 
     name: str
+    # Take it with `read` or `open`.
     content: bytes | Path
+    # The source's options for reading, by their Python names.
     options: ParseOptions = field(default_factory=Options)
     # From the server, for a file that a crawl found.
     url: str | None = None
     media_type: str | None = None
     charset: str | None = None
+    # The rest is private.
     # Its format, once that is known.
     kind: str | None = None
     # For a caller that wants more of the file than its parts. It runs where the parser would have.
@@ -63,9 +66,11 @@ class File:
     omissions: list[Omission] | None = None
 
     def open(self) -> BinaryIO:
+        """Its bytes, as a stream."""
         return self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content)
 
     def read(self) -> bytes:
+        """All of its bytes."""
         return self.content.read_bytes() if isinstance(self.content, Path) else self.content
 
     def size(self) -> int:
@@ -76,7 +81,7 @@ class File:
         self.warnings.append(Masker().text(message))
 
     def omit(self, kind: str, text: str, part: int = 0, at: int = 0) -> None:
-        """Account for text that is left out on purpose."""
+        """Count text that is left out on purpose. It stood in that `part`, from 0, `at` that offset."""
         if words := count_words(text):
             self.omitted[kind] += words
             if self.omissions is not None:

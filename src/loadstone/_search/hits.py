@@ -13,6 +13,7 @@ class Hit:
 
     id: str
     text: str
+    # Its document's, with the passage's own section, anchor, page or line.
     metadata: Metadata
     # Higher is better. It compares the hits of one search, and no others.
     score: float
@@ -22,18 +23,22 @@ class Hit:
     stale_since: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
+        """As `search --json` prints it."""
         fields = {"id": self.id, "text": self.text, "metadata": self.metadata, "score": self.score}
         stale = {"stale_since": self.stale_since} if self.stale_since else {}
         return {**fields, "citation": self.citation, **stale}
 
 
 class Hits(list[Hit]):
-    """The best first."""
+    """What a search returns: a list of hits, the best first.
+
+    Its `failed` has the ledger's entries for inputs that did not load, and whose names or links match the
+    query. Its `warnings` say what else was amiss, such as a model that could not be had.
+    """
 
     def __init__(
         self, hits: Iterable[Hit] = (), failed: Iterable[Entry] = (), warnings: Iterable[str] = ()
     ) -> None:
         super().__init__(hits)
-        # The inputs that did not load and whose names or links match the query, the best first.
         self.failed = list(failed)
         self.warnings = list(warnings)

@@ -93,6 +93,7 @@ class Ledger(Sequence[Entry]):
         return next(self._select("input IN (?, ?, ?)", name, key_of(name), without_tokens(name)), None)
 
     def counts(self) -> dict[Outcome, int]:
+        """How many inputs had each outcome."""
         found = dict(self._db.execute(f"SELECT outcome, count(*) {self._from} GROUP BY 1"))
         return {outcome: found[outcome] for outcome in Outcome if outcome in found}
 

@@ -44,6 +44,7 @@ class SyncResult:
     """What a sync did to the store's documents or, in a dry run, what it would have done."""
 
     ledger: Ledger
+    # This and the next two count documents.
     added: int = 0
     updated: int = 0
     removed: int = 0
@@ -55,9 +56,9 @@ class SyncResult:
     changes: list[Change] = field(default_factory=list, repr=False)
     # How many inputs have moved to another path.
     moved: int = 0
-    # What each sink got, by its name. The changes file's is "changes".
+    # By name, what each sink got: `added`, `updated`, `removed`, `holds` and `error`.
     sinks: dict[str, SinkTally] = field(default_factory=dict)
-    # With `embed=`, how many documents were embedded, and how many had a vector already.
+    # With `embed=`: the `model`, the documents `embedded`, `reused` and `lacking`, and any `error`.
     embedding: EmbeddingTally | None = None
     _strict: bool = field(default=False, repr=False)
 
@@ -84,7 +85,10 @@ def sync(
 
     `to` is an address such as `postgresql://host/db#table`, a LangChain `VectorStore`, a Haystack
     `DocumentStore` or an object with `upsert(documents)` and `delete(ids)`; or a list of those, or a mapping
-    from lasting names to them. The options are `load`'s.
+    from lasting names to them. The sources and the other options are `load`'s.
+
+    A failed input or a held source raises nothing: see `SyncResult`. `SinkError` and `EmbeddingError` are
+    raised once the store is up to date.
     """
     of_run: dict[str, object] = {"store": store, "changes": changes, "prune": prune, "refresh": refresh}
     of_run |= {"to": to, "embed": embed, "summary": summary, "dry_run": dry_run}

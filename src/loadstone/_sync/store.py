@@ -13,7 +13,7 @@ from loadstone._store.ledger import Ledger
 
 
 class Store:
-    """Each call sees the last sync that had finished when it was made, even while the next one runs."""
+    """Reads a store. Each call sees the last finished sync, even while the next one runs."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(os.path.abspath(path))
@@ -27,7 +27,7 @@ class Store:
         return Store, (self.path,)
 
     def documents(self) -> Iterator[Document]:
-        """The corpus, input by input."""
+        """All of its documents, input by input."""
         db = views.open_to_read(self.path)
 
         def documents() -> Iterator[Document]:
