@@ -37,6 +37,35 @@ def test_a_chapter_that_breaks_off_is_named():
     assert "a.xhtml" in Loaded("a.epub", package(parts)).warnings[0]
 
 
+def with_entities(kind, body, entities):
+    parts = members(open_document(kind, body))
+    return package(parts | {"content.xml": f"<!DOCTYPE a [{entities}]>".encode() + parts["content.xml"]})
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "body"),
+    [
+        ("a.odt", "text", "<text:p>Dear &name;</text:p>"),
+        (
+            "a.ods",
+            "spreadsheet",
+            "<table:table><table:table-row><table:table-cell><text:p>Dear &name;</text:p>"
+            "</table:table-cell></table:table-row></table:table>",
+        ),
+    ],
+)
+def test_entities_are_expanded_within_bounds_and_from_no_other_file(name, kind, body, tmp_path):
+    assert "Dear Ada" in Loaded(name, with_entities(kind, body, '<!ENTITY name "Ada">')).texts[0]
+    bomb = f'<!ENTITY ha "{"ha " * 5000}"><!ENTITY name "{"&ha;" * 5000}">'
+    with pytest.raises(Failed, match="too-large"):
+        Loaded(name, with_entities(kind, body, bomb))
+    (other := tmp_path / "name.txt").write_text("Ada")
+    with pytest.raises(Failed, match=r"corrupt.*content\.xml"):
+        Loaded(
+            name, with_entities(kind, body.replace("Dear ", ""), f'<!ENTITY name SYSTEM "{other.as_uri()}">')
+        )
+
+
 def test_rtf_that_breaks_off_warns():
     assert "breaks off" in Loaded("a.rtf", r"{\rtf1 One {\b tw").warnings[0]
 

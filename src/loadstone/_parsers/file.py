@@ -108,5 +108,11 @@ def too_deep(file: File) -> Failed:
     return Failed("too-deep", f"The content nests too deeply; --max-nesting allows {limit} levels.")
 
 
+def check_entity_growth(error: Exception) -> None:
+    """Expat stops when entities grow a file a hundredfold. What it has read by then is no text to keep."""
+    if "amplification" in str(error):
+        raise Failed("too-large", "The XML's entities expand to many times the file's size.") from error
+
+
 Parser: TypeAlias = Callable[[File], Iterable[Part]]
 Reader: TypeAlias = Callable[[File], Content]

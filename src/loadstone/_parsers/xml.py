@@ -12,7 +12,7 @@ from defusedxml.ElementTree import DefusedXMLParser
 from loadstone._errors import Failed
 from loadstone._model import Part
 from loadstone._parsers.data_urls import without_pictures
-from loadstone._parsers.file import File, too_deep
+from loadstone._parsers.file import File, check_entity_growth, too_deep
 from loadstone._parsers.pictures import Pictures
 from loadstone._parsers.plain import read_text
 from loadstone._text.symbols import shift_mark
@@ -92,8 +92,7 @@ def _tree(text: str, builder: TreeBuilder) -> Element:
     except DefusedXmlException as error:
         raise Failed("unreadable", "The XML includes another file. Merge them: xmllint --noent") from error
     except ParseError as error:
-        if "amplification" in str(error):
-            raise Failed("too-large", "The XML's entities expand to many times the file's size.") from error
+        check_entity_growth(error)
         raise Failed("corrupt", f"The XML is not well-formed ({error}). Correct it there.") from error
     return root
 

@@ -14,7 +14,7 @@ from xml.parsers import expat
 from zipfile import BadZipFile, ZipFile
 
 from loadstone._errors import Failed
-from loadstone._parsers.file import File, report_damage, too_deep
+from loadstone._parsers.file import File, check_entity_growth, report_damage, too_deep
 
 # What reading a damaged part of a package raises.
 DAMAGE = (BadZipFile, zlib.error, EOFError)
@@ -134,6 +134,8 @@ def tree_parser() -> tuple[expat.XMLParserType, Element]:
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
     parser.CharacterDataHandler = builder.data
+    # Text in another file is never read. This makes that an error, and not a silent gap.
+    parser.ExternalEntityRefHandler = lambda *_: 0
     return parser, holder
 
 
@@ -145,7 +147,8 @@ def tree_of(xml: bytes) -> tuple[Element, bool]:
     parser, holder = tree_parser()
     try:
         is_whole = bool(parser.Parse(xml.lstrip(b" \t\r\n") if xml[1:2] != b"\0" else xml, True))
-    except (expat.ExpatError, ValueError, LookupError):  # the last two are for unknown encodings
+    except (expat.ExpatError, ValueError, LookupError) as error:  # the last two are for unknown encodings
+        check_entity_growth(error)
         is_whole = False
     prefixes = {"r", *map(bytes.decode, _RELATIONSHIP_PREFIX.findall(xml))}
     tags: dict[str, str] = {}

@@ -6,7 +6,7 @@ from typing import TypeAlias
 from xml.etree.ElementTree import Element
 from xml.parsers import expat
 
-from loadstone._parsers.file import too_deep
+from loadstone._parsers.file import check_entity_growth, too_deep
 from loadstone._parsers.office.parts import Package, tree_parser
 
 # The containers that an element is in, from the root.
@@ -43,7 +43,8 @@ def streamed(
             _drop_prefixes(holder, parser.intern)
             yield from finished(holder, (), True)
         parser.Parse(b"", True)
-    except (expat.ExpatError, ValueError, LookupError):  # the last two are for unknown encodings
+    except (expat.ExpatError, ValueError, LookupError) as error:  # the last two are for unknown encodings
+        check_entity_growth(error)
         package.lose(name)
     _drop_prefixes(holder, parser.intern)
     yield from finished(holder, (), False)
