@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Train the model that chooses a web page's content, and print the extractor's cross-validated figures.
 
-FOLDER holds the three data sets that docs/extraction.md names. Needs lightgbm and numpy.
+FOLDER holds the three data sets that docs/maintainers/extraction.md names. Needs lightgbm and numpy.
 """
 
 from __future__ import annotations

@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import hashlib
 import json
-import tempfile
 import weakref
 from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -213,26 +212,36 @@ class Packed:
 
 
 class Spool:
-    """Batches that move from memory to a temporary file when they grow large."""
+    """Batches, of which the first megabyte is in memory and the rest in a temporary file."""
 
     def __init__(self) -> None:
-        self._spans: list[tuple[int, int]] = []
+        # Each batch, or its place in the file.
+        self._batches: list[bytes | tuple[int, int]] = []
+        self._size = 0
 
     @cached_property
     def _file(self) -> IO[bytes]:
-        file = tempfile.SpooledTemporaryFile(_SPOOL_MEMORY)  # noqa: SIM115
+        import tempfile  # slow to import, and no worker needs it
+
+        file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, file.close)
         return file
 
     def append(self, batch: bytes) -> None:
-        self._spans.append((self._file.seek(0, 2), len(batch)))
-        self._file.write(batch)
+        self._size += len(batch)
+        if self._size <= _SPOOL_MEMORY:
+            self._batches.append(batch)
+        else:
+            self._batches.append((self._file.seek(0, 2), len(batch)))
+            self._file.write(batch)
 
     def __len__(self) -> int:
-        return len(self._spans)
+        return len(self._batches)
 
     def __getitem__(self, index: int) -> bytes:
-        start, size = self._spans[index]
+        if isinstance(batch := self._batches[index], bytes):
+            return batch
+        start, size = batch
         self._file.seek(start)
         return self._file.read(size)
 

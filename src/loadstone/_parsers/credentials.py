@@ -55,6 +55,7 @@ _SHAPES = {
     ),
     "a list of password hashes": (r"(?:#.*\n|\n)*+[\w.@-]+:(?:\$(?:apr1|2[aby]|[156y])\$|\{SHA\})",),
 }
+_ANY_OPENING = re.compile("|".join(opening for opening, *_ in _SHAPES.values()))
 _AROUND_A_KEY = re.compile(
     rf"{re.escape(KEY_MASK)}|{re.escape(TOKEN_MASK)}|-----BEGIN [A-Z ]+-----[^-]*+-----END [A-Z ]+-----"
     r"|^(?:Bag Attributes|Key Attributes|subject=|issuer=|# created: |# public key: | {4}\w+: ).*",
@@ -74,7 +75,7 @@ def secret_by_content(name: str, head: bytes, text: str) -> Skipped | None:
         return _secret("a private key or a token")
     if _TEMPLATE.search(name):
         return None
-    for what, (opening, *keys) in _SHAPES.items():
+    for what, (opening, *keys) in _SHAPES.items() if _ANY_OPENING.match(text) else ():
         if re.match(opening, text) and all(re.search(key, text) for key in keys):
             return _secret(what)
     return _secret("a list or settings with a password") if sets_password(_COPY.sub("", name), text) else None

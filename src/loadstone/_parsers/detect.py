@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from pathlib import PurePosixPath
 from typing import IO
 
 from loadstone._errors import Failed, Problem, Skipped
@@ -40,6 +39,7 @@ _BINARY = {
 }
 _PROLOGUE = rb"(?:<\?[^>]*+>\s*+|<!--.*?-->\s*+)*+"
 _MAIL_FIELD = rb"(?:from|to|subject|date|received|return-path|message-id|mime-version|delivered-to):"
+# How each format of text opens. A "fragment" is HTML that doesn't declare itself.
 _TEXT = {
     "pdf": rb"%PDF-[0-9]\.[0-9] *[\r\n%]",
     "subtitles": rb"WEBVTT(?:[ \t][^\n]*)?\r?\n",
@@ -52,6 +52,7 @@ _TEXT = {
     "mbox": MBOX_LINE,
     "eml": rb"(?:(?:[\w-]++:[^\n]*+\n|[ \t][^\n]*+\n)*?" + _MAIL_FIELD + rb"[^\n]*+\n){2}",
 }
+_TEXT_OPENING = re.compile(b"(?si)" + b"|".join(b"(?P<%b>%b)" % (k.encode(), p) for k, p in _TEXT.items()))
 _ZIP_MEMBERS = {
     r"word/document\w*\.xml": "docx",
     r"ppt/presentation\w*\.xml": "pptx",
@@ -93,7 +94,8 @@ def kind_of(file: File) -> str:
 
 
 def ending_of(file: File) -> str:
-    return PurePosixPath(file.name).suffix.lower().strip()
+    stem, _, ending = file.name.rpartition("/")[2].rpartition(".")
+    return f".{ending}".lower().strip() if stem and ending else ""
 
 
 def is_archive_name(name: str) -> bool:
@@ -143,7 +145,9 @@ def _of_binary(file: File, head: bytes, claimed: str | None) -> str | None:
 
 
 def _of_text(file: File, head: bytes, claimed: str | None) -> str:
-    shown = _text_kind(head)
+    # Without its zeros and mark, the start of UTF-16 text reads as ASCII.
+    start = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
+    shown = opening.lastgroup if (opening := _TEXT_OPENING.match(start)) else None
     is_overruled = claimed in ("text", "xml", "json", "csv") or (claimed == "code" and file.url)
     if shown in ("pdf", "rtf") or (shown in ("html", "mbox") and is_overruled):
         return shown
@@ -151,14 +155,16 @@ def _of_text(file: File, head: bytes, claimed: str | None) -> str:
     if ending_of(file) in (".zip", ".tar") and not file.url:  # a server may have undone any other packing
         raise _not_as_claimed(ending_of(file)[1:])
     if claimed in (None, "archive", "other-archive", "msg"):
-        return shown or "text"
+        return shown or _table_kind(start) or "text"
     if not FORMATS[claimed].signed or claimed == "image" or (claimed == "pdf" and b"%PDF-" in head):
         return claimed
     if claimed in ("odt", "odp") and re.search(rb"<office:document\s", head):  # a flat file
         return claimed
     # Web applications export HTML and tab-separated text under Office's endings.
-    if shown in ("html", "xml", "eml") or (shown in ("csv", "tsv") and claimed.startswith("xls")):
+    if shown in ("html", "xml", "eml"):
         return shown
+    if not shown and claimed.startswith("xls") and (table := _table_kind(start)):
+        return table
     raise _not_as_claimed(claimed)
 
 
@@ -212,15 +218,8 @@ def _binary_kind(file: File, head: bytes) -> str | None:
     return next((kind for kind, pattern in _BINARY.items() if re.match(pattern, head, re.DOTALL)), None)
 
 
-def _text_kind(head: bytes) -> str | None:
-    """The format that a text opens like; "fragment" is HTML that doesn't declare itself."""
-    # Without its zeros and mark, the start of UTF-16 text reads as ASCII.
-    start = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
-    shown = (kind for kind, pattern in _TEXT.items() if re.match(pattern, start, re.DOTALL | re.IGNORECASE))
-    return next(shown, None) or _table_kind(start.splitlines()[:10])
-
-
-def _table_kind(lines: list[bytes]) -> str | None:
+def _table_kind(start: bytes) -> str | None:
+    lines = start.splitlines()[:10]
     for kind, delimiter in (("tsv", b"\t"), ("csv", b","), ("csv", b";")):
         counts = {re.sub(rb'"[^"]*"', b"", line).count(delimiter) for line in lines}
         is_prose = all(line.count(delimiter) == line.count(delimiter + b" ") for line in lines)

@@ -57,6 +57,8 @@ class File:
     origin: Origin | None = None
     # That of the archive that it lies in.
     allowance: Allowance | None = None
+    # False in a worker whose caller has found none, as the search is a tenth of a worker's start.
+    seeks_installed_parsers: bool = field(default=True, kw_only=True)
     # Filled by the parser.
     container: str = ""
     warnings: list[str] = field(default_factory=list)

@@ -49,9 +49,12 @@ def sets_password(name: str, text: str) -> bool:
     """The more a file's name or lines look like settings, the less its password must look like one."""
     if _has_password_column(text):
         return True
+    is_telling = _TELLING_NAME.fullmatch(name)
+    if not (is_telling or _opens_as_settings(text)):
+        return False
     text = _COMMENT.sub("", text)
     lines = list(filter(None, map(str.strip, text.split("\n"))))
-    if _TELLING_NAME.fullmatch(name):
+    if is_telling:
         if len(lines) == 1 and re.fullmatch(r"[\w+/.!-]{16,}=*", lines[0]) and _RANDOM.search(lines[0]):
             return True
         prose = sum(len(line) for line in lines if _SENTENCE.search(line))
@@ -64,6 +67,12 @@ def sets_password(name: str, text: str) -> bool:
         return _has_password(text, is_likely=True)
     is_settings = len(text) < _SMALL and all(map(_FIELD.fullmatch, lines)) and not _SENTENCE.search(text)
     return is_settings and _has_password(text, is_likely=False)
+
+
+def _opens_as_settings(text: str) -> bool:
+    """Few texts do, and the others need not be read further."""
+    first = next((line.strip() for line in text.split("\n") if line.strip() and not _COMMENT.match(line)), "")
+    return bool(_ASSIGNMENT.fullmatch(first) or _FIELD.fullmatch(first))
 
 
 def _has_password(text: str, *, is_likely: bool) -> bool:
@@ -88,9 +97,10 @@ def _has_password_column(text: str) -> bool:
     """As a password manager or a cloud's console exports it."""
     lines = text.split("\n", _ROWS)[:_ROWS]
     with suppress(csv.Error, ValueError):
-        header, *rows = csv.reader(lines, delimiter=max(",;\t", key=lines[0].count))
-        rows = [row for row in rows if len(row) == len(header) > 1]
-        for index, name in enumerate(map(_COLUMN.fullmatch, header)):
+        reader = csv.reader(lines, delimiter=max(",;\t", key=lines[0].count))
+        names = list(map(_COLUMN.fullmatch, next(reader)))
+        rows = [row for row in reader if len(row) == len(names) > 1] if any(names) else []
+        for index, name in enumerate(names):
             if name and not name["vague"]:
                 cells = [row[index] for row in rows if row[index]]
                 if 2 * sum(_is_password(name, cell, is_likely=False) for cell in cells) > len(cells):

@@ -8,7 +8,7 @@ import hashlib
 import importlib
 import io
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, cast
 
 from loadstone._content import Content, pack
@@ -159,13 +159,15 @@ def has_own_parser(file: File) -> bool:
 
 
 def has_added_parser(file: File) -> bool:
-    return has_own_parser(file) or bool(_claimed_ending(file, installed_parsers()))
+    return any(_claimed_ending(file, parsers) for parsers in _added_parsers(file))
 
 
 def portable(file: File) -> File:
     """Fit for another process. Our own parsers get only their options; a package's may want any."""
     view = type(file.options) if has_added_parser(file) else ParseOptions
-    return dataclasses.replace(file, options=narrowed(file.options, view))
+    return dataclasses.replace(
+        file, options=narrowed(file.options, view), seeks_installed_parsers=bool(installed_parsers())
+    )
 
 
 @functools.cache
@@ -176,13 +178,21 @@ def installed_parsers() -> dict[str, EntryPoint]:
     return {"." + point.name.lower().lstrip("."): point for point in entry_points(group="loadstone.parsers")}
 
 
+def _added_parsers(file: File) -> Iterator[Mapping[str, Parser | EntryPoint]]:
+    """The caller's, and then other packages', if there are any."""
+    if file.options.parsers:
+        yield file.options.parsers
+    if file.seeks_installed_parsers and installed_parsers():
+        yield installed_parsers()
+
+
 def _claimed_ending(file: File, endings: Iterable[str]) -> str | None:
     return max(filter(file.name.lower().endswith, endings), key=len, default=None)
 
 
 def _added_parser(file: File) -> tuple[str, Parser] | None:
     """The parser that the caller or another package gave for the file's ending."""
-    for parsers in (file.options.parsers or {}, installed_parsers()):
+    for parsers in _added_parsers(file):
         if ending := _claimed_ending(file, parsers):
             parser = parsers[ending]
             return BY_ENDING.get(ending, ending[1:]), parser if callable(parser) else parser.load()

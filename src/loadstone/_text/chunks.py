@@ -70,7 +70,8 @@ class _Chunker:
 
     def piece(self, start: int, end: int) -> str:
         """A stretch of the text, with the frames that it cuts through opened and closed again."""
-        return self.opener_at(start) + self.text[start:end].rstrip() + self.closer_at(end)
+        text = self.text[start:end].rstrip()
+        return self.opener_at(start) + text + self.closer_at(end) if self.frames else text
 
     def seam(self, start: int, done: int, end: int) -> Seam:
         """Of a piece whose own text begins at `done`."""

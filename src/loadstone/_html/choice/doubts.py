@@ -1,7 +1,7 @@
 """What a page needs for its site to judge it: its frame, and the blocks that it alone could not decide on."""
 
+import os
 import re
-import uuid
 import zlib
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
@@ -93,7 +93,7 @@ def _is_label(layout: Layout, at: int) -> bool:
 
 def _rendered(passages: Sequence[Sequence[Node]], base_url: str | None) -> Iterator[Part]:
     """A copy of each as Markdown. One pass over all of them, with dividers, takes a fraction of the time."""
-    root, divider = Element("div"), uuid.uuid4().hex
+    root, divider = Element("div"), os.urandom(16).hex()
     for nodes in passages:
         root.append(passage := Element("div"))
         passage.extend(map(copy, nodes))
