@@ -285,6 +285,7 @@ def test_run_is_crawl_as_a_node(site, tmp_path):
         ({"crawler_depth": -1}, "whole number"),
         ({"webdriver": object()}, "use webdriver_options"),
         ({"webdriver_options": ["--user-data-dir=profile"]}, "pass cookies"),
+        ({"urls": ["file:///srv/site/index.html"]}, "not a valid http"),
         ({"depth": 2}, "use crawler_depth"),
         ({"chunk_size": 100}, "use LoadstoneSource"),
         ({"max_page": 2}, "did you mean 'max_pages'"),

@@ -6,6 +6,7 @@ import threading
 from email.message import EmailMessage
 
 import pytest
+from archives import zipped
 from credentials import pem
 from langchain_core.document_loaders import BaseLoader
 from langchain_core.documents import Document
@@ -194,6 +195,13 @@ def test_elements_and_pages(mixed):
     pages, row = [("book.pdf", 1, None), ("book.pdf", 2, None)], ("plans.csv", None, None)
     assert load("elements") == [*pages, ("notes.md", None, "Notes"), ("notes.md", None, "Fixed"), row, row]
     assert load("paged") == [*pages, ("notes.md", None, "Notes"), row]
+
+
+def test_the_default_loader_takes_the_limit_on_an_archives_members(write):
+    folder = write("notes.zip", zipped({"a.txt": "One", "b.txt": "Two"})).parent
+    assert len(DirectoryLoader(folder, loader_kwargs={"max_members": 2}).load()) == 2
+    with pytest.raises(Failed, match="max-members"):
+        DirectoryLoader(folder, loader_kwargs={"max_members": 1}).load()
 
 
 def test_the_default_loader_raises_for_a_damaged_file_and_for_misuse(write):

@@ -28,9 +28,8 @@ _USE_INSTEAD = {
     "scope": "filter_urls",
     "wait": "loading_wait_time",
     "browser_arg": "webdriver_options",
-    **dict.fromkeys(CHUNKING, "LoadstoneSource"),
     **dict.fromkeys(
-        ("raw", "select", "keep_boilerplate", "keep_duplicates", "no_sitemaps"), "LoadstoneSource"
+        (*CHUNKING, "raw", "select", "keep_boilerplate", "keep_duplicates", "no_sitemaps"), "LoadstoneSource"
     ),
 }
 

@@ -29,7 +29,7 @@ class ArxivLoader(RunLoader):
     - `continue_on_failure`: log a failed search or download and go on. If false, it is raised.
     - `ARXIV_MAX_QUERY_LENGTH`: cut the query to this length.
 
-    Other keywords are `sort`, `ascending` and loadstone's options for the network.
+    Other keywords are loadstone's options, such as `sort`, `ascending`, `proxy`, `timeout` and `retries`.
 
     The metadata is `source`, `Published`, `Title`, `Authors` and `Summary`.
     """

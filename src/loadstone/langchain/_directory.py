@@ -22,13 +22,12 @@ from loadstone._engine.session import Session
 from loadstone._errors import Failed, Missing, Outcome, Problem, Skipped, UsageError
 from loadstone._model import Entry, Part
 from loadstone._omissions import most_first
-from loadstone._options import CHUNKING, FIELDS, Options
+from loadstone._options import CHUNKING, FIELDS, Options, ParseOptions
 from loadstone._sources import Patterns, name_rule
 from loadstone._sources.files import refusals, screened
 from loadstone._text import shape
 from loadstone._wording import printable
 from loadstone.langchain._base import (
-    PARSING,
     FileLoader,
     LedgerWriter,
     Loader,
@@ -43,13 +42,7 @@ from loadstone.langchain._base import (
 )
 
 _CUTS = {"single": "file", "paged": "unit", "elements": "section"}
-_KEYWORDS = (
-    *PARSING,
-    *CHUNKING,
-    *("raw", "select", "max_nesting", "password", "ocr", "ocr_language", "encoding", "parsers"),
-    *("jq", "content_column", "metadata_column", "header_row", "delimiter", "hidden_text"),
-)
-
+_KEYWORDS = (*CHUNKING, *(option.name for option in dataclasses.fields(ParseOptions)))
 _DEFAULT_GLOB = "**/[!.]*"
 
 
@@ -115,6 +108,7 @@ class DirectoryLoader(Loader):
 
     - `path`: the folder.
     - `glob`, `exclude`: one or more patterns in pathlib's syntax, for the files to load and to leave out.
+      The default, `**/[!.]*`, takes the files at every depth.
     - `silent_errors`: log a file's error and go on. If false, it is raised.
     - `load_hidden`: also load names that start with a dot.
     - `loader_cls`: a class or function that takes a path and gives something with `lazy_load` or `load`. By
