@@ -13,7 +13,9 @@ from samples import binary_workbook, converted, members, package, workbook
 
 import loadstone
 from loadstone._engine.executors import local
+from loadstone._engine.executors.calls import Call
 from loadstone._engine.executors.pool import Pool
+from loadstone._parsers.file import File
 
 PLUGIN = """
 import os, time
@@ -59,13 +61,32 @@ def is_running(pid):
 
 
 def test_a_parser_that_crashes_hangs_or_hoards_fails_its_file_alone(tmp_path, plugin):
-    orders = {"a.order": "crash", "b.order": f"hang {os.devnull}", "c.order": "hoard", "d.order": "fine"}
-    assert load_folder(write_files(tmp_path, orders), parse_timeout=4, max_memory="1GB").fates == {
-        "a.order": "failed: crashed",
-        "b.order": "failed: timeout",
-        "c.order": "failed: too-large" if sys.platform == "linux" else "loaded",
-        "d.order": "loaded",
-    }
+    """Each comes after enough quick files to be amid a batch."""
+    orders = {f"{number:03}.order": "fine" for number in range(150)}
+    fates = dict.fromkeys(orders, "loaded")
+    for name, order, fate in [
+        ("040.order", "crash", "failed: crashed"),
+        ("080.order", f"hang {os.devnull}", "failed: timeout"),
+        ("120.order", "hoard", "failed: too-large" if sys.platform == "linux" else "loaded"),
+    ]:
+        orders[name], fates[name] = order, fate
+    assert load_folder(write_files(tmp_path, orders), parse_timeout=4, max_memory="1GB").fates == fates
+
+
+def test_the_files_in_a_batch_do_not_wait_for_one_that_hangs(plugin):
+    async def texts():
+        pool = Pool(2)
+        orders = [*["early"] * 30, f"hang {os.devnull}", *["late"] * 30]
+        reads = [asyncio.create_task(pool.read(Call(File("a.order", order.encode())))) for order in orders]
+        hanging = reads.pop(30)
+        try:
+            contents = await asyncio.wait_for(asyncio.gather(*reads), 60)
+            assert hanging.cancel()
+        finally:
+            await pool.close()
+        return [part.text for content in contents for part in content.parts]
+
+    assert asyncio.run(texts()) == ["early"] * 30 + ["late"] * 30
 
 
 def test_workers_die_with_their_parent(tmp_path, plugin):
@@ -143,9 +164,9 @@ def test_a_page_loads_in_memory_that_fits_its_size(site, page):
 def test_a_page_that_could_pass_a_limit_goes_to_a_worker(site, monkeypatch, page, limits, is_sent):
     read, sent = Pool.read, []
 
-    def noted(pool, file, *rest):
-        sent.append(file.url)
-        return read(pool, file, *rest)
+    def noted(pool, call):
+        sent.append(call.file.url)
+        return read(pool, call)
 
     monkeypatch.setattr(Pool, "read", noted)
     site.serve("/", page)
@@ -154,17 +175,17 @@ def test_a_page_that_could_pass_a_limit_goes_to_a_worker(site, monkeypatch, page
 
 
 def test_only_a_small_text_on_a_disk_that_answers_needs_no_worker(tmp_path, monkeypatch):
-    read, small, sent, ended = Pool.read, local._small, set(), threading.Event()
+    read, in_memory, sent, ended = Pool.read, Call.in_memory, set(), threading.Event()
 
-    def noted(pool, file, *rest):
-        sent.add(file.name)
-        return read(pool, file, *rest)
+    def noted(pool, call):
+        sent.add(call.file.name)
+        return read(pool, call)
 
-    def stalling(path):
-        return ended.wait(60) if path.name == "slow.md" else small(path)
+    def stalling(call):
+        return ended.wait(60) if call.file.name == "slow.md" else in_memory(call)
 
     monkeypatch.setattr(Pool, "read", noted)
-    monkeypatch.setattr(local, "_small", stalling)
+    monkeypatch.setattr(Call, "in_memory", stalling)
     monkeypatch.setattr(local, "_SMALL_JOB", 60)
     files = {
         "small.md": "Short.",

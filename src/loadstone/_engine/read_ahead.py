@@ -12,7 +12,7 @@ from loadstone._store.content_cache import WaitingContents
 from loadstone._store.frontier import Frontier
 
 _BATCH = 200
-# Contents that wait behind a slow one: this many in memory, and this many in all.
+# Contents that wait behind a slow one: this many more than usual in memory, and this many in all.
 _IN_MEMORY = 64
 _MOST_WAITING = 20_000
 # The bytes of the inputs that are being read, or that wait with their members, unless one alone is larger.
@@ -107,6 +107,9 @@ class ReadAhead:
     def _fill(self) -> None:
         # When it is the caller who is slow, reading ahead would only pile up work that may never be wanted.
         most = _MOST_WAITING if self._stalled else 2 * self._width
+        # Inputs that start together go through each step together, and to a worker in one batch.
+        if not self._stalled and len(self._line) > most - self._width // 2:
+            return
         while self._width and (not self._line or (len(self._line) < most and self._has_room())):
             if not self._backlog and not self._refill():
                 return
@@ -157,7 +160,7 @@ class ReadAhead:
     def _keep(self, item: Input, content: Content) -> None:
         if not content.members:
             del self._bulky[item.key]
-        if self._in_memory < _IN_MEMORY or content.members or not content.content_hash:
+        if self._in_memory < _IN_MEMORY + 2 * self._width or content.members or not content.content_hash:
             self._ready[item.key] = content
             self._in_memory += 1
         else:

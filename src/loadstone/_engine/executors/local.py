@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import dataclasses
 import importlib
 import re
 import threading
@@ -14,15 +13,16 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from loadstone._content import Content, Packed, Spool
-from loadstone._engine.executors.pool import Pool, cores
+from loadstone._content import Content, Spool
+from loadstone._engine.executors.calls import SMALL_FILE, Call, with_parts
+from loadstone._engine.executors.pool import BATCH, Pool, cores
 from loadstone._errors import Failed, Problem
 from loadstone._net.browser import Browser
 from loadstone._net.messages import Request, Response
 from loadstone._net.tab import Rendered, Visit
 from loadstone._parsers.file import File
 from loadstone._parsers.registry import FORMATS
-from loadstone._parsers.run import has_added_parser, has_own_parser, known_kind, read
+from loadstone._parsers.run import has_added_parser, has_own_parser, known_kind
 from loadstone._parsers.spooling import download
 from loadstone._threads import Threads
 
@@ -36,7 +36,7 @@ _SMALL_JOB = 0.2
 # Seconds in which a small file comes from a disk that is well.
 _QUICK_READ = 1
 # The largest that are read here. A page costs by its tags more than by its bytes.
-_LIGHT_PAGE, _LIGHT_TAGS, _LIGHT_TEXT = 300_000, 5000, 100_000
+_LIGHT_PAGE, _LIGHT_TAGS = 300_000, 5000
 # A link that is left open has its address repeated in every later block.
 _LONG_ADDRESS = re.compile(rb"""(?i)href\s*+=\s*+(?:"[^"]{2000}|'[^']{2000}|[^\s>]{2000})""")
 # Several times the bytes and the seconds that the worst of those take. Only a worker can keep to less.
@@ -51,8 +51,8 @@ class LocalExecutor:
         """A cluster's worker unpacks no container, as its members are the coordinator's to hand out."""
         self._unpacks, self._closing = unpacks, threading.Event()
         self._processes = processes or cores()
-        # A long file at the head of the line must not leave the other workers idle.
-        self.width = 4 * self._processes
+        # A batch for each worker, and one that is waiting for it.
+        self.width = 2 * BATCH * self._processes
         self._pool = Pool(self._processes)
         self._browser = Browser(self.send)
         self._connections = asyncio.Semaphore(_MAX_CONNECTIONS)
@@ -79,17 +79,14 @@ class LocalExecutor:
         return await self._browser.render(visit)
 
     async def parse(self, file: File, previous: Content | None = None) -> Content:
-        spool = Spool()
         try:
             await self.download(file)
-            content = await self._read(file, previous.content_hash if previous else "", spool.append)
+            content = await self._read(Call(file, previous.content_hash if previous else ""))
         except Problem as problem:
             return Content(problem=problem)
         if content is None:
             assert previous
             return previous
-        if spool and not content.problem:
-            content.parts = Packed(spool)
         if content.container and self._unpacks:
             await self._unpack(file, content)
         return content
@@ -105,30 +102,33 @@ class LocalExecutor:
         except Problem as problem:
             content.problem, content.members = problem.with_traceback(None), []
 
-    async def _read(self, file: File, known_hash: str, emit: Callable[[bytes], None]) -> Content | None:
-        if has_own_parser(file):
+    async def _read(self, call: Call) -> Content | None:
+        if has_own_parser(call.file):
             async with self._callers_turn:
-                return await _on_thread(lambda: read(file, known_hash, emit), file.options.parse_timeout)
-        is_warm = self._warm_up and self._warm_up.done()
-        if is_warm or not _is_light(await self._in_memory(file)):
-            return await self._pool.read(file, known_hash, emit)
+                return await _on_thread(partial(_read_here, call), call.file.options.parse_timeout)
+        if not self._is_warm:
+            call = await self._in_memory(call)
+        if self._is_warm or not _is_light(call.file):
+            return await self._pool.read(call)
         started = time.perf_counter()
-        content = read(file, known_hash, emit)
+        content = _read_here(call)
         self._spent += time.perf_counter() - started
         if self._spent > _SMALL_JOB and self._processes > 1 and not self._warm_up:
             self._warm_up = asyncio.gather(
-                *(self._pool.read(_BLANK_PAGE, "", emit) for _ in range(self._processes)),
-                return_exceptions=True,
+                *(self._pool.read(Call(_BLANK_PAGE)) for _ in range(self._processes)), return_exceptions=True
             )
         return content
 
-    async def _in_memory(self, file: File) -> File:
-        """A copy with its bytes, if it is small. A mount that is slow or fails is left to a worker."""
-        if isinstance(file.content, Path):
-            with contextlib.suppress(OSError):  # a timeout is one too
-                data = await asyncio.wait_for(self._threads.call(partial(_small, file.content)), _QUICK_READ)
-                return file if data is None else dataclasses.replace(file, content=data)
-        return file
+    @property
+    def _is_warm(self) -> bool:
+        return bool(self._warm_up and self._warm_up.done())
+
+    async def _in_memory(self, call: Call) -> Call:
+        """A mount that is slow or fails is left to a worker."""
+        if isinstance(call.file.content, Path):
+            with contextlib.suppress(TimeoutError):
+                return await asyncio.wait_for(self._threads.call(call.in_memory), _QUICK_READ)
+        return call
 
     async def close(self) -> None:
         self._closing.set()
@@ -141,8 +141,9 @@ class LocalExecutor:
             await self._client.close()
 
 
-def _small(path: Path) -> bytes | None:
-    return path.read_bytes() if path.stat().st_size <= _LIGHT_TEXT else None
+def _read_here(call: Call) -> Content | None:
+    spool = Spool()
+    return with_parts(call.read(spool.append), spool)
 
 
 def _is_light(file: File) -> bool:
@@ -157,7 +158,7 @@ def _is_light(file: File) -> bool:
         if file.url:
             return True
     is_plain = not file.options.jq and (file.url or not file.reader)
-    return bool(is_plain) and len(file.content) <= _LIGHT_TEXT and known_kind(file) in _TEXT_KINDS
+    return bool(is_plain) and len(file.content) <= SMALL_FILE and known_kind(file) in _TEXT_KINDS
 
 
 async def _on_thread(work: Callable[[], Content | None], seconds: float) -> Content | None:

@@ -1,6 +1,7 @@
 """A worker process: files in on standard input, contents out on standard output."""
 
 import contextlib
+import functools
 import gc
 import os
 import pickle
@@ -12,12 +13,13 @@ import time
 from typing import BinaryIO
 
 from loadstone._content import Content
+from loadstone._engine.executors.calls import Call, Pickler
 from loadstone._errors import Failed, unexpected
-from loadstone._parsers.file import File
-from loadstone._parsers.run import read
 
 LENGTH = struct.Struct("!Q")
 PIPE_SIZE = 1 << 20
+# After this long, a worker begins no further file of a batch.
+BATCH_SECONDS = 0.1
 _PR_SET_PDEATHSIG = 1
 
 
@@ -34,21 +36,34 @@ def main() -> None:
     _widen_pipes(0, replies.fileno())
     # Parsers make many objects and few cycles.
     gc.set_threshold(50_000)
+    pickler = Pickler()
     while header := sys.stdin.buffer.read(LENGTH.size):
-        file, known_hash = pickle.loads(sys.stdin.buffer.read(LENGTH.unpack(header)[0]))
-        _limit_memory(file.options.max_memory)
-        replies.write(frame(_read(file, known_hash, replies)))
+        calls = pickle.loads(sys.stdin.buffer.read(LENGTH.unpack(header)[0]))
+        _read_batch(calls, pickler, replies)
+
+
+def _read_batch(calls: list[bytes], pickler: Pickler, replies: BinaryIO) -> None:
+    """Each answer says whether the rest of the batch is given up."""
+    deadline = time.monotonic() + BATCH_SECONDS
+    calls.reverse()  # each is dropped once unpickled, as its bytes count against the memory limit
+    while calls:
+        content = _read(pickler.loads(calls.pop()), replies)
+        is_out_of_time = time.monotonic() > deadline
+        replies.write(frame((content, is_out_of_time)))
         replies.flush()
+        if is_out_of_time:
+            return
 
 
-def _read(file: File, known_hash: str, replies: BinaryIO) -> Content | None:
+def _read(call: Call, replies: BinaryIO) -> Content | None:
     def emit(batch: bytes) -> None:
         replies.write(frame(batch))
 
+    _limit_memory(most := call.file.options.max_memory)
     try:
-        return read(file, known_hash, emit)
+        return call.in_memory().read(emit)
     except MemoryError:
-        detail = f"Parsing needs over {file.options.max_memory:,} bytes of memory. Raise --max-memory."
+        detail = f"Parsing needs over {most:,} bytes of memory. Raise --max-memory."
         return Content(problem=Failed("too-large", detail))
     except Exception as error:  # noqa: BLE001 - a ledger line
         return Content(problem=unexpected(error))
@@ -65,6 +80,7 @@ def _widen_pipes(*pipes: int) -> None:
                 fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_SIZE)
 
 
+@functools.lru_cache(maxsize=1)  # it stays set
 def _limit_memory(size: int) -> None:
     if sys.platform == "linux":
         import resource
