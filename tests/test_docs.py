@@ -45,7 +45,8 @@ def localise(site, new_site, tmp_path, monkeypatch):
     FakeYouTube(new_site(), monkeypatch).add("GJLlxj_dtq8")
     FakeArxiv(new_site(), monkeypatch).add("1605.08386v1")
     desk = FakeDesk(new_site(), 4)
-    shutil.copytree(ROOT / "examples/demo/handbook", tmp_path / "handbook")
+    for folder in ("handbook", "examples/demo/handbook"):
+        shutil.copytree(ROOT / "examples/demo/handbook", tmp_path / folder)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("signal.signal", lambda *_: None)
 
@@ -108,8 +109,8 @@ def test_every_reason_code_is_in_the_table():
     assert raised - {code for _, code in REASONS} == set()
 
 
-def test_the_architecture_page_names_files_that_exist():
-    paths = re.findall(r"`(_[\w/]+\.py)`", PAGES["docs/architecture.md"])
+def test_the_files_that_are_named_exist():
+    paths = re.findall(r"`(_\w+/[\w/]+\.py)`", "".join(PAGES.values()))
     assert len(paths) > 30
     assert [path for path in paths if not (ROOT / "src/loadstone" / path).exists()] == []
 
@@ -119,12 +120,14 @@ def test_every_link_leads_somewhere():
         headings = re.findall(r"^#+ (.+)", path.read_text(encoding="utf-8"), re.M)
         return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
+    broken = []
     for page, text in PAGES.items():
         prose = re.sub(r"^```.*?^```|`[^`\n]*`", "", text, flags=re.S | re.M)
         for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
             target = (ROOT / page).parent / name if name else ROOT / page
-            assert target.exists(), f"{page}: {name}"
-            assert not anchor or anchor in anchors(target), f"{page}: {name}#{anchor}"
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page}: {name}#{anchor}")
+    assert broken == []
 
 
 def test_the_readme_lists_every_page():
