@@ -29,6 +29,8 @@ else:
     from haystack.nodes.base import BaseComponent
 
     class Node(BaseComponent):
+        outgoing_edges = 1  # the base class refuses a subclass without it
+
         def get_params(self, return_defaults: bool = False) -> dict[str, Any]:
             """The base class fails on a keyword that the signature does not name."""
             named = inspect.signature(type(self)).parameters.values()
