@@ -20,7 +20,8 @@ def one_line(text: str) -> str:
 
 def printable(path: str | os.PathLike[str]) -> str:
     """A name that is not UTF-8 is spelt with backslashes."""
-    return os.fsencode(path).decode("utf-8", "backslashreplace")
+    name = os.fspath(path)
+    return name if name.isascii() else os.fsencode(name).decode("utf-8", "backslashreplace")
 
 
 def cause_of(error: BaseException) -> str:

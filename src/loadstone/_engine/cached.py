@@ -15,6 +15,7 @@ from loadstone._parsers.run import installed_parsers
 from loadstone._store.sync_cache import SyncCache
 
 _log = logging.getLogger("loadstone")
+_VERSIONS = json.JSONEncoder(default=str, sort_keys=True)
 
 # It is given the stored content, and gives that itself if the input has not changed.
 Fetch: TypeAlias = Callable[[Content | None], Awaitable[Content]]
@@ -25,10 +26,11 @@ class CachedReader:
     options: Options
     cache: SyncCache = field(default_factory=SyncCache)
     parse_key: str = ""
-    # These three are as a `Source` has them.
+    # These four are as a `Source` has them.
     over_limit: Callable[[], Problem | None] = lambda: None
     resumable: bool = False
     is_remote: bool = False
+    is_local: bool = False
     boilerplate: Callable[[], Sequence[str]] = tuple
     # Validators that hold for any input, besides its own.
     shared_validators: dict[str, str] | None = None
@@ -63,6 +65,7 @@ class CachedReader:
             self.cache.refuse_collapse(item.key, content, self.options.grace, self.boilerplate())
         if content.content_hash or self.is_remote:
             self.cache.remember(item.key, self.parse_key, content, same_parts=is_same)
+            self.cache.commit(may_wait=self.is_local and not self.options.parsers)
 
     def _is_final(self, content: Content) -> bool:
         """A failure deserves another try, unless that costs a download and must end the same."""
@@ -80,4 +83,4 @@ class CachedReader:
 def validators_of(item: Input) -> dict[str, str]:
     """A blank is what many services give for a version that they don't know."""
     is_known = item.version is not None and item.version != ""
-    return {"version": json.dumps(item.version, default=str, sort_keys=True)} if is_known else {}
+    return {"version": _VERSIONS.encode(item.version)} if is_known else {}

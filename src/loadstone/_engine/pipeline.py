@@ -8,11 +8,13 @@ from typing import TypeAlias
 
 from loadstone._content import Content, Result
 from loadstone._engine import reading, revisiting
+from loadstone._engine.cached import validators_of
 from loadstone._engine.copies import Copies
-from loadstone._engine.documents import member_of
+from loadstone._engine.documents import identity, member_of
 from loadstone._engine.groups import SourceGroup
 from loadstone._engine.read_ahead import ReadAhead
 from loadstone._errors import Failed, Missing, Outcome, Problem, Skipped
+from loadstone._hashes import hash_of
 from loadstone._model import Input
 from loadstone._sources.protocol import CrawlHook, Source
 from loadstone._store.frontier import Loaded
@@ -102,7 +104,12 @@ class Pipeline:
                 item.source = source.index
                 # An outage hands no key to another source.
                 is_owned = bool(self._down) and self._cache.root_of(item.key) in self._down
-                if is_owned or (not self._frontier.add(item, listed=True) and self._clashes(source, item)):
+                if is_owned:
+                    clash = item.key
+                elif self._is_unchanged(source, item):
+                    source.gave_text = True
+                    self._ended(Outcome.UNCHANGED)
+                elif not self._frontier.add(item, listed=True) and self._clashes(source, item):
                     clash = item.key
                 if isinstance(item.problem, Failed):
                     self._ended(Outcome.FAILED)
@@ -111,6 +118,19 @@ class Pipeline:
         if clash:
             detail = f"Keys such as {clash!r} are another source's too, and were not read. Make them differ."
             raise Failed("duplicate-key", detail)
+
+    def _is_unchanged(self, source: Source, item: Input) -> bool:
+        """If so it has its line now, and need not wait for a turn."""
+        key = self._cache.has_corpus and self._listing_key(source, item, validators_of(item))
+        return bool(key and self._frontier.add_unchanged(item, key))
+
+    def _listing_key(self, source: Source, item: Input, validators: dict[str, str]) -> str | None:
+        """All that decides an input's documents, if its version and the settings do so alone."""
+        options = source.options
+        if self._hook or options.max_pages or options.skip_copies or item.problem or not validators:
+            return None
+        settings = (source.parse_key, source.shape_key, options.metadata)
+        return hash_of(validators, identity(item), item.metadata, settings)
 
     def _clashes(self, source: Source, item: Input) -> bool:
         """For an input that was met before. To our own sources one key is one thing, so the first answers."""
@@ -124,7 +144,8 @@ class Pipeline:
         return False
 
     async def _let_reading_catch_up(self, listed: int) -> None:
-        self._read_ahead.wake()
+        if self._frontier.held:
+            self._read_ahead.wake()
         if not listed % _LISTED_AT_ONCE:
             await asyncio.sleep(0)
         while len(self._frontier.held) > _MOST_UNREAD:
@@ -175,7 +196,11 @@ class Pipeline:
         if content.container:  # its line comes last, so that a run that stops leaves it not reached
             await self._settle_members(item, content)
         problem = content.problem or (None if loaded.documents else _without_text(content))
-        self._ended(self._frontier.close(item.key, dataclasses.replace(content, problem=problem), loaded))
+        # The store's row has no room for members or warnings, so such an input takes its turn each night.
+        is_plain = loaded.output_key and not (content.members or content.warnings)
+        key = self._listing_key(source, item, content.validators) if is_plain else None
+        line = content if problem is content.problem else dataclasses.replace(content, problem=problem)
+        self._ended(self._frontier.close(item.key, line, loaded, key))
         if not content.container:
             await self._settle_members(item, content)
 

@@ -24,6 +24,7 @@ async def read(source: Source, item: Input, cache: SyncCache, hook: CrawlHook | 
         source.over_limit,
         source.resumable,
         source.is_remote,
+        source.is_local,
         hook.boilerplate if hook else tuple,
     )
     fetch = partial(hook.read, item) if hook else partial(_fetch, source, item)

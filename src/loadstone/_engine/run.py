@@ -52,6 +52,11 @@ class Job:
         for path in filter(None, paths):
             self.own_files[os.path.realpath(path)] = Skipped("own-output", "This run writes it.")
 
+    @property
+    def has_own_parsers(self) -> bool:
+        in_list = bool(self.source_list and self.source_list.has_own_parsers)
+        return in_list or any(source.options.parsers for source in self.sources)
+
     def has_source_at(self, real_path: str) -> bool:
         return real_path in self._places or bool(self.source_list and self.source_list.has_place(real_path))
 

@@ -119,6 +119,8 @@ class Source(ABC):
     is_outside: ClassVar[bool] = False
     # Its inputs cost a download, so a sync also remembers those that gave nothing.
     is_remote: ClassVar[bool] = False
+    # Its inputs are files on this machine, which cost little to read again after a kill.
+    is_local: ClassVar[bool] = False
 
     # Those in the URL that names it.
     tokens: frozenset[str] = frozenset()

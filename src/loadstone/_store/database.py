@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loadstone._errors import StoreError
-from loadstone._store import sync_cache
 
 FILE_NAME = "loadstone.sqlite"
 _APPLICATION_ID = int.from_bytes(b"LDST")
@@ -84,6 +83,8 @@ MIGRATIONS = (
     INSERT OR IGNORE INTO cited SELECT json_extract(metadata, '$.source') FROM documents;
     -- The --metadata and --cite-as that an input's documents have.
     ALTER TABLE known ADD COLUMN labels TEXT;
+    -- A hash of what the listing said of an input, and of the settings that its documents were made with.
+    ALTER TABLE known ADD COLUMN listing TEXT;
     -- How a document joins the one before it.
     ALTER TABLE documents ADD COLUMN seam TEXT;
     -- The names that the ids of sources that have moved are made of.
@@ -167,8 +168,7 @@ def locked(folder: Path, *, dry_run: bool) -> Iterator[sqlite3.Connection]:
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 16000000"
         )
         db.execute("PRAGMA main.secure_delete = ON")  # what is removed may be a secret
-        with contextlib.nullcontext() if dry_run else _watched(folder / "running", db):
-            yield db
+        yield db
 
 
 @contextlib.contextmanager
@@ -182,18 +182,6 @@ def _lock(folder: Path) -> Iterator[None]:
                 raise
             raise StoreError(f"another sync is using the store at {folder}. Wait for it to end.") from None
         yield
-
-
-@contextlib.contextmanager
-def _watched(sign: Path, db: sqlite3.Connection) -> Iterator[None]:
-    """Only a kill leaves the sign behind. It is a file, as removing one works even on a full disk."""
-    if not sign.exists():
-        sync_cache.clear_suspects(db)
-        sign.touch()
-    try:
-        yield
-    finally:
-        sign.unlink(missing_ok=True)
 
 
 def opened(folder: Path, *, may_migrate: bool = False, immutable: bool = False) -> sqlite3.Connection:

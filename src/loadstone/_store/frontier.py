@@ -36,11 +36,16 @@ CREATE TEMP TABLE inputs (
     stale_since TEXT,
     change TEXT,
     omitted TEXT,
-    words INTEGER
+    words INTEGER,
+    listing TEXT
 );
 CREATE INDEX temp.open_inputs ON inputs (lane, position) WHERE outcome IS NULL;
 CREATE INDEX temp.tagged_inputs ON inputs (lane, tag) WHERE tag IS NOT NULL;
 """
+# The columns that make up the ledger, and those that a store keeps of what an input came to.
+LINE = """position, input, lane, found_on, outcome, reason, detail, documents, warnings, preview,
+    stale_since, change, omitted, words"""
+KEPT = ("documents", "preview", "recipe", "fingerprint", "omitted", "words", "listing")
 # For the rows that no pipeline reads.
 LAST_LANE = 2**31
 _INPUT = "input, depth, found_on, data, source"
@@ -48,6 +53,13 @@ _INPUT = "input, depth, found_on, data, source"
 _FOUND = 2**40
 _NEXT_LISTED = f"(SELECT coalesce(max(position), 0) + 1 FROM inputs WHERE position < {_FOUND})"
 _NEXT_FOUND = f"(SELECT max(coalesce(max(position), 0), {_FOUND}) + 1 FROM inputs)"
+
+_ADD_UNCHANGED = f"""
+    INSERT OR IGNORE INTO inputs (
+        position, {_INPUT}, lane, taken, outcome, {", ".join(KEPT)})
+    SELECT {_NEXT_LISTED}, input, ?2, ?3, ?4, ?5, ?6, 1, 'unchanged', {", ".join(KEPT)}
+    FROM known JOIN visits USING (input, fingerprint)
+    WHERE input = ?1 AND listing = ?7 AND recipe IS NOT NULL AND signature != ''"""
 
 
 class Loaded(NamedTuple):
@@ -79,8 +91,7 @@ class Frontier:
         """
         problem = item.problem
         closed = (problem.outcome, *_reason_and_detail(problem)) if problem else (None, None, None)
-        data = json.dumps(item.data) if item.data else None
-        values = (item.key, item.depth, item.found_on, data, item.source, self._lane, tag, *closed)
+        values = (*_row(item), self._lane, tag, *closed)
         insert = f"""INTO inputs (position, {_INPUT}, lane, tag, outcome, reason, detail)
             VALUES ({_NEXT_LISTED if listed else _NEXT_FOUND}, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
         if not self._db.execute(f"INSERT OR IGNORE {insert}", values).rowcount:
@@ -91,6 +102,10 @@ class Frontier:
         if not problem and (listed or item.metadata):
             self.held[item.key] = item
         return True
+
+    def add_unchanged(self, item: Input, listing_key: str) -> bool:
+        """In a sync, close an input as it is listed if the store has its documents by this key."""
+        return bool(self._db.execute(_ADD_UNCHANGED, (*_row(item), self._lane, listing_key)).rowcount)
 
     def reserve(self, items: Iterable[Input]) -> None:
         """Keep these from being read until they are released, and added by their own sources."""
@@ -146,7 +161,9 @@ class Frontier:
             self.requeue(key)
         return len(keys)
 
-    def close(self, key: str, content: Content, loaded: Loaded | None = None) -> Outcome:
+    def close(
+        self, key: str, content: Content, loaded: Loaded | None = None, listing_key: str | None = None
+    ) -> Outcome:
         problem, (documents, preview, words, output_key, unchanged) = content.problem, loaded or Loaded()
         outcome = problem.outcome if problem else Outcome.UNCHANGED if unchanged else Outcome.LOADED
         warnings = json.dumps(list(map(masked_in_message, content.warnings))) if content.warnings else None
@@ -154,9 +171,9 @@ class Frontier:
         omitted = json.dumps(most_first(content.omitted)) if content.omitted and not problem else None
         self._db.execute(
             """UPDATE inputs SET taken = 1, tag = NULL, outcome = ?, reason = ?, detail = ?, documents = ?,
-            warnings = ?, omitted = ?, words = ?, preview = ?, recipe = ?, fingerprint = ?, moved = ?
-            WHERE input = ?""",
-            (*line, omitted, words, preview, output_key, content.text_hash, content.moved, key),
+            warnings = ?, omitted = ?, words = ?, preview = ?, recipe = ?, fingerprint = ?, moved = ?,
+            listing = ? WHERE input = ?""",
+            (*line, omitted, words, preview, output_key, content.text_hash, content.moved, listing_key, key),
         )
         return outcome
 
@@ -186,6 +203,10 @@ class Frontier:
 
 def _reason_and_detail(problem: Problem) -> tuple[str, str]:
     return problem.reason, masked_in_message(problem.detail)
+
+
+def _row(item: Input) -> tuple[str, int, str | None, str | None, int]:
+    return item.key, item.depth, item.found_on, json.dumps(item.data) if item.data else None, item.source
 
 
 def _input(key: str, depth: int, found_on: str | None, data: str | None, source: int) -> Input:

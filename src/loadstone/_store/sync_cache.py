@@ -1,16 +1,16 @@
 """What the engine may know of earlier runs. A plain load knows nothing."""
 
-import asyncio
 import contextlib
 import json
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from loadstone._content import Content
 from loadstone._errors import Failed, Missing, Problem
 from loadstone._model import Input
+from loadstone._store.attempts import Attempts
 from loadstone._store.collapse import collapse_of
 from loadstone._store.content_cache import ContentCache
 from loadstone._store.edits import opening
@@ -20,8 +20,8 @@ from loadstone._store.evidence import Fate, has_lasted
 _RESUME_SECONDS = 30 * 60
 # By these an input that was read has no text any more. Any other problem speaks for itself.
 _EMPTIED = ("empty", "no-records", "not-a-document")
-_MAX_CRASHES = 4
-_GIVEN_UP_SECONDS = 7 * 24 * 3600
+# A kill loses at most this many seconds of reading that is cheap to do again.
+_COMMIT_SECONDS = 0.5
 
 
 @dataclass(slots=True)
@@ -36,6 +36,9 @@ class Cached:
 
 
 class SyncCache:
+    # The store had documents when this run began.
+    has_corpus = False
+
     def recall(self, key: str) -> Cached | None:
         return None
 
@@ -48,6 +51,9 @@ class SyncCache:
 
     def remember(self, key: str, parse_key: str, content: Content, *, same_parts: bool) -> None:
         pass
+
+    def commit(self, *, may_wait: bool = False) -> None:
+        """Have what was remembered outlast a kill."""
 
     def attempt(self, item: Input) -> contextlib.AbstractAsyncContextManager[None]:
         return contextlib.nullcontext()
@@ -92,12 +98,12 @@ class SyncCache:
 class StoredSyncCache(SyncCache):
     """Contents are kept as soon as they are read, which is all that resuming needs: order does the rest."""
 
-    def __init__(self, db: sqlite3.Connection, *, dry_run: bool, own_parsers: bool, credulous: bool) -> None:
-        self._own_parsers, self._credulous = own_parsers, credulous
-        self._db = db
-        self._dry_run = dry_run
+    def __init__(self, db: sqlite3.Connection, attempts: Attempts, *, dry_run: bool, credulous: bool) -> None:
+        self._db, self._attempts = db, attempts
+        self._dry_run, self._credulous = dry_run, credulous
         self._contents = ContentCache(db, "readings")
-        self._suspects = asyncio.Lock()
+        self._committed_at = time.monotonic()
+        self.has_corpus = bool(db.execute("SELECT 1 FROM known").fetchone())
         (last_read,) = db.execute("SELECT max(unapplied_since) FROM visits").fetchone()
         if last_read and last_read < time.time() - _RESUME_SECONDS:
             self.forgo_resuming()
@@ -116,7 +122,9 @@ class StoredSyncCache(SyncCache):
         return cached.content if cached else None
 
     def refuse_collapse(self, key: str, content: Content, grace: float, boilerplate: Sequence[str]) -> None:
-        if self._credulous or (content.problem and content.problem.reason not in _EMPTIED):
+        if self._credulous or not self.has_corpus:
+            return
+        if content.problem and content.problem.reason not in _EMPTIED:
             return
         # A page that a redirect leads to, if it is new, stands in for the one asked for.
         for place in dict.fromkeys((content.key_after(key), key)):
@@ -140,41 +148,22 @@ class StoredSyncCache(SyncCache):
                 raise problem
 
     def remember(self, key: str, parse_key: str, content: Content, *, same_parts: bool) -> None:
-        self._set_aside(key, content.text_hash)
-        # Content counts only once its visit is written, so half of one is never recalled.
-        self._db.execute("DELETE FROM visits WHERE input = ?", (key,))
+        if earlier := self._db.execute("SELECT fingerprint FROM visits WHERE input = ?", (key,)).fetchone():
+            if earlier[0] and earlier[0] != content.text_hash:
+                self._set_aside(key, earlier[0])
+            # Content counts only once its visit is written, so half of one is never recalled.
+            self._db.execute("DELETE FROM visits WHERE input = ?", (key,))
         (self._contents.update if same_parts else self._contents.put)(key, content)
         visit = (key, parse_key, time.time(), content.text_hash)
         self._db.execute("INSERT INTO visits VALUES (?, ?, ?, ?)", visit)
 
-    def _set_aside(self, key: str, new_text: str) -> None:
+    def _set_aside(self, key: str, text_hash: str) -> None:
         """Keep an input's earlier content under no input's name, for as long as the corpus holds it."""
-        query = "SELECT char(1) || fingerprint FROM visits WHERE input = ? AND fingerprint NOT IN ('', ?)"
-        if row := self._db.execute(query, (key, new_text)).fetchone():
-            self._contents.move(key, row[0])
-            self._db.execute("UPDATE OR REPLACE visits SET input = ? WHERE input = ?", (row[0], key))
+        self._contents.move(key, name := f"\x01{text_hash}")
+        self._db.execute("UPDATE OR REPLACE visits SET input = ? WHERE input = ?", (name, key))
 
-    @contextlib.asynccontextmanager
-    async def attempt(self, item: Input) -> AsyncIterator[None]:
-        """Leave a mark while an input is read. A mark that outlives its run points at what killed it."""
-        version = json.dumps(item.data or item.version or {}, default=str)
-        query = "SELECT crashes FROM attempts WHERE input = ? AND version = ? AND time > ?"
-        row = self._db.execute(query, (item.key, version, time.time() - _GIVEN_UP_SECONDS)).fetchone()
-        crashes = row[0] if row else 0
-        if crashes >= self._crashes_allowed(item):
-            raise _given_up(crashes)
-        # Suspects take turns, the least suspect first, so that the innocent ones clear themselves.
-        for _ in range(crashes):
-            await asyncio.sleep(0)
-        async with self._suspects if crashes else contextlib.nullcontext():
-            mark = (item.key, version, crashes + 1, time.time())
-            self._db.execute("INSERT OR REPLACE INTO attempts VALUES (?, ?, ?, ?)", mark)
-            self.commit()
-            try:
-                yield
-            finally:
-                self._db.execute("DELETE FROM attempts WHERE input = ?", (item.key,))
-                self.commit()
+    def attempt(self, item: Input) -> contextlib.AbstractAsyncContextManager[None]:
+        return self._attempts.of(item)
 
     def documents_from(self, key: str, output_key: str) -> tuple[int, str, int | None] | None:
         query = "SELECT documents, preview, words FROM known WHERE input = ? AND recipe = ?"
@@ -245,28 +234,7 @@ class StoredSyncCache(SyncCache):
         """Have the next run ask again about all that has been read."""
         self._db.execute("UPDATE visits SET unapplied_since = NULL WHERE unapplied_since IS NOT NULL")
 
-    def _crashes_allowed(self, item: Input) -> int:
-        """A start page or a file waits out our start-up, and so is often there when we are killed by chance.
-
-        And only a caller's parser reads a file in this process.
-        """
-        return _MAX_CRASHES if item.found_on or self._own_parsers else 3 * _MAX_CRASHES
-
-    def commit(self) -> None:
-        if not self._dry_run:
+    def commit(self, *, may_wait: bool = False) -> None:
+        if not self._dry_run and not (may_wait and time.monotonic() - self._committed_at < _COMMIT_SECONDS):
             self._db.commit()
-
-
-def clear_suspects(db: sqlite3.Connection) -> None:
-    """After a run that was not killed. It may have left marks all the same, if its disk was full."""
-    query = "DELETE FROM attempts WHERE crashes < ? OR time < ?"
-    db.execute(query, (_MAX_CRASHES, time.time() - _GIVEN_UP_SECONDS))
-    db.commit()
-
-
-def _given_up(crashes: int) -> Problem:
-    return Failed(
-        "crashed",
-        f"The process died {crashes} times while reading this input, so it is left alone for a week "
-        "or until the file changes. Exclude it, or try it again with --refresh.",
-    )
+            self._committed_at = time.monotonic()

@@ -78,8 +78,8 @@ class TempTables:
     def copy_ledger(self) -> RunLedger:
         """In a private database, which outlasts the store's connection."""
         copy = connect()
-        copy.executescript(frontier.SCHEMA)
-        rows = self._db.execute("SELECT * FROM inputs")
+        copy.execute(f"CREATE TABLE inputs ({frontier.LINE}, PRIMARY KEY (input))")
+        rows = self._db.execute(f"SELECT {frontier.LINE} FROM inputs")
         copy.executemany(f"INSERT INTO inputs VALUES ({', '.join('?' * len(rows.description))})", rows)
         return RunLedger(copy)
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from loadstone._errors import LASTING
 from loadstone._model import Document, Part
-from loadstone._store import brake, edits, labels, moves, notices, passages, roots, standings
+from loadstone._store import brake, edits, frontier, labels, moves, notices, passages, roots, standings
 from loadstone._store.collapse import ADVICE
 from loadstone._store.evidence import Fate, decide_fates
 from loadstone._store.stored_inputs import stored_seam
@@ -181,15 +181,22 @@ class SyncTransaction:
                 version = excluded.version, metadata = excluded.metadata, seam = excluded.seam""")
 
     def _note_those_with_text(self, now: str) -> None:
+        columns = ("depth", "found_on", "data", *frontier.KEPT)
+        new, old = (", ".join(f"{table}.{name}" for name in columns) for table in ("inputs", "known"))
         self._db.execute(
-            """INSERT OR REPLACE INTO known (
-                input, root, depth, found_on, data, recipe, fingerprint, documents, preview,
-                omitted, words, labels, loaded_at, checked_at)
-            SELECT input, roots.root, new.depth, new.found_on, new.data, new.recipe, new.fingerprint,
-                new.documents, new.preview, new.omitted, new.words, roots.labels,
-                iif(change IS NULL, known.loaded_at, :now), :now
-            FROM inputs AS new JOIN roots USING (source) LEFT JOIN known USING (input)
-            WHERE input IN with_text AND change IS NOT 'held'""",
+            f"""INSERT OR REPLACE INTO known (
+                input, root, labels, {", ".join(columns)}, loaded_at, checked_at)
+            SELECT input, roots.root, roots.labels, {new}, iif(change IS NULL, known.loaded_at, :now), :now
+            FROM inputs JOIN roots USING (source) LEFT JOIN known USING (input)
+            WHERE outcome IN ('loaded', 'unchanged') AND change IS NOT 'held' AND (
+                (roots.root, roots.labels, {new}) IS NOT (known.root, known.labels, {old})
+                OR coalesce(change, doubt, known.stale_since) IS NOT NULL)""",
+            {"now": now},
+        )
+        # The rest is most of them, and this leaves the indexes alone.
+        self._db.execute(
+            """UPDATE known SET checked_at = :now WHERE checked_at != :now AND EXISTS (
+                SELECT 1 FROM inputs WHERE inputs.input = known.input AND outcome = 'unchanged')""",
             {"now": now},
         )
         self._db.execute("UPDATE known SET doubt = NULL WHERE doubt IS NOT NULL AND input IN with_text")
@@ -256,6 +263,4 @@ class SyncTransaction:
             UPDATE OR REPLACE inputs SET input = masked(input), found_on = masked(found_on)
             WHERE input IN unmet AND input LIKE 'http%=%'""")
         execute("DELETE FROM ledger")
-        execute("""
-            INSERT INTO ledger SELECT position, input, lane, found_on, outcome, reason, detail, documents,
-                warnings, preview, stale_since, change, omitted, words FROM inputs""")
+        execute(f"INSERT INTO ledger SELECT {frontier.LINE} FROM inputs")

@@ -8,27 +8,6 @@ from dataclasses import dataclass
 
 from loadstone._model import Document
 
-SCHEMA = """
--- Where one `claim` has turned out to be several models, each has a `key` of its own.
--- `address` is where it last proved to be, and `writes` tells a reader that there is more.
-CREATE TABLE models (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE, claim TEXT NOT NULL, name TEXT NOT NULL,
-    address TEXT NOT NULL, cuts_at INTEGER, is_searched INTEGER NOT NULL DEFAULT 0,
-    writes INTEGER NOT NULL DEFAULT 0
-);
--- A vector is little-endian 32-bit floats. `hash` is of the text that was embedded.
-CREATE TABLE vectors (model INTEGER NOT NULL, hash BLOB NOT NULL, vector BLOB NOT NULL, UNIQUE (model, hash));
--- The text that stands for each document. It has the title in front, so it may change with the version.
-CREATE TABLE embedded (
-    model INTEGER NOT NULL, id TEXT NOT NULL, version TEXT NOT NULL, hash BLOB NOT NULL,
-    PRIMARY KEY (model, id)
-) WITHOUT ROWID;
-CREATE INDEX embedded_by_hash ON embedded (model, hash);
--- The vectors that the last sync had no use for.
-CREATE TABLE spare_vectors (
-    model INTEGER NOT NULL, hash BLOB NOT NULL, since REAL NOT NULL, PRIMARY KEY (model, hash)
-) WITHOUT ROWID;
-"""
 _MODELS = "SELECT id, key, claim, name, address, cuts_at, writes FROM models"
 _WITH_VECTORS = """documents
     LEFT JOIN embedded ON embedded.model = :model AND embedded.id = documents.id

@@ -22,6 +22,7 @@ from loadstone._sinks.sink import NEEDS_MODEL
 from loadstone._sinks.supply import VectorSupply
 from loadstone._sinks.tally import Meter, SinkTally
 from loadstone._store import corpus, database, history
+from loadstone._store.attempts import Attempts
 from loadstone._store.ledger import Ledger, RunLedger
 from loadstone._store.roots import Roots
 from loadstone._store.sync_cache import StoredSyncCache
@@ -162,10 +163,12 @@ class Sync:
         ):
             self._tables = TempTables(self._db)
             self._transaction = SyncTransaction(self._db, dry_run=self._options.dry_run)
+            self._attempts = Attempts(self._db, own_parsers=self._job.has_own_parsers)
             if self._options.dry_run:
                 return self._rehearse()
-            result = self._update_corpus()
-            self._db.commit()
+            with self._attempts.watching(self._folder):
+                result = self._update_corpus()
+                self._db.commit()
             cause = self._deliver(result, self._embed(result, progress), progress)
             supplies = filter(None, (sink.vectors for sink in self._sinks.values()))
             settle_vectors(self._db, self._job.model, [supply.cache.model for supply in supplies])
@@ -245,13 +248,8 @@ class Sync:
         async def stage(key: str, documents: list[Document], parts: list[Part]) -> None:
             self._transaction.stage(key, documents, parts)
 
-        own_parsers = any(source.options.parsers for source in self._job.sources)
-        own_parsers |= bool(self._job.source_list and self._job.source_list.has_own_parsers)
         cache = StoredSyncCache(
-            self._db,
-            dry_run=self._options.dry_run,
-            own_parsers=own_parsers,
-            credulous=self._options.allow_mass_change,
+            self._db, self._attempts, dry_run=self._options.dry_run, credulous=self._options.allow_mass_change
         )
         if self._options.refresh:
             cache.forget()

@@ -21,7 +21,9 @@ class LocalTree:
     def __init__(self, root: str, name: str = "", own_files: Mapping[str, Problem] | None = None) -> None:
         self._root, self._real_root = root, os.path.realpath(root)
         # Ids depend on this and not on where the folder happens to be.
-        self._name = PurePath(printable(name))
+        self._name = PurePath(printable(name)).as_posix()
+        self._name_prefix = PurePath(self._name, "_").as_posix().removesuffix("_")
+        self._prefix, self._real_prefix = os.path.join(root, ""), os.path.join(self._real_root, "")
         self._own_files = own_files or {}
         self.above = Path(self._real_root).parts
 
@@ -36,7 +38,7 @@ class LocalTree:
         return Folder(names, names)
 
     def examine(self, path: str) -> Input | None:
-        if problem := self._own_files.get(os.path.join(self._real_root, path.replace("/", os.sep))):
+        if problem := self._own_files.get(self._real_prefix + path.replace("/", os.sep)):
             raise problem
         place = self._place(path)
         try:
@@ -51,7 +53,7 @@ class LocalTree:
             return None
         version = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
         is_settled = time.time() - status.st_mtime_ns / 1e9 > _SETTLED_SECONDS
-        data = {"identity": (self._name / printable(path)).as_posix(), "version": version}
+        data = {"identity": self._name_prefix + printable(path) if path else self._name, "version": version}
         item = Input(printable(place), version if is_settled else None, data=data, size=status.st_size)
         if item.key != place:
             item.data["path"] = place
@@ -63,7 +65,7 @@ class LocalTree:
         return rules_in(Path(self._real_root, prefix)) if prefix else rules_at_root(Path(self._real_root))
 
     def _place(self, path: str) -> str:
-        return os.path.join(self._root, path.replace("/", os.sep)) if path else self._root
+        return self._prefix + path.replace("/", os.sep) if path else self._root
 
     def _follow(self, link: str) -> os.stat_result:
         target = Path(os.path.realpath(link))

@@ -20,6 +20,8 @@ from loadstone._wording import printable
 
 
 class FolderSource(TreeSource):
+    is_local = True
+
     def __init__(self, name: str, options: Options, base: Path = Path()) -> None:
         """`base` is where a relative name starts."""
         self.path = Path(os.path.abspath(base / os.path.expanduser(name)))
@@ -50,10 +52,10 @@ class FolderSource(TreeSource):
 
     async def fetch(self, item: Input) -> File:
         name = item.data.get("name") or os.path.basename(item.key)
-        path = Path(item.data.get("path", item.key))
+        path = item.data.get("path", item.key)
         if name.endswith(".md") and is_made_from((self.name, *self.context.roots), path):
             raise Skipped("own-output", "It was made from a source of this run. Load its folder alone.")
-        return File(name, path, self.options)
+        return File(name, Path(path), self.options)
 
     @property
     def key_prefix(self) -> str:

@@ -1,15 +1,16 @@
 """The comment that opens each Markdown file that we write: what it was made from, and a checksum."""
 
 import hashlib
+import io
 import re
 import unicodedata
 from collections.abc import Iterable
-from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from loadstone._hashes import hash_of
 
 _DIGITS = 16
+_LONGEST_OPENING = 100
 _OPENING = re.compile(rb"---\r?\n# loadstone" + rb" ([0-9a-f]{%d})" % _DIGITS * 4 + rb"\r?\n")
 
 
@@ -32,7 +33,7 @@ class Stamp(NamedTuple):
 
 
 def read_stamp(file: BinaryIO) -> Stamp | None:
-    found = _OPENING.fullmatch(file.readline(5) + file.readline(100))
+    found = _OPENING.fullmatch(file.readline(5) + file.readline(_LONGEST_OPENING))
     return Stamp(*(each.decode() for each in found.groups())) if found else None
 
 
@@ -47,10 +48,10 @@ def checksum(name: str, rest: Iterable[bytes]) -> str:
     return digest.hexdigest()[:_DIGITS]
 
 
-def is_made_from(roots: Iterable[str], path: Path) -> bool:
+def is_made_from(roots: Iterable[str], path: str) -> bool:
     try:
-        with path.open("rb") as file:
-            stamp = read_stamp(file)
+        with open(path, "rb", buffering=0) as file:
+            stamp = read_stamp(io.BytesIO(file.read(_LONGEST_OPENING)))
     except OSError:  # its parser will say so
         return False
     return stamp is not None and stamp.root in map(_short, roots)

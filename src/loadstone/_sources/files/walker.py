@@ -97,6 +97,8 @@ class _Rules:
         return replace(self, holds=holds, is_maildir=maildir.is_maildir(holds), within=within)
 
     def bookkeeping(self, path: str) -> Problem | None:
+        if not (self.is_maildir or self.within):
+            return None
         if self.is_maildir:
             return maildir.bookkeeping(path.rpartition("/")[2])
         found = (rule(path.removeprefix(top).split("/"), self.holds) for rule, top in self.within)
@@ -162,7 +164,9 @@ def _is_mail_folder(tree: Tree, path: str) -> bool:
 
 
 def _past_ignores(rules: _Rules, tree: Tree, names: list[str], is_folder: bool) -> _Rules:
-    if "ignored" in rules.lifted or not (rule := ignoring(rules.ignores, [*tree.above, *names], is_folder)):
+    if not rules.ignores or "ignored" in rules.lifted:
+        return rules
+    if not (rule := ignoring(rules.ignores, [*tree.above, *names], is_folder)):
         return rules
     problem = Skipped("ignored", f'It matches "{printable(rule.line)}" in {rule.origin}. {_BRING_BACK}')
     return rules.overruled(problem, lambda words: names[-1] in words or rule.is_named_by(words, tree.above))
