@@ -170,7 +170,10 @@ class ParseOptions:
     parsers: Mapping[str, Any] | None = _option(None, read.parsers, "", "")
     max_nesting: int = _option(500, read.whole(1), "N", "The deepest nesting of markup or records.")
     max_unpacked: int = _option(
-        10**9, read.size, "SIZE", "The largest unpacked size of an archive, an office file or an e-book."
+        10**9,
+        read.size,
+        "SIZE",
+        "The largest unpacked size of a packed file. Unless set, an archive may also grow twentyfold.",
     )
     max_members: int = _option(100_000, read.whole(1), "N", "The most files that an archive may hold.")
     max_memory: int = _option(

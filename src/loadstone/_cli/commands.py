@@ -159,7 +159,7 @@ def load(sources: tuple[str, ...], **flags: Any) -> int:
 @_flag("--refresh", "Read every input again, and learn boilerplate anew.")
 @_run_options
 def sync(sources: tuple[str, ...], **flags: Any) -> int:
-    """Bring a store in step with each SOURCE, reading only what changed."""
+    """Bring a store in step with each SOURCE. Only what has changed is read."""
     from loadstone._cli import syncing
 
     return syncing.sync(sources, _given(flags))
@@ -199,7 +199,7 @@ def search(
     as_json: bool,
     config: str | None,
 ) -> int:
-    """Find the passages of a store that best answer QUERY, each with its citation."""
+    """Find the passages that best answer QUERY, with citations."""
     from loadstone._cli import searching
 
     return searching.search(" ".join(query), _find_store(store, config), k, where, as_json=as_json)
@@ -214,9 +214,9 @@ def search(
 @_config
 @_input_options
 def inspect(input: str, output: str | None, full: bool, **flags: Any) -> int:
-    """Show what is kept of one page or file, what is left out, and where it is cut.
+    """Show what is kept of one page or file, and where it is cut.
 
-    It is read as load would read it with the same options. No link is followed.
+    What is left out is marked. It is read as load would read it, but no link is followed.
     """
     from loadstone._cli import inspecting
 
@@ -268,7 +268,7 @@ def report(store: str | None, config: str | None, output: str | None) -> int:
 @_store
 @_config
 def mcp(store: str | None, config: str | None) -> int:
-    """Serve a store to an MCP client, read-only, on standard input and output."""
+    """Serve a store to an MCP client, read-only, over stdio."""
     from loadstone._mcp import server_of
 
     server_of(_find_store(store, config).absolute()).run("stdio")
