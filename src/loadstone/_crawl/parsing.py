@@ -17,7 +17,6 @@ from loadstone._html import Account, find_signals, frame_of
 from loadstone._model import Part, encodable
 from loadstone._parsers.file import File
 from loadstone._parsers.html import parse_tree, part_of
-from loadstone._parsers.json.paging import Paging, parse_page
 from loadstone._parsers.masking import Masker
 from loadstone._parsers.run import has_added_parser, known_kind, parse_file
 from loadstone._text import without_link_targets
@@ -81,6 +80,8 @@ def read_answer(
 
 def _read_api_answer(file: File, is_paged: bool) -> Content:
     """Its value is its `Paging`, once its parts have been read."""
+    from loadstone._parsers.json.paging import Paging, parse_page
+
     content = Content()
 
     def note(paging: Paging) -> None:
@@ -129,7 +130,7 @@ def _resolve_pointers(page: PageSignals, tree: Document, base: str) -> None:
 
 
 def _links(tree: Document, base: str, rendered: bool) -> list[str]:
-    hrefs = list(dict.fromkeys(str(href).strip() for href in tree.xpath_iter("//a/@href")))
+    hrefs = [str(href).strip() for href in dict.fromkeys(tree.xpath_iter("//a/@href"))]
     hrefs += [href.strip() for link in tree.select(_OTHER_LINKS) for href in map(link.attr, _TARGETS) if href]
     links = _urls.resolve_all(hrefs, base)
     if rendered:

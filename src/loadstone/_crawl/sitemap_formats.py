@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from loadstone import _urls
 from loadstone._errors import Failed
-from loadstone._net.compression import decompress
 
 # The protocol's own limit on an unpacked sitemap.
 _MAX_BYTES = 52_428_800
@@ -75,6 +74,10 @@ def _decode(data: bytes) -> str:
 
 def _unpack(data: bytes) -> bytes:
     """A ".gz" may arrive packed or not, under any type, or packed once more: only the bytes tell."""
+    if not data.startswith(_GZIP):
+        return data
+    from loadstone._net.compression import decompress  # `_net` is slow to import in a worker
+
     try:
         for _ in range(2):
             data = decompress(data, "gzip", _MAX_BYTES + 1) if data.startswith(_GZIP) else data

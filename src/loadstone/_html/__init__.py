@@ -6,7 +6,7 @@ from loadstone._html.choice.verdicts import PERIPHERAL
 from loadstone._html.content import extract, main_content, whole_content
 from loadstone._html.metadata import page_metadata
 from loadstone._html.parsing import check_nesting, parse_html, source_of
-from loadstone._html.signals.page import find_signals
+from loadstone._html.signals.page import find_signals, is_shell
 
 __all__ = [
     "PERIPHERAL",
@@ -15,6 +15,7 @@ __all__ = [
     "extract",
     "find_signals",
     "frame_of",
+    "is_shell",
     "main_content",
     "page_metadata",
     "parse_html",

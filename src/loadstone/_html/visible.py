@@ -1,6 +1,7 @@
 """Reduce a page to what a reader can read: no scripts, controls or decoration, and formulas as TeX."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
@@ -52,13 +53,13 @@ class TagIndex:
     """The elements of many tags as one walk found them. On a long page, walks are half of the work."""
 
     def __init__(self, root: Element, tags: Iterable[str]) -> None:
-        self._by_tag: dict[str, list[Element]] = {tag: [] for tag in tags}
-        for element in root.iter_elements(self._by_tag):
+        self._by_tag: defaultdict[str, list[Element]] = defaultdict(list)
+        for element in root.iter_elements(tags):
             self._by_tag[element.tag].append(element)
 
     def of(self, *tags: str) -> list[Element]:
         """One tag after another, each in document order."""
-        return [element for tag in tags for element in self._by_tag[tag]]
+        return [element for tag in tags for element in self._by_tag.get(tag, ())]
 
 
 def has_text(node: Node) -> bool:

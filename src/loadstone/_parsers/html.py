@@ -6,8 +6,15 @@ from collections.abc import Iterator
 import turbohtml
 
 from loadstone._errors import Failed
-from loadstone._html import Account, check_nesting, main_content, page_metadata, parse_html, source_of
-from loadstone._html.signals.page import find_signals
+from loadstone._html import (
+    Account,
+    check_nesting,
+    is_shell,
+    main_content,
+    page_metadata,
+    parse_html,
+    source_of,
+)
 from loadstone._model import Part
 from loadstone._parsers.css import CssCascade, own_rules
 from loadstone._parsers.displayed import apply_lettering, number_lists
@@ -16,7 +23,7 @@ from loadstone._parsers.file import File
 
 def parse(file: File) -> Iterator[Part]:
     tree = parse_tree(file)
-    if not (file.options.raw or file.options.select) and find_signals(tree).shell:
+    if not (file.options.raw or file.options.select) and is_shell(tree):
         raise Failed("empty-shell", "A script builds this page's text. Serve it, and load its URL instead.")
     if not file.options.select and (body := tree.select_one("body")):
         # Word processors export raised digits and symbols by classes.

@@ -57,8 +57,9 @@ def find_clutter(root: Element) -> dict[Element, str]:
     found: dict[Element, str] = {}
     inner: set[Element] = set()
     # A name on most of the text describes the page: "post has-share-buttons".
-    most = text_length(root) * MOSTLY
-    for box in root.select(_BOXES):
+    boxes = root.select(_BOXES)
+    most = text_length(root) * MOSTLY if boxes else 0
+    for box in boxes:
         if box not in inner and (kind := _kind_of(box, most)) and not holds_content(box):
             found[box] = kind
             inner.update(box.select(_BOXES))

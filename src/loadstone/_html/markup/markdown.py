@@ -1,7 +1,7 @@
 """Write the chosen content as Markdown, with headings that lack their permalinks and links that open."""
 
 import re
-from functools import cache
+from functools import cache, partial
 from html import unescape
 from itertools import islice
 from urllib.parse import unquote
@@ -19,6 +19,13 @@ from loadstone._model import Part
 from loadstone._text.markdown import as_heading, is_address, unescaped
 
 _TIDIED = (*HEADINGS, *SPACED, "pre", "table", "img")
+_STYLE = partial(
+    Markdown,
+    inline=Markdown.Inline(ignore_emphasis=True),
+    tables=Markdown.Tables(cell_blocks="text"),
+    # An escaped snake_case name could not be searched for.
+    escaping=Markdown.Escaping(underscores=False),
+)
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 _STRUCK_OPENING = re.compile(r"(?!~)\S")
 
@@ -56,16 +63,10 @@ def render(root: Element, base_url: str | None) -> Part:
     close_boxes(root)
     _tidy_links(root, base_url)
     tidy_spacing(root, tags)
-    style = Markdown(
-        inline=Markdown.Inline(ignore_emphasis=True),
-        tables=Markdown.Tables(cell_blocks="text"),
-        # An escaped snake_case name could not be searched for.
-        escaping=Markdown.Escaping(underscores=False),
-        converters={TEX: _formula}
-        | dict.fromkeys(EMPHASIS, _emphasis)
-        | dict.fromkeys(HEADINGS, headings.write),
+    converters = (
+        {TEX: _formula} | dict.fromkeys(EMPHASIS, _emphasis) | dict.fromkeys(HEADINGS, headings.write)
     )
-    text = tidy_lines(root.to_markdown(style))
+    text = tidy_lines(root.to_markdown(_STYLE(converters=converters)))
     # Rules and bullets with nothing beside them are not text.
     return Part(text, anchors=headings.anchors) if text.strip("-*>|\\ \n") else Part("")
 

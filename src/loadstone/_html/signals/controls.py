@@ -77,7 +77,7 @@ def purpose_of(label: str, names: str = "") -> Purpose | None:
     return _purpose_of(label[: 4 * LONGEST_LABEL], bool(names and _LOADS_MORE.search(names)))
 
 
-@lru_cache(maxsize=4096)  # menus repeat on every page
+@lru_cache(maxsize=16_384)  # menus repeat on every page, and a manual's names on many
 def _purpose_of(label: str, is_named_for_more: bool) -> Purpose | None:
     words = " ".join(_WORDS.findall(label.lower()))
     if len(words) > LONGEST_LABEL:

@@ -64,10 +64,21 @@ def find_signals(tree: Document) -> PageSignals:
         consent=demands_consent(tree, controls[Purpose.CONSENT]),
         more_rows=has_more_rows(tree, controls[Purpose.MORE]),
     )
+    _judge_own_text(page, tree)
+    return page
+
+
+def is_shell(tree: Document) -> bool:
+    """That one signal, with no look at every link."""
+    _judge_own_text(page := PageSignals(), tree)
+    return page.shell
+
+
+def _judge_own_text(page: PageSignals, tree: Document) -> None:
     passages = own_passages(tree, _SHORT)
     if sum(len(text) for text, _ in passages) > _SHORT:
         page.maybe_shell = not any(is_heading for _, is_heading in passages) and _frames_an_empty_app(tree)
-        return page
+        return
     captcha = _shows(tree, _CAPTCHA)
     page.challenge = (captcha and not tree.select_one(_FIELD)) or tree.select_one(
         _CHALLENGE_MARKUP
@@ -75,7 +86,6 @@ def find_signals(tree: Document) -> PageSignals:
     scripts = [script for script in tree.select("script") if "json" not in (script.attr("type") or "")]
     if scripts or tree.select_one("body[onload]"):
         _judge_shell(page, tree, passages, scripts)
-    return page
 
 
 def _shows(tree: Document, selector: str) -> bool:
