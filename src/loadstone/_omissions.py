@@ -1,9 +1,9 @@
 """Words that are left out of an input on purpose: the kinds, and how they are counted."""
 
-import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from loadstone._regex import lazy_regex
 from loadstone._wording import count_of
 
 # Each kind, with why it is left out.
@@ -30,7 +30,7 @@ KINDS = {
 # Under this kind stands a count of pictures, not of words.
 PICTURES = "pictures"
 # In scripts without spaces each character counts as a word.
-WORD = re.compile(r"[^\W\u2e80-\U0002ffff]+|\w")
+WORD = lazy_regex(r"[^\W\u2e80-\U0002ffff]+|\w")
 _PUNCTUATION_AS_SPACE = bytes(byte if byte > 127 or WORD.match(chr(byte)) else 32 for byte in range(256))
 
 

@@ -167,3 +167,21 @@ sys.addaudithook(forbid)
 print(sum(len(list(parse_file(File(path.name, path)))) for path in pathlib.Path({str(tmp_path)!r}).iterdir()))
 """
     assert run(script, PATH="") == "4"
+
+
+def test_a_worker_imports_nothing_slow_for_a_page_or_a_plain_text():
+    script = """
+import sys, loadstone._crawl.parsing
+for name, content in (("a.md", "# Café"), ("a.txt", "Tea"), ("a.html", "<p>Tea")):
+    list(parse_file(File(name, content.encode(), seeks_installed_parsers=False)))
+print({"asyncio", "chardet", "importlib.metadata", "ssl"} & set(sys.modules))
+"""
+    assert run(script) == "set()"
+
+
+def test_the_patterns_that_are_compiled_late_are_sound():
+    script = """
+import gc, loadstone._crawl.parsing, loadstone._parsers.markdown, loadstone._regex
+print(len([each.groups for each in gc.get_objects() if isinstance(each, loadstone._regex._Lazy)]))
+"""
+    assert int(run(script)) > 100

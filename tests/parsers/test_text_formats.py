@@ -114,6 +114,14 @@ def test_text_and_code_are_given_as_they_stand(name, kind):
     assert (part.text, part.metadata, part.verbatim) == ("  # one\ntwo", {"type": kind}, True)
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("これは日本語の文章です。", "iso2022_jp"), ("Tea is at four o'clock.", "utf-16-le")],
+)
+def test_bytes_that_are_valid_utf8_may_be_in_another_encoding(text, encoding):
+    assert Loaded("a.txt", text.encode(encoding)).texts == [text]
+
+
 def test_characters_that_could_not_be_decoded_are_reported():
     assert "--encoding" in Loaded("a.txt", b"caf\xe9", encoding="utf-8").warnings[0]
 

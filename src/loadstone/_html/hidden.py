@@ -6,9 +6,10 @@ from turbohtml import Element, Node
 
 from loadstone._html.nodes import find, first_written, name_words, short_text
 from loadstone._html.visible import ANY_HEADING, HEADINGS, MAIN, QUESTION_MARKS, names_of, text_length
+from loadstone._regex import lazy_regex
 
 HIDDEN = "[hidden], [style]:is([style*='display:none' i], [style*='display: none' i])"
-_PANEL = re.compile(
+_PANEL = lazy_regex(
     r"(?<![a-z])tabs?(?![a-z])|tab-?(pan|item|content)|panel|accordion|collaps|answer|spoiler|faq"
 )
 _FOLDABLE = frozenset(
@@ -19,15 +20,15 @@ _OCCASIONAL = (
     "[aria-live], [aria-modal], [popover], [role=alert], [role=status], [role=dialog], [role=alertdialog], "
     "[role=menu], [role=listbox], [role=tooltip]"
 )
-_OCCASIONAL_NAME = re.compile(
+_OCCASIONAL_NAME = lazy_regex(
     r"alert|cookies?|dialog|drawer|dropdown|empty|err(or)?s?|fail(ed|ure)?|feedback|flash|invalid|load(er|ing)"
     r"|(mega|sub)?menu|message|mobile|modal|msg|nav|overlay|popover|popup|search|spinner|success|template"
     r"|thanks?|toast|tooltip|tpl"
 )
 _CONTROL = "[aria-expanded], [aria-controls], [data-toggle=collapse], [data-bs-toggle=collapse]"
 _OPENS_MENU = "[aria-haspopup]:not([aria-haspopup=false]), [role=combobox]"
-_TITLE_NAME = re.compile(r"question|toggle|trigger|expand|faq")
-_COMMAND = re.compile(
+_TITLE_NAME = lazy_regex(r"question|toggle|trigger|expand|faq")
+_COMMAND = lazy_regex(
     r"\b(more|less|show|hide|expand|collapse|toggle|open|close|view|see|read)\b", re.IGNORECASE
 )
 _MAX_TITLE = 300

@@ -1,13 +1,13 @@
 """What a page declares about itself: title, description, language and date."""
 
 import json
-import re
 from collections.abc import Iterator
 from functools import cache
 
 from turbohtml import Document
 
 from loadstone._model import Metadata
+from loadstone._regex import lazy_regex
 from loadstone._text.dates import best_date
 
 _PUBLISHED = (
@@ -36,7 +36,7 @@ _ELSEWHERE = (
 )
 _MAX_BYLINE = 100
 _MAX_BYLINE_DATES = 4
-_LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}(?:-[A-Za-z0-9]{2,8})*")
+_LANGUAGE_TAG = lazy_regex(r"[A-Za-z]{2,3}(?:-[A-Za-z0-9]{2,8})*")
 
 
 def page_metadata(tree: Document) -> Metadata:

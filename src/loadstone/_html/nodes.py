@@ -1,6 +1,5 @@
 """Ways from an element to its neighbours, and the words that it is named by."""
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice, takewhile
@@ -9,11 +8,12 @@ from typing import cast
 from turbohtml import Element, Node
 
 from loadstone._html.visible import has_text
+from loadstone._regex import lazy_regex
 
 # How many neighbours without text to look past.
 _MAX_BLANKS = 8
 _MAX_NAME = 500
-_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_NAME_WORD = lazy_regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _UNWRITTEN = ("script", "style", "template")
 
 

@@ -1,18 +1,18 @@
 """Put what React streamed after a page in its place, as the page's own scripts would."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from turbohtml import Comment, Document, Element, Node
 
 from loadstone._html.nodes import parents
+from loadstone._regex import lazy_regex
 
 # A boundary (B) stands before its fallback. A placeholder (P) has none. A segment (S) fills either.
 _PLACES = "template:is([id*='B:'], [id*='P:'])"
 _SEGMENTS = "[id*='S:']"
-_PLACE_MARK = re.compile(r"[BP](?=:[0-9a-f]+$)")
-_COMPLETION = re.compile(r"""\$R([CRS])\(\s*["']([^"']{1,200})["']\s*,\s*["']([^"']{1,200})["']""")
+_PLACE_MARK = lazy_regex(r"[BP](?=:[0-9a-f]+$)")
+_COMPLETION = lazy_regex(r"""\$R([CRS])\(\s*["']([^"']{1,200})["']\s*,\s*["']([^"']{1,200})["']""")
 
 
 def place_streamed(tree: Document, max_depth: int) -> None:

@@ -7,6 +7,7 @@ from itertools import chain
 
 from turbohtml import Element, Node, Text
 
+from loadstone._regex import lazy_regex
 from loadstone._text.markdown import inert_tex
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -14,7 +15,7 @@ ANY_HEADING = ", ".join(HEADINGS)
 MAIN = "main, [role=main]"
 QUESTION_MARKS = ("?", "？", "؟")
 # The scripts that have no spaces.
-WIDE = re.compile(r"[\u2e80-\ud7af]+")
+WIDE = lazy_regex(r"[\u2e80-\ud7af]+")
 
 # What these hold is parsed as text, though it is markup.
 _RAW_MARKUP = ("iframe", "noframes", "embed", "noembed")
@@ -36,7 +37,7 @@ _DECORATION = (
 _MAX_COMMAND_BYTES = 24
 _MAX_NOTICE = 600
 # Notices call JavaScript by that name in every language.
-_SCRIPTING = re.compile(r"java\s?script|\bjs\b", re.IGNORECASE)
+_SCRIPTING = lazy_regex(r"java\s?script|\bjs\b", re.IGNORECASE)
 
 # The renderer writes this element's text as it stands, with no Markdown escapes.
 TEX = "loadstone-tex"

@@ -5,8 +5,9 @@ import re
 from loadstone._errors import Skipped
 from loadstone._parsers.masking import KEY_MASK, TOKEN_MASK, Masker
 from loadstone._parsers.passwords import sets_password
+from loadstone._regex import lazy_regex
 
-_NAME = re.compile(
+_NAME = lazy_regex(
     r"""id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)? | loadstone\.toml | (?:.*\.)?kubeconfig
     | pgpass\.conf | [._]netrc
     | \.(?:envrc|pgpass|git-credentials|htpasswd|pypirc|npmrc|my\.cnf|s3cfg|boto|dockercfg|vault-token)
@@ -15,12 +16,12 @@ _NAME = re.compile(
     | .*\.(?:p12|pfx|jks|jceks|keystore|ppk|kdbx|keytab|tfstate(?:\.\d+)?(?:\.backup)?)""",
     re.VERBOSE | re.IGNORECASE,
 )
-_TEMPLATE = re.compile(r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist|schema)(?:$|[._-])", re.I)
+_TEMPLATE = lazy_regex(r"(?:^|[._-])(?:example|sample|template|tmpl|tpl|dist|schema)(?:$|[._-])", re.I)
 # What a file manager, a browser or an editor adds to the name of a copy.
-_COPY = re.compile(
+_COPY = lazy_regex(
     r"^Copy of | ?\(\d+\)|(?: -)? copy(?: \d+)?\b|(?:[.-](?:bak|backup|old|orig|save|\d+)|~){1,3}$", re.I
 )
-_BINARY = re.compile(
+_BINARY = lazy_regex(
     rb"""\xfe\xed\xfe\xed | \xce\xce\xce\xce\0 | \x03\xd9\xa2\x9a  # Java's keystores, KeePass
     | \x30(?:\x82..|\x80)\x02\x01\x03\x30  # PKCS #12
     | \x30(?:\x82..|\x81.|[\x2e-\x7f])\x02\x01(?:\0\x30.\x06|\0\x02\x82|\x01\x04)  # a key in DER
@@ -55,8 +56,8 @@ _SHAPES = {
     ),
     "a list of password hashes": (r"(?:#.*\n|\n)*+[\w.@-]+:(?:\$(?:apr1|2[aby]|[156y])\$|\{SHA\})",),
 }
-_ANY_OPENING = re.compile("|".join(opening for opening, *_ in _SHAPES.values()))
-_AROUND_A_KEY = re.compile(
+_ANY_OPENING = lazy_regex("|".join(opening for opening, *_ in _SHAPES.values()))
+_AROUND_A_KEY = lazy_regex(
     rf"{re.escape(KEY_MASK)}|{re.escape(TOKEN_MASK)}|-----BEGIN [A-Z ]+-----[^-]*+-----END [A-Z ]+-----"
     r"|^(?:Bag Attributes|Key Attributes|subject=|issuer=|# created: |# public key: | {4}\w+: ).*",
     re.MULTILINE,

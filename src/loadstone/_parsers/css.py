@@ -6,18 +6,20 @@ from typing import NamedTuple
 
 from turbohtml import Document, Element
 
-_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
-_BLOCK = re.compile(r"([^{}]*+)([{}]|\Z)")
-_ON_SCREEN = re.compile(r"@media\s++(?:only\s++)?(?:all|screen)\s*+$|@supports\s*+\(", re.IGNORECASE)
-_IMPORT = re.compile(r"""@import\s++(?:url\(\s*+)?["']?([^"'()\s;]++)["']?\)?\s*+;""")
-_DECLARATION = re.compile(
+from loadstone._regex import lazy_regex
+
+_COMMENT = lazy_regex(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
+_BLOCK = lazy_regex(r"([^{}]*+)([{}]|\Z)")
+_ON_SCREEN = lazy_regex(r"@media\s++(?:only\s++)?(?:all|screen)\s*+$|@supports\s*+\(", re.IGNORECASE)
+_IMPORT = lazy_regex(r"""@import\s++(?:url\(\s*+)?["']?([^"'()\s;]++)["']?\)?\s*+;""")
+_DECLARATION = lazy_regex(
     r"(?<![\w-])(display|visibility|vertical-align|position|top|float|text-decoration|font-family|list-style)"
     r"(?:-line|-type)?\s*+:\s*+([^;!]*+)(!)?",
     re.IGNORECASE,
 )
-_SELECTOR = re.compile(r"(?:\([^()]*+\)|\[[^][]*+\]|[^,])++")
+_SELECTOR = lazy_regex(r"(?:\([^()]*+\)|\[[^][]*+\]|[^,])++")
 # A selector's ids, its classes and the like, and its tags.
-_WEIGHED = tuple(map(re.compile, (r"#", r"\[[^][]*+\]|[.:]\w", r"(?:^|[\s>+~])[A-Za-z]")))
+_WEIGHED = tuple(map(lazy_regex, (r"#", r"\[[^][]*+\]|[.:]\w", r"(?:^|[\s>+~])[A-Za-z]")))
 # Each rule that is applied costs a walk of the page.
 MOST_RULES = 2000
 

@@ -6,16 +6,17 @@ import re
 from loadstone._parsers.detect import name_for
 from loadstone._parsers.file import File
 from loadstone._parsers.pictures import Pictures
+from loadstone._regex import lazy_regex
 
 # A shorter one may be an example of the syntax.
 _SHORTEST = 200
-_DATA_URL = re.compile(
+_DATA_URL = lazy_regex(
     rf"data:(?P<type>[\w/+.-]{{1,100}})(?:;[\w=.-]{{1,50}}){{0,3}};base64,(?P<data>[\w+/=]{{{_SHORTEST},}}+)",
     re.ASCII,
 )
-_PICTURE_URL = re.compile(f"(?=data:image/){_DATA_URL.pattern}", re.ASCII)
+_PICTURE_URL = lazy_regex(f"(?=data:image/){_DATA_URL.pattern}", re.ASCII)
 # A PNG, JPEG or GIF file.
-_BARE_PICTURE = re.compile(r"\s*+(?:iVBORw0KGg|/9j/|R0lGOD)[\w+/=\s]++", re.ASCII)
+_BARE_PICTURE = lazy_regex(r"\s*+(?:iVBORw0KGg|/9j/|R0lGOD)[\w+/=\s]++", re.ASCII)
 
 
 def from_base64(text: str | bytes) -> bytes:

@@ -11,6 +11,7 @@ from typing import IO
 from loadstone._errors import Failed, Problem, Skipped
 from loadstone._parsers.file import File
 from loadstone._parsers.registry import BY_ENDING, FORMATS
+from loadstone._regex import lazy_regex
 
 _HEAD_SIZE = 4096
 _WEB_ASSETS = (".css", ".js", ".mjs", ".cjs", ".map")
@@ -52,7 +53,7 @@ _TEXT = {
     "mbox": MBOX_LINE,
     "eml": rb"(?:(?:[\w-]++:[^\n]*+\n|[ \t][^\n]*+\n)*?" + _MAIL_FIELD + rb"[^\n]*+\n){2}",
 }
-_TEXT_OPENING = re.compile(b"(?si)" + b"|".join(b"(?P<%b>%b)" % (k.encode(), p) for k, p in _TEXT.items()))
+_TEXT_OPENING = lazy_regex(b"(?si)" + b"|".join(b"(?P<%b>%b)" % (k.encode(), p) for k, p in _TEXT.items()))
 _ZIP_MEMBERS = {
     r"word/document\w*\.xml": "docx",
     r"ppt/presentation\w*\.xml": "pptx",

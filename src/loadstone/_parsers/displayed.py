@@ -1,18 +1,17 @@
 """What styles and attributes add to the text of a letter or a chapter, rewritten as plain tags and text."""
 
-import re
-
 from turbohtml import Element, Text
 
 from loadstone._html.nodes import children, first_written
 from loadstone._parsers.css import CssCascade
 from loadstone._parsers.office.numerals import numeral
+from loadstone._regex import lazy_regex
 from loadstone._text.symbols import is_symbol_font
 
 _INLINE = ("span", "a", "i", "em", "b", "strong", "small", "font")
-_DISTANCE = re.compile(r"[-+]?[0.]*+[1-9]")
-_SHIFT = re.compile(rf"super|sub|(?:text-)?top|{_DISTANCE.pattern}")
-_STRUCK = re.compile("line-through")
+_DISTANCE = lazy_regex(r"[-+]?[0.]*+[1-9]")
+_SHIFT = lazy_regex(rf"super|sub|(?:text-)?top|{_DISTANCE.pattern}")
+_STRUCK = lazy_regex("line-through")
 # By a list's type, and by its style.
 _NUMERALS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _STYLED_NUMERALS = {
@@ -20,7 +19,7 @@ _STYLED_NUMERALS = {
     for case in ("lower", "upper")
     for name, numerals in (("alpha", "Letter"), ("latin", "Letter"), ("roman", "Roman"))
 }
-_INTEGER = re.compile(r"\s*+(-?\d{1,9})")
+_INTEGER = lazy_regex(r"\s*+(-?\d{1,9})")
 _BOXES = "input:is([type=checkbox i], [type=radio i]):not([class*=hidden])"
 _UNTYPED = ("hidden", "password", "checkbox", "radio", "image", "file", "color")
 

@@ -13,19 +13,20 @@ from loadstone._parsers.file import File
 from loadstone._parsers.pictures import Pictures
 from loadstone._parsers.plain import read_text
 from loadstone._parsers.tables.columns import Columns
+from loadstone._regex import lazy_regex
 from loadstone._text import title_of
 from loadstone._text.dates import iso_date
 
-_FRONT_MATTER = re.compile(
+_FRONT_MATTER = lazy_regex(
     r"---[ \t]*\n(?P<yaml>(?:[^\n]*+\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|$)"
     r"|\+\+\+[ \t]*\n(?P<toml>(?:[^\n]*+\n)*?)\+\+\+[ \t]*(?:\n|$)"
 )
-_FIELD = re.compile(r"^([A-Za-z][\w-]*+)[ \t]*:[ \t]+(\S[^\n]*)", re.MULTILINE)
-_NO_FIELD = re.compile(r"^(?![\w-]++[ \t]*:)[^\s#-]", re.MULTILINE)
+_FIELD = lazy_regex(r"^([A-Za-z][\w-]*+)[ \t]*:[ \t]+(\S[^\n]*)", re.MULTILINE)
+_NO_FIELD = lazy_regex(r"^(?![\w-]++[ \t]*:)[^\s#-]", re.MULTILINE)
 # A line, with those that are indented or listed under it.
-_ENTRY = re.compile(r"""(?:["']?(?P<key>[\w-]++)["']?[ \t]*+[:=])?(?P<value>.*+(?:\n++[ \t-].*+)*+)\n?""")
+_ENTRY = lazy_regex(r"""(?:["']?(?P<key>[\w-]++)["']?[ \t]*+[:=])?(?P<value>.*+(?:\n++[ \t-].*+)*+)\n?""")
 # Numbers that lose nothing by being numbers, unlike 007 and 1.10.
-_NUMBER = re.compile(r"(?=.{1,15}$)-?(?:0|[1-9][0-9]*)(\.[0-9]*[1-9])?")
+_NUMBER = lazy_regex(r"(?=.{1,15}$)-?(?:0|[1-9][0-9]*)(\.[0-9]*[1-9])?")
 _CONSTANTS = {"true": True, "false": False, "null": None, "~": None}
 # By aliases, a small file can hold values of any size. They may be this many times as long as its text.
 _MOST_GROWTH = 20

@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from loadstone._regex import lazy_regex
+
 KEY_MASK, TOKEN_MASK = "(private key masked)", "(access token masked)"
 
 # No dashes are required, as word processors change them.
@@ -17,17 +19,17 @@ _BARE = (
     r"b3BlbnNzaC1rZXktdjEA|MII[\w+/]{3}IBA(?:DANBgkqhkiG9w0BAQEF|AKC)|MIGHAgEAMBMG|MIG2AgEAMBAG"
     r"|MH[cQ]CAQEEI|MIGkAgEBBD|MIHcAgEBBE|MC4CAQAwBQYDK2V"
 )
-_OPENING = re.compile(rf"BEGIN{_LABEL}(?: ?{_DASHES}++)?|Private-Lines: \d+|(?P<bare>{_BARE})")
-_LEADING_DASHES = re.compile(rf"{_DASHES}+ ?\Z")
-_PIECE = re.compile(
+_OPENING = lazy_regex(rf"BEGIN{_LABEL}(?: ?{_DASHES}++)?|Private-Lines: \d+|(?P<bare>{_BARE})")
+_LEADING_DASHES = lazy_regex(rf"{_DASHES}+ ?\Z")
+_PIECE = lazy_regex(
     rf"(?P<end>(?:{_DASHES}{{1,5}} ?)?END{_LABEL}(?: ?{_DASHES}{{1,5}})?|Private-MAC: \w+)"
     r"|(?P<other>(?:BEGIN|END)\s[A-Z]{2})"
     r"|\\+[nrt]|(?P<line>(?:[A-Za-z0-9+/=]|\\[+/=]){16,}+)"
 )
-_PROSE = re.compile(r"```|~~~|\b[^\W\d_]{2,} (?:[^\W\d_A-Z]{2,}|\d+)\b(?![+/=])|[^\x00-\u2e7f]{2}")
-_NOT_OF_A_KEY = re.compile(rf"{_PROSE.pattern}|(?<![\w+/%\\])[A-Za-z][a-z]{{2,}}+\d*+(?![\w+/=%\\])")
-_WORDS = re.compile(r"(?:[A-Z]?[a-z]++|[/_])++|(?:[a-z\d]*+-){3}[a-z\d-]*+|[\d/]++")
-_ELLIPSIS = re.compile(r"(?:[\s\[(<]|\\n){0,12}(?:\.\.\.|…)")
+_PROSE = lazy_regex(r"```|~~~|\b[^\W\d_]{2,} (?:[^\W\d_A-Z]{2,}|\d+)\b(?![+/=])|[^\x00-\u2e7f]{2}")
+_NOT_OF_A_KEY = lazy_regex(rf"{_PROSE.pattern}|(?<![\w+/%\\])[A-Za-z][a-z]{{2,}}+\d*+(?![\w+/=%\\])")
+_WORDS = lazy_regex(r"(?:[A-Z]?[a-z]++|[/_])++|(?:[a-z\d]*+-){3}[a-z\d-]*+|[\d/]++")
+_ELLIPSIS = lazy_regex(r"(?:[\s\[(<]|\\n){0,12}(?:\.\.\.|…)")
 # The most characters between two lines of a key, such as a page's footer and the next one's header.
 _GAP = 500
 _SHORTEST, _FULL_LINE, _LONGEST = 40, 60, 20_000
@@ -62,17 +64,17 @@ _FORMATS = {
 _TOKEN = "|".join(map("".join, _FORMATS.items())).replace("_", r"\\?_").replace("@", r"(?:[\w-]|\\[_-])")
 # A whole PEM file in base64, as Kubernetes keeps one.
 _ENCODED_START = "LS0tLS1CRUdJTi"
-_ENCODED = re.compile(
+_ENCODED = lazy_regex(
     rf"{_ENCODED_START}[A-Za-z0-9+/]{{40,}}+(?:\s++[A-Za-z0-9+/]{{60,}}+)*+"
     r"(?:=++|\s++[A-Za-z0-9+/]*(?:=++|0[Kt])(?![\w+/]))?"  # its last line, which ends in encoded dashes
 )
-_MADE_UP = re.compile(r"EXAMPLE|[Ee]xample|YOUR|[Yy]our|REPLACE|REDACTED|[xX]{6}|1234567|abcdefg|ABCDEFG")
+_MADE_UP = lazy_regex(r"EXAMPLE|[Ee]xample|YOUR|[Yy]our|REPLACE|REDACTED|[xX]{6}|1234567|abcdefg|ABCDEFG")
 
 # To be quick, only a text's long runs of such letters are searched, and only for how a secret begins.
 _RUN_LETTERS = (string.ascii_letters + string.digits + "+/=_-\\").encode()
 _AS_RUNS = bytes(byte in _RUN_LETTERS for byte in range(256))
 _RUN = b"\1" * 20
-_PREFIX = re.compile("|".join([*_FORMATS, _BARE, _ENCODED_START]).replace("_", r"\\?_"))
+_PREFIX = lazy_regex("|".join([*_FORMATS, _BARE, _ENCODED_START]).replace("_", r"\\?_"))
 
 
 class Masker:

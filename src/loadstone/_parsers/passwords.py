@@ -4,42 +4,44 @@ import csv
 import re
 from contextlib import suppress
 
+from loadstone._regex import lazy_regex
+
 # How the name of a setting or a column ends. Those of the last line have other uses too.
 _NAME = r"""(?:(?P<password>pass(?:word|wd|phrase) | (?<![a-z])pwd | (?-i:_PASS))
     | secret(?:_key_base)? | (?:api|secret|access|private|preshared|auth|refresh)[ _-]?(?:key|token)
     | (?P<vague>(?<!page)(?<!page_)(?<!next)(?<!next_)(?P<token>token) | (?<![a-z])pass | (?-i:_KEY)))"""
-_SETTING = re.compile(
+_SETTING = lazy_regex(
     rf"""{_NAME}["']?[ \t]*+[=:][ \t]*+
     (?:(?P<quote>["'])(?P<quoted>[!-~]{{4,2000}}?)(?P=quote)
       | (?P<bare>[!-~]{{4,2000}}+)(?=[ \t]*+(?:\#|$)))""",
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
-_COLUMN = re.compile(rf"(?:[^\W_]++[ _-]){{0,2}}{_NAME}", re.VERBOSE | re.IGNORECASE)
-_IN_URL = re.compile(r"://[\w.%-]*+:([^\s/@]{4,200}+)@")
-_PLACEHOLDER = re.compile(
+_COLUMN = lazy_regex(rf"(?:[^\W_]++[ _-]){{0,2}}{_NAME}", re.VERBOSE | re.IGNORECASE)
+_IN_URL = lazy_regex(r"://[\w.%-]*+:([^\s/@]{4,200}+)@")
+_PLACEHOLDER = lazy_regex(
     r"""[$<{\[%*"'] | \.\.\. | [.~]*/[a-z]+/ | \w+://  # a variable, a blank, a path
     | [\w.]+[(\[] | [a-z_]+(?:\.[a-z_]+)+,?$  # code
     | (?i:your|change|example|replace|todo|xxx|abcd)
     | (?i:none|null|true|false|string|required|optional|redacted|pass(?:word)?)\W*$""",
     re.VERBOSE,
 )
-_LABEL = re.compile(r"[A-Z][a-z]+:?")
+_LABEL = lazy_regex(r"[A-Z][a-z]+:?")
 # Letters and digits in one run, unlike "tls-cert-2024".
-_RANDOM = re.compile(r"(?<![^\W_])(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])(?!0x)[^\W_]{8,}")
+_RANDOM = lazy_regex(r"(?<![^\W_])(?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])(?!0x)[^\W_]{8,}")
 
-_COMMENT = re.compile(r"^[ \t]*+(?:[#;]|//).*", re.MULTILINE)
+_COMMENT = lazy_regex(r"^[ \t]*+(?:[#;]|//).*", re.MULTILINE)
 # A line of an env file, an INI file or a script that only sets variables.
-_ASSIGNMENT = re.compile(r"(?:export |set |\$env:)?[\w.-]++ *+=.*|\[.*\]|set [-+].*|@echo off|[\w-]++")
+_ASSIGNMENT = lazy_regex(r"(?:export |set |\$env:)?[\w.-]++ *+=.*|\[.*\]|set [-+].*|@echo off|[\w-]++")
 # One of YAML or JSON.
-_FIELD = re.compile(r"""(?:- )?(?:[][{}"'].*|[\w./-]++:(?: .*)?)|- \S++|---""")
-_SENTENCE = re.compile(r"(?:\b[^\W\d_]++,? ){5}|[^\x00-\u2e7f]{12}")
-_TELLING_NAME = re.compile(
+_FIELD = lazy_regex(r"""(?:- )?(?:[][{}"'].*|[\w./-]++:(?: .*)?)|- \S++|---""")
+_SENTENCE = lazy_regex(r"(?:\b[^\W\d_]++,? ){5}|[^\x00-\u2e7f]{12}")
+_TELLING_NAME = lazy_regex(
     r"(?:.*[ ._-])?(?:secret|credential|cred|password|passwd|login(?=s)|token|(?:api)?key|env|tfvar)s?"
     r"(?:(?:[ ._-].*)?\.(?:json|ya?ml|toml|ini|cfg|conf|properties|txt|md)|[ _-]\w+)?",
     re.IGNORECASE,
 )
 # In such a file a password needs no label.
-_LIST_NAME = re.compile(r"(?:passwords|secrets)\.(?!md)", re.IGNORECASE)
+_LIST_NAME = lazy_regex(r"(?:passwords|secrets)\.(?!md)", re.IGNORECASE)
 # Characters. Longer YAML or JSON is data or a specification, with a sample or two.
 _SMALL = 4000
 _ROWS = 20

@@ -1,24 +1,24 @@
 """Turns away, before any parser sees them, credentials and the files that only point to a document."""
 
 import json
-import re
 from pathlib import Path
 
 from loadstone._errors import Failed, Problem
 from loadstone._parsers.credentials import secret_by_content, secret_by_name
 from loadstone._parsers.detect import ending_of, served_kind
 from loadstone._parsers.file import File
+from loadstone._regex import lazy_regex
 
 _HEAD_SIZE = 32_768
 _DRIVE_ENDINGS = "gdoc gsheet gslides gdraw gform gsite gjam gvid gmaps glink gshortcut gmaillayout webloc"
 _LARGEST_POINTER = 1024
-_LFS_POINTER = re.compile(
+_LFS_POINTER = lazy_regex(
     r"version https://(?:git-lfs|hawser)\.github\.com/spec/v1\n(?:ext-.*\n)*oid \w+:\w+\nsize \d+"
 )
-_INTERNET_SHORTCUT = re.compile(r"(?:\[(?:DEFAULT|\{[\w-]+\})\]\n(?:.+\n)*?)?\[InternetShortcut\]\n")
+_INTERNET_SHORTCUT = lazy_regex(r"(?:\[(?:DEFAULT|\{[\w-]+\})\]\n(?:.+\n)*?)?\[InternetShortcut\]\n")
 # All that a shortcut of Google Drive or Dropbox has. The first holds a warning not to edit it.
 _SHORTCUT_KEYS = {"", "url", "doc_id", "resource_id", "resource_key", "email"}
-_ONLINE = re.compile(r"https://(?:(?:www|paper)\.dropbox|(?:docs|drive)\.google)\.com/")
+_ONLINE = lazy_regex(r"https://(?:(?:www|paper)\.dropbox|(?:docs|drive)\.google)\.com/")
 
 
 def screen(file: File) -> None:

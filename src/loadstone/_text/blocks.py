@@ -7,8 +7,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from loadstone._regex import lazy_regex
+
 # Patterns open with a line break, as searching for a literal is several times faster than trying `^`.
-_LANDMARK = re.compile(
+_LANDMARK = lazy_regex(
     r"""\n(?![A-Za-z\n])(?:
         [ ]{0,3}(?P<hashes>\#{1,6})[ \t]+(?P<title>[^\n]*)
       | (?P<margin>(?:[ \t>]++|[-*+:][ ]|[0-9]{1,9}[.)][ ])*+)(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)[^\n]*
@@ -17,12 +19,12 @@ _LANDMARK = re.compile(
     )""",
     re.VERBOSE,
 )
-_TABLE_RULE = re.compile(r"\n[ \t>]*+(?=[^\n]*\|)\|?(?:[ \t]*+:?-++:?[ \t]*+\|?)++[ \t]*+(?=\n)")
-_TABLE_ROWS = re.compile(r"(?:\n[^\n|]*+\|[^\n]*+)++")
-_NOT_A_PARAGRAPH = re.compile(r"[ ]{4}|\t|[ ]*(?:[>|<]|[-*+] |[0-9]+[.)] )")
-_GAP = re.compile(r"\n(?:[ \t]*+\n)++(?![ ]{2}|\t)")
+_TABLE_RULE = lazy_regex(r"\n[ \t>]*+(?=[^\n]*\|)\|?(?:[ \t]*+:?-++:?[ \t]*+\|?)++[ \t]*+(?=\n)")
+_TABLE_ROWS = lazy_regex(r"(?:\n[^\n|]*+\|[^\n]*+)++")
+_NOT_A_PARAGRAPH = lazy_regex(r"[ ]{4}|\t|[ ]*(?:[>|<]|[-*+] |[0-9]+[.)] )")
+_GAP = lazy_regex(r"\n(?:[ \t]*+\n)++(?![ ]{2}|\t)")
 # Below a list item, a note or a definition, what is indented goes on with that.
-_INDENTED = re.compile(
+_INDENTED = lazy_regex(
     r"^(?![\s>|<]|[-*+:] |[0-9]+[.)] |\[\^|!!!|\?\?\?|===)[^\n]++\n(?:[ \t]*+\n)++"
     r"((?:(?:[ ]{4}|\t)[^\n]*+\n*+)++)",
     re.MULTILINE,

@@ -1,6 +1,5 @@
 """Timed speech, from a video or a subtitle file: how it is cut into windows and chunks."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, groupby, pairwise
@@ -8,9 +7,10 @@ from typing import NamedTuple, Protocol, TypeVar
 
 from loadstone._model import Metadata, Part, Seam
 from loadstone._options import ShapeOptions
+from loadstone._regex import lazy_regex
 from loadstone._text.budget import Budgets
 
-_WORD = re.compile(r"\n?\S+")
+_WORD = lazy_regex(r"\n?\S+")
 
 
 class Caption(NamedTuple):

@@ -9,20 +9,21 @@ from collections.abc import Iterator
 from itertools import chain
 
 from loadstone._model import Seam
+from loadstone._regex import lazy_regex
 from loadstone._text.blocks import Frame, frames
 from loadstone._text.budget import MOST_REPEATED, Budget, Limit
 
 # Each pattern ends where a chunk may begin.
-_PARAGRAPH = re.compile(r"\n[ \t>]*+\n")
-_ITEM = re.compile(r"\n(?=[ \t>]*+(?:[-*+]|[0-9]+[.)]) )")
-_SENTENCE = re.compile(r"[.!?…؟।][\"'”’)\]*_]{0,3}\s(?!\s?[a-z])|[。！？][」』”）]?")
-_LINE = re.compile(r"\n")
-_WORD = re.compile(r"[^\S\xa0]|[、，；]")
+_PARAGRAPH = lazy_regex(r"\n[ \t>]*+\n")
+_ITEM = lazy_regex(r"\n(?=[ \t>]*+(?:[-*+]|[0-9]+[.)]) )")
+_SENTENCE = lazy_regex(r"[.!?…؟।][\"'”’)\]*_]{0,3}\s(?!\s?[a-z])|[。！？][」』”）]?")
+_LINE = lazy_regex(r"\n")
+_WORD = lazy_regex(r"[^\S\xa0]|[、，；]")
 _IN_PROSE = (_PARAGRAPH, _ITEM, _SENTENCE, _LINE, _WORD)
 _IN_LINES = (_PARAGRAPH, _LINE, _SENTENCE, _WORD)
-_BLANK_LINES = re.compile(r"(?:[^\S\n]*+\n)*+")
-_SPACE = re.compile(r"\s*+")
-_WORD_END = re.compile(r"\S{0,40}+\s++")
+_BLANK_LINES = lazy_regex(r"(?:[^\S\n]*+\n)*+")
+_SPACE = lazy_regex(r"\s*+")
+_WORD_END = lazy_regex(r"\S{0,40}+\s++")
 # In estimating how far a tokenizer's limit reaches: characters for each token, and shares of the limit.
 _FIRST_GUESS, _AIM, _NEAR_ENOUGH = 4, 0.98, 0.95
 

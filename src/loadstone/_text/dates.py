@@ -1,23 +1,24 @@
 """Dates as people and file formats write them, in ISO 8601."""
 
-import re
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime
 
+from loadstone._regex import lazy_regex
+
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec"
-_YEAR_OR_MONTH = re.compile(r"[12][0-9]{3}(?:-0[1-9]|-1[0-2])?")
-_YEAR_FIRST = re.compile(r"(?:D:)?(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d)")
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4})(?!\d)")
-_NAMED_MONTH = re.compile(
+_YEAR_OR_MONTH = lazy_regex(r"[12][0-9]{3}(?:-0[1-9]|-1[0-2])?")
+_YEAR_FIRST = lazy_regex(r"(?:D:)?(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d)")
+_YEAR_LAST = lazy_regex(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4})(?!\d)")
+_NAMED_MONTH = lazy_regex(
     r"(?:[a-z]+,? )??(?:(?P<before>\d\d?)(?:st|nd|rd|th|\.)?[ -])?"
     rf"(?P<month>{_MONTHS.replace(' ', '|')})[a-z]*\.?,?[ -]"
     r"(?:(?P<after>\d\d?)(?:st|nd|rd|th)?,? )?(?P<year>\d{4})(?!\d)"
 )
 # PDF's "D:20240131093000+01'00'", in which all after the year is optional.
-_COMPACT = re.compile(r"(?:D:|(?=\d{8}))(\d{4}(?:\d\d){0,5})(?:(Z)[0']*|([+-]\d\d)'?(\d\d)?'?)?")
-_UNIX_TIME = re.compile(r"\d{10}(?:\d{3})?(?!\d)")
+_COMPACT = lazy_regex(r"(?:D:|(?=\d{8}))(\d{4}(?:\d\d){0,5})(?:(Z)[0']*|([+-]\d\d)'?(\d\d)?'?)?")
+_UNIX_TIME = lazy_regex(r"\d{10}(?:\d{3})?(?!\d)")
 # A date that was never set is stored as one of the days that computers count from.
 _UNSET = ("0", "1601-01-01", "1753-01-01", "1899-12-30", "1900-01-01", "1969-12-31", "1970-01-01")
 

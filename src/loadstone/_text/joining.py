@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 
 from loadstone._model import Metadata, Part
+from loadstone._regex import lazy_regex
 from loadstone._text.markdown import escape, fence_for
 from loadstone._text.sections import SLIDES
 
-_INDENTED = re.compile(r"^[ \t]", re.MULTILINE)
+_INDENTED = lazy_regex(r"^[ \t]", re.MULTILINE)
 _PLACES = {"page": "page", "page_label": "label", "sheet": "sheet", "row": "row", "start_timestamp": "at"}
 
 

@@ -5,16 +5,17 @@ from collections.abc import Collection
 from itertools import pairwise
 from typing import NamedTuple
 
+from loadstone._regex import lazy_regex
 from loadstone._text.blocks import code_blocks
 from loadstone._text.markdown import escape_blocks
 
 _TITLE = r"""(?:\s++(?:"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'|\([^()\n]*+\)))?"""
 _TARGET = r"<[^<>\n]*+>|(?:\\.|[^\s()\\]|\((?:[^\s()]|\([^\s()]*+\))*+\))*+"
-_DEFINITION = re.compile(
+_DEFINITION = lazy_regex(
     rf"^ {{0,3}}\[(?!\^)(?P<name>[^][\n]++)\]:[ \t]*+\n?[ \t]*+(?P<target>\S++){_TITLE}[ \t]*+(?:\n++|\Z)",
     re.MULTILINE,
 )
-_MARK = re.compile(
+_MARK = lazy_regex(
     rf"""(?=[][\\`<!])(?:
         \\. | (?P<ticks>`++)(?:(?:[^`\n]++|\n(?![ \t]*+\n)|(?!(?P=ticks)(?!`))`++)*+(?P=ticks))?
       | <(?P<raw>pre|code)\b(?s:.*?)(?:</(?P=raw)>|\Z)
@@ -29,9 +30,9 @@ _MARK = re.compile(
     )""",
     re.VERBOSE,
 )
-_ALT = re.compile(r"""\salt=(["'])(.*?)\1""")
-_ADDRESS = re.compile(r"<?(?:[a-z][\w+.-]*+:\S|\.{0,2}/|#|\S*\.(?:html?|mdx?|pdf|png|jpe?g|gif|svg)\b)")
-_SUBSCRIPTED = re.compile(r"[A-Za-z0-9\])]")
+_ALT = lazy_regex(r"""\salt=(["'])(.*?)\1""")
+_ADDRESS = lazy_regex(r"<?(?:[a-z][\w+.-]*+:\S|\.{0,2}/|#|\S*\.(?:html?|mdx?|pdf|png|jpe?g|gif|svg)\b)")
+_SUBSCRIPTED = lazy_regex(r"[A-Za-z0-9\])]")
 _LONGEST_NAME = 1000
 
 

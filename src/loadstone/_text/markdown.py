@@ -6,47 +6,49 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from urllib.parse import quote
 
+from loadstone._regex import lazy_regex
+
 _MARKERS = r"[ \t]*+(?:(?:-(?![- \t]*+$)|\d{1,9}[.)])[ \t]++){0,20}+"
 # A heading, quotation, fence, link definition, rule, underline or table's rule, even within a list item.
-_BLOCK_START = re.compile(
+_BLOCK_START = lazy_regex(
     rf"^({_MARKERS})"
     r"(?=#{1,6}(?:\s|$)|>|```|~~~|\[(?:[^][\\]|\\.)*+\]:"
     r"|(?:([-_*])(?:[ \t]*+\2){2,}+|=++|-++|(?=.*\|)(?=.*-)[-|: \t]++)[ \t]*+$)",
     re.MULTILINE,
 )
-_BULLET = re.compile(rf"^({_MARKERS})(?=[*+](?!\S))", re.MULTILINE)
+_BULLET = lazy_regex(rf"^({_MARKERS})(?=[*+](?!\S))", re.MULTILINE)
 # What is markup wherever it stands: a tag but not an e-mail address, a link's address, an escape, an entity.
-_INLINE = re.compile(
+_INLINE = lazy_regex(
     r"<(?=[A-Za-z/!?])(?![\w.+-]++@[\w.-]++>)|(?<=\])\("
     r"|\\(?=[!-/:-@\[-`{-~\r\n])|&(?=#\w++;|\w{2,}+;)"
 )
 # For each mark that works in pairs, one that could open and one that could close.
 _PAIRS = {
-    "*": (re.compile(r"(?<!\*)\*++(?=\S)"), re.compile(r"(?<=[^\s*])\*")),
-    "~": (re.compile(r"(?<!~)~++(?=\S)"), re.compile(r"(?<=[^\s~(])~|(?<=\()~++(?![^\W_])")),
-    "`": (re.compile(r"`++"), re.compile("`")),
+    "*": (lazy_regex(r"(?<!\*)\*++(?=\S)"), lazy_regex(r"(?<=[^\s*])\*")),
+    "~": (lazy_regex(r"(?<!~)~++(?=\S)"), lazy_regex(r"(?<=[^\s~(])~|(?<=\()~++(?![^\W_])")),
+    "`": (lazy_regex(r"`++"), lazy_regex("`")),
 }
-_TEX_MARKUP = re.compile(r"<(?! )|\](?=\(\s*+[^\s():&]*+[:&])")
+_TEX_MARKUP = lazy_regex(r"<(?! )|\](?=\(\s*+[^\s():&]*+[:&])")
 # Markdown would take these for a heading's closing marks.
-_CLOSING_MARKS = re.compile(r"(?<!\S)#++$")
+_CLOSING_MARKS = lazy_regex(r"(?<!\S)#++$")
 
-_NOT_AN_ADDRESS = re.compile(r"(?:data|javascript|vbscript|blob|about):", re.IGNORECASE)
-_UNSEEN = re.compile(r"[\x00-\x20\\]")
-_BREAKS_ADDRESS = re.compile(r"[\x00-\x20<>()\\`|]")
+_NOT_AN_ADDRESS = lazy_regex(r"(?:data|javascript|vbscript|blob|about):", re.IGNORECASE)
+_UNSEEN = lazy_regex(r"[\x00-\x20\\]")
+_BREAKS_ADDRESS = lazy_regex(r"[\x00-\x20<>()\\`|]")
 
 # Code spans, all that follows one with a longer fence, and escapes that could be misread as part of another.
-_VERBATIM = re.compile(r"(\\`|\\\\(?![^\W_])|`(?:[^`]++`|`.*))", re.DOTALL)
+_VERBATIM = lazy_regex(r"(\\`|\\\\(?![^\W_])|`(?:[^`]++`|`.*))", re.DOTALL)
 # These begin no list, heading or rule, because of what follows them.
-_INERT = re.compile(r"\\(\\|[.)+](?=\S)|-(?=-?[^-\s:|])|=(?==*[^=\s])|#(?=#*[^#\s]))")
+_INERT = lazy_regex(r"\\(\\|[.)+](?=\S)|-(?=-?[^-\s:|])|=(?==*[^=\s])|#(?=#*[^#\s]))")
 # Brackets that would make a link or its definition, or would end a link's text early.
-_LINK_SYNTAX = re.compile(r"\\\][(:]|\\\[[^][]*+(?<!\\)\]|\[(?<!\\\[)[^][]*+(?<=\\)\]")
+_LINK_SYNTAX = lazy_regex(r"\\\][(:]|\\\[[^][]*+(?<!\\)\]|\[(?<!\\\[)[^][]*+(?<=\\)\]")
 # A run of stars or tildes closes nothing if it follows a space, or an opening bracket and begins a word.
 _CLOSERS = {
-    mark: re.compile(rf"\\\{mark}(?<![ (\[]..)(?<!\\\{mark}..)|[(\[](?:\\\{mark})++(?![^\W_])")
+    mark: lazy_regex(rf"\\\{mark}(?<![ (\[]..)(?<!\\\{mark}..)|[(\[](?:\\\{mark})++(?![^\W_])")
     for mark in "*~"
 }
-_ESCAPED_MARKER = re.compile(r"^[-* >\d.)]*+\\(?:\*(?:\\\*)*+(?:\s|$)|~\\~)", re.MULTILINE)
-_LINK_TARGET = re.compile(r"\]\([^()\n]*+(?:\([^()\n]*+\)[^()\n]*+)*+\)")
+_ESCAPED_MARKER = lazy_regex(r"^[-* >\d.)]*+\\(?:\*(?:\\\*)*+(?:\s|$)|~\\~)", re.MULTILINE)
+_LINK_TARGET = lazy_regex(r"\]\([^()\n]*+(?:\([^()\n]*+\)[^()\n]*+)*+\)")
 
 
 def pipe_table(rows: Iterable[Iterable[str]], *, padded: bool = True) -> str:

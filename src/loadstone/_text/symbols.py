@@ -3,8 +3,10 @@
 import re
 from functools import lru_cache
 
+from loadstone._regex import lazy_regex
+
 # Where Office stores the glyphs of symbol fonts. Such a code may show as a letter of the word beside it.
-SYMBOL_CODES = re.compile("([\uf020-\uf0ff]++)")
+SYMBOL_CODES = lazy_regex("([\uf020-\uf0ff]++)")
 
 
 def _table(rows: dict[int, str]) -> dict[int, str]:
@@ -46,12 +48,12 @@ _FONTS = {
     ),
 }
 _ALIASES = {"symbolps": "symbol", "standardsymbolsps": "symbol", "monotypesorts": "zapfdingbats"}
-_SHIFTED_TERM = re.compile(r"[-+−–‐‑±(\[]?[^\W_]|[.,]\d")
+_SHIFTED_TERM = lazy_regex(r"[-+−–‐‑±(\[]?[^\W_]|[.,]\d")
 # After a space, a raised number could be read as part of the sentence. Words that are raised cannot.
-_LONE_NUMBER = re.compile(r"\W?\d(?!.*\s[^\W\d])")
-_DIGITS = re.compile(r"[.,]?\d")
-_ORDINAL = re.compile(r"(?:st|nd|rd|th|e|er|re|[èe]re|[èe]me|nde?|[ºª])s?\W*", re.IGNORECASE)
-_ABBREVIATION = re.compile(r"(?:mes?|lles?|gr|ie|TM|SM|MC|MD|[ºª])\W*")
+_LONE_NUMBER = lazy_regex(r"\W?\d(?!.*\s[^\W\d])")
+_DIGITS = lazy_regex(r"[.,]?\d")
+_ORDINAL = lazy_regex(r"(?:st|nd|rd|th|e|er|re|[èe]re|[èe]me|nde?|[ºª])s?\W*", re.IGNORECASE)
+_ABBREVIATION = lazy_regex(r"(?:mes?|lles?|gr|ie|TM|SM|MC|MD|[ºª])\W*")
 
 
 @lru_cache(maxsize=256)

@@ -3,9 +3,10 @@
 import html
 import re
 
+from loadstone._regex import lazy_regex
 from loadstone._text.blocks import headings
 
-_MARKUP = re.compile(
+_MARKUP = lazy_regex(
     r"""(?P<ticks>`++)(?P<code>.+?)(?P=ticks)
       | \\(?P<escaped>[^\w\s]|_)
       | !?\[(?P<label>(?:\\.|[^\[\]\\])*+)\]\((?:[^()]|\([^()]*+\))*+\)

@@ -19,17 +19,18 @@ from loadstone._html.markup.markdown import render
 from loadstone._html.nodes import children
 from loadstone._model import Part
 from loadstone._omissions import count_words
+from loadstone._regex import lazy_regex
 
 _FRAME = 16
 _FRAME_TAGS = frozenset(
     {"article", "aside", "div", "footer", "form", "header", "main", "nav", "section", "table"}
 )
-_OPENS_WITH_LINK = re.compile(r"[-#* ]*+\[")
+_OPENS_WITH_LINK = lazy_regex(r"[-#* ]*+\[")
 _STEP = r"[^<>»›\n]{1,60} \\?[>»›] "
-_BREADCRUMBS = re.compile(rf"(?:{_STEP}|(?=[^\n]{{0,20}}\bHome\b))(?:{_STEP})++[^>»›\n]{{1,100}}$")
-_DOWNLOAD = re.compile(r"\.(?:pdf|zip|gz|csv|docx?|xlsx?|pptx?|od[tsp])\)", re.I)
+_BREADCRUMBS = lazy_regex(rf"(?:{_STEP}|(?=[^\n]{{0,20}}\bHome\b))(?:{_STEP})++[^>»›\n]{{1,100}}$")
+_DOWNLOAD = lazy_regex(r"\.(?:pdf|zip|gz|csv|docx?|xlsx?|pptx?|od[tsp])\)", re.I)
 _LABEL = 40
-_NUMBER = re.compile(r"\d+")
+_NUMBER = lazy_regex(r"\d+")
 
 
 def frame_of(tree: Document) -> list[int]:

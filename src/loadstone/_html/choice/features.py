@@ -3,7 +3,6 @@
 No feature of the text is tied to one language.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, compress
@@ -24,6 +23,7 @@ from loadstone._html.choice.layout import (
 )
 from loadstone._html.choice.outline import Outline, words_of
 from loadstone._html.visible import HEADINGS, WIDE
+from loadstone._regex import lazy_regex
 
 _TAG_ORDER = (
     *HEADINGS,
@@ -44,7 +44,7 @@ _TAGS = {tag: number for number, tag in enumerate(_TAG_ORDER)}
 _ENDING_ORDER = (".。।۔", '!！"”»」)', "?？؟", ":：", "…]>›→")
 _ENDINGS = {mark: number for number, marks in enumerate(_ENDING_ORDER, 1) for mark in marks}
 _KINDS = {"article": 1, "website": 2, "product": 3}
-_PRICE = re.compile(r"[$€£¥₹₩₽元円]")
+_PRICE = lazy_regex(r"[$€£¥₹₩₽元円]")
 _NOT_DIGITS = bytes(byte for byte in range(256) if not bytes([byte]).isdigit())
 _NOT_CAPITALS = bytes(byte for byte in range(256) if not bytes([byte]).isupper())
 # The characters of a block that stand for all of it.

@@ -1,6 +1,5 @@
 """A page as a sequence of text blocks inside nested boxes."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -10,6 +9,7 @@ from turbohtml import Element, Node, Text
 
 from loadstone._html.markup.tables import is_layout
 from loadstone._html.visible import HEADINGS
+from loadstone._regex import lazy_regex
 
 _BLOCK_TAGS = (
     *HEADINGS,
@@ -33,7 +33,7 @@ WHOLE_TAGS = frozenset({*HEADINGS, "pre", "table", "ul", "ol"})
 _CARD_TAGS = (*HEADINGS, "article", "section", "form")
 
 
-_WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|h[1-6]|\b[pa]\b")
+_WORD = lazy_regex(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|h[1-6]|\b[pa]\b")
 
 
 # A site uses the same names on every page.

@@ -1,17 +1,17 @@
 """Tell reference and documentation from news and shops, and find where such a page's text begins and ends."""
 
-import re
 from collections.abc import Sequence
 
 from turbohtml import Document, Element
 
 from loadstone._html.choice.layout import Layout
 from loadstone._html.visible import text_length
+from loadstone._regex import lazy_regex
 
 _CODE = "pre, :is(code, tt, kbd, samp, var):not(pre *)"
-_IDENTIFIER = re.compile(r"[a-z](?:_[a-z]|[a-z][A-Z][a-z])|::\w|\(\)| --[a-z]")
+_IDENTIFIER = lazy_regex(r"[a-z](?:_[a-z]|[a-z][A-Z][a-z])|::\w|\(\)| --[a-z]")
 _TARGETS = ":is(h2, h3, h4)[id], section[id] > :is(h2, h3), a[name], a[id]:empty"
-_PRICE = re.compile(r"[$€£¥] ?\d|\d ?€")
+_PRICE = lazy_regex(r"[$€£¥] ?\d|\d ?€")
 _PEOPLE = (
     ":is(div, span, a, li, article, td)[class]"
     ":is([class*=author i], [class*=user i], [class*=avatar i], [class*=byline i])"

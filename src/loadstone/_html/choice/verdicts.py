@@ -7,6 +7,7 @@ from itertools import compress
 from loadstone._html.choice.layout import Layout, running, totals
 from loadstone._html.choice.reference import extent
 from loadstone._html.choice.structure import complete
+from loadstone._regex import lazy_regex
 
 # The verdict on text that nothing but its place and its look speak against.
 PERIPHERAL = "peripheral"
@@ -17,7 +18,7 @@ _ARTICLE = 600
 # Shorter lines, such as prices, repeat with a meaning.
 _SHORTEST_COPY = 40
 _LABEL = 25
-_READ_ALSO = re.compile(
+_READ_ALSO = lazy_regex(
     r"[^:]{0,15}\b(?:read|related|also|more|lesen?|auch|mehr|le[ae]|también|mira|ver|lire|aussi|leggi|leia|czytaj"
     r"|читайте)\b[^:]{0,15}:",
     re.I,

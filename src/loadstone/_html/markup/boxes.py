@@ -1,6 +1,5 @@
 """Keep each heading to the text that it heads, in a format whose sections end only at the next heading."""
 
-import re
 from collections import defaultdict
 from copy import copy
 from functools import lru_cache
@@ -18,17 +17,18 @@ from loadstone._html.nodes import (
     short_text,
 )
 from loadstone._html.visible import HEADINGS
+from loadstone._regex import lazy_regex
 
-_NOTE_WORD = re.compile(
+_NOTE_WORD = lazy_regex(
     "admonition(block)?|alert|attention|callout|caution|danger|hint|important|note|notice|tip|warning"
 )
-_BOX_WORD = re.compile("accordion|aside|(info)?box|card|(example|sidebar)(block)?|panel|tabbed")
+_BOX_WORD = lazy_regex("accordion|aside|(info)?box|card|(example|sidebar)(block)?|panel|tabbed")
 _NOTE_ROLES = ("note", "alert", "doc-notice", "doc-tip")
 _BOX_ROLES = (*_NOTE_ROLES, "complementary", "tabpanel", "doc-example")
 _BOX_TAGS = ("aside", "details", "fieldset", "figure")
 _MAX_LABEL = 20
 # A card with a numbered title is one of the page's own sections.
-_NUMBERED = re.compile(r"\d+[.)] ")
+_NUMBERED = lazy_regex(r"\d+[.)] ")
 # How far above a heading its box may be.
 _MAX_WRAPPERS = 4
 # How many boxes within each other are looked into.

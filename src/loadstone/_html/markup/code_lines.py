@@ -11,22 +11,23 @@ from loadstone._html.hidden import HIDDEN, conceal
 from loadstone._html.markup.line_numbers import drop_numbers_within, is_line, starts_with_number
 from loadstone._html.nodes import ClassNames, children, class_of, class_words, name_words, parents, short_text
 from loadstone._html.visible import has_text
+from loadstone._regex import lazy_regex
 
 # A line's stretches of text, each with its sign.
 _Line: TypeAlias = list[tuple[str, str]]
 
-_CODE_WORD = re.compile("code(block)?|syntax|(syntax)?highlighter|crayon|enlighter|hljs|monaco|mono|terminal")
+_CODE_WORD = lazy_regex("code(block)?|syntax|(syntax)?highlighter|crayon|enlighter|hljs|monaco|mono|terminal")
 _CODE_BOX = (
     "code, .fragment, .highlight, .cm-content, .ace_layer, "
     "[style*=monospace i], [style*=courier i], [style*=consolas i]"
 )
 # Calls, assignments, brackets, tags, options, prompts and ends of statements.
-_CODE_MARK = re.compile(r"\w\(|[={}]|</| --?[a-z]|^[$#>] |;$", re.MULTILINE)
-INDENTED = re.compile(r"[ \xa0]{2,}+\S|[\t\xa0]++\S")
-_LANGUAGE = re.compile(
+_CODE_MARK = lazy_regex(r"\w\(|[={}]|</| --?[a-z]|^[$#>] |;$", re.MULTILINE)
+INDENTED = lazy_regex(r"[ \xa0]{2,}+\S|[\t\xa0]++\S")
+_LANGUAGE = lazy_regex(
     r"(?:^|\s)(?:language-|lang-|highlight-source-|highlight-|brush: ?|sourceCode )([\w+#.-]+)"
 )
-_LANGUAGE_NAME = re.compile(r"[\w+#.-]{1,30}")
+_LANGUAGE_NAME = lazy_regex(r"[\w+#.-]{1,30}")
 _NO_LANGUAGE = frozenset({"default", "none", "text", "plain", "plaintext", "txt", "wrapper", "container"})
 
 _BLOCKS = ("div", "p", "li", "tr", "pre")
@@ -49,8 +50,8 @@ _MAYBE_SIGNED = (
     ":is([class*=ins i], [class*=del i], [class*=add i], [class*=remov i], .new, .old, .plus, .minus, .sub)"
 )
 _SIGN_NAMES = {
-    "+": re.compile(r"\+|add(ed|edline|ition)?|ins(ert|erted)?|new|plus"),
-    "-": re.compile(r"[-−]|del(ete|eted|etedline|etion)?|minus|old|removed?|sub"),
+    "+": lazy_regex(r"\+|add(ed|edline|ition)?|ins(ert|erted)?|new|plus"),
+    "-": lazy_regex(r"[-−]|del(ete|eted|etedline|etion)?|minus|old|removed?|sub"),
 }
 # Other names on a word may be those of its syntax, as in "keyword new".
 _CHANGE_WORDS = frozenset({"diff", "addition", "deletion", "inserted", "deleted", "added", "removed"})
@@ -62,11 +63,11 @@ _OTHER_SIGNS = ("< ", "> ", "! ")
 _MARKUP = (
     f":not(span, a, code, b, i, em, br), code + code, [data-line], [data-line-number], {_SIGNED_BY_DATA}"
 )
-_MARKUP_NAME = re.compile(r"line|gutter|diff|\bins|\bdel|insert|delet|add|remov")
+_MARKUP_NAME = lazy_regex(r"line|gutter|diff|\bins|\bdel|insert|delet|add|remov")
 
 # What the markup means is noted in the text, behind a NUL, which the parser never lets through.
 _BREAK, _SIGN, _END_OF_SIGN = "\0|", "\0{}", "\0."
-_TOKEN = re.compile(r"\0.|\n|[^\0\n]+")
+_TOKEN = lazy_regex(r"\0.|\n|[^\0\n]+")
 
 
 def is_named_code(element: Element) -> bool:

@@ -1,7 +1,5 @@
 """Take apart a table that only lays out code: its lines, their numbers, or the sides of a diff."""
 
-import re
-
 from turbohtml import Element
 
 from loadstone._html.markup.code_lines import SIGNS, is_named_code, language_of, looks_like_code, sign_of
@@ -9,8 +7,9 @@ from loadstone._html.markup.line_numbers import GUTTER, count_lines, counted, is
 from loadstone._html.markup.tables import Rows, cells_by_row, dissolve, rows_of
 from loadstone._html.nodes import class_words, short_text
 from loadstone._html.visible import has_text
+from loadstone._regex import lazy_regex
 
-_LETTER = re.compile(r"[^\W\d]")
+_LETTER = lazy_regex(r"[^\W\d]")
 _SIGNS_OF_CODE = f"pre, td:first-child:is({GUTTER}, [class*=-num], .select-none, [class*=diff])"
 
 

@@ -1,6 +1,5 @@
 """Write out the icons that carry the meaning of a table or a list, such as ticks and crosses."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache
@@ -13,6 +12,7 @@ from loadstone._html.markup.shapes import CROSS, TICK, shape_of
 from loadstone._html.markup.tables import is_layout
 from loadstone._html.nodes import ClassNames, first_written, name_words, parents, short_text
 from loadstone._html.visible import has_text, text_length
+from loadstone._regex import lazy_regex
 
 # These fonts draw a word as its icon.
 _LIGATURE = "mat-icon, [class*=material-icons], [class*=material-symbols]"
@@ -33,28 +33,28 @@ _WITHIN_GROUP = ":is(table, ul, ol, nav) *"
 _LABELS = ("aria-label", "alt", "title", "data-tooltip")
 _NAMES = ("icon", "data-icon", "uk-icon", "data-feather", "data-lucide", "data-testid", "name", *_LABELS[:2])
 _FILES = ("href", "xlink:href", "data-src", "src")
-_FILE_NAME = re.compile(r"(?<=#)[\w-]+$|(?<![\w-])[\w-]++(?=\.(?:gif|png|svg|webp)(?:$|\?))")
+_FILE_NAME = lazy_regex(r"(?<=#)[\w-]+$|(?<![\w-])[\w-]++(?=\.(?:gif|png|svg|webp)(?:$|\?))")
 _DASH = "–"
 # A name, less its fillers. Some words mean the same within any name, some at its end, the rest only alone.
 _MEANINGS = {
-    CROSS: re.compile(
+    CROSS: lazy_regex(
         r"\b(cross|xmark|times|close|unchecked)\b|\b(no|false|excluded|unsupported|unavailable)$"
         r"|^(x|remove|cancel|ban)$"
     ),
-    TICK: re.compile(
+    TICK: lazy_regex(
         r"\b(check|checkmark|tick)\b|\b(yes|true|included|supported|available|checked|marked)$|^(ok|done)$"
     ),
-    _DASH: re.compile("^(minus|dash)$"),
+    _DASH: lazy_regex("^(minus|dash)$"),
 }
-_NEGATION = re.compile(r"\b(no|not|non|un|off|false|blank|empty)\b")
+_NEGATION = lazy_regex(r"\b(no|not|non|un|off|false|blank|empty)\b")
 # "money-check" and "close-up" are other things.
-_OTHER_THING = re.compile(r"\b(col|column|form|logo|money|spell|up)\b")
-_SIZE = re.compile(r"\d+x\d*")
-_FILLER = re.compile(
+_OTHER_THING = lazy_regex(r"\b(col|column|form|logo|money|spell|up)\b")
+_SIZE = lazy_regex(r"\d+x\d*")
+_FILLER = lazy_regex(
     r"\w*icons?|bi|bx|em|emoji|fa|feather|i|ico|image|is|la|lucide|mdi|ph|pi|ri|tabler|ti|gif|png|svg|webp"
     "|alt|bold|circle|fill(ed)?|heavy|lg|mark|o|outline|round|sign|sm|small|solid|square|status|green|red|white"
 )
-_DRAWING = re.compile("|check(mark)?|tick|cross|x(mark)?|times|close")
+_DRAWING = lazy_regex("|check(mark)?|tick|cross|x(mark)?|times|close")
 _COLOURS = {"green": "🟢", "success": "🟢", "red": "🔴", "danger": "🔴"}
 _MAX_LABEL = 200
 _MAX_WIDTH = 32

@@ -1,6 +1,5 @@
 """Know a listing's line numbers, by their names or by how they count, and take them out."""
 
-import re
 from collections.abc import Iterable
 from itertools import pairwise
 
@@ -8,6 +7,7 @@ from turbohtml import Element, Node
 
 from loadstone._html.nodes import class_of, find, first_written, parents
 from loadstone._html.visible import has_text
+from loadstone._regex import lazy_regex
 
 GUTTER = (
     "[class*=line i]:is([class*=lineno i], [class*=linenum i], [class*=line-n], [class*=line_n]), "
@@ -18,8 +18,8 @@ _MAYBE_GUTTER = (
     f"{GUTTER}, td:is([class*=-num], [class*=diff_], .gl), .ln, .lnt, .lnr, .select-none, "
     "[style*='user-select:none'], [style*='user-select: none'], [aria-hidden=true]"
 )
-_NUMBERING = re.compile(r"\d[\d.:|\s]*+")
-_LINE_NAME = re.compile(
+_NUMBERING = lazy_regex(r"\d[\d.:|\s]*+")
+_LINE_NAME = lazy_regex(
     r"(?:^|[-_\s]|(?<=[a-z])(?=L)|code)[Ll]ine(?:[-_]?(?:content|holder)s?|_\w{4,5})?(?!\S)"
     r"|(?<!\S)code[-_]?[Rr]ow(?!\S)"
 )

@@ -16,6 +16,7 @@ from loadstone._html.markup.spacing import EMPHASIS, SPACED, plain_spaces, tidy_
 from loadstone._html.markup.tables import simplify_tables
 from loadstone._html.visible import ANY_HEADING, HEADINGS, TEX, TEX_BACKSLASH, TagIndex, has_text
 from loadstone._model import Part
+from loadstone._regex import lazy_regex
 from loadstone._text.markdown import as_heading, is_address, unescaped
 
 _TIDIED = (*HEADINGS, *SPACED, "pre", "table", "img")
@@ -26,12 +27,12 @@ _STYLE = partial(
     # An escaped snake_case name could not be searched for.
     escaping=Markdown.Escaping(underscores=False),
 )
-_ALPHANUMERIC = re.compile(r"[^\W_]")
-_STRUCK_OPENING = re.compile(r"(?!~)\S")
+_ALPHANUMERIC = lazy_regex(r"[^\W_]")
+_STRUCK_OPENING = lazy_regex(r"(?!~)\S")
 
-_WORD = re.compile(r"\w")
+_WORD = lazy_regex(r"\w")
 # The renderer guards against a list or a quotation, which cannot begin within a heading.
-_BLOCK_ESCAPE = re.compile(r"^(\d*)\\(?=[-+.)>=#])")
+_BLOCK_ESCAPE = lazy_regex(r"^(\d*)\\(?=[-+.)>=#])")
 # How far up, and how far back, to look for what opens a heading.
 _MAX_STEPS = 5
 
@@ -39,7 +40,7 @@ _PERMALINKS = "a:is(.headerlink, .header-anchor, .hash-link, .anchorjs-link, .he
 
 _BLOCKS = f"{ANY_HEADING}, p, div, pre, table, ul, ol, blockquote"
 # A page, and a fragment that needs no encoding.
-_PLACE = re.compile(r"([^#\s]*+#)([\w.:/-]++)", re.ASCII)
+_PLACE = lazy_regex(r"([^#\s]*+#)([\w.:/-]++)", re.ASCII)
 # A link that is left open repeats its address in every later block. This many characters a link may repeat.
 _REPEATED_ADDRESS = 200
 _IGNORED = str.maketrans("", "", "\t\r\n")

@@ -7,6 +7,8 @@ from itertools import pairwise
 
 from turbohtml import Element
 
+from loadstone._regex import lazy_regex
+
 TICK, CROSS = "✓", "✗"
 
 # Points are complex numbers. A stroke is the points that it passes through.
@@ -18,15 +20,15 @@ _MARKS = {
     CROSS: ([(0j, 1 + 1j), (1j, 1 + 0j)], 0.85, 1.18),
 }
 _TOLERANCE = 0.21
-_COMMAND = re.compile(r"([MLHVCSQTAZ])([^MLHVCSQTAZ]*)", re.IGNORECASE)
+_COMMAND = lazy_regex(r"([MLHVCSQTAZ])([^MLHVCSQTAZ]*)", re.IGNORECASE)
 _NUMBER = r"[\s,]*+([-+]?(?:\d++\.?+\d*+|\.\d++)(?:e[-+]?\d)?+)"
 # An arc's two flags need nothing between them.
 _ARGUMENTS = {
     **{
-        name: re.compile(_NUMBER * count)
+        name: lazy_regex(_NUMBER * count)
         for name, count in zip("MLHVCSQT", (2, 2, 1, 1, 6, 4, 4, 2), strict=True)
     },
-    "A": re.compile(_NUMBER * 3 + r"[\s,]*+[01]" * 2 + _NUMBER * 2),
+    "A": lazy_regex(_NUMBER * 3 + r"[\s,]*+[01]" * 2 + _NUMBER * 2),
 }
 # More path data, or more points, draw something else.
 _MAX_PATH = 2500

@@ -7,6 +7,7 @@ from itertools import islice, takewhile
 from turbohtml import Element, Node, Text
 
 from loadstone._html.visible import ANY_HEADING, WIDE, has_text
+from loadstone._regex import lazy_regex
 from loadstone._text.symbols import as_shown, is_symbol_font, shift_mark
 
 _SOUGHT = (
@@ -16,17 +17,17 @@ _SOUGHT = (
 )
 _STRUCK = "del, s, strike"
 _LINES = f"br, p, div, li, tr, td, pre, {ANY_HEADING}"
-_INLINE = re.compile(
+_INLINE = lazy_regex(
     r"a|abbr|b|bdi|big|cite|code|del|em|font|i|ins|mark|nobr|rb|ruby|s|small|span|strike|strong|sub|sup|time|tt"
     r"|u|var|wbr|\w+:\w+"  # Word's own tags have a prefix
 )
-_ALIGNED = re.compile(r"(?<![\w-])vertical-align\s*:\s*(sup|sub)", re.IGNORECASE)
-_FAMILY = re.compile(r"(?<![\w-])font(?:-family\s*:|\s*:[^;,]*?\d(?:p[tx]|em|%)\s)([^;,!]*)", re.IGNORECASE)
-_NUMBER_END = re.compile(r"\d[.,]?$")
-_NUMBER_START = re.compile(r"[.,]?\d")
-_WHOLE_PRICE = re.compile(r"[$€£] ?[\d,.]*\d[.,]$")
-_WOULD_JOIN = re.compile(r"[\w$€£¥]")
-_DENOMINATOR = re.compile(r"[/⁄]\d")
+_ALIGNED = lazy_regex(r"(?<![\w-])vertical-align\s*:\s*(sup|sub)", re.IGNORECASE)
+_FAMILY = lazy_regex(r"(?<![\w-])font(?:-family\s*:|\s*:[^;,]*?\d(?:p[tx]|em|%)\s)([^;,!]*)", re.IGNORECASE)
+_NUMBER_END = lazy_regex(r"\d[.,]?$")
+_NUMBER_START = lazy_regex(r"[.,]?\d")
+_WHOLE_PRICE = lazy_regex(r"[$€£] ?[\d,.]*\d[.,]$")
+_WOULD_JOIN = lazy_regex(r"[\w$€£¥]")
+_DENOMINATOR = lazy_regex(r"[/⁄]\d")
 # How many nodes, and how many characters, to look at on each side.
 _MAX_STEPS = 12
 

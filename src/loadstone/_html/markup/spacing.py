@@ -9,6 +9,7 @@ from typing import cast
 from turbohtml import Element, Node, Text
 
 from loadstone._html.visible import TEX_BACKSLASH, WIDE, TagIndex, has_text
+from loadstone._regex import lazy_regex
 from loadstone._text.markdown import unescaped
 
 _SPACES = "\x0b\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
@@ -27,14 +28,14 @@ _MAX_LIFT = 4
 # How many empty neighbours of a break to look past.
 _MAX_BLANKS = 8
 _MAX_QUALIFIER = 200
-_FENCED = re.compile(r"\n([ >*\d.)-]*+(`{3,}+)[^`\n]*+(?:\n.*+)*?\n[ >]*+\2)$", re.MULTILINE)
+_FENCED = lazy_regex(r"\n([ >*\d.)-]*+(`{3,}+)[^`\n]*+(?:\n.*+)*?\n[ >]*+\2)$", re.MULTILINE)
 # Any run of lines without text, other than one empty line. The group is the last line's quotation marks.
-_BLANK_LINES = re.compile(r"\n(?!\n(?![ >]*\\?\n))(?:[ >]*\\?\n)*((?: *>)*) *\\?\n")
-_BARE_MARKER = re.compile(r"(\n[ >]*+(?:[-*]|\d++[.)]) )\n[ >\n]*(?=[^ >\n])")
+_BLANK_LINES = lazy_regex(r"\n(?!\n(?![ >]*\\?\n))(?:[ >]*\\?\n)*((?: *>)*) *\\?\n")
+_BARE_MARKER = lazy_regex(r"(\n[ >]*+(?:[-*]|\d++[.)]) )\n[ >\n]*(?=[^ >\n])")
 # Two spaces before it make a break within a paragraph.
-_LINE_END = re.compile(r"\n(?<!  \n)")
+_LINE_END = lazy_regex(r"\n(?<!  \n)")
 _UNSPACED = r"[\u3001-\u30ff\u4e00-\u9fff\uff01-\uff1f]"
-_WRAPPED = re.compile(rf"(?<={_UNSPACED}) *+\n\s*+(?={_UNSPACED})")
+_WRAPPED = lazy_regex(rf"(?<={_UNSPACED}) *+\n\s*+(?={_UNSPACED})")
 _WRAPPING = (
     "[style]:is([style*=pre-wrap i], [style*=pre-line i], [style*=break-spaces i], "
     "span[style*='space:pre' i], span[style*='space: pre' i])"

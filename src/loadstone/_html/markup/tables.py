@@ -1,6 +1,5 @@
 """Make every table a plain grid, or else plain blocks."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from copy import copy
@@ -12,6 +11,7 @@ from turbohtml import Element, Node, Text
 from loadstone._html.hidden import HIDDEN
 from loadstone._html.nodes import children, holders, is_written, short_text
 from loadstone._html.visible import ANY_HEADING, has_text
+from loadstone._regex import lazy_regex
 
 Rows: TypeAlias = list[list[Element]]
 # The cell at each position of each row, if there is one.
@@ -27,7 +27,7 @@ _IRREGULAR = (
 _ARIA_CELLS = "[role=cell], [role=gridcell], [role=columnheader], [role=rowheader]"
 # A longer header is not repeated as the label of its cells.
 _MAX_LABEL = 80
-_SPAN = re.compile(r"\s*\+?(\d{1,6})")
+_SPAN = lazy_regex(r"\s*\+?(\d{1,6})")
 
 
 def build_aria_tables(root: Element) -> None:

@@ -1,6 +1,5 @@
 """Put each tab's label before its own panel."""
 
-import re
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from itertools import islice
@@ -19,19 +18,20 @@ from loadstone._html.nodes import (
     short_text,
 )
 from loadstone._html.visible import ANY_HEADING, names_of, text_length
+from loadstone._regex import lazy_regex
 
 _Panels: TypeAlias = dict[tuple[str, str | None], deque[Element]]
 
 _DECLARED = "[role=tab], [data-toggle=tab], [data-bs-toggle=tab], [data-toggle=pill], [data-bs-toggle=pill]"
 _IN_STRIP = "[class*=tab i] > :is(a, button, label, li, span, div)"
-_TAB_NAME = re.compile("tab(?!le)")
+_TAB_NAME = lazy_regex("tab(?!le)")
 _POINTERS = ("aria-controls", "data-bs-target", "data-target", "data-tab", "href")
 _TAB_WORDS = frozenset({"tab", "tabs", "tabbed", "tablist", "tabset", "tabbar"})
 _STRIP_WORDS = frozenset(
     {"bar", "btn", "button", "buttons", "header", "label", "labels", "links", "list", "menu", "nav", "title"}
 )
 _PANEL_WORDS = frozenset({"body", "content", "contents", "pane", "panel", "panels"})
-_PANEL_NAME = re.compile("tab(?!le)|pane|content")
+_PANEL_NAME = lazy_regex("tab(?!le)|pane|content")
 # What may stand between a strip and each of its labels.
 _WRAPPER = "li, [role=tablist] *"
 _MAX_LABEL = 200

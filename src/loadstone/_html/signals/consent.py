@@ -8,6 +8,7 @@ from typing import NamedTuple
 from turbohtml import Document, Element, Node, Text
 
 from loadstone._html.signals.own_text import id_and_class, is_closed, is_furniture, parents_of, walk
+from loadstone._regex import lazy_regex
 
 # Characters. A wall that explains itself at length, or offers a subscription instead, stays below this.
 _LONGEST_WALL = 4000
@@ -20,16 +21,16 @@ _INLINE = {"a", "abbr", "b", "em", "i", "small", "span", "strong", "u"}
 _CONTENT = {"pre", "video", "audio", "frame", "textarea", "th"}
 _DIALOG = "dialog, [role$=dialog]"
 # Unlike a dialog, such a strip leaves the page's menu in reach.
-_STRIP = re.compile(r"banner|bar\b|notice", re.I)
+_STRIP = lazy_regex(r"banner|bar\b|notice", re.I)
 _FEWEST_LINKS = 3
-_BANNER = re.compile(r"cookie|consent|gdpr|onetrust|didomi|(?<![\w-])(?:modal|overlay|popup)(?![\w-])", re.I)
+_BANNER = lazy_regex(r"cookie|consent|gdpr|onetrust|didomi|(?<![\w-])(?:modal|overlay|popup)(?![\w-])", re.I)
 
 _COOKIE = (
     r"cookie|tracking|tracker|traceur|témoins|eväste|ciasteczk|\bkakor|informasjonskapsl|çerez|süti|\bкук[иі]"
     r"|تعريف الارتباط|クッキー|쿠키|information on a device"
 )
-COOKIES = re.compile(_COOKIE, re.I)
-_ON_TOPIC = re.compile(
+COOKIES = lazy_regex(_COOKIE, re.I)
+_ON_TOPIC = lazy_regex(
     rf"{_COOKIE}|consent|privac|person[ano]|partne?r|parten|\bdat(?:a|en|os|i)\b|données|dados|\bads?\b|advert"
     r"|accept|agree|reject|choice|choose|setting|measure|werb|zustimm|einwillig|akzept|datenschutz|publici|pubblici"
     r"|anuncio|anúncio|toestemming|reklam|данны|реклам|соглас|同意|広告|广告|동의|\bsubscri|\babos?\b|ab+onn?|suscri"
@@ -37,20 +38,20 @@ _ON_TOPIC = re.compile(
     re.I,
 )
 # What a pay-or-accept wall offers instead.
-_OFFER = re.compile(
+_OFFER = lazy_regex(
     r"ad.free|without (?:ad|tracking|cookies)|\bno ad(?:vert)?s\b|werbefrei|ohne (?:werb|tracking)|pur.abo"
     r"|sans (?:pub|cookie|traceur)|sin (?:publicidad|anuncios|cookies)|senza (?:pubblicità|cookie)"
     r"|zonder (?:advertenties|reclame|cookies)|contentpass|(?:reject|refuse[rz]?|rechazar|rifiuta) \w+ "
     r"(?:subscribe|pay|s.abonner|suscribirse|pagar|abbonati)",
     re.I,
 )
-_SMALL_PRINT = re.compile(
+_SMALL_PRINT = lazy_regex(
     r"©|copyright|cookie|priva|terms|legal|imprint|impressum|datenschutz|agb|bedingungen|mentions|conditions"
     r"|confidentialité|(?:log|sign) ?in|anmelden|subscriber|option|settings|einstellungen|learn more|skip to"
     r"|^english|^deutsch|^français|^español|javascript",
     re.I,
 )
-WALL_TITLE = re.compile(
+WALL_TITLE = lazy_regex(
     r"\W*(?:before you (?:continue|proceed|go on)|bevor (?:sie|du) (?:zu .+ )?(?:fortf|weiterge)"
     r"|avant d(?:e continuer|.accéder)|antes de (?:continuar|ir a|aceder)|prima di (?:continuare|procedere)"
     r"|voordat je (?:verder|door)"

@@ -8,11 +8,12 @@ from functools import lru_cache
 from turbohtml import Document, Element
 
 from loadstone._html.signals.own_text import id_and_class
+from loadstone._regex import lazy_regex
 
 # A script can make a button of any element, and then its name tells.
 _MADE_BUTTONS = "[role=button], [onclick], [class*=more i], [id*=more i]"
 CONTROLS = f"a, button, input[type=submit i], input[type=button i], {_MADE_BUTTONS}"
-NO_ADDRESS = re.compile(r"\s*(?:#[^/]*|javascript:.*)?", re.I | re.S)
+NO_ADDRESS = lazy_regex(r"\s*(?:#[^/]*|javascript:.*)?", re.I | re.S)
 LONGEST_LABEL = 60
 # A link with an address matters only if it says "Log in", "Accept" or the like. Most say more.
 _MOST_WORDS_IN_LINK = 4
@@ -57,18 +58,18 @@ class Purpose(Enum):
     )
 
 
-_LABELS = re.compile("|".join(f"(?P<{purpose.name}>{purpose.value})" for purpose in Purpose))
-_WORDS = re.compile(r"[^\W\d_]+")
-_LOADS_MORE = re.compile(r"(?<!up)(?<!down)load[-_]?more", re.I)
+_LABELS = lazy_regex("|".join(f"(?P<{purpose.name}>{purpose.value})" for purpose in Purpose))
+_WORDS = lazy_regex(r"[^\W\d_]+")
+_LOADS_MORE = lazy_regex(r"(?<!up)(?<!down)load[-_]?more", re.I)
 # These outweigh any sign that a control only shows more.
-_CHANGES = re.compile(
+_CHANGES = lazy_regex(
     r"\b(?:accept|add|agree|and|apply|buy|cancel|checkout|confirm|credits?|delete|funds|log|mark|order|pay"
     r"|remove|reset|save|send|sign|submit|subscribe|unsubscribe|löschen|kaufen|supprimer|acheter|eliminar"
     r"|comprar)\b"
 )
 # What a script watches as the reader scrolls: a mark at a list's end, or on the list itself.
 _MARKED = "[data-infinite-scroll], [infinite-scroll], [hx-trigger*=revealed], [hx-trigger*=intersect]"
-_SENTINEL = re.compile(r"infinite[-_]?(?:scroll|load|list|feed)|sentinel", re.I)
+_SENTINEL = lazy_regex(r"infinite[-_]?(?:scroll|load|list|feed)|sentinel", re.I)
 _MAY_BE_NAMED = "[class*=infinite i], [id*=infinite i], [class*=sentinel i], [id*=sentinel i]"
 
 

@@ -8,11 +8,12 @@ from turbohtml import Document, Element, Node, Text
 
 from loadstone._html.signals.controls import NO_ADDRESS
 from loadstone._html.signals.own_text import id_and_class, is_closed, is_furniture, parents_of, walk
+from loadstone._regex import lazy_regex
 
-_LOADS = re.compile(r"load|infinite|laden|charger|cargar|carregar|загруз|加载", re.I)
-_SECOND_PAGE = re.compile(r"[/?&_-](?:page|paged|p|pg|seite)[/=-]?2(?!\d)", re.I)
+_LOADS = lazy_regex(r"load|infinite|laden|charger|cargar|carregar|загруз|加载", re.I)
+_SECOND_PAGE = lazy_regex(r"[/?&_-](?:page|paged|p|pg|seite)[/=-]?2(?!\d)", re.I)
 # The names of other lists than the page's own, and of marks that serve other scripts.
-_ASIDE = re.compile(
+_ASIDE = lazy_regex(
     r"comment|responses|review|related|recommend|recirc|facet|carousel|slider|swiper|truncat|sticky|header|toolbar|\bads?\b",
     re.I,
 )

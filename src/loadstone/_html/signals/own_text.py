@@ -6,16 +6,17 @@ from collections.abc import Callable, Iterator
 from turbohtml import Element, Node, Text
 
 from loadstone._html.visible import HEADINGS
+from loadstone._regex import lazy_regex
 
 _FURNITURE_TAGS = {"nav", "footer", "aside", "dialog"}
 _UNSEEN_TAGS = {"script", "style", "noscript", "template", "svg", "select", "button", "head"}
 _FURNITURE_ROLES = {"navigation", "banner", "contentinfo", "complementary", "dialog", "search"}
-_FURNITURE_NAME = re.compile(
+_FURNITURE_NAME = lazy_regex(
     r"(site|page|main|top|global)?[-_]?(nav|navbar|navigation|menu|header|footer|sidebar|cookies?|consent)"
     r"([-_]?(bar|banner|notice))?",
     re.I,
 )
-_CLOSED_NAME = re.compile(r"(?:^| )(?:modal|dropdown(?:-menu)?|popup|hidden|d-none)(?: |$)", re.I)
+_CLOSED_NAME = lazy_regex(r"(?:^| )(?:modal|dropdown(?:-menu)?|popup|hidden|d-none)(?: |$)", re.I)
 
 
 def id_and_class(element: Element) -> str:

@@ -10,20 +10,21 @@ from loadstone._html.signals.consent import demands_consent
 from loadstone._html.signals.controls import Purpose, controls_by_purpose
 from loadstone._html.signals.lists import has_more_rows
 from loadstone._html.signals.own_text import id_and_class, is_on_show, own_passages, walk
+from loadstone._regex import lazy_regex
 
 # Past this many characters of its own text, a page is content whatever else it holds.
 _SHORT = 600
 _CONTAINERS = {"div", "main", "section", "article", "ul", "tbody", "p", "span"}
-_MOUNT_NAME = re.compile(
+_MOUNT_NAME = lazy_regex(
     r"(^|[-_ ])(root|app|application|mount|spa|next|nuxt|gatsby|svelte|react|vue)($|[-_ ])", re.I
 )
-_CONTENT_NAME = re.compile(
+_CONTENT_NAME = lazy_regex(
     r"content|main|view|page|article|results?|outlet|container|loading|spinner|skeleton", re.I
 )
-_WIDGET_NAME = re.compile(r"modal|toast|portal|overlay|icon|share|cookie|consent|chat|\bads?\b", re.I)
+_WIDGET_NAME = lazy_regex(r"modal|toast|portal|overlay|icon|share|cookie|consent|chat|\bads?\b", re.I)
 _APP_ROOTS = "#root, #app, #__next, #__nuxt, app-root, main"
 # A notice to wait or to turn scripts on; not a short sentence about loading or JavaScript.
-_WAITING = re.compile(
+_WAITING = lazy_regex(
     r"\W*(loading|fetching|initiali[sz]ing|redirecting|please wait|one moment|l[aä]dt?|wird geladen"
     r"|chargement|cargando|carregando|caricamento|laden|загрузка"
     r"|加载中|正在加载|読み込み中|로딩|جار[يٍ]? التحميل)"
@@ -35,7 +36,7 @@ _WAITING = re.compile(
     r"|(\S{1,20} ?){0,3}(\.\.\.|…)|\{\{.*\}\}",
     re.I,
 )
-_LEAVES = re.compile(
+_LEAVES = lazy_regex(
     r"\s*(?:(?:window|document|top)\.)?location(?:\.(?:replace|assign)\(|(?:\.href)?\s*=[^=])"
 )
 _CHALLENGE_MARKUP = (
@@ -49,7 +50,7 @@ _FIELD = "textarea, input[type=email], input[type=text], input:not([type])"
 _API_VIEWER = (
     "redoc, rapi-doc, #swagger-ui, #redoc-container, script[src*='swagger-ui'], script[src*='redoc.']"
 )
-_SPEC_IN_SCRIPT = re.compile(
+_SPEC_IN_SCRIPT = lazy_regex(
     r"""(?:SwaggerUI\w{0,20}\(\s*\{[^{}]{0,500}?\burl["']?\s*:|Redoc\.init\()\s*["']([^"']+)["']\s*[,})]"""
 )
 

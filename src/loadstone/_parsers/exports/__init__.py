@@ -4,9 +4,10 @@ import importlib
 import re
 
 from loadstone._parsers.file import File, Parser
+from loadstone._regex import lazy_regex
 
 # Notion ends each name with the id of its page or database.
-NOTION_NAME = re.compile(r"(?P<title>.*) [0-9a-f]{32}(?:_all)?\.(?:md|csv|html)", re.DOTALL)
+NOTION_NAME = lazy_regex(r"(?P<title>.*) [0-9a-f]{32}(?:_all)?\.(?:md|csv|html)", re.DOTALL)
 _HEAD_SIZE = 65_536
 # By format: what the start of such a file shows, and the function that reads it.
 _MARKS = {
