@@ -79,16 +79,21 @@ def view(browser, tmp_path):
         ([row("/a"), row("/b", "missing", "deleted")], SYNCED, "good", "Complete: nothing failed"),
         ([row("/a"), row("/b", "failed", "corrupt")], {}, "bad", "Incomplete: 1 input failed"),
         ([row("/a", "failed", "not-reached")], {}, "bad", "Stopped early: 1 input not delivered"),
-        ([row("/a")], SYNCED | {"held": ["too much"]}, "bad", "Held back: 1 source not changed"),
+        (
+            [row("/a")],
+            SYNCED | {"held": ["too much"]},
+            "doubt",
+            "Nothing was deleted: the last good documents are kept",
+        ),
         (
             [
                 row("/a", warnings='["Odd."]'),
-                row("/b", "missing", "http-404", stale_since="2026-01-01T00:00:00+00:00"),
+                row("/b", "missing", "http-404"),
                 *(row(f"/{reason}", "skipped", reason) for reason in ("empty", "limit", "trap")),
             ],
             SYNCED,
             "doubt",
-            "Nothing failed, but take a look: 1 stale, 1 missing, 1 empty, 2 cut off, 1 with warnings",
+            "Nothing failed, but take a look: 1 missing, 1 empty, 2 cut off, 1 with warnings",
         ),
     ],
 )
@@ -129,14 +134,18 @@ def test_the_report_of_a_second_night(site, tmp_path):
     loadstone.sync(site.url(), store=tmp_path, retries=0)
     report = command("report", "--store", tmp_path, check=True).stdout
 
-    assert texts(report, "h1") == ["Incomplete: 1 input failed"]
+    assert texts(report, "h1, .verdict b") == [
+        "The last good documents of 1 input are kept",
+        "Incomplete: 1 input failed",
+    ]
+    assert "Those of 1 other input were removed" in texts(report, ".verdict p")[0]
     assert texts(report, ".flow a b") == ["2", "6", "1", "1"]
     assert texts(report, "#problems summary code") == ["http-503", "http-410"]
     assert "Try later" in texts(report, "#problems .fix")[0]
     assert texts(report, "#problems li small") == [f"found on {site.url()}"] * 2
     assert texts(report, ".tile h3") == ["1 added", "1 changed", "1 removed", "1 stale"]
     assert texts(report, ".tile .place") == [site.url(path) for path in ("/new", "/2", "/1", "/0")]
-    assert texts(report, ".history tbody td") == [*"811202", *"910900"]
+    assert texts(report, ".history tbody td") == [*"8112029", *"9109009"]
     assert texts(report, "blockquote") == ["Everything here is offered without any warranty at all."]
 
 
@@ -148,9 +157,19 @@ def test_crawled_text_stays_text(view):
         row("javascript:alert(1)", "failed", markup, found_on="javascript:alert(2)", **everywhere),
         row(f"http://127.0.0.1/{markup}", change="added", found_on=markup),
     ]
-    page = view(report_of(rows, **SYNCED | {"held": [markup]}, advice=[markup], boilerplate={markup: 2}))
-    page.click(".tree summary")
-    for selector in (".advice", ".fix", "blockquote", "td .preview", "td .warning", ".tree .preview"):
+    due = [{"action": "removed", "time": "2026-01-03T03:00:00+00:00", "inputs": [markup] * 4}]
+    notes = {"advice": [markup], "boilerplate": {markup: 2}, "sinks": {markup: {"error": markup}}}
+    page = view(report_of(rows, **SYNCED | {"held": [markup]}, **notes, due=due, prune=False))
+    page.click(".tree .row")
+    for selector in (
+        ".advice",
+        ".error",
+        ".fix",
+        "blockquote",
+        "td .preview",
+        "td .warning",
+        ".tree .preview",
+    ):
         assert shown in page.inner_text(selector)
     assert not {"\u202e", "\x1b"} & set(page.text_content("main"))
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
@@ -165,18 +184,35 @@ def test_the_tree_by_keyboard(view):
     rows = [row(site + name) for name in names]
     rows += [row(site + "z", "failed", "timeout"), row("http://127.0.0.1/blog", "skipped", "out-of-scope")]
     page = view(report_of(rows))
-    page.wait_for_selector(".tree details details")
-    assert page.locator(".tree .name").all_inner_texts() == [
+    shown = page.locator(".tree .name:visible")
+    assert shown.all_inner_texts() == [
         *(site, "z", "api/", "guide/deep/", "(its own page)", "page9", "page10", "Links out of scope")
     ]
     assert page.locator(".tally").first.locator(".badge").all_text_contents() == ["1 failed", "7 loaded"]
-    page.focus(".tree summary")
-    for key in ("Tab", "Tab", "Enter"):
+    page.focus("[role=tree] > [role=treeitem]")
+    for keys, name in (
+        ("ArrowDown ArrowDown ArrowRight ArrowRight", "a?next=/x/y"),
+        ("ArrowLeft ArrowLeft ArrowDown", "guide/deep/"),
+        ("Enter ArrowDown ArrowDown ArrowUp", "a"),
+        ("End", "Links out of scope"),
+        ("Home p p", "page10"),
+    ):
+        for key in keys.split():
+            page.keyboard.press(key)
+        assert page.inner_text(":focus .name") == name
+    page.keyboard.press("Tab")
+    assert page.get_attribute(":focus", "name") == "search"
+    for key in ("Shift+Tab", "Enter"):
         page.keyboard.press(key)
-    page.wait_for_selector(".tree details details details")
-    assert page.locator(".tree details details details .name").all_inner_texts() == ["a?next=/x/y", "b"]
+    assert page.inner_text(":focus .place") == site + "page10"
     page.set_viewport_size({"width": 320, "height": 600})
     assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_the_tree_needs_no_script_and_has_a_greatest_depth():
+    report = report_of([row("/top/" + "deep/" * depth + "a") for depth in range(400)])
+    assert texts(report, ".tree > li > ul > li > .row .name") == ["deep/", "a"]
+    assert texts(report, ".tree a") == ["381 more in the table"]
 
 
 def test_a_large_ledger_is_shown_a_page_at_a_time(view):
@@ -185,9 +221,11 @@ def test_a_large_ledger_is_shown_a_page_at_a_time(view):
     page = view(report_of(rows))
     status = page.locator("[role=status]")
     assert status.inner_text() == "1–25 of 20,030"
-    page.press(".tree button", "Enter")
-    assert page.inner_text(":focus .name") == "20.txt"
     assert page.evaluate("document.querySelectorAll('*').length") < 1500
+    page.press("[role=treeitem]", "End")
+    assert page.inner_text(":focus") == "19,830 more in the table"
+    page.keyboard.press("Enter")
+    assert page.input_value("[name=search]") == "/files/"
 
     page.fill("[name=search]", "text (NO. 19999)")
     assert page.locator("td .place").all_inner_texts() == ["/files/19999.txt"]

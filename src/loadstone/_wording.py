@@ -2,6 +2,7 @@
 
 import os
 import re
+from datetime import UTC, datetime
 
 from loadstone._model import encodable
 
@@ -37,6 +38,10 @@ def share_of(count: int, total: int) -> str:
     """Rounding never makes a few into none, or most into all."""
     percent = round(100 * count / total) if count else 0
     return "<1%" if count and not percent else ">99%" if percent == 100 and count < total else f"{percent}%"
+
+
+def minute_of(iso: str) -> str:
+    return f"{datetime.fromisoformat(iso).astimezone(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def clipped(text: str, most: int) -> str:

@@ -364,5 +364,12 @@ def test_the_command_serves_the_sinks_of_its_config(tmp_path, table, server, mon
     summary = json.loads((project / "summary.json").read_text())
     assert (done.returncode, summary["status"], summary["added"]) == (0, 0, 0)
     assert summary["sinks"] == {
-        f"qdrant:{project}/q#docs": {"added": 0, "updated": 0, "removed": 0, "holds": 1, "error": None}
+        f"qdrant:{project}/q#docs": {
+            "added": 0,
+            "updated": 0,
+            "removed": 0,
+            "holds": 1,
+            "lacking": 0,
+            "error": None,
+        }
     }

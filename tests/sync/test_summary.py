@@ -40,8 +40,8 @@ def test_the_summary_has_the_runs_figures_and_is_no_input(files, folder):
         "held": [],
         "embedding": None,
         "sinks": {
-            "changes": {"added": 1, "updated": 0, "removed": 1, "holds": 4, "error": None},
-            "late": {"added": 4, "updated": 0, "removed": 0, "holds": 4, "error": None},
+            "changes": {"added": 1, "updated": 0, "removed": 1, "holds": 4, "lacking": 0, "error": None},
+            "late": {"added": 4, "updated": 0, "removed": 0, "holds": 4, "lacking": 0, "error": None},
         },
     }
 

@@ -23,7 +23,7 @@ def test_a_page_through_its_life(web, site):
     assert stale["stale since"] >= stale["last good"]
     site.serve("/p0", status=404)
     web()
-    assert "still absent after --grace" in why(web, url)["note"]
+    assert "a sync that finds the same will remove" in why(web, url)["note"]
     web()
     assert (why(web, url)["outcome"], why(web, url).get("documents")) == ("missing", None)
     assert "removed its documents" in why(web, url)["note"]

@@ -50,8 +50,6 @@ def _summarise(headline: str, ledger: Ledger, notes: Notes, *, strict: bool) -> 
         )
         label = click.style(f"{outcome:<10}" if why else outcome, fg=_COLOURS.get(outcome))
         say(f"  {count:>7,} {label}{why}")
-    if stale := ledger.count_stale():
-        say(f"\nKept the last good version of {count_of(stale, 'input')}.")
     if words := words_in(omitted := ledger.omitted()):
         kind = one_line(next(kind for kind in omitted if kind != PICTURES))
         say(f"\nLeft out {count_of(words, 'word')}, chiefly {kind}. To see them: loadstone inspect INPUT")

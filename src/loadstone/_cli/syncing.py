@@ -12,9 +12,11 @@ from loadstone._cli.progress import progress
 from loadstone._cli.summary import conclude, save
 from loadstone._errors import EmbeddingError, SinkError
 from loadstone._sinks.tally import SinkTally
+from loadstone._sync.kept import Kept, kept_by, warning_of
 from loadstone._sync.run import Sync, SyncResult, describe_hold
 from loadstone._wording import count_of, one_line
 
+_NAMED = 5
 _FAILED_FAST = "Stopped at the first failure and changed nothing."
 
 
@@ -42,21 +44,34 @@ def sync(sources: Sequence[str], flags: dict[str, Any]) -> int:
         for change in result.changes:
             interruptions.write(file, change.to_dict())
 
+    status = run.summary.status(undelivered)
     cut_off = write_out(None, print_changes) if dry_run else 0
     save(run.ledger, job, run.record)
     headline = _sync_headline(result, time.monotonic() - started, dry_run) if run.is_whole else _FAILED_FAST
+    if (kept := kept_by(run.record, run.ledger)) and (status or not job.options.quiet):
+        _say_what_is_kept(kept)
     if conclude(headline, result.ledger, job) or undelivered or not job.options.quiet:
         _say_what_was_sent(result)
     if message := describe_hold(result.held):
         say(f"\n{one_line(message)}")
     if undelivered:
         say(f"\nError: {one_line(str(undelivered))}")
-    status = run.summary.status(undelivered)
     return status if result.held else cut_off or status
 
 
 def _write(path: str, data: bytes) -> None:
     write_out(path, lambda file: file.write(data))
+
+
+def _say_what_is_kept(kept: Kept) -> None:
+    say(f"{kept.headline}. {kept.explanation}")
+    for due in kept.due:
+        say(f"{warning_of(due)}:")
+        for key in due["inputs"][:_NAMED]:
+            say(f"  {one_line(key)}")
+        if more := len(due["inputs"][_NAMED:]):
+            say(f"  and {more:,} more, which loadstone report lists")
+    say("")
 
 
 def _say_what_was_sent(result: SyncResult) -> None:
@@ -67,7 +82,9 @@ def _say_what_was_sent(result: SyncResult) -> None:
         lacking = f", {vectors.lacking:,} lacking" if vectors.lacking else ""
         say(f"Vectors of {one_line(vectors.model)}: {counts}{lacking}")
     for name, tally in result.sinks.items():
-        end = "Then it failed" if tally.error else f"It holds {count_of(tally.holds, 'document')}"
+        end = f"It holds {count_of(tally.holds, 'document')}"
+        if tally.error:
+            end = f"Then it failed, and lacks {count_of(tally.lacking, 'change')}"
         say(f"Sent to {one_line(name)}: {_changes(tally)}. {end}")
 
 

@@ -13,6 +13,7 @@ from loadstone._errors import EmbeddingError
 from loadstone._model import Document
 from loadstone._store import corpus, vectors
 from loadstone._store.vectors import StoredModel
+from loadstone._tokens import masked_in_message
 
 # How long a vector that nothing needs is kept, in seconds.
 _GRACE = 30 * 24 * 3600
@@ -103,7 +104,7 @@ class VectorCache:
             for document, text in zip(documents, texts, strict=True):
                 if not tally.error and (why := self._batcher.failed.get(text)):
                     source = document.metadata["source"]
-                    tally.error = f"{self.model.name} failed on a text of {source}: {why}"
+                    tally.error = str(self._named(why, f" on a text of {source}"))
         if ids:
             count(0)
 
@@ -165,8 +166,8 @@ class VectorCache:
                 self._unreachable = error
         raise self._unreachable
 
-    def _named(self, why: object) -> EmbeddingError:
-        return EmbeddingError(f"{self.model.name} failed: {why}")
+    def _named(self, why: object, where: str = "") -> EmbeddingError:
+        return EmbeddingError(masked_in_message(f"{self.model.name} failed{where}: {why}"))
 
 
 def is_same(model: EmbeddingModel, stored: StoredModel) -> bool:

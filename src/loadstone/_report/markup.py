@@ -4,11 +4,10 @@ import base64
 import hashlib
 import html
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from importlib import resources
 from typing import TypeAlias
 
-from loadstone._wording import visible
+from loadstone._wording import minute_of, visible
 
 
 class Html(str):
@@ -59,7 +58,7 @@ def _hash(source: str) -> str:
 
 
 def moment(iso: str) -> Html:
-    return tag("time", f"{datetime.fromisoformat(iso).astimezone(UTC):%Y-%m-%d %H:%M} UTC", datetime=iso)
+    return tag("time", minute_of(iso), datetime=iso)
 
 
 def section(title: str, *content: Children, id: str) -> Html:

@@ -8,8 +8,10 @@ from itertools import islice
 from loadstone._errors import Outcome, reason_of
 from loadstone._model import Entry
 from loadstone._report.markup import Children, Html, badge, moment, place, section, show, tag
+from loadstone._store.forecast import Due
 from loadstone._store.history import PastRun
 from loadstone._store.ledger import Group, RunLedger
+from loadstone._sync.kept import warning_of
 from loadstone._wording import count_of, share_of, visible
 
 # In pixels: the whole stream, the thinnest ribbon, the room that a label needs, and the gap between ribbons.
@@ -17,9 +19,10 @@ _STREAM, _THINNEST, _LABEL, _GAP = 130, 2, 52, 12
 _REASONS_SHOWN = 4
 _MEANINGS = {Outcome.LOADED: "gave documents", Outcome.UNCHANGED: "as at the last sync"}
 
+_MARKS = {"stale": "Their last good documents are kept.", "held": "Their changes were not applied."}
 _OPEN_AT_FIRST = 3
 _RUNS_SHOWN = 14
-_COLUMNS = ("Run", "With text", "Missing", "Failed", "Added", "Updated", "Removed")
+_COLUMNS = ("Run", "Read", "Missing", "Failed", "Added", "Updated", "Removed", "In the store")
 
 _BATCH = 1000
 
@@ -36,6 +39,7 @@ class Facts:
         self.is_sync = "added" in run.summary
         self.is_dry_run = bool(run.summary.get("dry_run"))
         self.held: list[str] = run.summary.get("held", [])
+        self.due: list[Due] = run.summary.get("due", [])
 
     def count(self, outcome: Outcome, reason: str | None = None) -> int:
         return self.reasons.get(outcome, {}).get(reason, 0) if reason else self.outcomes.get(outcome, 0)
@@ -190,6 +194,7 @@ def _tile(mark: str, group: Group) -> Html:
     return tag(
         "div.card.tile",
         tag("h3", show(heading, mark=mark)),
+        tag("small", _MARKS[mark]) if mark in _MARKS else None,
         tag("ul", (_changed(example, is_stale=mark == "stale") for example in group.examples)),
         tag("p", show(f"and {more:,} more", mark=mark)) if more else None,
     )
@@ -201,7 +206,7 @@ def _changed(example: Entry, *, is_stale: bool) -> Html:
 
 
 def _history(runs: Sequence[PastRun]) -> Html:
-    kinds = tag("tr", tag("td"), tag("th", "Inputs", colspan=3), tag("th", "Documents", colspan=3))
+    kinds = tag("tr", tag("td"), tag("th", "Inputs", colspan=3), tag("th", "Documents", colspan=4))
     names = tag("tr", (tag("th", name, scope="col") for name in _COLUMNS))
     table = tag("table", tag("thead", kinds, names), tag("tbody", map(_run, runs)))
     return tag("div.card.history", table, tabindex=0, role="region", aria_label="Recent runs")
@@ -216,6 +221,7 @@ def _run(run: PastRun) -> Html:
         "tr",
         tag("th", moment(run.finished), (" ", badge("held")) if run.summary["held"] else None, scope="row"),
         map(_number, (*inputs, *documents)),
+        _number(run.summary["documents"]) if "documents" in run.summary else tag("td"),
     )
 
 
@@ -223,17 +229,9 @@ def _number(count: int) -> Html:
     return tag("td" if count else "td.zero", f"{count:,}")
 
 
-def tree(facts: Facts) -> Html:
-    """The page's scripts fill this and the table from the ledger, which is embedded as JSON."""
-    return section(
-        "Where the inputs lie",
-        tag("p.note.legend", map(badge, facts.outcomes)),
-        tag("div.card.tree", tag("noscript", "The tree and the table need JavaScript.")),
-        id="tree",
-    )
-
-
 def table(facts: Facts) -> Html:
+    """The page's script fills it from the ledger, which is embedded as JSON."""
+    marks = [mark for mark, group in facts.marked.items() if group.size] + ["due"] * bool(facts.due)
     reasons = sorted({reason for counts in facts.reasons.values() for reason in counts})
     search = Html('<input type="search" name="search" placeholder="A name, a phrase or an error">')
     filters = tag(
@@ -241,7 +239,7 @@ def table(facts: Facts) -> Html:
         tag("label", "Search", search),
         _choice("Outcome", "outcome", facts.outcomes),
         _choice("Reason", "reason", reasons),
-        _choice("Mark", "mark", (mark for mark, group in facts.marked.items() if group.size)),
+        _choice("Mark", "mark", marks),
         _choice("Left out", "kind", facts.omitted) if facts.omitted else None,
         tag("button", "Clear", type="reset"),
         role="search",
@@ -257,7 +255,8 @@ def table(facts: Facts) -> Html:
         "tr", (tag("th", name, scope="col") for name in ("Outcome", "Input and its text", "Documents"))
     )
     rows = tag("table", tag("thead", head), tag("tbody"))
-    return section("Every input", filters, pager, tag("div.card.inputs", rows), id="inputs")
+    body = tag("div.scripted", filters, pager, tag("div.card.inputs", rows))
+    return section("Every input", tag("noscript", "This table needs JavaScript."), body, id="inputs")
 
 
 def _choice(label: str, name: str, values: Iterable[str]) -> Html:
@@ -268,6 +267,7 @@ def _choice(label: str, name: str, values: Iterable[str]) -> Html:
 def ledger_json(facts: Facts) -> Iterator[str]:
     """In pieces. Values that repeat from row to row stand once, in `shared`, and rows hold their places."""
     shared: dict[str | None, int] = {None: 0}
+    warnings = {key: warning_of(due, "this input") for due in facts.due for key in due["inputs"]}
     rows, separator = facts.ledger.rows(), ""
     yield '{"rows":['
     while batch := list(islice(rows, _BATCH)):
@@ -277,7 +277,7 @@ def ledger_json(facts: Facts) -> Iterator[str]:
                 visible(preview or ""),
                 documents,
                 words,
-                *(shared.setdefault(value, len(shared)) for value in rest),
+                *(shared.setdefault(value, len(shared)) for value in (*rest, warnings.get(name))),
             ]
             for name, preview, documents, words, *rest in batch
         ]

@@ -52,6 +52,9 @@ def deliver(sink: Sink, cursor: Cursor, meter: Meter, embedded: VectorSupply | N
             finally:
                 sink.vectors = reached.vectors
             delivery.receipts.close()
+    except SinkError:
+        meter.tally.lacking = cursor.count_pending()
+        raise
     finally:
         meter.tally.holds = cursor.count()
 

@@ -14,6 +14,8 @@ class SinkTally:
     removed: int = 0
     # Of this store's documents, how many it has confirmed by now.
     holds: int = 0
+    # After an error, how many changes it has yet to get.
+    lacking: int = 0
     error: str | None = None
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from loadstone._errors import Evidence, Outcome
 from loadstone._store.edits import NEW_INPUTS
 
-_REFUSED_SECONDS = 30 * 24 * 3600
+REFUSED_SECONDS = 30 * 24 * 3600
 
 
 class Fate(StrEnum):
@@ -88,7 +88,7 @@ def _fate(case: _Case, source: Standing) -> Fate:
     if evidence is Evidence.DOUBTED:
         return Fate.UNSEEN if case.shows_a_notice else Fate.COLLAPSED
     if evidence is Evidence.REFUSED:
-        return case.after(_REFUSED_SECONDS, Fate.REFUSED) if source.is_up else Fate.UNSEEN
+        return case.after(REFUSED_SECONDS, Fate.REFUSED) if source.is_up else Fate.UNSEEN
     if evidence is Evidence.NONE:
         return Fate.UNSEEN
     if case.moved is not None:

@@ -12,13 +12,15 @@ from typing import Any
 from loadstone._store import database, views
 
 _RUNS_KEPT = 60
+_IS_LAST = "number = (SELECT max(number) FROM runs)"
 
 
 @dataclass
 class PastRun:
     started: str
     finished: str
-    # "outcomes", "added", "updated", "removed", "held", "advice", "boilerplate", "config", "undelivered".
+    # The fields of `Notes` and "outcomes". A sync adds those of `Tally`, "documents", "due", "embedding",
+    # "sinks", "undelivered", "dry_run", "config" and "prune".
     summary: dict[str, Any]
 
 
@@ -31,8 +33,6 @@ class Stored:
     loaded_at: str
     checked_at: str
     stale_since: str | None
-    # What would remove or replace it if it lasts.
-    doubt: str | None
     omitted: dict[str, int]
 
 
@@ -41,6 +41,8 @@ def now() -> str:
 
 
 def record(db: sqlite3.Connection, run: PastRun) -> None:
+    # Only the last forecast counts, and it may name very many inputs.
+    db.execute(f"UPDATE runs SET summary = json_remove(summary, '$.due') WHERE {_IS_LAST}")
     db.execute(
         "INSERT INTO runs VALUES (NULL, ?, ?, ?)", (run.started, run.finished, json.dumps(run.summary))
     )
@@ -50,8 +52,7 @@ def record(db: sqlite3.Connection, run: PastRun) -> None:
 def amend(db: sqlite3.Connection, run: PastRun) -> None:
     """Rewrite the summary of the run that has just been recorded."""
     with db:
-        query = "UPDATE runs SET summary = ? WHERE number = (SELECT max(number) FROM runs)"
-        db.execute(query, (json.dumps(run.summary),))
+        db.execute(f"UPDATE runs SET summary = ? WHERE {_IS_LAST}", (json.dumps(run.summary),))
 
 
 def runs(db: sqlite3.Connection) -> list[PastRun]:
@@ -71,12 +72,12 @@ def last_config(folder: Path) -> Path | None:
 
 
 def stored(db: sqlite3.Connection, key: str) -> Stored | None:
-    query = """SELECT root, documents, loaded_at, checked_at, stale_since, doubt, coalesce(omitted, '{}')
+    query = """SELECT root, documents, loaded_at, checked_at, stale_since, coalesce(omitted, '{}')
         FROM known WHERE input = ?"""
     if not (row := db.execute(query, (key,)).fetchone()):
         return None
-    root, documents, loaded_at, checked_at, stale_since, doubt, omitted = row
-    return Stored(root, documents, loaded_at, checked_at, stale_since, doubt, json.loads(omitted))
+    root, documents, loaded_at, checked_at, stale_since, omitted = row
+    return Stored(root, documents, loaded_at, checked_at, stale_since, json.loads(omitted))
 
 
 def input_cited_as(db: sqlite3.Connection, sources: Sequence[str]) -> str | None:

@@ -23,6 +23,7 @@ from loadstone._sinks.supply import VectorSupply
 from loadstone._sinks.tally import Meter, SinkTally
 from loadstone._store import corpus, database, history
 from loadstone._store.attempts import Attempts
+from loadstone._store.forecast import forecast
 from loadstone._store.ledger import Ledger, RunLedger
 from loadstone._store.roots import Roots
 from loadstone._store.sync_cache import StoredSyncCache
@@ -57,7 +58,7 @@ class SyncResult:
     changes: list[Change] = field(default_factory=list, repr=False)
     # How many inputs have moved to another path.
     moved: int = 0
-    # By name, what each sink got: `added`, `updated`, `removed`, `holds` and `error`.
+    # By name, what each sink got: `added`, `updated`, `removed`, `holds`, `lacking` and `error`.
     sinks: dict[str, SinkTally] = field(default_factory=dict)
     # With `embed=`: the `model`, the documents `embedded`, `reused` and `lacking`, and any `error`.
     embedding: EmbeddingTally | None = None
@@ -234,7 +235,8 @@ class Sync:
             account_for_stop(self._job, self._tables, self._transaction.staged_inputs())
         self.ledger = self._tables.copy_ledger()
         summary = {"outcomes": self.ledger.counts(), **vars(tally), **vars(self._job.notes)}
-        summary |= {"dry_run": self._options.dry_run, "config": self._options.config}
+        summary |= {name: getattr(self._options, name) for name in ("dry_run", "config", "prune")}
+        summary |= {"documents": corpus.count(self._db), "due": forecast(self._db)}
         self.record = history.PastRun(started, history.now(), summary)
         if self.is_whole:
             history.record(self._db, self.record)

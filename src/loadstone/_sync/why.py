@@ -21,8 +21,8 @@ from loadstone._sources.patterns import Patterns, name_rule
 from loadstone._sources.protocol import Source
 from loadstone._sources.registry import built_in_source
 from loadstone._store import history
-from loadstone._store.evidence import Fate
 from loadstone._store.ledger import Ledger
+from loadstone._sync.kept import warning_of
 from loadstone._wording import one_line, printable
 
 _SIMILAR_SHOWN, _PLACES_SHOWN = 3, 10
@@ -32,11 +32,6 @@ _TRIMMINGS = re.compile(r"^https?://(?:www\.)?|(?:/index\.html?|(?<=\d)v\d+|/)?(
 _LISTED_BY = {
     "youtube": ("playlist", "Name it as a source."),
     "arxiv": ("query", "Name it as a source, or raise --max-results."),
-}
-_KEPT_UNTIL: dict[str, str] = {
-    Fate.ABSENT: "a sync finds it still absent after --grace",
-    Fate.COLLAPSED: "a sync finds it still so after --grace",
-    Fate.REFUSED: "it has been refused for 30 days",
 }
 
 
@@ -73,8 +68,9 @@ def _lines(db: sqlite3.Connection, name: str) -> list[tuple[str, str]]:
     elif held and not stored:
         lines += [("note", f"The last sync held back a source: {'; '.join(held.values())}.")]
     elif stored and stored.stale_since:
-        until = _KEPT_UNTIL.get(stored.doubt or "", "there is evidence that it is gone")
-        lines += [("note", f"The last good version is kept until it loads again or {until}.")]
+        due = next((each for each in runs[0].summary.get("due", ()) if key in each["inputs"]), None)
+        until = warning_of(due, "this input") if due else "They go only on evidence that it is gone"
+        lines += [("note", f"Its last good documents are kept. {until}.")]
     elif history.was_removed(db, key):
         lines += [("note", "The last sync removed its documents.")]
     return lines

@@ -4,9 +4,9 @@
 const { rows, shared } = JSON.parse(document.getElementById("ledger").textContent);
 
 const entries = rows.map(([input, preview, documents, words, ...places]) => {
-  const [outcome, reason, detail, foundOn, staleSince, change, omitted, warnings] = places.map((at) => shared[at]);
-  const marks = [change, staleSince && "stale", warnings && "warned"].filter(Boolean);
-  return { input, preview, documents, outcome, reason, detail, foundOn, warnings, staleSince, marks, words, omitted };
+  const [outcome, reason, detail, foundOn, staleSince, change, omitted, warnings, due] = places.map((at) => shared[at]);
+  const marks = [change, staleSince && "stale", due && "due", warnings && "warned"].filter(Boolean);
+  return { input, preview, documents, outcome, reason, detail, foundOn, warnings, staleSince, due, marks, words, omitted };
 });
 
 const number = new Intl.NumberFormat("en").format;
@@ -20,8 +20,8 @@ function make(name, ...content) {
   return element;
 }
 
-function badge(kind, text = kind) {
-  return make(`span.badge.${kind}`, text);
+function badge(kind) {
+  return make(`span.badge.${kind}`, kind);
 }
 
 // An input's name. Only a web address is a link.
@@ -48,7 +48,8 @@ function particulars(entry) {
     ...warnings.map((warning) => make("p.warning", warning)),
     entry.preview && Object.assign(make("p.preview", entry.preview), { dir: "auto" }),
     entry.omitted && account(entry),
-    entry.staleSince && make("small", `The index keeps an older version, stale since ${entry.staleSince}`),
+    entry.staleSince && make("small", `Its last good documents are kept. Stale since ${entry.staleSince}`),
+    entry.due && make("p", `${entry.due}.`),
     entry.foundOn && make("small", "found on ", place(entry.foundOn)),
   ];
 }

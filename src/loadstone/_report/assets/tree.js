@@ -1,111 +1,70 @@
-// The tree of sites and folders. A branch is worked out only when it is opened.
+// Makes the nested lists a tree: one stop for Tab, and the keys of the ARIA pattern within it.
 
-const GRAVEST_FIRST = ["failed", "missing", "loaded", "unchanged", "duplicate", "skipped"];
-const BRANCHES_AT_ONCE = 50;
-const byName = new Intl.Collator("en", { numeric: true }).compare;
+function plantTree(tree) {
+  const items = [...tree.querySelectorAll("li")];
+  const details = make("div.particulars");
+  const isOpen = (item) => item.getAttribute("aria-expanded") === "true";
+  const isFolder = (item) => item.hasAttribute("aria-expanded");
+  const fold = (item, open) => item.setAttribute("aria-expanded", open);
+  let current = items[0];
 
-// Where the part of a name that begins at `start` ends. A URL's origin is one part, and a query is not cut.
-function endOfPart(name, start) {
-  const isUrl = /^https?:\/\//.test(name);
-  const part = isUrl ? (start ? /[^/?]*\//y : /.*?\/\/[^/]*\//y) : /[^/\\]*[/\\]/y;
-  part.lastIndex = start;
-  return part.test(name) ? part.lastIndex : name.length;
-}
-
-function partsOf(members, start) {
-  const groups = new Map();
-  for (const entry of members) {
-    const part = entry.input.slice(start, endOfPart(entry.input, start));
-    if (groups.has(part)) groups.get(part).push(entry);
-    else groups.set(part, [entry]);
+  function moveTo(item) {
+    if (!item) return;
+    current.tabIndex = -1;
+    item.tabIndex = 0;
+    current = item;
+    item.focus({ preventScroll: true });
+    item.firstChild.scrollIntoView({ block: "nearest" });
   }
-  return groups;
-}
 
-function countOutcomes(members) {
-  const counts = {};
-  for (const { outcome } of members) counts[outcome] = (counts[outcome] ?? 0) + 1;
-  return counts;
-}
-
-// A folder that holds only one other is joined with it.
-function endOfSharedParts(members, end) {
-  const first = members[0].input;
-  for (let next; (next = endOfPart(first, end)) > end; end = next) {
-    const prefix = first.slice(0, next);
-    const sharesIt = ({ input }) => input.startsWith(prefix) && endOfPart(input, end) === next;
-    if (!members.every(sharesIt)) break;
+  function activate(item) {
+    const entry = entries[item.dataset.row];
+    if (isFolder(item)) fold(item, !isOpen(item));
+    else if (!entry) item.querySelector("a").click();
+    else if (item.contains(details)) details.remove();
+    else item.appendChild(details).replaceChildren(place(entry.input), ...particulars(entry).filter(Boolean));
   }
-  return end;
-}
 
-// What went wrong comes first, then folders, then single inputs.
-function branchesOf(members, start) {
-  const branches = [...partsOf(members, start)].map(([part, held]) => {
-    const counts = countOutcomes(held);
-    const trouble = counts.failed ? 0 : counts.missing ? 1 : 2;
-    return { part, held, counts, trouble, start };
+  function actionOf({ key }) {
+    const shown = items.filter((item) => item.offsetParent);
+    const at = shown.indexOf(current);
+    const startsWithKey = (item) => item.textContent[0].toLowerCase() === key.toLowerCase();
+    const actions = {
+      ArrowDown: () => moveTo(shown[at + 1]),
+      ArrowUp: () => moveTo(shown[at - 1]),
+      Home: () => moveTo(shown[0]),
+      End: () => moveTo(shown.at(-1)),
+      ArrowRight: () => (isOpen(current) ? moveTo(shown[at + 1]) : isFolder(current) && fold(current, true)),
+      ArrowLeft: () => (isOpen(current) ? fold(current, false) : moveTo(current.parentElement.closest("li"))),
+      Enter: () => activate(current),
+      " ": () => activate(current),
+    };
+    const typeAhead = () => moveTo([...shown.slice(at + 1), ...shown].find(startsWithKey));
+    return actions[key] ?? (key.length === 1 && typeAhead);
+  }
+
+  tree.setAttribute("role", "tree");
+  for (const item of items) {
+    const group = item.querySelector("ul");
+    item.setAttribute("role", "treeitem");
+    item.tabIndex = item === current ? 0 : -1;
+    group?.setAttribute("role", "group");
+    // Beside a lone source there are at most the links out of scope.
+    if (group) fold(item, item === current && tree.children.length <= 2);
+  }
+  for (const link of tree.querySelectorAll("a")) link.tabIndex = -1;
+  tree.addEventListener("keydown", (event) => {
+    const action = event.target === current && !(event.altKey || event.ctrlKey || event.metaKey) && actionOf(event);
+    if (!action) return;
+    event.preventDefault();
+    action();
   });
-  const isFolder = ({ held }) => held.length > 1;
-  return branches.sort((a, b) => a.trouble - b.trouble || isFolder(b) - isFolder(a) || byName(a.part, b.part));
+  tree.addEventListener("click", ({ target }) => {
+    const item = target.closest("li");
+    if (!item || target.closest("a")) return;
+    moveTo(item);
+    if (target.closest(".row")) activate(item);
+  });
 }
 
-function disclosure(summary, fill) {
-  const details = make("details", summary);
-  details.addEventListener("toggle", () => details.append(fill()), { once: true });
-  return details;
-}
-
-function leaf(entry, start) {
-  const name = make("span.name", entry.input.slice(start) || "(its own page)");
-  const summary = make("summary", name, entry.reason && make("code", entry.reason), badge(entry.outcome));
-  return disclosure(summary, () => make("div.particulars", place(entry.input), ...particulars(entry)));
-}
-
-function folder(name, members, end, counts = countOutcomes(members)) {
-  const outcomes = GRAVEST_FIRST.filter((outcome) => counts[outcome]);
-  const bar = make("span.bar");
-  const tally = make("span.tally");
-  for (const outcome of outcomes) {
-    bar.appendChild(make(`span.${outcome}`)).style.flexGrow = counts[outcome];
-    const count = tally.appendChild(badge(outcome, number(counts[outcome])));
-    count.append(make("span.spoken", ` ${outcome}`));
-    count.title = outcome;
-  }
-  const summary = make("summary", make("b.name", name), tally, bar);
-  return disclosure(summary, () => listOf(branchesOf(members, end)));
-}
-
-function branch({ part, held, counts, start }) {
-  if (held.length === 1) return leaf(held[0], start);
-  const end = endOfSharedParts(held, start + part.length);
-  return folder(held[0].input.slice(start, end), held, end, counts);
-}
-
-function listOf(branches) {
-  const more = make("button");
-  const list = make("div.branches", more);
-  let shown = 0;
-  const extend = () => {
-    const added = branches.slice(shown, (shown += BRANCHES_AT_ONCE)).map(branch);
-    more.before(...added);
-    more.textContent = `Show more (${number(branches.length - shown)} left)`;
-    more.hidden = shown >= branches.length;
-    return added[0];
-  };
-  more.addEventListener("click", () => extend().firstChild.focus());
-  extend();
-  return list;
-}
-
-function plantTree(root) {
-  // A site links to many others, which would bury it.
-  const isOutside = ({ reason }) => reason === "out-of-scope";
-  const outside = entries.filter(isOutside);
-  const sources = branchesOf(entries.filter((entry) => !isOutside(entry)), 0);
-  root.append(listOf(sources));
-  if (sources.length === 1 && sources[0].held.length > 1) root.querySelector("details").open = true;
-  if (outside.length) root.append(folder("Links out of scope", outside, 0));
-}
-
-plantTree(document.querySelector(".tree"));
+document.querySelectorAll(".tree").forEach(plantTree);
