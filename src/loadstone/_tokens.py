@@ -28,7 +28,7 @@ _SHORTEST, _SHORTEST_KEY = 8, 20
 _MAX_NESTING = 3
 # In Markdown an underscore may be escaped, and in HTML an ampersand is followed by "amp;".
 _PARAMETER = re.compile(
-    r"""([?&;#])([\w\\.%\[\]-]{1,60})=([^\s&;#"'`<>()\[\]|]*[^\s&;#"'`<>()\[\]|.,:!?\\])"""
+    r"""([?&;#])([\w\\.%\[\]-]{1,60}+)=([^\s&;#"'`<>()\[\]|]*[^\s&;#"'`<>()\[\]|.,:!?\\])"""
 )
 _SESSION_IN_PATH = re.compile(r"/\\?\((?:[SAF]\\?\([\w-]{16,}\\?\))+\\?\)(?=/)")
 _LOGIN = re.compile(r"(://[^\s/:@]{0,200}:)([^\s/@]{1,400})(?=@)")

@@ -29,7 +29,7 @@ def consent_required() -> Problem:
 def is_detour(asked: str, target: str, *, is_permanent: bool) -> bool:
     """Whether a redirect leads to a demand for consent, by its URL alone. A page about one may have moved."""
     is_passing = not is_permanent or leads_back(target, asked)
-    return is_passing and _is_consent_url(target) and not _is_consent_url(asked)
+    return target != asked and is_passing and _is_consent_url(target) and not _is_consent_url(asked)
 
 
 def wall(content: Content, asked: str) -> Problem | None:
@@ -37,21 +37,28 @@ def wall(content: Content, asked: str) -> Problem | None:
     page = content.web.signals
     if not page or not (page.consent or page.size < 2 * SHORT):
         return None
-    final, text = content.web.url or asked, plain_text(content)
+    final = content.web.url or asked
+    was_sent_there = is_detour(asked, final, is_permanent=bool(content.moved))
+    if not (page.consent or was_sent_there or _is_titled_as_a_wall(page, content)):
+        return None
+    text = plain_text(content)
     if _is_a_policy(page, text, final):
         return None
     # Its buttons may be in a frame, or wait for a script.
     demands = bool(phrases.CONSENT_DEMAND.search(text))
-    if is_detour(asked, final, is_permanent=bool(content.moved)):
+    if was_sent_there:
         is_bare = page.size < NOTICE or COOKIES.search(text)
         if demands or not page.size or (is_bare and leads_back(final, asked)):
             return consent_required()
-    is_titled_so = demands and page.size < SHORT and any(map(WALL_TITLE.match, (page.title, text)))
-    if not (page.consent or (is_titled_so and is_all_demand(_said(text)))):
+    if not (page.consent or (demands and _is_titled_as_a_wall(page, content) and is_all_demand(_said(text)))):
         return None
     if _is_consent_url(asked):
         return Skipped("consent-page", "It is the site's own form for consent to cookies.")
     return consent_required()
+
+
+def _is_titled_as_a_wall(page: PageSignals, content: Content) -> bool:
+    return page.size < SHORT and any(map(WALL_TITLE.match, (page.title, plain_text(content))))
 
 
 def _is_a_policy(page: PageSignals, text: str, url: str) -> bool:

@@ -152,7 +152,7 @@ class Crawl:
             or self._seeds[item.source].options.keep_duplicates
         ):
             return False
-        better = plainer_forms(item.key)
+        better = list(plainer_forms(item.key))
         if (canonical := content.web.signals and content.web.signals.canonical) and canonical != item.key:
             better.append(self._seeds[item.source].key_of(canonical))
             if not self._seeds[item.source].refusal(canonical, item.depth):

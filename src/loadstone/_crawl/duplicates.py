@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections import defaultdict
+from functools import lru_cache
 
 from loadstone import _urls
 from loadstone._content import Content
@@ -30,7 +31,8 @@ _PROOFS, _PROOFS_IN_DOUBT = 2, 8
 _LONGEST_NOTE = 150
 
 
-def plainer_forms(url: str) -> list[str]:
+@lru_cache(maxsize=1)  # a page is asked about several times in its turn
+def plainer_forms(url: str) -> tuple[str, ...]:
     """Better URLs that this one may be the duplicate of."""
     address = url.partition("?")[0]
     forms = [
@@ -41,7 +43,7 @@ def plainer_forms(url: str) -> list[str]:
     ]
     if (page := _MARKDOWN_COPY.sub("", address)) != address:
         forms += [page, f"{page}/", f"{page}.html"]
-    return [form for form in dict.fromkeys(forms) if form != url and "#" not in url]
+    return tuple(form for form in dict.fromkeys(forms) if form != url and "#" not in url)
 
 
 class Duplicates:

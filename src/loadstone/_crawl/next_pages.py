@@ -12,9 +12,8 @@ _NO_CONTENT = 204
 
 
 def next_links(response: Response) -> list[str]:
-    return _urls.resolve_all(
-        (href for href, relations in _links(response) if "next" in relations), response.url
-    )
+    hrefs = [href for href, relations in _links(response) if "next" in relations]
+    return _urls.resolve_all(hrefs, response.url) if hrefs else []
 
 
 def is_paged(response: Response) -> bool:
@@ -36,7 +35,7 @@ def add_next_page(content: Content, response: Response) -> None:
                 f"The list goes on, as its {more!r} shows, but it gives no URL for the next page. "
                 "Name the other pages as sources, or ask the API for a larger one."
             )
-    content.web.links = list(dict.fromkeys(content.web.links + urls))
+    content.web.links += [url for url in urls if url not in content.web.links]
 
 
 def _links(response: Response) -> list[tuple[str, set[str]]]:

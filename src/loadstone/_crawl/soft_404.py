@@ -5,6 +5,7 @@ import contextlib
 import hashlib
 import re
 from collections.abc import Awaitable, Callable
+from functools import lru_cache
 from urllib.parse import unquote
 
 from loadstone import _urls
@@ -114,9 +115,14 @@ def _sentences(text: str, echoes: set[str]) -> set[frozenset[str]]:
     return {frozenset(words) for sentence in sentences(text) if (words := _words(sentence) - echoes)}
 
 
+@lru_cache(maxsize=64)
+def _probe_name(origin: str) -> str:
+    return PROBE_NAME + hashlib.sha256(origin.encode()).hexdigest()[:8]
+
+
 def impossible_sibling(url: str, content: Content) -> str:
     """A URL beside this one and of the same form."""
-    name = PROBE_NAME + hashlib.sha256(_urls.origin(url).encode()).hexdigest()[:8]
+    name = _probe_name(_urls.origin(url))
     # For a value that it doesn't know, a site often gives a real page. So ask only about one that complains.
     is_brief = content.web.signals and content.web.signals.size < NOTICE
     if is_brief and "=" in _urls.query(url) and phrases.NO_SUCH_PAGE.search(main_text(content)):
@@ -137,6 +143,8 @@ class Probes:
 
     async def catch_all_beside(self, url: str, content: Content) -> CatchAll | None:
         sibling = impossible_sibling(url, content)
+        if sibling in self._answers and not self._answers[sibling]:
+            return None
         part = "/".join(sibling.split("/")[:-1][:5])
         # A long page is doubted only until its part of the site has once answered honestly.
         enough = _TRUSTED_AFTER if content.web.signals and content.web.signals.size < SHORT else 1

@@ -1,7 +1,6 @@
 """Reads a pipeline's inputs side by side, and hands them over in their order."""
 
 import asyncio
-import contextlib
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Mapping
 
@@ -43,8 +42,9 @@ class ReadAhead:
         # None stands for content that waits on disk.
         self._ready: dict[str, Content | None] = {}
         self._in_memory = 0
-        # The sizes of those that can't be put aside.
+        # The sizes of those that can't be put aside, and their sum.
         self._bulky: dict[str, int] = {}
+        self._bulk = 0
         self._unexplored: dict[str, Input] = {}
         self._guesses: set[str] = set()
         self._progress = asyncio.Event()
@@ -78,7 +78,7 @@ class ReadAhead:
     def discard(self, key: str) -> None:
         self._in_memory -= self._ready.pop(key) is not None
         self._unexplored.pop(key, None)
-        self._bulky.pop(key, None)
+        self._bulk -= self._bulky.pop(key, 0)
 
     async def close(self) -> None:
         self._width = 0
@@ -88,20 +88,24 @@ class ReadAhead:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _wait_for(self, key: str) -> None:
-        loop = asyncio.get_running_loop()
-        slow_at = loop.time() + _SLOW
+        is_slow = False
+
+        def note_slowness() -> None:
+            nonlocal is_slow
+            is_slow = True
+            self._progress.set()
+
+        alarm = asyncio.get_running_loop().call_later(_SLOW, note_slowness)
         self._stalled = True
         self._fill()
         while key not in self._ready:
             if self._error:
                 raise self._error
             self._progress.clear()
-            is_slow = loop.time() >= slow_at
             if is_slow:
                 self._guess()
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout_at(None if is_slow else slow_at):
-                    await self._progress.wait()
+            await self._progress.wait()
+        alarm.cancel()
         self._stalled = False
 
     def _fill(self) -> None:
@@ -126,7 +130,7 @@ class ReadAhead:
     def _has_room(self) -> bool:
         if len(self._tasks) >= self._width or len(self._bulky) >= self._width + _IN_MEMORY:
             return False
-        return sum(self._bulky.values()) < _BYTES_AHEAD
+        return self._bulk < _BYTES_AHEAD
 
     def _refill(self) -> bool:
         for self._position, item in self._frontier.after(self._position, _BATCH):  # noqa: B020
@@ -146,6 +150,7 @@ class ReadAhead:
     def _start(self, item: Input) -> None:
         if item.key not in self._ready and item.key not in self._tasks:
             self._bulky[item.key] = item.size
+            self._bulk += item.size
             self._tasks[item.key] = asyncio.create_task(self._run(item))
 
     async def _run(self, item: Input) -> None:
@@ -159,7 +164,7 @@ class ReadAhead:
 
     def _keep(self, item: Input, content: Content) -> None:
         if not content.members:
-            del self._bulky[item.key]
+            self._bulk -= self._bulky.pop(item.key)
         if self._in_memory < _IN_MEMORY + 2 * self._width or content.members or not content.content_hash:
             self._ready[item.key] = content
             self._in_memory += 1

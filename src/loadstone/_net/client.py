@@ -164,6 +164,8 @@ async def _read(
                 f"The download averaged under {options.min_speed:,} bytes a second. "
                 "Lower --min-speed to wait for it.",
             )
+        if answer.content.at_eof():
+            break
         if math.isfinite(options.timeout):
             silence.reschedule(asyncio.get_running_loop().time() + options.timeout)
     return b"".join(chunks)

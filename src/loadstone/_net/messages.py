@@ -18,6 +18,8 @@ REDIRECTS = (301, 302, 303, 307, 308)
 _CHALLENGE = re.compile(
     rb"_cf_chl_opt|captcha-delivery\.com|px-captcha|<title>\s*(Just a moment|Attention Required)", re.I
 )
+_CHARSET = re.compile(r"""charset=["']?([\w.:-]+)""", re.I)
+_FILE_NAME = re.compile(r"""filename\*?=(?:[\w-]+'\w*')?"?([^";]+)""", re.I)
 _ADVICE = {
     401: "Pass credentials with --auth or --header.",
     403: "The site refuses this client. Pass credentials with --header, or ask its owner for access.",
@@ -71,7 +73,10 @@ class Response:
         return [value for header, value in self.headers if header == name]
 
     def header(self, name: str) -> str:
-        return next(iter(self.all(name)), "")
+        for header, value in self.headers:
+            if header == name:
+                return value
+        return ""
 
     @property
     def media_type(self) -> str:
@@ -79,14 +84,12 @@ class Response:
 
     @property
     def charset(self) -> str | None:
-        found = re.search(r"""charset=["']?([\w.:-]+)""", self.header("content-type"), re.I)
+        found = _CHARSET.search(self.header("content-type"))
         return found[1] if found else None
 
     @property
     def file_name(self) -> str:
-        offered = re.search(
-            r"""filename\*?=(?:[\w-]+'\w*')?"?([^";]+)""", self.header("content-disposition"), re.I
-        )
+        offered = _FILE_NAME.search(self.header("content-disposition"))
         return unquote(offered[1]) if offered else _urls.file_name(self.url)
 
     @property
