@@ -117,6 +117,15 @@ class Unpacker:
     allowance: Allowance | None = None
 
 
+class Shaped(NamedTuple):
+    """What a worker has made of a content's parts, with the key of the shaper that it used."""
+
+    parts: Iterable[Part]
+    key: object
+    documents: list[Part]
+    words: int | None
+
+
 @dataclass(slots=True)
 class Content:
     """What one input gave. It can have links or members in spite of a problem."""
@@ -145,6 +154,8 @@ class Content:
     # If the input now lives under another key, whether for good.
     moved: bool | None = None
     web: Web = field(default_factory=Web)
+    # No store keeps this.
+    shaped: Shaped | None = None
     # For a drop-in loader, what the parts were made from. No store keeps it.
     value: Any = None
 

@@ -12,7 +12,7 @@ from typing import Any, Protocol, TypeGuard, TypeVar
 from loadstone import _option_values as read
 from loadstone._errors import UsageError
 
-V = TypeVar("V", "ParseOptions", "NetOptions")
+V = TypeVar("V", "ParseOptions", "NetOptions", "ShapeOptions")
 
 _FUNCTIONS = ("parsers", "count_tokens", "model_limit", "token_counter")
 

@@ -65,24 +65,20 @@ def test_the_corpus_is_a_local_runs_though_a_worker_dies_and_another_joins(
     folder = write_files(
         tmp_path / "in", {"a.csv": "a,b\n1,2\n", "b.pdf": pdf(["One", "Two"]), "c.pdf": "%PDF-1.4 torn"}
     )
-    local = run(site.url(), folder)
+    local = run(site.url(), folder, chunk_size=300)
     first = start_worker()
     client.wait_for_workers(1)
     site.fail_first("/20", 2, lambda call: (first.kill(), start_worker(), call.hang_up()))
-    remote = run(site.url(), folder, cluster=client)
+    remote = run(site.url(), folder, chunk_size=300, cluster=client)
     assert first.wait(10) == -9
     assert sorted(remote.documents, key=lambda d: d.id) == sorted(local.documents, key=lambda d: d.id)
     assert remote.ledger == local.ledger
     assert fact(39) in remote.text
     assert remote.entry(site.url()).omitted
 
+    options = {"store": tmp_path / "store", "chunk_size": 300, "cluster": client.scheduler.address}
     for added in (len(local.documents), 0):
-        assert (
-            loadstone.sync(
-                site.url(), folder, store=tmp_path / "store", cluster=client.scheduler.address
-            ).added
-            == added
-        )
+        assert loadstone.sync(site.url(), folder, **options).added == added
 
 
 def test_workers_fetch_objects_themselves_and_are_sent_what_they_cannot_reach(

@@ -105,7 +105,7 @@ class _Folder:
         item, content = result
         loaded = await Documents(self.stream.tables, SyncCache(), _discard)(source, result)
         if loaded.documents:
-            self._tree.write(source.name, item, lambda: shaped(source, item, content.parts))
+            self._tree.write(source.name, item, lambda: shaped(source, item, content))
         return loaded
 
 

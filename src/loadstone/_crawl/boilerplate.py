@@ -77,7 +77,7 @@ class BoilerplateFilter:
             self._notes.boilerplate[passage] = self._notes.boilerplate.get(passage, 0) + 1
         return dataclasses.replace(
             content,
-            parts=[dataclasses.replace(part, text=text)],
+            parts=[dataclasses.replace(part, text=text)] if removed else content.parts,
             content_hash=hash_of(content.content_hash, removed),
             omitted=dict(Counter(content.omitted) + Counter(boilerplate=count_words(" ".join(removed)))),
         )

@@ -21,10 +21,10 @@ from loadstone._net.fetcher import Fetcher, too_many_redirects
 from loadstone._net.growth import MAY_GO_ON
 from loadstone._net.messages import Request, Response
 from loadstone._net.tab import Rendered, Visit
-from loadstone._options import Options
 from loadstone._parsers.file import File
 from loadstone._parsers.run import has_added_parser, portable
-from loadstone._sources.protocol import Executor
+from loadstone._sources.protocol import Executor, Source
+from loadstone._text import Shaper
 
 # Raises if a URL may not be requested.
 Permit: TypeAlias = Callable[[Request], Awaitable[None]]
@@ -42,14 +42,13 @@ _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']
 
 
 class PageReader:
-    def __init__(
-        self, fetcher: Fetcher, executor: Executor, options: Options, policy: CrawlPolicy, permit_data: Permit
-    ) -> None:
+    def __init__(self, fetcher: Fetcher, source: Source, policy: CrawlPolicy, permit_data: Permit) -> None:
+        executor, options = source.context.executor, source.options
         self._fetcher, self._executor, self._options, self._policy = fetcher, executor, options, policy
         self._permit_data = permit_data
         reader = partial(read_answer, ignore_robots=options.ignore_robots, reads_paging=policy.grows_lists)
         self._blank = File("", b"", options, reader=reader)
-        self._parse_on_worker = partial(_parse_there, portable(self._blank))
+        self._parse_on_worker = partial(_parse_there, portable(self._blank), source.shaper({}).portable())
         self._unwanted = () if options.parsers else _MEDIA if options.ocr else (*_MEDIA, "image/")
 
     async def read(self, asked: str, permit: Permit, previous: Content | None = None) -> Content:
@@ -262,10 +261,10 @@ def _filled(blank: File, response: Response, *, is_next_page: bool = False) -> F
     )
 
 
-async def _parse_there(blank: File, response: Response, executor: Executor) -> None:
-    """A cluster parses a page where it was fetched, and leaves out a body that no browser will need."""
+async def _parse_there(blank: File, shaper: Shaper | None, response: Response, executor: Executor) -> None:
+    """A cluster parses and cuts a page where it was fetched, and drops a body that no browser will need."""
     if response.ok and not has_added_parser(file := _filled(blank, response)):
-        response.result = await executor.parse(file)
+        response.result = await executor.parse(file, shaper=shaper)
         if response.result.container:  # the coordinator unpacks it
             response.result = None
             return

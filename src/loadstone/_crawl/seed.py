@@ -32,9 +32,8 @@ class Seed:
         self._access = Access(self.options, home, home.union(*map(_urls.with_upgrade, named)), policy.adjust)
 
     def start(self) -> None:
-        context = self.source.context
-        self.fetcher = Fetcher(context.hosts, self._access)
-        self._pages = PageReader(self.fetcher, context.executor, self.options, self.policy, self.obey_robots)
+        self.fetcher = Fetcher(self.source.context.hosts, self._access)
+        self._pages = PageReader(self.fetcher, self.source, self.policy, self.obey_robots)
         self._probes = Probes(lambda url: self._pages.read(url, self._permit_probe))
 
     def key_of(self, url: str) -> str:

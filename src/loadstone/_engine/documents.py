@@ -2,19 +2,16 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from itertools import islice
 
-from loadstone._content import Result
+from loadstone._content import Content, Result
 from loadstone._hashes import hash_of
-from loadstone._model import Document, Input, Metadata, Part
-from loadstone._omissions import count_words
+from loadstone._model import Document, Input, Part
 from loadstone._sources.protocol import Source
 from loadstone._store.frontier import Loaded
 from loadstone._store.sync_cache import SyncCache
 from loadstone._store.temp_tables import TempTables
-from loadstone._text import shape, without_link_targets
-from loadstone._tokens import masked_in_text
 
 _BATCH = 250
 _PREVIEW = 280
@@ -33,17 +30,18 @@ class Documents:
         item, content = result
         if content.problem:
             return Loaded()
-        given = _given(source, item)
-        key = hash_of(content.content_hash, source.parse_key, source.shape_key, identity(item), given)
+        shaper = source.shaper(item.metadata)
+        key = hash_of(
+            content.content_hash, source.parse_key, source.shape_key, identity(item), shaper.metadata
+        )
         if content.content_hash and (stored := self.cache.documents_from(item.key, key)):
             return Loaded(*stored, key, unchanged=True)
         count, preview = 0, ""
-        parts, document_of = shaped(source, item, content.parts), self._maker(item)
+        parts, document_of = shaped(source, item, content), self._maker(item)
         while batch := list(islice(parts, _BATCH)):
             count, preview = count + len(batch), preview or batch[0].text[:_PREVIEW]
             await self.deliver(item.key, list(map(document_of, batch)), batch)
-        words = count_kept(part.text for part in content.parts) if content.omitted else None
-        return Loaded(count, preview, words, key) if count else Loaded()
+        return Loaded(count, preview, shaper.words(content), key) if count else Loaded()
 
     def _maker(self, item: Input) -> Callable[[Part], Document]:
         """An id leaves out the position, so a text that only moves keeps it."""
@@ -58,32 +56,12 @@ class Documents:
         return document_of
 
 
-def shaped(source: Source, item: Input, parts: Iterable[Part]) -> Iterator[Part]:
+def shaped(source: Source, item: Input, content: Content) -> Iterator[Part]:
     """An input's documents, but for their ids."""
-    if given := _given(source, item):  # it comes first, and has the last word
-        parts = (dataclasses.replace(part, metadata={**given, **part.metadata, **given}) for part in parts)
     labels = dict(source.options.metadata)
-    for part in shape((_without_tokens(part, source.tokens) for part in parts), source.options):
+    for part in source.shaper(item.metadata).documents(content):
         part.metadata = {"source": item.key, **part.metadata, **labels}
         yield part
-
-
-def _given(source: Source, item: Input) -> Metadata:
-    return {**item.metadata, **dict(source.options.metadata)}
-
-
-def count_kept(texts: Iterable[str]) -> int:
-    """A link's target is no word, whether it is kept or not."""
-    return sum(count_words(without_link_targets(text)) for text in texts)
-
-
-def _without_tokens(part: Part, given: Collection[str]) -> Part:
-    metadata = {
-        name: masked_in_text(value, given) if isinstance(value, str) else value
-        for name, value in part.metadata.items()
-    }
-    anchors = [(masked_in_text(heading, given), fragment) for heading, fragment in part.anchors]
-    return Part(masked_in_text(part.text, given), metadata, anchors, part.verbatim, part.seam)
 
 
 def identity(item: Input) -> str:

@@ -9,7 +9,7 @@ from loadstone._content import Content, Result
 from loadstone._crawl.policy import CrawlPolicy, Scope
 from loadstone._crawl.source import WebSource
 from loadstone._engine.alignment import Cut, Passage, align, moved
-from loadstone._engine.documents import Documents, count_kept
+from loadstone._engine.documents import Documents
 from loadstone._engine.executors.local import LocalExecutor
 from loadstone._engine.pipeline import Output
 from loadstone._engine.run import Job
@@ -26,6 +26,7 @@ from loadstone._sources.protocol import Source
 from loadstone._sources.youtube import YouTubeSource
 from loadstone._store.frontier import Loaded
 from loadstone._store.sync_cache import SyncCache
+from loadstone._text import Shaper, count_kept
 from loadstone._text.links import without_links
 from loadstone._tokens import masked_in_text
 from loadstone._wording import count_of, share_of
@@ -99,8 +100,10 @@ def inspect(job: Job, *, in_full: bool = False) -> list[Inspection]:
 
 
 class _KeepingOmissions(LocalExecutor):
-    async def parse(self, file: File, previous: Content | None = None) -> Content:
-        return await super().parse(dataclasses.replace(file, omissions=[]), previous)
+    async def parse(
+        self, file: File, previous: Content | None = None, shaper: Shaper | None = None
+    ) -> Content:
+        return await super().parse(dataclasses.replace(file, omissions=[]), previous, shaper)
 
 
 class _OnePage(CrawlPolicy):

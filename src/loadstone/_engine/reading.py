@@ -40,7 +40,9 @@ async def _fetch(source: Source, item: Input, previous: Content | None) -> Conte
     fetched = _routed(await source.fetch(item), item, source.options)
     if isinstance(fetched, File):
         fetched.is_named = "named" in item.data
-        content = await source.context.executor.parse(fetched, previous)
+        # Only chunks take longer to make than to send back.
+        shaper = source.shaper(item.metadata).portable() if source.options.chunk_size else None
+        content = await source.context.executor.parse(fetched, previous, shaper)
     else:
         content = previous if previous and previous.content_hash == fetched.content_hash else fetched
     if source.is_outside and (url := _urls.resolve(item.key)):

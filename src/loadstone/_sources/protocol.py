@@ -27,6 +27,7 @@ from loadstone._store.frontier import Frontier
 from loadstone._store.ledger import Notes
 from loadstone._store.sync_cache import SyncCache
 from loadstone._store.temp_tables import TempTables
+from loadstone._text import Shaper
 from loadstone._version import __version__
 
 if TYPE_CHECKING:
@@ -50,8 +51,13 @@ class Executor(Protocol):
 
     async def send(self, request: Request) -> Response: ...
 
-    async def parse(self, file: File, previous: Content | None = None) -> Content:
-        """Gives `previous` itself if the bytes are the same. A failure is the content's problem."""
+    async def parse(
+        self, file: File, previous: Content | None = None, shaper: Shaper | None = None
+    ) -> Content:
+        """Gives `previous` itself if the bytes are the same. A failure is the content's problem.
+
+        With a portable `shaper`, the content's documents are made where it is parsed.
+        """
 
     async def render(self, visit: Visit) -> Rendered: ...
 
@@ -201,6 +207,10 @@ class Source(ABC):
             points = sorted(installed_parsers().items())
             settings += [(end, point.value, point.dist and point.dist.version) for end, point in points]
         return settings
+
+    def shaper(self, metadata: Mapping[str, Any]) -> Shaper:
+        """For an input with this metadata."""
+        return Shaper(self.options, self.shape_key, {**metadata, **dict(self.options.metadata)}, self.tokens)
 
     @cached_property
     def parse_key(self) -> str:

@@ -14,6 +14,7 @@ from loadstone._options import ParseOptions, narrowed
 from loadstone._parsers.credentials import secret_by_name
 from loadstone._parsers.file import File
 from loadstone._parsers.run import has_added_parser, read
+from loadstone._text.shaper import MOST_SHAPED_AHEAD, Shaper
 
 SMALL_FILE = 100_000
 
@@ -22,9 +23,25 @@ class Call(NamedTuple):
     file: File
     # If its bytes have this hash, it is not parsed, and gives None.
     known_hash: str = ""
+    shaper: Shaper | None = None
 
     def read(self, emit: Callable[[bytes], None]) -> Content | None:
-        return read(self.file, self.known_hash, emit)
+        """Parts go to `emit` as they come, unless they are few enough to be kept for the shaper."""
+        if not self.shaper:
+            return read(self.file, self.known_hash, emit)
+        kept, size = list[bytes](), 0
+
+        def keep(batch: bytes) -> None:
+            nonlocal size
+            kept.append(batch)
+            size += len(batch)
+            while kept and size > MOST_SHAPED_AHEAD:
+                emit(kept.pop(0))
+
+        content = with_parts(read(self.file, self.known_hash, keep), kept)
+        if content and content.parts:
+            self.shaper.shape_ahead(content)
+        return content
 
     def in_memory(self) -> Call:
         """With the bytes of a small file, which would else be opened at each step of its reading."""
@@ -63,7 +80,7 @@ class Pickler:
         return Call(File(**fields | {"options": self._options}), *rest)
 
 
-def with_parts(content: Content | None, spool: Spool) -> Content | None:
-    if content and spool and not content.problem:
-        content.parts = Packed(spool)
+def with_parts(content: Content | None, batches: Spool | list[bytes]) -> Content | None:
+    if content and batches and not content.problem:
+        content.parts = Packed(batches)
     return content

@@ -12,6 +12,7 @@ from collections import Counter
 from typing import Any, Self
 
 from loadstone._content import Content
+from loadstone._engine.executors.calls import Call
 from loadstone._engine.executors.dask_worker import OutOfReach, run_batch
 from loadstone._engine.executors.local import LocalExecutor
 from loadstone._errors import ClusterError, Failed, Problem, UsageError
@@ -20,6 +21,7 @@ from loadstone._net.tab import Rendered, Visit
 from loadstone._parsers.detect import is_archive_name
 from loadstone._parsers.file import File
 from loadstone._parsers.run import has_own_parser, portable
+from loadstone._text import Shaper
 from loadstone._version import __version__
 
 _BATCH = 32
@@ -81,20 +83,24 @@ class DaskExecutor:
         rendered: Rendered = await self._call(visit)
         return rendered
 
-    async def parse(self, file: File, previous: Content | None = None) -> Content:
+    async def parse(
+        self, file: File, previous: Content | None = None, shaper: Shaper | None = None
+    ) -> Content:
         if has_own_parser(file) or is_archive_name(file.name):
-            return await self._here.parse(file, previous)
+            return await self._here.parse(file, previous, shaper)
         try:
-            content = await self._parse_there(file, previous)
+            content = await self._parse_there(file, previous, shaper)
         except OSError:  # the local executor knows how to report it
             content = None
         except Problem as problem:
             return Content(problem=problem)
         if not content or (content.container and content is not previous):
-            return await self._here.parse(file, previous)
+            return await self._here.parse(file, previous, shaper)
         return content
 
-    async def _parse_there(self, file: File, previous: Content | None) -> Content | None:
+    async def _parse_there(
+        self, file: File, previous: Content | None, shaper: Shaper | None
+    ) -> Content | None:
         """None for a file that is not worth sending. A worker fetches a remote one itself."""
         if file.origin and not file.origin.is_remote:
             await self._here.download(file)
@@ -104,14 +110,14 @@ class DaskExecutor:
         async with self._shipping if size > _SMALL_FILE else contextlib.nullcontext():
             sent = portable(dataclasses.replace(file, content=file.read()))
             is_small = (file.origin.size if file.origin else size) <= _SMALL_FILE
-            call = (sent, previous.content_hash if previous else "")
+            call = Call(sent, previous.content_hash if previous else "", shaper)
             try:
                 content: Content | None = await self._call(call, "small files" if is_small else "")
                 return content or previous
             except OutOfReach as problem:
                 await self._here.download(file)
                 self._tell_of(problem)
-        return await self._parse_there(file, previous)
+        return await self._parse_there(file, previous, shaper)
 
     def _tell_of(self, problem: Problem) -> None:
         if problem.reason not in self._told:

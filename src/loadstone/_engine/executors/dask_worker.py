@@ -8,6 +8,7 @@ from typing import Any
 
 from loadstone._bridge import Bridge
 from loadstone._content import Content
+from loadstone._engine.executors.calls import Call
 from loadstone._engine.executors.local import LocalExecutor
 from loadstone._errors import Failed, Problem, unexpected
 from loadstone._net.messages import Request, Response
@@ -72,15 +73,15 @@ class _Runner:
     async def run(self, calls: list[Any]) -> list[object]:
         return await asyncio.gather(*map(self._answer, calls))
 
-    async def _answer(self, call: Request | Visit | tuple[File, str]) -> object:
+    async def _answer(self, call: Request | Visit | Call) -> object:
         try:
             if isinstance(call, Request):
                 return await self._send(call)
             if isinstance(call, Visit):
                 return await self._executor.render(call)
-            file, known_hash = call
-            await self._download(file)
-            content = await self._executor.parse(file, previous := Content(content_hash=known_hash))
+            await self._download(call.file)
+            previous = Content(content_hash=call.known_hash)
+            content = await self._executor.parse(call.file, previous, call.shaper)
             return None if content is previous else content
         except Problem as problem:
             return problem

@@ -24,6 +24,7 @@ from loadstone._parsers.file import File
 from loadstone._parsers.registry import FORMATS
 from loadstone._parsers.run import has_added_parser, has_own_parser, known_kind
 from loadstone._parsers.spooling import download
+from loadstone._text import Shaper
 from loadstone._threads import Threads
 
 if TYPE_CHECKING:
@@ -78,10 +79,12 @@ class LocalExecutor:
     async def render(self, visit: Visit) -> Rendered:
         return await self._browser.render(visit)
 
-    async def parse(self, file: File, previous: Content | None = None) -> Content:
+    async def parse(
+        self, file: File, previous: Content | None = None, shaper: Shaper | None = None
+    ) -> Content:
         try:
             await self.download(file)
-            content = await self._read(Call(file, previous.content_hash if previous else ""))
+            content = await self._read(Call(file, previous.content_hash if previous else "", shaper))
         except Problem as problem:
             return Content(problem=problem)
         if content is None:
