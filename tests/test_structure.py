@@ -47,7 +47,9 @@ HELPERS = {
 
 def floors():
     """Each package's row in the table of the architecture page, from the top."""
-    rows = re.findall(r"^\| (`\w+`(?:, `\w+`)*) \|", (ROOT / "docs/maintainers/architecture.md").read_text(), re.M)
+    rows = re.findall(
+        r"^\| (`\w+`(?:, `\w+`)*) \|", (ROOT / "docs/maintainers/architecture.md").read_text(), re.M
+    )
     named = {name: floor for floor, row in enumerate(rows) for name in re.findall(r"\w+", row)}
     return {"": 0, **named}  # only a front end may use the public package
 

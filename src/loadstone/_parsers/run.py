@@ -165,9 +165,7 @@ def has_added_parser(file: File) -> bool:
 def portable(file: File) -> File:
     """Fit for another process. Our own parsers get only their options; a package's may want any."""
     view = type(file.options) if has_added_parser(file) else ParseOptions
-    return dataclasses.replace(
-        file, options=narrowed(file.options, view), seeks_installed_parsers=bool(installed_parsers())
-    )
+    return dataclasses.replace(file, options=narrowed(file.options, view))
 
 
 @functools.cache

@@ -20,7 +20,7 @@ from loadstone import Ledger, _urls
 from loadstone._crawl.policy import error_in
 from loadstone._engine.session import Session
 from loadstone._errors import Outcome, Problem, UsageError
-from loadstone._html import find_signals, parse_html
+from loadstone._html import is_shell, parse_html
 from loadstone._model import Entry
 from loadstone._options import Options, unknown_name
 from loadstone._tokens import key_of
@@ -254,6 +254,6 @@ def _handler_for(media_type: str, handlers: Mapping[str, Handler]) -> Handler:
 
 def _doubts_about(stream: ByteStream) -> list[str]:
     is_small_page = stream.mime_type == "text/html" and len(stream.data) < _LARGEST_SHELL
-    if is_small_page and find_signals(parse_html(stream.data)).shell:
+    if is_small_page and is_shell(parse_html(stream.data)):
         return ["A script builds this page's text, so the stream lacks it. LoadstoneSource runs scripts."]
     return []

@@ -13,7 +13,7 @@ from loadstone import _urls
 from loadstone._content import Content
 from loadstone._crawl.policy import DropInPolicy, Rendered, Scope
 from loadstone._errors import Missing, Problem, Skipped, UsageError
-from loadstone._html import find_signals, parse_html, source_of
+from loadstone._html import is_shell, parse_html, source_of
 from loadstone._model import Part
 from loadstone._net import Request, Response, environment
 from loadstone._options import Options
@@ -130,7 +130,7 @@ class RawCrawl(DropInPolicy):
         content.value = RawPage(answer, encoding, masker.metadata(_head(tree, html)))
         if content.web.links or self.options.ignore_robots:  # else the page may have said nofollow
             content.web.links = self._links(tree, html, response.url)
-        if not self.checks and response.ok and self.options.render == "never" and find_signals(tree).shell:
+        if not self.checks and response.ok and self.options.render == "never" and is_shell(tree):
             content.warnings.append(SHELL)
 
     def _proxy_for(self, url: str) -> str | None:

@@ -13,7 +13,7 @@ from loadstone._content import Content, Packed, Spool
 from loadstone._options import ParseOptions, narrowed
 from loadstone._parsers.credentials import secret_by_name
 from loadstone._parsers.file import File
-from loadstone._parsers.run import has_added_parser, read
+from loadstone._parsers.run import has_added_parser, installed_parsers, read
 from loadstone._text.shaper import MOST_SHAPED_AHEAD, Shaper
 
 SMALL_FILE = 100_000
@@ -71,6 +71,7 @@ class Pickler:
         if options is not self._options or view is not self._view:
             self._options, self._view, self._pickled = options, view, pickle.dumps(narrowed(options, view))
         fields = {**vars(call.file), "options": self._pickled}
+        fields["seeks_installed_parsers"] &= bool(installed_parsers())
         return pickle.dumps((fields, *call[1:]), pickle.HIGHEST_PROTOCOL)
 
     def loads(self, data: bytes) -> Call:

@@ -18,16 +18,16 @@ _GENERATORS = {
     "rustdoc": "main section#main-content.content",
 }
 # A document answers a query for one tag from its index, with no walk.
-_MANUAL_TEXT = [
-    f"{tag}:is({', '.join(_GENERATORS.values())})" for tag in ("main", "article", "section", "div")
-]
+_MANUAL_TAGS = ("main", "article", "section", "div")
+_MANUAL_TEXT = ", ".join(_GENERATORS.values())
 _BOXES = ":is(div, section, article)[class], div[id], aside, form, table table"
 # With no more kinds of box than this, an element has no room for clutter that the rules would miss.
 _MAX_PLAIN_KINDS = 8
 
 
 def manual_content(tree: Document) -> Element | None:
-    return _only([match for selector in _MANUAL_TEXT for match in tree.select(selector)])
+    tags = filter(tree.select_one, _MANUAL_TAGS)
+    return _only([match for tag in tags for match in tree.select(f"{tag}:is({_MANUAL_TEXT})")])
 
 
 def declared_content(body: Element) -> Element:
