@@ -3,6 +3,7 @@
 import random
 import shutil
 import threading
+from dataclasses import dataclass
 
 import pytest
 from fake_embeddings import MODEL, FakeEmbeddings, error
@@ -68,6 +69,18 @@ class Scaled(Embeddings):
 
 class Slotted(Scaled):
     __slots__ = ("scale",)
+
+
+@dataclass
+class Config:
+    scale: int
+
+
+class Configured(Scaled):
+    def __init__(self, scale):
+        self.config, self.calls, self.texts = Config(scale), 0, []
+
+    scale = property(lambda self: self.config.scale)
 
 
 class Sealed(Scaled):
@@ -167,7 +180,7 @@ def test_a_kill_between_embedding_and_writing_pays_nothing(files):
     assert (model.texts, dying.embeddings) == (NOTES, model)
 
 
-@pytest.mark.parametrize("kind", [Scaled, Slotted, Sealed])
+@pytest.mark.parametrize("kind", [Scaled, Slotted, Configured, Sealed])
 def test_two_embedders_of_one_class_are_never_taken_for_one(files, folder, kind):
     stores = [InMemoryVectorStore(kind(scale)) for scale in (1, 2)]
     files(to=stores)
@@ -252,10 +265,12 @@ def night(files, store, **options):
 
 def test_counters_and_logs_are_no_settings(files, folder):
     files(to=(store := InMemoryVectorStore(tallying())))
-    store.similarity_search("Note")
     write(folder, {"0.note": "Edited"})
     assert night(files, store) == (["Edited"], 1)
     assert night(files, InMemoryVectorStore(tallying())) == ([], 4)
+    for tried in (["Note 1"], []):  # until a sync has seen a query move them
+        store.similarity_search("Note")
+        assert night(files, store) == (tried, 0)
 
 
 def test_a_quiet_night_asks_only_of_a_new_value_and_needs_no_answer(files):
@@ -265,7 +280,7 @@ def test_a_quiet_night_asks_only_of_a_new_value_and_needs_no_answer(files):
             raise ConnectionError
 
     files(to=(store := InMemoryVectorStore(Scaled(1))))
-    for embeddings, expected in ((Down(1), (0, 0)), (Down(2), (1, 0)), (Scaled(2), (4, 4))):
+    for embeddings, expected in ((Scaled(1), (0, 0)), (Down(2), (1, 0)), (Scaled(2), (4, 4))):
         store.embedding = embeddings
         texts, written = night(files, store)
         assert (len(set(texts)), written) == expected

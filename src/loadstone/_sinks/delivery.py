@@ -49,9 +49,12 @@ def deliver(sink: Sink, cursor: Cursor, meter: Meter, embedded: VectorSupply | N
             except SinkError as error:
                 delivery.receipts.close(fault=reached.masked(str(error)))
                 raise
+            else:
+                delivery.receipts.close()
             finally:
-                sink.vectors = reached.vectors
-            delivery.receipts.close()
+                if supply := reached.vectors:
+                    supply.finish()
+                sink.vectors = supply
     except SinkError:
         meter.tally.lacking = cursor.count_pending()
         raise

@@ -18,13 +18,13 @@ from loadstone._embedding import EmbeddingModel, Vector, VectorCache
 from loadstone._errors import EmbeddingError
 from loadstone._hashes import hash_of
 from loadstone._model import Document
-from loadstone._sinks.langchain_settings import settings_of
+from loadstone._sinks.langchain_settings import Hashes, Settings
 from loadstone._sinks.supply import VectorSupply, family_of
 from loadstone._store import corpus
 from loadstone._store.corpus import Cursor
 from loadstone._store.receipts import keep_notes_on, notes_on
 
-# They list the settings that each model was met with, and say which of them is the model of `embed=`.
+# They list the settings that each model was met with, the counters among those, and the model of `embed=`.
 _NOTES = "embedders"
 _MEETINGS_KEPT = 100
 _PREFIX = "langchain:"
@@ -58,8 +58,8 @@ def supply_for(embeddings: Any, embedded: VectorSupply | None, cursor: Cursor) -
     own = recogniser.cache()
     with contextlib.suppress(EmbeddingError):  # the model of `embed=` is down, which need not hold it up
         if embedded and recogniser.is_alike(own, embedded.cache):
-            return replace(embedded, own=own)
-    return VectorSupply(own, own)
+            return replace(embedded, own=own, finish=recogniser.note_counters)
+    return VectorSupply(own, own, finish=recogniser.note_counters)
 
 
 def doubt_embeddings(db: sqlite3.Connection) -> None:
@@ -69,7 +69,7 @@ def doubt_embeddings(db: sqlite3.Connection) -> None:
 
 
 class _Meeting(NamedTuple):
-    """A model's name, and the hashes of `Settings`."""
+    """A model's name, and the `Hashes` of its settings."""
 
     name: str
     whole: str
@@ -79,8 +79,9 @@ class _Meeting(NamedTuple):
 
 class _Recogniser:
     def __init__(self, embeddings: Any, cursor: Cursor) -> None:
-        self._embeddings, self._settings, self._db = embeddings, settings_of(embeddings), cursor.db
+        self._embeddings, self._settings, self._db = embeddings, Settings(embeddings), cursor.db
         self._notes = notes_on(self._db, _NOTES)
+        self._hashes = self._settings.hashes(self._notes.get("counters", ()))
         # The latest come first.
         self._met = [_Meeting(*each) for each in self._notes.get("met", ())]
         # The model that the sink was last served by.
@@ -89,11 +90,12 @@ class _Recogniser:
         self._is_quiet = not cursor.count_pending(deletions=False)
         # What they have embedded to show which model they are, which is not paid for again.
         self._tried: dict[str, Vector] = {}
+        self._recognised = ""
 
     def cache(self) -> VectorCache:
         """A night that writes nothing can mix nothing, so it takes a new value to have a text embedded."""
-        settings, doubted = self._settings, self._notes.get("doubted", [])
-        is_unchanged = any(each.values == settings.values and each.name not in doubted for each in self._last)
+        values, doubted = self._hashes.values, self._notes.get("doubted", [])
+        is_unchanged = any(each.values == values and each.name not in doubted for each in self._last)
         if self._is_quiet and is_unchanged:
             return self._cache(self._last[0].name)
         try:
@@ -102,23 +104,35 @@ class _Recogniser:
             if not (self._is_quiet and self._last):
                 raise
             return self._cache(self._last[0].name)
-        meeting = _Meeting(name, settings.whole, settings.values, settings.named)
-        met = list(dict.fromkeys([meeting, *self._met]))[:_MEETINGS_KEPT]
-        self._note(met=met, doubted=[each for each in doubted if each != name])
+        self._recognised = name
+        self._note(met=self._with(name, self._hashes), doubted=[each for each in doubted if each != name])
         return self._cache(name)
 
+    def note_counters(self) -> None:
+        """Once they have been used, so that their next meeting need not embed a text."""
+        known = set(self._notes.get("counters", ()))
+        if self._recognised and not self._db.in_transaction:  # a delivery that was cut off is not committed
+            counters = known | self._settings.counters(Settings(self._embeddings))
+            met = self._with(self._recognised, self._settings.hashes(counters))
+            self._note(counters=sorted(counters), met=met)
+
+    def _with(self, name: str, hashes: Hashes) -> list[_Meeting]:
+        return list(dict.fromkeys([_Meeting(name, *hashes), *self._met]))[:_MEETINGS_KEPT]
+
     def _name(self, doubted: list[str]) -> str:
-        likely = [each.name for each in self._met if each.whole == self._settings.whole]
+        likely = [each.name for each in self._met if each.whole == self._hashes.whole]
         if likely and likely[0] not in doubted and not self._settings.is_vague:
             return likely[0]
         names = likely + [each.name for each in self._last + self._met]
         verdicts = {}
         for name in dict.fromkeys(names) if self._last or not self._is_quiet else ():
             verdicts[name] = self._agrees(self._cache(name))
+            if verdicts[name] and not likely:  # searches may have moved a counter, and this shows which
+                self._embeddings.embed_query("counters")
             if verdicts[name] or (verdicts[name] is None and name in likely):
                 return name
-        member = hash_of(self._settings.whole, self._met)[:8]
-        last = next((each.name for each in self._last if each.named == self._settings.named), None)
+        member = hash_of(self._hashes.whole, self._met)[:8]
+        last = next((each.name for each in self._last if each.named == self._hashes.named), None)
         if last and (verdicts[last] is None or self._is_random(self._cache(last))):
             return last if last in likely else f"{family_of(last)}/{member}"
         return f"{type(self._embeddings).__name__} {member}"

@@ -1,5 +1,6 @@
 """The vectors that a sink is given, out of those that the store keeps."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from loadstone._embedding import VectorCache
@@ -13,6 +14,8 @@ class VectorSupply:
     own: VectorCache | None = None
     # False if the run's embedding failed. What it lacks is then not asked for again.
     is_whole: bool = True
+    # Called when the delivery ends.
+    finish: Callable[[], None] = lambda: None
 
     @property
     def is_own(self) -> bool:
