@@ -266,6 +266,13 @@ class LoadError(LoadstoneError):
     """Some inputs failed, and the caller asked to be told by an exception."""
 
 
+def exit_status(error: BaseException | None) -> int:
+    """Of a command that this has ended."""
+    if isinstance(error, KeyboardInterrupt):
+        return 130
+    return 2 if isinstance(error, UsageError | StoreError | ClusterError) else 1
+
+
 class Problem(LoadstoneError):
     """Why one input gave no document: a short stable `reason`, and a `detail` that says what to do."""
 

@@ -33,7 +33,7 @@ def test_a_hit_shows_the_matching_words_and_then_what_is_lacking(search):
 
 
 def test_in_a_terminal_the_matching_words_are_stressed(search, monkeypatch):
-    monkeypatch.setattr(searching, "_has_colours", lambda: True)
+    monkeypatch.setattr(searching, "has_colour", lambda descriptor: True)
     shown = search("taking refunds").stdout
     stressed = [
         word for word in ("refund", "takes", "ten") if click.style(word, fg="red", bold=True) in shown

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import click
 
-from loadstone._errors import ClusterError, LoadstoneError, StoreError, UsageError
+from loadstone._errors import LoadstoneError, UsageError, exit_status
 from loadstone._options import FIELDS
 from loadstone._version import __version__
 from loadstone._wording import one_line
@@ -295,8 +295,8 @@ def main() -> None:
         error.show()
         status = error.exit_code
     except click.Abort:
-        status = 130
+        status = exit_status(KeyboardInterrupt())
     except (LoadstoneError, OSError) as error:
         click.echo(f"Error: {one_line(str(error))}", err=True)
-        status = 2 if isinstance(error, UsageError | StoreError | ClusterError) else 1
+        status = exit_status(error)
     sys.exit(status)

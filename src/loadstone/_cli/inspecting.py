@@ -11,7 +11,8 @@ from typing import Any, BinaryIO
 
 import click
 
-from loadstone._cli.jobs import check_files, job_of
+from loadstone._cli.colours import has_colour
+from loadstone._cli.jobs import job_of
 from loadstone._cli.output import say, write_out
 from loadstone._embedding import model_from
 from loadstone._engine.alignment import Cut, Passage
@@ -19,6 +20,7 @@ from loadstone._engine.inspection import CUT_OFF, JUDGED_ALONE, Inspection, insp
 from loadstone._engine.run import Job
 from loadstone._errors import LoadstoneError, Outcome
 from loadstone._omissions import meaning_of
+from loadstone._outputs import check_files
 from loadstone._report.inspection import write_inspection
 from loadstone._wording import clipped, one_line, visible
 
@@ -36,7 +38,7 @@ def run(name: str, output: str | None, flags: dict[str, Any], *, in_full: bool) 
     if output:
         cut_off = write_out(output, lambda file: write_inspection(file, inspections))
         for line in (line for each in inspections for line in _head(each)):
-            say(line if _has_colour(2) else click.unstyle(line))
+            say(line if has_colour(2) else click.unstyle(line))
     else:
         cut_off = write_out(None, lambda file: _Terminal(in_full).write(file, inspections))
     return cut_off or int(any(each.entry.outcome == Outcome.FAILED for each in inspections))
@@ -52,10 +54,6 @@ def _fit_to_model(job: Job) -> None:
             return
         for source in job.sources:
             source.options = dataclasses.replace(source.options, model_limit=model.limit())
-
-
-def _has_colour(descriptor: int) -> bool:
-    return os.isatty(descriptor) and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
 def _head(inspection: Inspection) -> Iterator[str]:
@@ -79,10 +77,10 @@ class _Terminal:
         self._row = re.compile(rf".{{1,{room}}}(?: |$)|.{{1,{room}}}|^$" if os.isatty(1) else r"^.*")
 
     def write(self, file: BinaryIO, inspections: Sequence[Inspection]) -> None:
-        has_colour = _has_colour(1)
+        is_coloured = has_colour(1)
         for line in self._lines(inspections):
             file.write(
-                f"{line if has_colour else click.unstyle(line)}\n".encode(
+                f"{line if is_coloured else click.unstyle(line)}\n".encode(
                     sys.stdout.encoding, "backslashreplace"
                 )
             )

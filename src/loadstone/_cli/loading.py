@@ -3,29 +3,25 @@
 from __future__ import annotations
 
 import os
+import pickle
 import sys
 import time
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
-from loadstone._cli.jobs import check_files, files_to_write, job_of
-from loadstone._cli.output import (
-    BROKEN_PIPE,
-    Interruptions,
-    check_ending,
-    opened,
-    partial,
-    silence,
-)
+from loadstone._cli.jobs import job_of
+from loadstone._cli.output import BROKEN_PIPE, Interruptions, check_ending, silence
 from loadstone._cli.progress import progress
 from loadstone._cli.summary import conclude, save
-from loadstone._content import Result
-from loadstone._engine.documents import Documents, shaped
+from loadstone._content import Result, Spool
+from loadstone._engine.documents import Documents
 from loadstone._engine.run import Job
 from loadstone._engine.stream import Stream, documents
 from loadstone._errors import Outcome
-from loadstone._model import Document
+from loadstone._model import Document, Part
 from loadstone._options import names_folder
+from loadstone._outputs import check_files, files_to_write, opened, partial
 from loadstone._sources.protocol import Source
 from loadstone._store.frontier import Loaded
 from loadstone._store.history import PastRun, now
@@ -102,15 +98,14 @@ class _Folder:
         return self._tree.conclude()
 
     async def _take(self, source: Source, result: Result) -> Loaded:
-        item, content = result
-        loaded = await Documents(self.stream.tables, SyncCache(), _discard)(source, result)
-        if loaded.documents:
-            self._tree.write(source.name, item, lambda: shaped(source, item, content))
+        (item, _), batches = result, Spool()
+
+        async def keep(key: str, documents: list[Document], parts: list[Part]) -> None:
+            batches.append(pickle.dumps(parts))
+
+        loaded = await Documents(self.stream.tables, SyncCache(), keep)(source, result)
+        self._tree.write(source.name, item, lambda: chain.from_iterable(map(pickle.loads, batches)))
         return loaded
-
-
-async def _discard(*_: object) -> None:
-    """The ledger needs only their count."""
 
 
 def _is_whole(ledger: Ledger) -> bool:

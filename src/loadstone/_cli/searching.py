@@ -1,16 +1,16 @@
 """`loadstone search`. Crawled text reaches the terminal only as text."""
 
-import os
 import shutil
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
 
+from loadstone._cli.colours import has_colour
 from loadstone._cli.output import say, write_out
 from loadstone._model import Entry
 from loadstone._search import Hit, Searcher
+from loadstone._search.excerpts import Excerpt
 from loadstone._store.ledger import json_line
 from loadstone._wording import clipped, one_line
 
@@ -30,15 +30,11 @@ def search(query: str, store: Path, k: int, where: Sequence[str], *, as_json: bo
         return status
     shown = [_shown(rank, *each) for rank, each in enumerate(zip(hits, excerpts, strict=True), 1)]
     text = "\n\n".join(shown + notes) + "\n"
-    text = text if _has_colours() else click.unstyle(text)
+    text = text if has_colour(1) else click.unstyle(text)
     return write_out(None, lambda file: file.write(text.encode(errors="replace")))
 
 
-def _has_colours() -> bool:
-    return bool(sys.stdout) and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-
-
-def _shown(rank: int, hit: Hit, excerpt: list[tuple[str, bool]]) -> str:
+def _shown(rank: int, hit: Hit, excerpt: Excerpt) -> str:
     lines = [
         f"{rank}. {click.style(_heading(hit), bold=True)}",
         click.style(one_line(hit.citation), fg="cyan"),

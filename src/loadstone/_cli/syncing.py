@@ -6,11 +6,12 @@ import time
 from collections.abc import Sequence
 from typing import Any, BinaryIO
 
-from loadstone._cli.jobs import check_files, job_of
+from loadstone._cli.jobs import job_of
 from loadstone._cli.output import Interruptions, say, write_out
 from loadstone._cli.progress import progress
 from loadstone._cli.summary import conclude, save
 from loadstone._errors import EmbeddingError, SinkError
+from loadstone._outputs import check_files
 from loadstone._sinks.tally import SinkTally
 from loadstone._sync.kept import Kept, kept_by, warning_of
 from loadstone._sync.run import Sync, SyncResult, describe_hold
@@ -30,7 +31,7 @@ def sync(sources: Sequence[str], flags: dict[str, Any]) -> int:
     run, undelivered = Sync(job), None
     try:
         with (
-            run.summary.written(_write, lambda: interruptions.status),
+            run.summary.written(lambda: interruptions.status),
             progress(job, wanted=not job.options.quiet) as shown,
         ):
             result = run.run(shown)
@@ -57,10 +58,6 @@ def sync(sources: Sequence[str], flags: dict[str, Any]) -> int:
     if undelivered:
         say(f"\nError: {one_line(str(undelivered))}")
     return status if result.held else cut_off or status
-
-
-def _write(path: str, data: bytes) -> None:
-    write_out(path, lambda file: file.write(data))
 
 
 def _say_what_is_kept(kept: Kept) -> None:

@@ -2,13 +2,13 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from loadstone._errors import UsageError
-from loadstone._model import Document, Entry, encodable
+from loadstone._model import Entry, Part, encodable
 from loadstone._options import Options
 from loadstone._search import Searcher, cited_place
 from loadstone._sources.registry import built_in_source
@@ -59,13 +59,12 @@ class Tools:
         """
         with self._searcher.reading() as db:
             key, id, character = _place_of(db, source := _checked(source))
-            documents = list(stored_inputs.documents_of(db, key))
-            pieces = list(as_markdown(stored_inputs.parts_of(db, key)))
+            ids, parts = stored_inputs.ids_of(db, key), list(stored_inputs.parts_of(db, key))
             stored = history.stored(db, key)
-        text = "".join(pieces)
+        text = "".join(pieces := list(as_markdown(parts)))
         if offset is None:
-            is_from_start = len(text) <= LONGEST_READ or source == documents[0].metadata["source"]
-            offset = 0 if is_from_start else _offset_of(zip(documents, pieces, strict=True), id, character)
+            is_from_start = len(text) <= LONGEST_READ or source == parts[0].metadata["source"]
+            offset = 0 if is_from_start or not id else _offset_of(pieces, parts, ids.index(id), character)
         if not 0 <= offset < len(text):
             raise UsageError(f"offset must be from 0 to {len(text) - 1}")
         end = min(offset + LONGEST_READ, len(text))
@@ -119,15 +118,11 @@ def _place_of(db: sqlite3.Connection, source: str) -> tuple[str, str, int]:
     raise UsageError(f"The store holds no text of this.\n{clipped(explain(db, source), LONGEST_READ)}")
 
 
-def _offset_of(pieces: Iterable[tuple[Document, str]], id: str, character: int) -> int:
-    """A piece has marks that its document lacks, so the place is found by its words."""
-    start = 0
-    for document, piece in pieces:
-        if document.id == id:
-            words = document.text[character : character + 200]
-            return start + (max(piece.find(words, max(0, character - _LONGEST_VALUE)), 0) if character else 0)
-        start += len(piece)
-    return 0
+def _offset_of(pieces: list[str], parts: list[Part], number: int, character: int) -> int:
+    """Of a character of one part. Its piece has marks that it lacks, so the place is found by its words."""
+    words = parts[number].text[character : character + 200]
+    within = pieces[number].find(words, max(0, character - _LONGEST_VALUE)) if character else 0
+    return sum(map(len, pieces[:number])) + max(within, 0)
 
 
 def _uncited(metadata: Mapping[str, Any]) -> dict[str, Any]:

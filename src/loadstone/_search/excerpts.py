@@ -8,9 +8,9 @@ from typing import TypeAlias
 from loadstone._search.query import Query, worth_of
 from loadstone._search.ranking import matched_terms
 from loadstone._store.analyzer import Analyzer
+from loadstone._text.links import without_links
 from loadstone._text.words import UNSPACED, searchable
 
-_LINK = re.compile(r"!?\[([^][]*+)\]\((?:[^()\n]|\([^()\n]*+\))*+\)")
 # A hit is shown under these.
 _OPENING_HEADINGS = re.compile(r"\A(?:#{1,6} .*\n\n(?=.))+")
 # Headings, fences, tables' rules, stress, code spans and escapes.
@@ -25,7 +25,7 @@ Excerpt: TypeAlias = list[tuple[str, bool]]
 
 def excerpt(markdown: str, query: Query, analyzer: Analyzer, size: int) -> Excerpt:
     """About `size` characters on one line."""
-    body = _LINK.sub(r"\1", _OPENING_HEADINGS.sub("", markdown))
+    body = without_links(_OPENING_HEADINGS.sub("", markdown))
     pieces = _WORD.split(" ".join(_MARKUP.sub("", body).split()))
     matched = matched_terms(query, map(searchable, pieces), analyzer)
     if query.symbols:

@@ -1,7 +1,6 @@
 """The inputs that did not load, and might have answered a query."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
@@ -11,9 +10,9 @@ from loadstone._search.query import Query, Term, worth_of
 from loadstone._search.ranking import matched_terms
 from loadstone._store.analyzer import Analyzer
 from loadstone._store.matches import Candidate, SearchIndex
+from loadstone._text.links import links_in
 from loadstone._text.words import searchable
 
-_LINK = re.compile(r"\[([^][\n]{1,300}+)\]\(<?([^\s()<>]++(?:\([^\s()]*+\)[^\s()<>]*+)*+)")
 _NAMED = 3
 # A word in no more passages than this is not common, however small the store.
 _FEW = 10
@@ -55,6 +54,6 @@ def _is_telling(matched: list[Term], own_name: list[str], query: Query, passages
 
 def _links(passage: Candidate) -> Iterator[tuple[str, str]]:
     """The input that each would be, and its text."""
-    for text, target in _LINK.findall(passage.text):
+    for text, target in links_in(passage.text):
         path = os.path.join(os.path.dirname(passage.input), unquote(target.partition("#")[0]))
         yield _urls.resolve(target, passage.input) or _urls.resolve(target) or os.path.normpath(path), text

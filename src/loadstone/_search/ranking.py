@@ -1,6 +1,5 @@
 """Scores passages by their words: BM25 over title, section and text, and more for words near each other."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
@@ -10,6 +9,7 @@ from typing import TypeAlias
 from loadstone._search.query import Query, Term
 from loadstone._store.analyzer import Analyzer
 from loadstone._store.matches import Candidate
+from loadstone._text.links import links_in
 from loadstone._text.words import searchable
 
 # Pairs of a text's number and a word's.
@@ -26,7 +26,6 @@ _NEAR_STEPS = (*range(-7, 0), *range(1, 8))
 _LINKS = 0.5
 # What a passage gets of the score of the one before or after it, since an answer may run on.
 _CONTEXT = 0.15
-_LINK_TEXT = re.compile(r"\[([^][]*+)\]\(")
 
 
 def scores(query: Query, passages: Sequence[Candidate], analyzer: Analyzer) -> list[float]:
@@ -96,4 +95,4 @@ def _followed(first: _Positions, second: _Positions, steps: Collection[int]) -> 
 
 
 def _share_of_links(markdown: str, text: str) -> float:
-    return min(1, sum(map(len, _LINK_TEXT.findall(markdown))) / (len(text) or 1))
+    return min(1, sum(len(label) for label, _ in links_in(markdown)) / (len(text) or 1))

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from functools import lru_cache
 
-from loadstone._model import Document, Input, Part, Seam
+from loadstone._model import Input, Part, Seam
 from loadstone._text.context import is_verbatim
 
 
@@ -24,9 +24,8 @@ def inputs(db: sqlite3.Connection) -> Iterator[tuple[str, Input]]:
         yield root, Input(key, data=json.loads(data or "{}"))
 
 
-def documents_of(db: sqlite3.Connection, key: str) -> Iterator[Document]:
-    query = "SELECT id, text, metadata FROM documents WHERE input = ? ORDER BY place"
-    return (Document(id, text, json.loads(metadata)) for id, text, metadata in db.execute(query, (key,)))
+def ids_of(db: sqlite3.Connection, key: str) -> list[str]:
+    return [id for (id,) in db.execute("SELECT id FROM documents WHERE input = ? ORDER BY place", (key,))]
 
 
 def parts_of(db: sqlite3.Connection, key: str) -> Iterator[Part]:

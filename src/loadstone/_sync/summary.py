@@ -2,19 +2,15 @@
 
 import contextlib
 import json
-import os
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from loadstone._engine.run import Job
-from loadstone._errors import ClusterError, EmbeddingError, Outcome, SinkError, StoreError, UsageError
-from loadstone._store.database import FILE_NAME
+from loadstone._errors import EmbeddingError, Outcome, SinkError, UsageError, exit_status
+from loadstone._outputs import check_files, opened, partial
 from loadstone._store.history import PastRun, now
 from loadstone._store.ledger import Ledger
 from loadstone._tokens import masked_in_message
-
-_INTERRUPTED = 130
 
 
 class Summary:
@@ -22,51 +18,41 @@ class Summary:
         self._job, self._options = job, job.options
         self._started, self._clock = now(), time.monotonic()
         self._run: tuple[PastRun, Ledger] | None = None
-        self._file = Path(os.path.realpath(job.options.summary or os.devnull))
-        job.will_write(self._file, f"{self._file}.partial")
+        if path := job.options.summary:
+            job.will_write(path, partial(path))
 
     def check(self) -> None:
         """Before the work. The run itself makes the store's folder."""
-        file, store = self._file, Path(self._options.store or "").resolve()
-        is_taken = file == store / FILE_NAME or self._job.has_source_at(str(file))
-        is_writable = file.parent == store or os.access(file.parent, os.W_OK)
-        if self._options.summary and (is_taken or not is_writable or (file.exists() and not file.is_file())):
-            raise UsageError(f"can't write the summary to {file}: give it a file of its own, in a folder")
+        check_files(
+            self._job, "summary", folder_to_come=None if self._options.dry_run else self._options.store
+        )
 
     def note(self, record: PastRun, ledger: Ledger) -> None:
         self._run = record, ledger
 
     @contextlib.contextmanager
-    def written(
-        self, write: Callable[[str, bytes], None] | None = None, stopped: Callable[[], int] = lambda: 0
-    ) -> Iterator[None]:
+    def written(self, stopped: Callable[[], int] = lambda: 0) -> Iterator[None]:
         """However the run ends, so that the last one's figures never pass for its own.
 
-        The command has its own way to `write`, and knows the status of a run that a signal has `stopped`.
+        The command knows the status of a run that a signal has `stopped`.
         """
-        path, write = self._options.summary, write or self._replace
         try:
             yield
         except BaseException as error:
             with contextlib.suppress(OSError, UsageError):  # the first error says more
-                if path:
-                    write(path, self._json(stopped() or self.status(error), error))
+                self._write(stopped(), error)
             raise
-        if path:
-            write(path, self._json(self.status(None), None))
+        self._write(0, None)
 
-    def _replace(self, _: str, data: bytes) -> None:
-        (partial := Path(f"{self._file}.partial")).write_bytes(data)
-        partial.replace(self._file)
+    def _write(self, status: int, error: BaseException | None) -> None:
+        if path := self._options.summary:
+            with contextlib.suppress(BrokenPipeError), opened(path) as file:
+                file.write(self._json(status or self.status(error), error))
 
     def status(self, error: BaseException | None) -> int:
         """What the command exits with."""
-        if isinstance(error, KeyboardInterrupt):
-            return _INTERRUPTED
-        if isinstance(error, UsageError | StoreError | ClusterError):
-            return 2
         if not self._run or (error and not isinstance(error, SinkError | EmbeddingError)):
-            return 1
+            return exit_status(error)
         record, ledger = self._run
         has_failed = error or next(ledger.failures(strict=self._options.strict), None)
         return 3 if record.summary["held"] else int(bool(has_failed))

@@ -30,6 +30,7 @@ _MARK = lazy_regex(
     )""",
     re.VERBOSE,
 )
+_INLINE = lazy_regex(rf"\[([^][]*+)\]\([ \t]*+({_TARGET})")
 _ALT = lazy_regex(r"""\salt=(["'])(.*?)\1""")
 _ADDRESS = lazy_regex(r"<?(?:[a-z][\w+.-]*+:\S|\.{0,2}/|#|\S*\.(?:html?|mdx?|pdf|png|jpe?g|gif|svg)\b)")
 _SUBSCRIPTED = lazy_regex(r"[A-Za-z0-9\])]")
@@ -45,6 +46,11 @@ class _Opener(NamedTuple):
     starts_line: bool
     # `handlers[name](event)` and `cells[1][2]` are code, even where their author has not marked them.
     is_subscript: bool
+
+
+def links_in(markdown: str) -> list[tuple[str, str]]:
+    """The text and the target of each inline link. It is quick, and does not know code from prose."""
+    return [(text, target.strip("<>")) for text, target in _INLINE.findall(markdown)]
 
 
 def without_links(markdown: str, *, keep_urls: bool = True) -> str:
