@@ -2,9 +2,11 @@
 
 import re
 
+from loadstone._regex import lazy_regex
+
 
 def _any(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.I | re.M)
+    return lazy_regex("|".join(patterns), re.I | re.M)
 
 
 def _title(*patterns: str) -> re.Pattern[str]:
