@@ -32,6 +32,7 @@ def manual(given):
             "bare loop": measure(sys.executable, CONTENDERS / "bare_loop.py", url, repeat=5),
         }
         if given.peers:
+            rows["crawlberg"] = measure(given.peers, CONTENDERS / "crawlberg_http.py", url, repeat=5)
             theirs = (CONTENDERS / "recursive_loader.py", "langchain_community.document_loaders", "text")
             rows["LangChain with BeautifulSoup"] = measure(given.peers, *theirs, url)
             rows["Scrapy with trafilatura"] = measure(given.peers, CONTENDERS / "scrapy_trafilatura.py", url)
@@ -162,26 +163,25 @@ def cluster(_):
         serving("--pages", 20_000) as (url,),
         LocalCluster(n_workers=2, threads_per_worker=1, **local) as workers,
     ):
-        run = measure(LOADSTONE, "load", url, "--connections", 128, "--cluster", workers.scheduler_address)
-    table("20,000 pages through two Dask workers (CPU and memory are the coordinator's)", {"loadstone": run})
-    print(f"{run.lines / run.cpu:,.0f} inputs for each second of the coordinator's CPU")
+        load = (LOADSTONE, "load", url, "--connections", 128, "--cluster", workers.scheduler_address)
+        rows = {"whole pages": measure(*load), "chunks of 500": measure(*load, "--chunk-size", 500)}
+    table("20,000 pages through two Dask workers (CPU and memory are the coordinator's)", rows)
+    for name, run in rows.items():
+        print(f"{name}: {20_000 / run.cpu:,.0f} inputs for each second of the coordinator's CPU")
 
 
-def million(_):
-    with serving("--pages", 1_000_000) as (url,):
-        table("A million generated pages", {"loadstone": measure(LOADSTONE, "load", url)})
-
-
-USUAL = (manual, dropin, latency, hosts, scale, files, startup, nights, cluster)
-BY_NAME = {benchmark.__name__: benchmark for benchmark in (*USUAL, million)}
+BY_NAME = {
+    benchmark.__name__: benchmark
+    for benchmark in (manual, dropin, latency, hosts, scale, files, startup, nights, cluster)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"of {', '.join(BY_NAME)}; by default all but the last")
+    parser.add_argument("names", nargs="*", help=f"of {', '.join(BY_NAME)}; by default all")
     parser.add_argument("--peers", help="a Python that has peers.txt installed")
     parser.add_argument("--files", type=Path, help="a folder of mixed documents")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(BY_NAME):
         parser.error(f"no such benchmark: {', '.join(unknown)}")
-    for benchmark in [BY_NAME[name] for name in arguments.names] or USUAL:
-        benchmark(arguments)
+    for name in arguments.names or BY_NAME:
+        BY_NAME[name](arguments)
