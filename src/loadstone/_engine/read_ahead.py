@@ -11,9 +11,10 @@ from loadstone._store.content_cache import WaitingContents
 from loadstone._store.frontier import Frontier
 
 _BATCH = 200
-# Contents that wait behind a slow one: this many more than usual in memory, and this many in all.
+# Contents that wait behind a slow one: this many in memory, or more if they are small, and this many in all.
 _IN_MEMORY = 64
 _MOST_WAITING = 20_000
+_SMALL = 100_000
 # The bytes of the inputs that are being read, or that wait with their members, unless one alone is larger.
 _BYTES_AHEAD = 2 * 10**9
 # Behind an input that takes this many seconds, up to this many links are followed before their turn.
@@ -165,7 +166,9 @@ class ReadAhead:
     def _keep(self, item: Input, content: Content) -> None:
         if not content.members:
             self._bulk -= self._bulky.pop(item.key)
-        if self._in_memory < _IN_MEMORY + 2 * self._width or content.members or not content.content_hash:
+        size = content.web.signals.size if content.web.signals else item.size
+        room = _IN_MEMORY + (2 * self._width if 0 < size < _SMALL else 0)
+        if self._in_memory < room or content.members or not content.content_hash:
             self._ready[item.key] = content
             self._in_memory += 1
         else:

@@ -52,8 +52,9 @@ class LocalExecutor:
         """A cluster's worker unpacks no container, as its members are the coordinator's to hand out."""
         self._unpacks, self._closing = unpacks, threading.Event()
         self._processes = processes or cores()
-        # A batch for each worker, and one that is waiting for it.
-        self.width = 2 * BATCH * self._processes
+        # A long file at the head of the line must not leave the other workers idle. Small files fill a few
+        # batches, which are as many as this process can keep up with.
+        self.width = 4 * self._processes + 3 * BATCH
         self._pool = Pool(self._processes)
         self._browser = Browser(self.send)
         self._connections = asyncio.Semaphore(_MAX_CONNECTIONS)
