@@ -40,13 +40,15 @@ async def _fetch(source: Source, item: Input, previous: Content | None) -> Conte
     fetched = _routed(await source.fetch(item), item, source.options)
     if isinstance(fetched, File):
         fetched.is_named = "named" in item.data
-        # Only chunks take longer to make than to send back.
-        shaper = source.shaper(item.metadata).portable() if source.options.chunk_size else None
-        content = await source.context.executor.parse(fetched, previous, shaper)
+        executor = source.context.executor
+        # Sending documents back is work too. It pays for chunks, and where the workers have other machines.
+        is_worth_it = source.options.chunk_size or executor.is_cluster
+        shaper = source.shaper(item.metadata).portable() if is_worth_it else None
+        content = await executor.parse(fetched, previous, shaper)
     else:
         content = previous if previous and previous.content_hash == fetched.content_hash else fetched
     if source.is_outside and (url := _urls.resolve(item.key)):
-        from loadstone._crawl.notices import notice_in  # its phrases are slow to compile
+        from loadstone._crawl.notices import notice_in  # the crawl is slow to import
 
         if notice := notice_in(content, url):
             raise notice

@@ -48,6 +48,7 @@ class Executor(Protocol):
 
     # How many files are worth parsing at once.
     width: int
+    is_cluster: bool
 
     async def send(self, request: Request) -> Response: ...
 

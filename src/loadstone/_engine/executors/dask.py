@@ -37,6 +37,8 @@ _log = logging.getLogger("loadstone")
 
 
 class DaskExecutor:
+    is_cluster = True
+
     def __init__(self, cluster: _Cluster) -> None:
         self.width = _BATCH * max(cluster.threads, 2)
         self._cluster = cluster

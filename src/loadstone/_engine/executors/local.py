@@ -48,6 +48,8 @@ _BLANK_PAGE = File("", b"<p>", url="http://example.invalid/", media_type="text/h
 
 
 class LocalExecutor:
+    is_cluster = False
+
     def __init__(self, processes: int | None = None, *, unpacks: bool = True) -> None:
         """A cluster's worker unpacks no container, as its members are the coordinator's to hand out."""
         self._unpacks, self._closing = unpacks, threading.Event()
