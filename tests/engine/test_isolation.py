@@ -15,6 +15,7 @@ import loadstone
 from loadstone._engine.executors import local
 from loadstone._engine.executors.calls import Call
 from loadstone._engine.executors.pool import Pool
+from loadstone._options import Options
 from loadstone._parsers.file import File
 
 PLUGIN = """
@@ -87,6 +88,21 @@ def test_the_files_in_a_batch_do_not_wait_for_one_that_hangs(plugin):
         return [part.text for content in contents for part in content.parts]
 
     assert asyncio.run(texts()) == ["early"] * 30 + ["late"] * 30
+
+
+def test_a_file_too_large_for_a_workers_memory_takes_no_other_with_it():
+    async def outcomes():
+        pool, options = Pool(1), Options(max_memory=100 * 10**6)
+        texts = [*[b"Small."] * 20, b"\0" * 110 * 10**6, b"Small."]
+        reads = [pool.read(Call(File("a.txt", text, options))) for text in texts]
+        try:
+            return await asyncio.gather(*reads, return_exceptions=True)
+        finally:
+            await pool.close()
+
+    *before, large, after = asyncio.run(outcomes())
+    assert [part.text for content in (*before, after) for part in content.parts] == ["Small."] * 21
+    assert isinstance(large, loadstone.Failed) or large.problem
 
 
 def test_workers_die_with_their_parent(tmp_path, plugin):

@@ -92,13 +92,17 @@ class Pool:
 
     def _next_batch(self) -> _Batch | None:
         batch, size = _Batch(), 0
-        while self._waiting and len(batch.jobs) < self._batch_size and size < PIPE_SIZE:
+        while self._waiting and len(batch.jobs) < self._batch_size:
+            # A large file goes alone, or its bytes would count against the memory limit of others.
+            content = self._waiting[0].call.file.content
+            size += len(content) if isinstance(content, bytes) else 0
+            if batch.jobs and size > PIPE_SIZE:
+                break
             job = self._waiting.popleft()
             try:
                 if not job.result.done():
                     batch.calls.append(self._pickler.dumps(job.call))
                     batch.jobs.append(job)
-                    size += len(batch.calls[-1])
             except Exception as error:  # noqa: BLE001 - as above
                 _settle(job, error)
         return batch if batch.jobs else None

@@ -51,6 +51,7 @@ def _read_batch(calls: list[bytes], pickler: Pickler, replies: BinaryIO) -> None
         is_out_of_time = time.monotonic() > deadline
         replies.write(frame((content, is_out_of_time)))
         replies.flush()
+        del content
         if is_out_of_time:
             return
 
