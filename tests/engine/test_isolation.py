@@ -92,8 +92,8 @@ def test_the_files_in_a_batch_do_not_wait_for_one_that_hangs(plugin):
 
 def test_a_file_too_large_for_a_workers_memory_takes_no_other_with_it():
     async def outcomes():
-        pool, options = Pool(1), Options(max_memory=100 * 10**6)
-        texts = [*[b"Small."] * 20, b"\0" * 110 * 10**6, b"Small."]
+        pool, options = Pool(1), Options(max_memory=60 * 10**6)
+        texts = [*[b"Small."] * 20, bytes(61 * 10**6), b"Small."]
         reads = [pool.read(Call(File("a.txt", text, options))) for text in texts]
         try:
             return await asyncio.gather(*reads, return_exceptions=True)

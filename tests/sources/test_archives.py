@@ -48,9 +48,9 @@ def parsed(monkeypatch):
     """How often each file has been handed to the executor."""
     names, parse = Counter(), LocalExecutor.parse
 
-    def counting(self, file, previous=None):
+    def counting(self, file, *rest):
         names[file.name] += 1
-        return parse(self, file, previous)
+        return parse(self, file, *rest)
 
     monkeypatch.setattr(LocalExecutor, "parse", counting)
     return names

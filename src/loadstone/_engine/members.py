@@ -58,7 +58,7 @@ async def begin_members(executor: Executor, reader: CachedReader, patterns: Patt
     inputs = _walk(holder.key, content.members, content.content_hash, patterns, reader.options.hidden)
     # With no way back to the content, its open and temporary files go as soon as that is dropped.
     holder = dataclasses.replace(holder, content=dataclasses.replace(content))
-    width = 2 * executor.width
+    width = executor.width // 2  # each may be a bomb, which only its unpacking shows
     queue = _Queue(holder.key, inputs, _MemberReader(executor, reader, patterns, holder), width)
     try:
         # Or those that wait would multiply with each level.
