@@ -1,6 +1,7 @@
 """Words that are left out of an input on purpose: the kinds, and how they are counted."""
 
 from collections.abc import Mapping
+from itertools import filterfalse
 from typing import NamedTuple
 
 from loadstone._regex import lazy_regex
@@ -44,14 +45,21 @@ class Omission(NamedTuple):
 
 def words_of(text: str) -> list[str]:
     """The matches of `WORD`. Splitting is quicker, so the pattern sees only the runs that are not ASCII."""
-    spaced = text.encode(errors="replace").translate(_PUNCTUATION_AS_SPACE).decode()
+    spaced = _spaced(text)
     if spaced.isascii():
         return spaced.split()
     return [word for run in spaced.split() for word in ((run,) if run.isascii() else WORD.findall(run))]
 
 
 def count_words(text: str) -> int:
-    return len(words_of(text))
+    spaced = _spaced(text)
+    runs = spaced.split()
+    odd = [] if spaced.isascii() else list(filterfalse(str.isascii, runs))
+    return len(runs) - len(odd) + len(WORD.findall(" ".join(odd)))
+
+
+def _spaced(text: str) -> str:
+    return text.encode(errors="replace").translate(_PUNCTUATION_AS_SPACE).decode()
 
 
 def most_first(omitted: Mapping[str, int]) -> dict[str, int]:
