@@ -6,7 +6,7 @@ from unittest.mock import Mock
 import pytest
 import turbohtml
 from fake_embeddings import MODEL, FakeEmbeddings, error
-from sites import html
+from sites import html, prose
 from sync.syncing import Index, command, fill, write
 
 import loadstone
@@ -71,6 +71,19 @@ def test_the_brake_is_foreseen_for_what_comes_due_together(web, site, first, act
     assert [(bool(night.held), night.removed) for night in nights] == [
         (True, 0) if first == 4 else (False, 2)
     ] * 2
+
+
+def test_what_goes_once_the_brake_lifts_is_foreseen(web, site):
+    fill(site, 6)
+    web()
+    for path in ("/p0", "/p1"):
+        site.serve(path, html(f"<p>{prose(f'new {path}')[3:60]}</p>"))
+    web()
+    for path in ("/p2", "/p3"):
+        site.serve(path, status=410)
+    assert web(hours_later=6).held
+    assert due(web) == [("removed", 6, {"p2", "p3"}), ("replaced", 6, {"p0", "p1"})]
+    assert web(hours_later=6).removed == 4
 
 
 def test_the_report_shows_what_each_sink_got_and_lacks(files, folder, site, monkeypatch):
