@@ -49,6 +49,7 @@ def test_what_is_due_happens_then_and_no_sooner(web, site):
     web(grace="2h")
     assert due(web) == [("removed", 2, {"p0"}), ("removed", 720, {"p1"}), ("replaced", 2, {"p3"})]
     assert sorted(shown(web, ".forecast li")) == [site.url(path) for path in ("/p0", "/p1", "/p3")]
+    assert "judges the rest of its source anew" in shown(web, "h1 + p")[0]
     assert "will remove the documents of this input" in loadstone.Store(web.store).why(site.url("/p0"))
     for hours, changed in ((1.9, set()), (0.1, {"/p0", "/p3"}), (717.9, set()), (0.1, {"/p1"})):
         before = web.corpus()

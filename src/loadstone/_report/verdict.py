@@ -34,7 +34,7 @@ class Verdict:
         verdict = tag(
             f"div.verdict.{first.tone}",
             tag("h1", first.headline),
-            tag("p", " ".join(filter(None, (_size(self._facts), first.because)))),
+            tag("p", _size(self._facts), " ", first.because),
             map(_due, due[:_NAMED]),
             _folded("Later", list(map(_due, due[_NAMED:]))),
             (tag("p.advice", tag(f"b.badge.{tone}", headline), " ", why) for tone, headline, why in others),
