@@ -8,7 +8,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, TextIO
 
 from loadstone._errors import UsageError
 from loadstone._store.database import FILE_NAME
@@ -16,6 +16,7 @@ from loadstone._store.database import FILE_NAME
 if TYPE_CHECKING:
     from loadstone._engine.run import Job
 
+BROKEN_PIPE = 141
 WRITTEN = ("output", "ledger", "report", "changes", "summary")
 
 
@@ -95,3 +96,19 @@ def _replacing(path: str, is_whole: Callable[[], bool]) -> Iterator[BinaryIO]:
         os.replace(file.name, path)
     elif not os.path.getsize(file.name):
         os.remove(file.name)
+
+
+def write_out(path: str | None, write: Callable[[BinaryIO], object]) -> int:
+    """Write to a file or a pipe whose reader may leave early, and give the exit status."""
+    try:
+        with opened(path) as file:
+            write(file)
+    except BrokenPipeError:
+        silence(sys.stdout)
+        return BROKEN_PIPE
+    return 0
+
+
+def silence(stream: TextIO) -> None:
+    """The reader of our pipe has gone; Python's last flush must not complain of it."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -240,7 +240,7 @@ def export(store: str | None, config: str | None, output: str | None) -> int:
 @_config
 def why(input: str, store: str | None, config: str | None) -> int:
     """Say what became of one file or URL, and what to do."""
-    from loadstone._cli.output import write_out
+    from loadstone._outputs import write_out
     from loadstone._sync.store import Store
 
     text = Store(_find_store(store, config)).why(input)
@@ -253,7 +253,7 @@ def why(input: str, store: str | None, config: str | None) -> int:
 @_output
 def report(store: str | None, config: str | None, output: str | None) -> int:
     """Write a page that sums up the last sync."""
-    from loadstone._cli.output import write_out
+    from loadstone._outputs import write_out
     from loadstone._report import write_report
     from loadstone._store import history, views
     from loadstone._store.ledger import RunLedger

@@ -4,8 +4,9 @@ import functools
 import sqlite3
 from pathlib import Path
 
-from loadstone._cli.output import check_ending, say, write_out
+from loadstone._cli.output import check_ending, say
 from loadstone._options import names_folder
+from loadstone._outputs import write_out
 from loadstone._store import corpus, history, ledger, stored_inputs, views
 from loadstone._wording import one_line, printable
 

@@ -13,14 +13,14 @@ import click
 
 from loadstone._cli.colours import has_colour
 from loadstone._cli.jobs import job_of
-from loadstone._cli.output import say, write_out
+from loadstone._cli.output import say
 from loadstone._embedding import model_from
 from loadstone._engine.alignment import Cut, Passage
 from loadstone._engine.inspection import CUT_OFF, JUDGED_ALONE, Inspection, inspect
 from loadstone._engine.run import Job
 from loadstone._errors import LoadstoneError, Outcome
 from loadstone._omissions import meaning_of
-from loadstone._outputs import check_files
+from loadstone._outputs import check_files, write_out
 from loadstone._report.inspection import write_inspection
 from loadstone._wording import clipped, one_line, visible
 

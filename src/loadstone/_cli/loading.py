@@ -11,7 +11,7 @@ from itertools import chain
 from typing import Any
 
 from loadstone._cli.jobs import job_of
-from loadstone._cli.output import BROKEN_PIPE, Interruptions, check_ending, silence
+from loadstone._cli.output import Interruptions, check_ending
 from loadstone._cli.progress import progress
 from loadstone._cli.summary import conclude, save
 from loadstone._content import Result, Spool
@@ -21,7 +21,7 @@ from loadstone._engine.stream import Stream, documents
 from loadstone._errors import Outcome
 from loadstone._model import Document, Part
 from loadstone._options import names_folder
-from loadstone._outputs import check_files, files_to_write, opened, partial
+from loadstone._outputs import BROKEN_PIPE, check_files, files_to_write, opened, partial, silence
 from loadstone._sources.protocol import Source
 from loadstone._store.frontier import Loaded
 from loadstone._store.history import PastRun, now

@@ -4,16 +4,14 @@ import os
 import signal
 import sys
 from collections.abc import Callable
-from typing import Any, BinaryIO, TextIO
+from typing import Any, BinaryIO
 
 import click
 
 from loadstone._errors import UsageError
-from loadstone._outputs import opened
+from loadstone._outputs import silence
 from loadstone._parsers.registry import BY_ENDING
 from loadstone._store.ledger import json_line
-
-BROKEN_PIPE = 141
 
 # JSON Lines is text, and Spark, BigQuery and others keep it in files named .json.
 _FITTING_ENDINGS = {".jsonl", ".ndjson", ".json", ".txt", ".text", ".log"}
@@ -37,17 +35,6 @@ def check_ending(path: str | None) -> None:
     else:
         advice = "Name a .jsonl file and convert that, or a folder (-o DIR/) for Markdown files"
     raise UsageError(f"can't write {path}: documents are written as JSON Lines, not as {ending}. {advice}")
-
-
-def write_out(path: str | None, write: Callable[[BinaryIO], object]) -> int:
-    """Write to a file or a pipe whose reader may leave early, and give the exit status."""
-    try:
-        with opened(path) as file:
-            write(file)
-    except BrokenPipeError:
-        silence(sys.stdout)
-        return BROKEN_PIPE
-    return 0
 
 
 class Interruptions:
@@ -86,8 +73,3 @@ def say(line: str) -> None:
         click.echo(line, err=True)
     except BrokenPipeError:
         silence(sys.stderr)
-
-
-def silence(stream: TextIO) -> None:
-    """The reader of our pipe has gone; Python's last flush must not complain of it."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -7,8 +7,9 @@ from pathlib import Path
 import click
 
 from loadstone._cli.colours import has_colour
-from loadstone._cli.output import say, write_out
+from loadstone._cli.output import say
 from loadstone._model import Entry
+from loadstone._outputs import write_out
 from loadstone._search import Hit, Searcher
 from loadstone._search.excerpts import Excerpt
 from loadstone._store.ledger import json_line

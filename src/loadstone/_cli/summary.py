@@ -7,10 +7,11 @@ from itertools import islice
 
 import click
 
-from loadstone._cli.output import say, write_out
+from loadstone._cli.output import say
 from loadstone._engine.run import Job
 from loadstone._errors import Outcome
 from loadstone._omissions import PICTURES, words_in
+from loadstone._outputs import write_out
 from loadstone._store.history import PastRun
 from loadstone._store.ledger import Ledger, Notes, RunLedger, json_line
 from loadstone._wording import clipped, count_of, one_line

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from typing import Any, BinaryIO
 
 from loadstone._cli.jobs import job_of
-from loadstone._cli.output import Interruptions, say, write_out
+from loadstone._cli.output import Interruptions, say
 from loadstone._cli.progress import progress
 from loadstone._cli.summary import conclude, save
 from loadstone._errors import EmbeddingError, SinkError
-from loadstone._outputs import check_files
+from loadstone._outputs import check_files, write_out
 from loadstone._sinks.tally import SinkTally
 from loadstone._sync.kept import Kept, kept_by, warning_of
 from loadstone._sync.run import Sync, SyncResult, describe_hold

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from loadstone._engine.run import Job
 from loadstone._errors import EmbeddingError, Outcome, SinkError, UsageError, exit_status
-from loadstone._outputs import check_files, opened, partial
+from loadstone._outputs import check_files, partial, write_out
 from loadstone._store.history import PastRun, now
 from loadstone._store.ledger import Ledger
 from loadstone._tokens import masked_in_message
@@ -46,8 +46,8 @@ class Summary:
 
     def _write(self, status: int, error: BaseException | None) -> None:
         if path := self._options.summary:
-            with contextlib.suppress(BrokenPipeError), opened(path) as file:
-                file.write(self._json(status or self.status(error), error))
+            data = self._json(status or self.status(error), error)
+            write_out(path, lambda file: file.write(data))
 
     def status(self, error: BaseException | None) -> int:
         """What the command exits with."""
