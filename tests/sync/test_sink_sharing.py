@@ -155,8 +155,7 @@ def test_two_projects_that_load_one_input_share_it_with_a_warning(tmp_path, new_
     for nights in both * 3:
         nights(to=index)
         assert all(each in found_in(index) for each in expected_of(nights))
-    # Each project tries one text, once, to see that the log of queries is no setting.
-    assert (len(index.store), len(index.embeddings.texts)) == (3, 3 + 2)
+    assert len(index.store) == len(index.embeddings.texts) == 3
     assert "with other metadata, now replaced" in caplog.text
 
 

@@ -265,12 +265,10 @@ def night(files, store, **options):
 
 def test_counters_and_logs_are_no_settings(files, folder):
     files(to=(store := InMemoryVectorStore(tallying())))
+    store.similarity_search("Note")
     write(folder, {"0.note": "Edited"})
     assert night(files, store) == (["Edited"], 1)
     assert night(files, InMemoryVectorStore(tallying())) == ([], 4)
-    for tried in (["Note 1"], []):  # until a sync has seen a query move them
-        store.similarity_search("Note")
-        assert night(files, store) == (tried, 0)
 
 
 def test_a_quiet_night_asks_only_of_a_new_value_and_needs_no_answer(files):

@@ -43,17 +43,18 @@ def deliver(sink: Sink, cursor: Cursor, meter: Meter, embedded: VectorSupply | N
                 if not embedded and reached.needs_vectors():
                     raise SinkError(f"it {NEEDS_MODEL}")
                 kind = _kind_of(reached)
-            delivery = kind(reached, cursor, meter, embedded)
+            delivery, is_sound = kind(reached, cursor, meter, embedded), False
             try:
                 delivery.run()
+                delivery.receipts.close()
+                is_sound = True
             except SinkError as error:
                 delivery.receipts.close(fault=reached.masked(str(error)))
                 raise
-            else:
-                delivery.receipts.close()
             finally:
+                cursor.db.rollback()  # what an interruption has left half done
                 if supply := reached.vectors:
-                    supply.finish()
+                    supply.finish(is_sound)
                 sink.vectors = supply
     except SinkError:
         meter.tally.lacking = cursor.count_pending()

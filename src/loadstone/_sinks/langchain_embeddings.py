@@ -91,6 +91,7 @@ class _Recogniser:
         # What they have embedded to show which model they are, which is not paid for again.
         self._tried: dict[str, Vector] = {}
         self._recognised = ""
+        self._is_new = all(each.whole != self._hashes.whole for each in self._met)
 
     def cache(self) -> VectorCache:
         """A night that writes nothing can mix nothing, so it takes a new value to have a text embedded."""
@@ -108,13 +109,17 @@ class _Recogniser:
         self._note(met=self._with(name, self._hashes), doubted=[each for each in doubted if each != name])
         return self._cache(name)
 
-    def note_counters(self) -> None:
+    def note_counters(self, is_sound: bool) -> None:
         """Once they have been used, so that their next meeting need not embed a text."""
-        known = set(self._notes.get("counters", ()))
-        if self._recognised and not self._db.in_transaction:  # a delivery that was cut off is not committed
-            counters = known | self._settings.counters(Settings(self._embeddings))
-            met = self._with(self._recognised, self._settings.hashes(counters))
-            self._note(counters=sorted(counters), met=met)
+        if not self._recognised:
+            return
+        counters = {*self._notes.get("counters", ()), *self._settings.counters(Settings(self._embeddings))}
+        if is_sound and self._is_new and (self._tried or self._settings.possible_counters - counters):
+            with contextlib.suppress(Exception):  # it only shows which counters a search moves
+                self._embeddings.embed_query("counters")
+            counters |= self._settings.counters(Settings(self._embeddings))
+        met = self._with(self._recognised, self._settings.hashes(counters))
+        self._note(counters=sorted(counters), met=met)
 
     def _with(self, name: str, hashes: Hashes) -> list[_Meeting]:
         return list(dict.fromkeys([_Meeting(name, *hashes), *self._met]))[:_MEETINGS_KEPT]
@@ -127,8 +132,6 @@ class _Recogniser:
         verdicts = {}
         for name in dict.fromkeys(names) if self._last or not self._is_quiet else ():
             verdicts[name] = self._agrees(self._cache(name))
-            if verdicts[name] and not likely:  # searches may have moved a counter, and this shows which
-                self._embeddings.embed_query("counters")
             if verdicts[name] or (verdicts[name] is None and name in likely):
                 return name
         member = hash_of(self._hashes.whole, self._met)[:8]

@@ -45,6 +45,11 @@ class Settings:
             for path, value in self._scalars.items()
             if isinstance(value, str) and "model" in path.rpartition(".")[2].lower()
         }
+        self.possible_counters = {
+            path
+            for path, value in found.items()
+            if isinstance(value, list) or (type(value) is int and not value)
+        }
         # Whether its model may lie in an object, such as a session or a client, and in no setting.
         self.is_vague = not self._named and any(map(_is_opaque, found.values()))
 

@@ -14,8 +14,8 @@ class VectorSupply:
     own: VectorCache | None = None
     # False if the run's embedding failed. What it lacks is then not asked for again.
     is_whole: bool = True
-    # Called when the delivery ends.
-    finish: Callable[[], None] = lambda: None
+    # Called when the delivery ends, with whether it went well.
+    finish: Callable[[bool], None] = lambda is_sound: None
 
     @property
     def is_own(self) -> bool:
