@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from measure import HERE, measure, serving, table
-from serve import generated_page
+from serve import generated_files
 
 import loadstone
 
@@ -86,9 +86,7 @@ def scale(_):
                 sys.executable, CONTENDERS / "slow_consumer.py", url
             )
         with tempfile.TemporaryDirectory() as folder:
-            for number in range(pages):
-                (path := Path(folder, str(number // 500), f"{number}.html")).parent.mkdir(exist_ok=True)
-                path.write_text(generated_page(number, pages))
+            generated_files(folder, pages, ".html")
             rows[f"{pages:,} files"] = measure(LOADSTONE, "load", folder)
             rows[f"{pages:,} files, slow consumer"] = measure(
                 sys.executable, CONTENDERS / "slow_consumer.py", folder

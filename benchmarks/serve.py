@@ -28,6 +28,18 @@ def generated_page(number, pages):
     )
 
 
+def generated_note(number, _):
+    pick = random.Random(number)
+    return f"# Note {number}\n" + "".join(f"\n{' '.join(pick.choices(WORDS, k=60))}.\n" for _ in range(5))
+
+
+def generated_files(folder, count, ending):
+    text_of = {".html": generated_page, ".md": generated_note}[ending]
+    for number in range(count):
+        (path := Path(folder, str(number // 500), f"{number}{ending}")).parent.mkdir(exist_ok=True)
+        path.write_text(text_of(number, count))
+
+
 def generated_site(pages, latency):
     async def answer(request):
         await asyncio.sleep(latency)
