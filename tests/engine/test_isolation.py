@@ -17,6 +17,7 @@ from loadstone._engine.executors.calls import Call
 from loadstone._engine.executors.pool import Pool
 from loadstone._options import Options
 from loadstone._parsers.file import File
+from loadstone._parsers.run import installed_parsers
 
 PLUGIN = """
 import os, time
@@ -47,6 +48,9 @@ def plugin(tmp_path_factory, monkeypatch):
     folder = write_files(tmp_path_factory.mktemp("site-packages"), files)
     monkeypatch.syspath_prepend(folder)
     monkeypatch.setenv("PYTHONPATH", str(folder))
+    installed_parsers.cache_clear()
+    yield
+    installed_parsers.cache_clear()
 
 
 def wait_until(condition):
