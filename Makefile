@@ -8,7 +8,7 @@ MODEL := Xenova/all-MiniLM-L6-v2
 # The tests start hundreds of processes, and each would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench bench-sources bench-search apps model
+.PHONY: demo test lint bench bench-release bench-sources bench-search apps model
 
 demo: .venv/.base
 	$(BIN)/python examples/demo/run.py
@@ -23,6 +23,12 @@ lint: .venv/.test
 
 bench: .venv/.test .venv-peers/.ready
 	$(BIN)/python benchmarks/run.py --peers .venv-peers/bin/python $(ARGS)
+
+# BASE is the commit of a release.
+bench-release: .venv/.test
+	rm -rf .cache/release && $(PYTHON) -m venv .cache/release
+	.cache/release/bin/python -m pip install --quiet 'git+file://localhost$(CURDIR)@$(BASE)'
+	$(BIN)/python benchmarks/release.py .cache/release/bin/python $(ARGS)
 
 bench-sources: .venv/.test
 	$(BIN)/python benchmarks/objects.py

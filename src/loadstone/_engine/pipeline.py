@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import dataclasses
+import time
 from collections.abc import Awaitable, Callable, Iterable
 from typing import TypeAlias
 
@@ -27,6 +28,7 @@ Output: TypeAlias = Callable[[Source, Result], Awaitable[Loaded]]
 _LISTED_AT_ONCE = 250
 # A listing runs no further ahead of the reading than this.
 _MOST_UNREAD = 2000
+_SLICE_SECONDS = 0.02
 
 
 class Pipeline:
@@ -48,6 +50,7 @@ class Pipeline:
         self._frontier = tables.frontier(group.number)
         self._copies = Copies(tables)
         self._turn_taken = asyncio.Event()
+        self._slice_ends = 0.0
         self._repeated: set[str] = set()
         # The callers' sources that failed to list.
         self._down: set[str] = set()
@@ -166,7 +169,13 @@ class Pipeline:
                 )
                 await self._settle_all(self._hook.release(result) if self._hook else [result])
             self._turn_taken.set()
+            await self._give_way()
+
+    async def _give_way(self) -> None:
+        """Not after each input: a step that is done for many in a row finds its code in the CPU's cache."""
+        if time.monotonic() > self._slice_ends:
             await asyncio.sleep(0)
+            self._slice_ends = time.monotonic() + _SLICE_SECONDS
 
     async def _decide(self, item: Input, content: Content) -> list[Result]:
         if problem := self._sources[item.source].over_limit():
@@ -222,7 +231,7 @@ class Pipeline:
                         read = read.refused(problem)
                     source.loaded += not (read.problem or read.container)
                     await self._settle(item, read)
-                await asyncio.sleep(0)
+                await self._give_way()
 
     async def _revisit(self, source: Source) -> None:
         """Every input that has documents in the store gets a line, whether or not anything led to it."""

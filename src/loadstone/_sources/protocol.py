@@ -17,7 +17,6 @@ from loadstone._hashes import described, hash_of
 from loadstone._model import Input, Part
 from loadstone._net.fetcher import Hosts
 from loadstone._net.messages import Request, Response
-from loadstone._net.tab import Rendered, Visit
 from loadstone._options import Options
 from loadstone._parsers.file import File
 from loadstone._parsers.run import PARSER_VERSION, installed_parsers
@@ -32,6 +31,8 @@ from loadstone._version import __version__
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
+
+    from loadstone._net.tab import Rendered, Visit
 
 T = TypeVar("T")
 # Markdown, a file's bytes, or parts. Our own sources may also say more, with a `File` or `Content`.

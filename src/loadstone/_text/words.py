@@ -11,34 +11,36 @@ import string
 import unicodedata
 from urllib.parse import unquote
 
+from loadstone._regex import lazy_regex
+
 # Thai, Lao, Burmese, Khmer, Japanese, Chinese and Korean: no space says where a word or its stem ends.
-UNSPACED = re.compile(
+UNSPACED = lazy_regex(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]"
 )
 # Latin letters that are no plain one with an accent.
 _SPELLED_OUT = dict(zip("ßẞæÆœŒøØłŁđĐı", ["ss", "ss", "ae", "ae", "oe", "oe", *"oOlLdDi"], strict=True))
 # It passes over accented Latin letters and typographic punctuation, which are most of what is not ASCII.
-_FOREIGN = re.compile(
+_FOREIGN = lazy_regex(
     f"[{''.join(_SPELLED_OUT)}µ²³¹⁰-₉\xad\u0300-\u1dff\u1f00-\u1fff\u200c\u200d\u2060\u3000-\U0003ffff]+"
 )
 # Accents, the vowels of Hebrew and Arabic, and marks that only steer how a text is drawn.
-_OPTIONAL_MARKS = re.compile(
+_OPTIONAL_MARKS = lazy_regex(
     "[\xad\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u0670\u200c\u200d\u2060\ufe00-\ufe0f]"
 )
 # These open with their rarest character, which a search finds several times faster than a word's start.
-_FROM_HUMP = re.compile(r"[A-Z](?:(?<=[a-z].)|(?<=[A-Z]{3})(?=[a-z]{3}))[A-Za-z0-9]*+")
-_PLUS_PLUS = re.compile(r"\+(?<=\b[A-Za-z]\+)\+")
-_SHARP = re.compile(r"#(?<=\b[A-Za-z]#)(?![\w#])")
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{3})")
+_FROM_HUMP = lazy_regex(r"[A-Z](?:(?<=[a-z].)|(?<=[A-Z]{3})(?=[a-z]{3}))[A-Za-z0-9]*+")
+_PLUS_PLUS = lazy_regex(r"\+(?<=\b[A-Za-z]\+)\+")
+_SHARP = lazy_regex(r"#(?<=\b[A-Za-z]#)(?![\w#])")
+_HUMP = lazy_regex(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{3})")
 # Only what looks like an address, as `handlers[name](event)` is code.
-_TARGET = re.compile(
+_TARGET = lazy_regex(
     r"""\](?: \((?=<?[\w%-]*+[/#.:?])[^()\n]*+(?:\([^()\n]*+\)[^()\n]*+)*+\)
             | :[ ]++(?=<?(?:\w++:)?[./]*/|[\w/-]++\.(?:md|html)\b)\S++ )""",
     re.VERBOSE,
 )
-_TARGET_IN_HTML = re.compile(r'="(?:(?<=href=")|(?<=src="))[^"\n]*+"')
+_TARGET_IN_HTML = lazy_regex(r'="(?:(?<=href=")|(?<=src="))[^"\n]*+"')
 _LONGEST_NAME = 80
-_ENDING = re.compile(r"(?:/index)?\.[A-Za-z]\w{0,4}(?=#|$)")
+_ENDING = lazy_regex(r"(?:/index)?\.[A-Za-z]\w{0,4}(?=#|$)")
 
 
 def searchable(markdown: str) -> str:

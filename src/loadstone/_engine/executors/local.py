@@ -17,9 +17,7 @@ from loadstone._content import Content, Spool
 from loadstone._engine.executors.calls import SMALL_FILE, Call, with_parts
 from loadstone._engine.executors.pool import BATCH, Pool, cores
 from loadstone._errors import Failed, Problem
-from loadstone._net.browser import Browser
 from loadstone._net.messages import Request, Response
-from loadstone._net.tab import Rendered, Visit
 from loadstone._parsers.file import File
 from loadstone._parsers.registry import FORMATS
 from loadstone._parsers.run import has_added_parser, has_own_parser, known_kind
@@ -28,7 +26,9 @@ from loadstone._text import Shaper
 from loadstone._threads import Threads
 
 if TYPE_CHECKING:
+    from loadstone._net.browser import Browser
     from loadstone._net.client import Client
+    from loadstone._net.tab import Rendered, Visit
 
 _MAX_CONNECTIONS = 256
 _DOWNLOADS = 32
@@ -58,7 +58,6 @@ class LocalExecutor:
         # batches, which are as many as this process can keep up with.
         self.width = 4 * self._processes + 3 * BATCH
         self._pool = Pool(self._processes)
-        self._browser = Browser(self.send)
         self._connections = asyncio.Semaphore(_MAX_CONNECTIONS)
         self._callers_turn = asyncio.Lock()
         self._spent = 0.0
@@ -70,6 +69,12 @@ class LocalExecutor:
         from loadstone._net.client import Client  # aiohttp is slow to import, and folders don't need it
 
         return Client()
+
+    @cached_property
+    def _browser(self) -> Browser:
+        from loadstone._net.browser import Browser
+
+        return Browser(self.send)
 
     @cached_property
     def _threads(self) -> Threads:
@@ -142,7 +147,8 @@ class LocalExecutor:
             self._threads.close()
         if self._warm_up and self._warm_up.cancel():
             await asyncio.gather(self._warm_up, return_exceptions=True)
-        await asyncio.gather(self._browser.close(), self._pool.close())
+        browsers = [self._browser] if "_browser" in self.__dict__ else []
+        await asyncio.gather(self._pool.close(), *(browser.close() for browser in browsers))
         if "_client" in self.__dict__:
             await self._client.close()
 
