@@ -1,9 +1,12 @@
+import contextlib
 import functools
 import gc
 import os
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
+from lasting import Lasting
 from postgres import running_postgres
 from sites import Site
 
@@ -24,6 +27,12 @@ os.environ.update(AZURE_TOKEN_CREDENTIALS="EnvironmentCredential")
 # We use none of it, and it takes seconds to import.
 os.environ.update(GCSFS_EXPERIMENTAL_ZB_HNS_SUPPORT="false")
 
+# Thousands of small syncs spend half of their time on waiting for a disk.
+with contextlib.suppress(OSError, AttributeError):
+    memory = os.statvfs("/dev/shm")
+    if memory.f_bavail * memory.f_frsize > 4 * 10**9 and not memory.f_flag & (os.ST_NOEXEC | os.ST_RDONLY):
+        tempfile.tempdir = os.environ.setdefault("TMPDIR", "/dev/shm")
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -38,7 +47,20 @@ def pytest_collection():
         return (yield)
     finally:
         gc.freeze()
+        gc.set_threshold(50_000)  # for those that are imported later
         gc.enable()
+
+
+@pytest.fixture(scope="session")
+def lasting():
+    with contextlib.closing(Lasting()) as lasting:
+        yield lasting
+
+
+@pytest.fixture(autouse=True)
+def processes(request, lasting):
+    with contextlib.nullcontext() if request.node.get_closest_marker("own_processes") else lasting.lent():
+        yield
 
 
 @pytest.fixture

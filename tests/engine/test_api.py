@@ -153,6 +153,7 @@ def test_misuse_is_refused_at_once(sources, options, message):
         loadstone.load(*sources, **options)
 
 
+@pytest.mark.own_processes
 def test_small_texts_are_parsed_with_no_process_but_a_query_is_not(monkeypatch):
     started = []
     start = asyncio.create_subprocess_exec

@@ -19,6 +19,8 @@ from loadstone._options import Options
 from loadstone._parsers.file import File
 from loadstone._parsers.run import installed_parsers
 
+pytestmark = pytest.mark.own_processes
+
 PLUGIN = """
 import os, time
 from loadstone import Part

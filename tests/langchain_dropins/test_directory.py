@@ -213,6 +213,7 @@ def test_the_default_loader_raises_for_a_damaged_file_and_for_misuse(write):
             DirectoryLoader(folder, silent_errors=True, loader_kwargs=arguments)
 
 
+@pytest.mark.own_processes
 @pytest.mark.parametrize("arguments", [{}, {"loader_cls": PyPDFLoader}], ids=["default", "pdf"])
 def test_files_share_a_worker_that_ends_with_the_load(write, tmp_path, monkeypatch, arguments):
     workers, start = [], asyncio.create_subprocess_exec

@@ -274,6 +274,7 @@ def test_limits(tmp_path, name, data, options, refused):
     assert {key: fate[8:] for key, fate in result.fates.items() if fate.startswith("failed")} == refused
 
 
+@pytest.mark.own_processes
 def test_many_bombs_cost_no_more_than_two(tmp_path, parsed, monkeypatch):
     monkeypatch.setattr("loadstone._engine.executors.local.cores", lambda: 1)
     bombs = dict.fromkeys((f"{n:03}.gz" for n in range(200)), gzip.compress(bytes(10**6 + 1)))

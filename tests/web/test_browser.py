@@ -150,6 +150,7 @@ def test_wait_for_and_a_fixed_wait(site, chromium):
     assert "Ready now" in crawl(site, render="always", wait=2).text
 
 
+@pytest.mark.own_processes
 def test_a_page_that_never_settles_or_never_yields_costs_only_itself(site, chromium, monkeypatch):
     monkeypatch.setattr("loadstone._net.browser._GRACE_SECONDS", 5.0)
     site.page("/", "restless", "spinning", "fine")
