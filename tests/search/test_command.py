@@ -14,6 +14,8 @@ TEXTS = {
     "odd\x1b[2J": "# Bell\x07\n\nA walrus \x1b]0;title\x07 \u202e rests.",
     "refund-form.pdf": damaged(),
     "old": "Narwhals dive.",
+    "maths": "A *kibibyte* is `2**10`, **not `1e3`**, or a**2 \\* b**2.\n\n```py\n# why\nf(*a, **b)\n```",
+    "units.py": b"# A mebibyte\nsize = `2` ** 20  # *not* r'\\.'",
 }
 
 
@@ -30,6 +32,11 @@ def test_a_hit_shows_the_matching_words_and_then_what_is_lacking(search):
     assert "A refund takes ten days." in " ".join(done.stdout.split())
     assert done.stdout.endswith("did not load:\n  refund-form.pdf\n    corrupt: Save it again.\n")
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_hit_loses_its_markup_and_its_code_loses_nothing(search):
+    assert "A kibibyte is 2**10, not 1e3, or a**2 * b**2. # why f(*a, **b)\n" in search("kibibyte").stdout
+    assert "# A mebibyte size = `2` ** 20 # *not* r'\\.'\n" in search("mebibyte").stdout
 
 
 def test_in_a_terminal_the_matching_words_are_stressed(search, monkeypatch):

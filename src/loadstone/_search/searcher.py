@@ -58,7 +58,7 @@ class Searcher:
     def with_excerpts(self, text: str, k: int, where: Where | None, size: int) -> tuple[Hits, list[Excerpt]]:
         hits, query = self._search(text, k, where)
         with self._lock:
-            return hits, [excerpt(hit.text, query, self._analyzer, size) for hit in hits]
+            return hits, [excerpt(hit, query, self._analyzer, size) for hit in hits]
 
     @views.retried
     def _search(self, text: str, k: int, where: Where | None) -> tuple[Hits, Query]:
