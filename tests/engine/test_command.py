@@ -21,6 +21,12 @@ def test_documents_go_out_and_the_summary_goes_aside(tmp_path):
     assert " \n" not in done.stderr and "\r" not in done.stderr and "\x1b" not in done.stderr
 
 
+def test_the_summary_names_a_failed_source_before_inputs_that_failed_alike(here, tmp_path):
+    write_files(tmp_path, dict.fromkeys(["z.pdf", *(f"in/{n}.pdf" for n in range(6))], "%PDF-1.4 torn"))
+    write_files(tmp_path, {"in/good.txt": "It loads."})
+    assert f"Failed:\n  {tmp_path}/z.pdf\n    corrupt" in here("load", "in", "z.pdf").stderr
+
+
 def test_strict_also_fails_on_what_is_missing(here, site):
     site.page("/", "gone")
     assert [here("load", site.url(), *flags).returncode for flags in ([], ["--strict"])] == [0, 1]

@@ -174,6 +174,8 @@ def test_an_object_that_is_left_out_does_not_speak_for_the_folder_of_its_name(bu
     )
     result = loadstone.sync(bucket.url, store=tmp_path, include="*.md")
     assert (fates(result)["a/b.md"], result.removed) == ("not-listed", 0)
+    source, kept = result.ledger.failures()
+    assert f"{source.input} could not be listed to its end ({source.reason})" in kept.detail
 
 
 def test_a_folder_whose_rules_are_unread_keeps_its_documents(bucket, tmp_path):

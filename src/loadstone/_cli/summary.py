@@ -34,7 +34,7 @@ def conclude(headline: str, ledger: Ledger, job: Job) -> int:
     strict = job.options.strict
     failed = next(ledger.failures(strict=strict), None) is not None
     if failed or not job.options.quiet:
-        _summarise(headline, ledger, job.notes, strict=strict)
+        _summarise(headline, ledger, job)
     return int(failed)
 
 
@@ -42,9 +42,9 @@ def _clipped(text: str, most: int = _LONGEST) -> str:
     return one_line(clipped(text, most))
 
 
-def _summarise(headline: str, ledger: Ledger, notes: Notes, *, strict: bool) -> None:
+def _summarise(headline: str, ledger: Ledger, job: Job) -> None:
     say(headline)
-    reasons = ledger.reasons()
+    reasons, notes = ledger.reasons(), job.notes
     for outcome, count in ledger.counts().items():
         why = ", ".join(
             f"{number:,} {one_line(reason)}" for reason, number in reasons.get(outcome, {}).items()
@@ -56,7 +56,7 @@ def _summarise(headline: str, ledger: Ledger, notes: Notes, *, strict: bool) -> 
         say(f"\nLeft out {count_of(words, 'word')}, chiefly {kind}. To see them: loadstone inspect INPUT")
     if pictures := omitted.get(PICTURES):
         say(f"\nDid not read {count_of(pictures, 'picture')} that may hold text. --ocr reads most.")
-    _list_failures(ledger, strict)
+    _list_failures(ledger, job)
     _list_warnings(ledger)
     _list_copies(notes)
     if notes.boilerplate:
@@ -70,15 +70,20 @@ def _summarise(headline: str, ledger: Ledger, notes: Notes, *, strict: bool) -> 
         say(f"\n{one_line(advice)}")
 
 
-def _list_failures(ledger: Ledger, strict: bool) -> None:
-    """The first of each reason come first, so that one common fault does not hide the others."""
-    shown, seen, total = [], Counter[str](), 0
-    for entry in ledger.failures(strict=strict):
+def _list_failures(ledger: Ledger, job: Job) -> None:
+    """The first of each reason come first, so that one common fault does not hide the others.
+
+    Before those come the sources that failed, since the failures of their inputs only follow from that.
+    """
+    sources = {source.name for source in job.sources}
+    shown, seen, total = [], Counter[tuple[bool, str]](), 0
+    for entry in ledger.failures(strict=job.options.strict):
         if entry.reason:
-            seen[entry.reason] += 1
+            is_within = entry.input not in sources
+            seen[kind := (is_within, entry.reason)] += 1
             total += 1
-            if seen[entry.reason] <= _SHOWN:
-                shown.append((seen[entry.reason], entry))
+            if seen[kind] <= _SHOWN:
+                shown.append(((is_within, seen[kind]), entry))
     if shown:
         say("\nFailed:")
     for _, entry in sorted(shown, key=lambda ranked: ranked[0])[:_SHOWN]:

@@ -88,7 +88,9 @@ class BucketSource(RemoteSource):
     def revisit(self, item: Input) -> Problem | None:
         """There is one listing for all folders."""
         if self.incomplete or self._is_unlisted:
-            return Failed("not-listed", f"{self.name} could not be listed to its end. See its own line.")
+            problem = self.context.problem_of(self.name)
+            why = f" ({problem.reason})" if problem else ""
+            return Failed("not-listed", f"{self.name} could not be listed to its end{why}. Mend that.")
         return super().revisit(item)
 
     def problem_of_folder(self, key: str) -> Problem | None:
