@@ -5,6 +5,7 @@ import datetime
 import os
 import sqlite3
 import threading
+import time
 
 import pytest
 from runs import command, records, run
@@ -184,3 +185,23 @@ def test_a_packages_source_works_from_the_command(tmp_path):
     )
     done = command("load", "desk://support", env=os.environ | {"PYTHONPATH": str(tmp_path)})
     assert [record["text"] for record in records(done.stdout)] == ["Text of desk://support/1"]
+
+
+def test_few_inputs_of_unknown_size_wait_in_memory_for_a_parser(monkeypatch):
+    monkeypatch.setattr("loadstone._engine.executors.local.cores", lambda: 2)
+
+    class Files(Things):
+        fetched = 0
+
+        def fetch(self, input):
+            self.fetched += 1
+            return b"Text"
+
+    def parse(file):
+        time.sleep(0.1 * (not seen))  # for the fetches to run ahead
+        seen.append(files.fetched)
+        return [Part("Text")]
+
+    files, seen = Files([f"{number}.big" for number in range(40)]), []
+    assert len(list(loadstone.load(files, parsers={".big": parse}))) == 40
+    assert seen[0] <= 8

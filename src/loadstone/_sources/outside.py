@@ -59,7 +59,9 @@ class OutsideSource(Source):
 
     @property
     def width(self) -> int:
-        return max(super().width, self._concurrency)
+        # An input's size shows only once it is in memory, so no more are fetched than keep the workers busy.
+        share = 1 if self.context.executor.is_cluster else 4
+        return max(super().width // share, self._concurrency)
 
     async def inputs(self) -> AsyncGenerator[Input, None]:
         is_empty = True
