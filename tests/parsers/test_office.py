@@ -1,5 +1,7 @@
+import docx
+import pptx
 import pytest
-from samples import Loaded, compound, epub, members, open_document, package
+from samples import Loaded, compound, epub, members, open_document, package, saved, workbook
 
 from loadstone._errors import Failed
 
@@ -64,6 +66,28 @@ def test_entities_are_expanded_within_bounds_and_from_no_other_file(name, kind, 
         Loaded(
             name, with_entities(kind, body.replace("Dear ", ""), f'<!ENTITY name SYSTEM "{other.as_uri()}">')
         )
+
+
+def in_word(text):
+    (document := docx.Document()).add_paragraph(text)
+    return "a.docx", saved(document)
+
+
+def on_a_slide(text):
+    deck = pptx.Presentation()
+    deck.slides.add_slide(deck.slide_layouts[0]).shapes.title.text = text
+    return "a.pptx", saved(deck)
+
+
+@pytest.mark.parametrize("make", [in_word, on_a_slide, lambda text: ("a.xlsx", workbook(["Letter"], [text]))])
+def test_a_passage_with_an_entity_of_the_file_is_given_once(make):
+    def with_entity(part):
+        body = part.rpartition(b"?>")[2].replace(b"Ada", b"&name;")
+        return b'<!DOCTYPE a [<!ENTITY name "Ada">]>' + body if b"To Ada" in part else part
+
+    name, data = make("To Ada & Ada's")
+    loaded = Loaded(name, package({name: with_entity(part) for name, part in members(data).items()}))
+    assert (loaded.texts, loaded.warnings) == (Loaded(name, data).texts, [])
 
 
 def test_rtf_that_breaks_off_warns():

@@ -13,6 +13,8 @@ _PREFIX, _ATTRIBUTES = r"(?:[\w.-]++:)?+", r"(?:\s[^<>]*+)?"
 _ENCODING = re.compile(rb"""<\?xml[^<>]*?encoding=["']((?:iso-8859|windows)-\d++)""", re.IGNORECASE)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _UNESCAPED = re.compile(r"<!\[CDATA\[(.*?)(?:]]>|\Z)", re.DOTALL)
+# Only the first reading knows its text.
+_OWN_ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)[\w.:-]++;()")
 # A fallback repeats the choice before it, and the others hold deleted text.
 _ASIDE = re.compile(rf"<(/?){_PREFIX}(?:Fallback|del|moveFrom){_ATTRIBUTES}(?<!/)>")
 # Where the first reading may add text that no run holds.
@@ -37,8 +39,9 @@ def stored_text(
     paragraph = run = plain = RunFormat()
     for text, tag, attributes in _pattern(texts, breaks).findall(_without_asides(_decoded(xml))):
         if text:
-            for piece in SYMBOL_CODES.split(html.unescape(text).replace("\xad", "")):
-                enclosing[-1].append(piece_of(piece, run))
+            for stretch in unescaped_pieces(text):
+                for piece in SYMBOL_CODES.split(stretch.replace("\xad", "")):
+                    enclosing[-1].append(piece_of(piece, run))
         elif tag == "r":
             run = paragraph
         elif tag == "p":
@@ -54,6 +57,11 @@ def stored_text(
         elif len(enclosing) > 1:
             enclosing.pop()
     return [passage for passage in passages if any(passage)]
+
+
+def unescaped_pieces(text: str) -> list[str]:
+    """With an empty one in the place of each of the file's own entities."""
+    return list(map(html.unescape, _OWN_ENTITY.split(text))) if "&" in text else [text]
 
 
 def _value(attributes: str) -> str:

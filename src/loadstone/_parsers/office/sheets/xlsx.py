@@ -1,6 +1,5 @@
 """XLSX and XLSM workbooks (ECMA-376 Part 1, 18)."""
 
-import html
 import re
 from collections.abc import Iterator, Sequence
 from string import ascii_letters, digits
@@ -25,6 +24,7 @@ from loadstone._parsers.office.sheets.sheet import (
 from loadstone._parsers.office.sheets.spreadsheetml import column_index, format_codes, unescaped
 from loadstone._parsers.office.sheets.stream import streamed
 from loadstone._parsers.office.sheets.workbook import Workbook
+from loadstone._parsers.office.stored_text import unescaped_pieces
 
 _CONTAINER = re.compile("sheetData")
 _PROMPTS = ("promptTitle", "prompt", "errorTitle", "error")
@@ -266,4 +266,4 @@ def _stored(xml: bytes, strings: Sequence[Passage]) -> Iterator[Stored]:
 
 def _stored_text(markup: str) -> Passage:
     runs = _STORED_RUN.findall(_STORED_GUIDE.sub("", markup) if "rPh" in markup else markup)
-    return tuple([unescaped(html.unescape(run)) for run in runs])
+    return tuple([unescaped(piece) for run in runs for piece in unescaped_pieces(run)])
