@@ -271,6 +271,18 @@ def test_counters_and_logs_are_no_settings(files, folder):
     assert night(files, InMemoryVectorStore(tallying())) == ([], 4)
 
 
+def test_a_default_that_is_filled_in_at_first_use_is_still_a_setting(files):
+    class Lazy(Scaled):
+        def embed_query(self, text):
+            self.scale = self.scale or 1
+            return [self.scale, len(self.arguments.setdefault("model", "small"))]
+
+    for scale, arguments in ((None, {}), (2, {}), (2, {"model": "the largest"})):
+        (store := InMemoryVectorStore(Lazy(scale))).embeddings.arguments = arguments
+        files(to=store)
+        assert_vectors(store, store.embeddings.embed_query)
+
+
 def test_a_quiet_night_asks_only_of_a_new_value_and_needs_no_answer(files):
     class Down(Scaled):
         def embed_documents(self, texts):

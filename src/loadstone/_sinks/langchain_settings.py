@@ -35,11 +35,14 @@ class Settings:
         found = {path: value for path, value in _walk(embeddings) if not _SECRET.search(path)}
         self._all = {path: hash_of(described(_comparable(value))) for path, value in found.items()}
         self._scalars = {path: value for path, value in found.items() if isinstance(value, _SCALARS)}
+        # No counter is one of these. If one changes with use, a default has been filled in.
+        self._choices = {path for path, value in found.items() if isinstance(value, str | bool | None)}
         # A mapping may hold both a counter and a model's name.
         for path, value in found.items():
             if isinstance(value, Mapping):
                 texts = {key: item for key, item in value.items() if isinstance(item, str | bool)}
                 self._all[f"{path}[]"] = hash_of(described(texts))
+                self._choices.add(f"{path}[]")
         self._named = {
             value
             for path, value in self._scalars.items()
@@ -62,8 +65,8 @@ class Settings:
 
     def counters(self, later: "Settings") -> set[str]:
         """What has changed merely by its being used is a counter, a log or a cache, and no setting."""
-        changed = (path for path in self._all | later._all if self._all.get(path) != later._all.get(path))
-        return {path for path in changed if not isinstance(self._scalars.get(path), str)}
+        changed = {path for path in self._all | later._all if self._all.get(path) != later._all.get(path)}
+        return changed - self._choices - later._choices
 
 
 def _walk(embeddings: object) -> Iterator[tuple[str, object]]:
