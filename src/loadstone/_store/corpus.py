@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import compress, starmap
 from typing import Literal
 
 from loadstone._model import Document
@@ -14,9 +14,12 @@ _UNWRITTEN = """FROM documents LEFT JOIN delivered ON delivered.sink = :sink AND
 _UNDELETED = "FROM delivered WHERE sink = :sink AND id NOT IN (SELECT id FROM documents)"
 
 
+def document_of(id: str, text: str, metadata: str) -> Document:
+    return Document(id, text, json.loads(metadata))
+
+
 def documents(db: sqlite3.Connection) -> Iterator[Document]:
-    for id, text, metadata in db.execute("SELECT id, text, metadata FROM documents ORDER BY input, place"):
-        yield Document(id, text, json.loads(metadata))
+    return starmap(document_of, db.execute("SELECT id, text, metadata FROM documents ORDER BY input, place"))
 
 
 def count(db: sqlite3.Connection) -> int:
@@ -26,8 +29,7 @@ def count(db: sqlite3.Connection) -> int:
 def longest_first(db: sqlite3.Connection) -> Iterator[Document]:
     query = "SELECT id, text, metadata FROM documents WHERE rowid = ?"
     for row in db.execute("SELECT rowid FROM documents ORDER BY length(text) DESC").fetchall():
-        id, text, metadata = db.execute(query, row).fetchone()
-        yield Document(id, text, json.loads(metadata))
+        yield document_of(*db.execute(query, row).fetchone())
 
 
 @dataclass
@@ -86,7 +88,7 @@ class Cursor:
         while rows := self.db.execute(query, (done, size)).fetchall():
             batch = Batch(rows[0][0])
             for _, id, text, metadata, version in (row for row in rows if row[0] == batch.op):
-                batch.documents.append(Document(id, text or "", json.loads(metadata or "{}")))
+                batch.documents.append(document_of(id, text or "", metadata or "{}"))
                 batch.versions.append(version)
             done += len(batch.documents)
             yield batch

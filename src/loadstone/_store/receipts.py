@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from loadstone._model import Document
-from loadstone._store.corpus import Batch, Cursor
+from loadstone._store.corpus import Batch, Cursor, document_of
 
 # A deletion is remembered while it is among the latest so many, or twice the corpus if that is more,
 # and in any case for so many deliveries that changed something.
@@ -98,9 +98,9 @@ class Receipts:
         query = """SELECT id, text, metadata FROM delivered JOIN documents USING (id, version)
             LEFT JOIN receipts USING (sink, id) WHERE sink = ? ORDER BY last {0}, first {0}, id {0} LIMIT 1"""
         return {
-            end: Document(id, text, json.loads(metadata))
+            end: document_of(*row)
             for end, order in (("newest", "DESC"), ("oldest", "ASC"))
-            for id, text, metadata in self._db.execute(query.format(order), (self._sink,)).fetchall()
+            for row in self._db.execute(query.format(order), (self._sink,)).fetchall()
         }
 
     def deleted(self, size: int, latest: int = -1) -> Iterator[Batch]:

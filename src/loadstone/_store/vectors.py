@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from loadstone._model import Document
+from loadstone._store.corpus import document_of
 
 _MODELS = "SELECT id, key, claim, name, address, cuts_at, writes FROM models"
 _WITH_VECTORS = """documents
@@ -104,8 +105,7 @@ def _models(db: sqlite3.Connection, condition: str, *values: object) -> list[Sto
 
 def documents_of(db: sqlite3.Connection, ids: Sequence[str]) -> list[Document]:
     query = "SELECT documents.id, text, metadata FROM json_each(?) JOIN documents ON documents.id = value"
-    rows = db.execute(query, (json.dumps(ids),))
-    return [Document(id, text, json.loads(metadata)) for id, text, metadata in rows]
+    return [document_of(*row) for row in db.execute(query, (json.dumps(ids),))]
 
 
 def last_run(db: sqlite3.Connection) -> object:
