@@ -10,7 +10,7 @@ from sites import html, prose
 from sync.syncing import Index, command, fill, write
 
 import loadstone
-from loadstone._store import history, views
+from loadstone._store import forecast, history, views
 
 
 def shown(nights, selector):
@@ -49,7 +49,6 @@ def test_what_is_due_happens_then_and_no_sooner(web, site):
     web(grace="2h")
     assert due(web) == [("removed", 2, {"p0"}), ("removed", 720, {"p1"}), ("replaced", 2, {"p3"})]
     assert sorted(shown(web, ".forecast li")) == [site.url(path) for path in ("/p0", "/p1", "/p3")]
-    assert "judges the rest of its source anew" in shown(web, "h1 + p")[0]
     assert "will remove the documents of this input" in loadstone.Store(web.store).why(site.url("/p0"))
     for hours, changed in ((1.9, set()), (0.1, {"/p0", "/p3"}), (717.9, set()), (0.1, {"/p1"})):
         before = web.corpus()
@@ -85,6 +84,39 @@ def test_what_goes_once_the_brake_lifts_is_foreseen(web, site):
     assert web(hours_later=6).held
     assert due(web) == [("removed", 6, {"p2", "p3"}), ("replaced", 6, {"p0", "p1"})]
     assert web(hours_later=6).removed == 4
+
+
+def test_what_goes_once_a_source_gives_text_again_is_foreseen(web, site):
+    paths = fill(site, 8)
+    web()
+    for path, status in zip(["/", *paths], (503, 200, 404, 403, 410, *[503] * 4), strict=True):
+        site.serve(path, html("<p>Back soon.</p>"), status=status)
+    web(grace="2h")
+    removals = [("removed", 2, {"p3"}), ("removed", 4, {"p1"}), ("removed", 722, {"p2"})]
+    assert due(web) == [*removals, ("replaced", 2, {"p0"})]
+    assert [web(hours_later=2, grace="2h").removed for _ in range(2)] == [2, 1]
+
+
+def test_a_start_page_that_is_replaced_tonight_holds_nothing_back_later(web, site):
+    paths = fill(site, 2)
+    web()
+    site.serve("/", html(f"<p>{prose('another start')}</p><p>{prose('and more')}</p>"))
+    for path in paths:
+        site.serve(path, status=404)
+    assert web().removed == 1
+    assert due(web) == [("removed", 12, {"p0", "p1"})]
+    assert web(hours_later=12).removed == 2
+
+
+def test_of_many_times_the_brake_is_tried_for_the_largest_removals(web, site, monkeypatch):
+    monkeypatch.setattr(forecast, "_MOST_WEIGHED", 1)
+    paths = fill(site, 6)
+    web()
+    for count in (1, 6):
+        for path in paths[:count]:
+            site.serve(path, status=404)
+        web(hours_later=6)
+    assert [(action, len(names)) for action, _, names in due(web)] == [("held", 5), ("removed", 1)]
 
 
 def test_the_report_shows_what_each_sink_got_and_lacks(files, folder, site, monkeypatch):

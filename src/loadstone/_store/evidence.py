@@ -69,11 +69,12 @@ def has_lasted(db: sqlite3.Connection, key: str, doubt: Fate, seconds: float) ->
 
 def decide_fates(db: sqlite3.Connection, standing_of: Callable[[str], Standing]) -> None:
     """Fill the table `fates`. `standing_of` takes a root."""
-    db.executemany("INSERT INTO fates VALUES (?, ?)", _fates(db, functools.lru_cache(64)(standing_of)))
+    db.executemany("INSERT INTO fates VALUES (?, ?)", fates_of(db, standing_of))
     _spare_those_behind_a_mishap(db)
 
 
-def _fates(db: sqlite3.Connection, standing_of: Callable[[str], Standing]) -> Iterator[tuple[str, Fate]]:
+def fates_of(db: sqlite3.Connection, standing_of: Callable[[str], Standing]) -> Iterator[tuple[str, Fate]]:
+    standing_of = functools.lru_cache(64)(standing_of)
     rows = db.execute(f"""
         SELECT input, root, doubt, doubted_at, outcome, reason, moved, inputs.fingerprint = known.fingerprint,
             known.fingerprint IN (SELECT nullif(fingerprint, '') FROM inputs WHERE input IN ({NEW_INPUTS})),

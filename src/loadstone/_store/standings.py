@@ -1,7 +1,7 @@
 """How far a run can speak for each source, be it named or not."""
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypeAlias
 
@@ -12,6 +12,7 @@ SCHEMA = """
 CREATE TEMP TABLE up (root TEXT PRIMARY KEY);
 CREATE TEMP TABLE sites_up (site TEXT PRIMARY KEY);
 """
+_SITES_UP = "INSERT OR IGNORE INTO sites_up SELECT site FROM roots WHERE site NOT NULL AND root IN up"
 # What each outcome and reason proves about a source's inputs.
 Proof: TypeAlias = Callable[[Outcome, str], Evidence]
 
@@ -26,7 +27,7 @@ class Standings:
             WITH failed AS (SELECT input FROM inputs WHERE outcome = 'failed' AND taken)
             INSERT INTO up SELECT root FROM inputs JOIN roots USING (source) WHERE input IN with_text
             UNION SELECT root FROM known WHERE input IN failed AND root NOT IN failed""")
-        db.execute("INSERT INTO sites_up SELECT DISTINCT site FROM roots WHERE site NOT NULL AND root IN up")
+        db.execute(_SITES_UP)
         is_prunable = prune and not self._is_replacing()
         self._unnamed = Standing(True, is_prunable, lambda outcome, code: reason_of(outcome, code).evidence)
 
@@ -43,6 +44,12 @@ class Standings:
         if is_page_of_live_site:
             is_up, proof = True, partial(_as_for_any_page, proof)
         return Standing(bool(is_up), self._prune and bool(complete), proof, grace)
+
+    def count_as_up(self, roots: Iterable[str]) -> bool:
+        """Says whether any was not."""
+        if is_news := self._db.executemany("INSERT OR IGNORE INTO up VALUES (?)", zip(roots)).rowcount > 0:
+            self._db.execute(_SITES_UP)
+        return is_news
 
     def _is_replacing(self) -> bool:
         """A new source that is down may be an old one under another name.

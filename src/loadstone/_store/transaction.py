@@ -12,6 +12,7 @@ from loadstone._model import Document, Part
 from loadstone._store import brake, edits, frontier, labels, moves, notices, passages, roots, standings
 from loadstone._store.collapse import ADVICE
 from loadstone._store.evidence import Fate, decide_fates
+from loadstone._store.forecast import Due, forecast
 from loadstone._store.stored_inputs import stored_seam
 from loadstone._tokens import masked_in_message
 
@@ -52,7 +53,7 @@ class Tally:
 
 
 class SyncTransaction:
-    """Its steps, in order: `stage` as documents come, `weigh`, `apply` and `close`."""
+    """Its steps, in order: `stage` as documents come, `weigh`, `apply`, `close` and `forecast`."""
 
     def __init__(self, db: sqlite3.Connection, *, dry_run: bool = False) -> None:
         self._db, self._indexes = db, not dry_run
@@ -81,7 +82,8 @@ class SyncTransaction:
         texts = edits.Edits(self._db)
         if not allow_mass_change:
             notices.fail_notices(self._db, texts, self._grace_of)
-        decide_fates(self._db, standings.Standings(self._db, proof_of, prune=prune).of)
+        self._standings = standings.Standings(self._db, proof_of, prune=prune)
+        decide_fates(self._db, self._standings.of)
         moves.find(self._db)
         self._mark_changes()
         if held := {} if allow_mass_change else brake.mass_changes(self._db, texts):
@@ -117,6 +119,9 @@ class SyncTransaction:
             passages.note_gaps(self._db, "SELECT * FROM inputs LEFT JOIN roots USING (source)")
         roots.Roots(self._db).keep()
         self._db.execute("UPDATE visits SET unapplied_since = NULL WHERE unapplied_since IS NOT NULL")
+
+    def forecast(self) -> list[Due]:
+        return forecast(self._db, self._standings)
 
     @contextlib.contextmanager
     def _indexing(self, *, has_removals: bool) -> Iterator[None]:

@@ -28,7 +28,7 @@ def kept_by(run: PastRun, ledger: RunLedger) -> Kept | None:
         return None
     was, were, are = ["would be"] * 3 if summary.get("dry_run") else ["was", "were", "are"]
     whose = f" of {count_of(stale, 'input')}" if stale else ""
-    kept, sentences = f"last good documents{whose} {are} kept", list(_outlook(summary, stale))
+    kept, sentences = f"last good documents{whose} {are} kept", list(_outlook(summary))
     if removed := ledger.marked()["removed"].size:
         headline = f"The {kept}"
         others = count_of(removed, "other input")
@@ -40,15 +40,12 @@ def kept_by(run: PastRun, ledger: RunLedger) -> Kept | None:
     return Kept(headline, " ".join(sentences), summary.get("due", []))
 
 
-def _outlook(summary: dict[str, Any], stale: int) -> Iterator[str]:
+def _outlook(summary: dict[str, Any]) -> Iterator[str]:
     if "due" not in summary:  # a run of 0.1 made no forecast
         return
     going = [key for due in summary["due"] if due["action"] != "held" for key in due["inputs"]]
     but = " but those named below" if going else ""
     yield f"A later sync that finds the same will remove none of the kept inputs{but}."
-    # A source that gives no text proves nothing, but it gives some once a collapse is believed.
-    if stale > len(going) and any(due["action"] == "replaced" for due in summary["due"]):
-        yield "One that replaces an input judges the rest of its source anew."
     if summary["prune"] and any(key.startswith(("http://", "https://")) for key in going):
         yield "With --prune, the pages that only those link to go with them."
 

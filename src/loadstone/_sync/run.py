@@ -23,7 +23,6 @@ from loadstone._sinks.supply import VectorSupply
 from loadstone._sinks.tally import Meter, SinkTally
 from loadstone._store import corpus, database, history
 from loadstone._store.attempts import Attempts
-from loadstone._store.forecast import forecast
 from loadstone._store.ledger import Ledger, RunLedger
 from loadstone._store.roots import Roots
 from loadstone._store.sync_cache import StoredSyncCache
@@ -32,7 +31,6 @@ from loadstone._store.transaction import SyncTransaction, Tally
 from loadstone._sync.progress import Progress
 from loadstone._sync.registrar import Registrar
 from loadstone._sync.summary import Summary
-from loadstone._tokens import masked_in_message
 from loadstone._wording import count_of
 
 _CHANGES_CURSOR = "changes"
@@ -122,7 +120,7 @@ def _for_each(roots: Iterator[str], sentence: str) -> list[str]:
 
 def _error_of(result: SyncResult) -> EmbeddingError | SinkError | None:
     unembedded = result.embedding and result.embedding.error
-    faults = [f"embedding failed ({masked_in_message(unembedded)})"] if unembedded else []
+    faults = [f"embedding failed ({unembedded})"] if unembedded else []
     if failed := "; ".join(f"{name}: {tally.error}" for name, tally in result.sinks.items() if tally.error):
         faults.append(f"delivery failed ({failed})")
     message = f"The store is up to date, but {' and '.join(faults)}. The next sync sends the rest."
@@ -236,7 +234,8 @@ class Sync:
         self.ledger = self._tables.copy_ledger()
         summary = {"outcomes": self.ledger.counts(), **vars(tally), **vars(self._job.notes)}
         summary |= {name: getattr(self._options, name) for name in ("dry_run", "config", "prune")}
-        summary |= {"documents": corpus.count(self._db), "due": forecast(self._db)}
+        summary["documents"] = corpus.count(self._db)
+        summary["due"] = self._transaction.forecast() if self.is_whole else []
         self.record = history.PastRun(started, history.now(), summary)
         if self.is_whole:
             history.record(self._db, self.record)
