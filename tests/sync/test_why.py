@@ -1,6 +1,7 @@
 """`loadstone why`."""
 
 import pytest
+from samples import package
 from sync.syncing import command, fill, write
 
 
@@ -55,6 +56,13 @@ def test_another_spelling_leads_to_the_input(web, site, folder):
         assert why(web, spelling)["similar"] == url
     assert why(web, "1.note")["similar"] == str(folder / "1.note")
     assert "similar" not in why(web, site.url("/p"))
+
+
+def test_a_member_is_found_by_its_name_and_a_source_has_no_outcome(files, folder):
+    (folder / "a.zip").write_bytes(package({"deploy.note": "Deploy"}))
+    files()
+    assert why(files, "deploy.note")["similar"] == f"{folder / 'a.zip'}#deploy.note"
+    assert why(files, str(folder)).keys() == {"input", "why"}
 
 
 def test_urls_never_met(web, site):

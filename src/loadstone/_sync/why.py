@@ -57,6 +57,8 @@ def _lines(db: sqlite3.Connection, name: str) -> list[tuple[str, str]]:
     elif stored:
         advice = f"Its source, {stored.root}, was not named. Name it again, or remove it with --prune."
         lines += [("outcome", "not in the last sync"), ("what to do", advice)]
+    elif history.is_source(db, key):
+        lines += [("why", "It is a source. What it lists has lines of its own.")]
     else:
         lines += [("outcome", "not met"), ("why", _why_unmet(db, key, wanted))]
         lines += [("similar", other) for other in _similar(db, key if "://" in key else printable(name))]
@@ -91,8 +93,14 @@ def _similar(db: sqlite3.Connection, name: str) -> list[str]:
     """The inputs that the user may have meant: other spellings of a URL, or files of that name elsewhere."""
     stem = _TRIMMINGS.sub("", name).lower()
     found = history.inputs_containing(db, stem) if stem else ()
-    alike = (key for key in found if f"/{_TRIMMINGS.sub('', key).lower()}".endswith("/" + stem.lstrip("/")))
+    ends = tuple(step + stem.lstrip("/") for step in "/#")
+    alike = (key for key in found if any(f"/{each}".lower().endswith(ends) for each in _spellings(key)))
     return list(islice(alike, _SIMILAR_SHOWN))
+
+
+def _spellings(key: str) -> tuple[str, str]:
+    """What follows a "#" may be a place on a page, or a file within an archive or a repository."""
+    return _TRIMMINGS.sub("", key), key
 
 
 def _from_ledger(entry: Entry) -> Iterator[tuple[str, str]]:
@@ -118,8 +126,6 @@ def _from_store(stored: history.Stored) -> Iterator[tuple[str, str]]:
 
 def _why_unmet(db: sqlite3.Connection, key: str, wanted: Source | None) -> str:
     sources = history.sources(db)
-    if key in dict(sources):
-        return "It is a source. What it lists has lines of its own."
     if wanted and wanted.group in _LISTED_BY:
         listing, advice = _LISTED_BY[wanted.group]
         like = [root for root, rules in sources if not rules and _is_in_group(root, wanted.group)]
