@@ -106,6 +106,12 @@ def assert_vectors(store, vector_of, texts=NOTES):
     assert vectors_in(store) == {text: pytest.approx(vector_of(text), abs=1e-6) for text in texts}
 
 
+def test_a_sync_that_drops_the_model_says_so_once(files, server):
+    assert files(embed="openai:fake").advice == []
+    assert "by words alone. To keep openai:fake," in files().advice[0]
+    assert files().advice == []
+
+
 def test_vectors_follow_the_title_and_the_model(files, server):
     stores, plain = (
         [InMemoryDocumentStore(), WithVectors(), InMemoryVectorStore(None), Pairs(), Columns()],

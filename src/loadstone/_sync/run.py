@@ -21,7 +21,7 @@ from loadstone._sinks.langchain_embeddings import doubt_embeddings
 from loadstone._sinks.sink import NEEDS_MODEL
 from loadstone._sinks.supply import VectorSupply
 from loadstone._sinks.tally import Meter, SinkTally
-from loadstone._store import corpus, database, history
+from loadstone._store import corpus, database, history, vectors
 from loadstone._store.attempts import Attempts
 from loadstone._store.ledger import Ledger, RunLedger
 from loadstone._store.roots import Roots
@@ -288,6 +288,10 @@ class Sync:
             advice += _for_each(roots.incomplete(), "was not pruned, as a failure may hide part of it.")
         else:
             advice += _for_each(roots.unnamed(), "is no longer a source. --prune removes its documents.")
+        if not self._job.model and (model := vectors.searched_model(self._db)):
+            advice.append(
+                f"Without --embed, search goes by words alone. To keep {model.name}, name it in every sync."
+            )
         if unlinked:
             advice.append(
                 f"Kept {count_of(unlinked, 'page')} that no link led to. --prune removes such pages."
