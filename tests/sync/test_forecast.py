@@ -10,6 +10,7 @@ from sites import html, prose
 from sync.syncing import Index, command, fill, write
 
 import loadstone
+from loadstone._errors import Outcome, reason_of
 from loadstone._store import forecast, history, views
 
 
@@ -131,3 +132,12 @@ def test_the_report_shows_what_each_sink_got_and_lacks(files, folder, site, monk
     assert "Still lacking: 1 vector." in model and "me:REDACTED@models" in model
     assert good.endswith("1 added, 0 updated, 1 removed. It holds 4 documents.")
     assert "Still lacking: 2 changes." in bad and bad.endswith("OSError: no db://me:REDACTED@db")
+
+
+def test_the_report_heads_a_group_with_no_detail_that_only_some_have(files, folder):
+    other = write(folder.with_name("other"), {"a.note": "A"})
+    files(folder, other)
+    for each in (folder, other):
+        each.rename(each.with_suffix(".away"))
+    files(folder, other)
+    assert reason_of(Outcome.FAILED, "not-listed").explanation in shown(files, "#problems .fix")

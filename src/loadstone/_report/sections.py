@@ -129,7 +129,7 @@ def problems(facts: Facts) -> Html | None:
     if (warned := facts.marked["warned"]).size:
         advice = ["\n".join(example.warnings) for example in warned.examples]
         title = tag("span.badge.warned", "warnings")
-        groups.append(_group(title, warned, advice, {"mark": "warned"}, is_open=not groups))
+        groups.append(_group(title, warned, [advice[0], *advice], {"mark": "warned"}, is_open=not groups))
     return (
         section("What needs attention", tag("div.card.problems", groups), id="problems") if groups else None
     )
@@ -138,17 +138,18 @@ def problems(facts: Facts) -> Html | None:
 def _problem(facts: Facts, outcome: Outcome, reason: str, *, is_open: bool) -> Html:
     group = facts.ledger.with_reason(outcome, reason)
     advice = [example.detail for example in group.examples]
+    for_all = (group.details > 1 and reason_of(outcome, reason).explanation) or advice[0]
     title = (badge(outcome), " ", tag("code", reason))
-    return _group(title, group, advice, {"outcome": outcome, "reason": reason}, is_open=is_open)
+    return _group(title, group, [for_all, *advice], {"outcome": outcome, "reason": reason}, is_open=is_open)
 
 
 def _group(
     title: Children, group: Group, advice: Sequence[str | None], filters: dict[str, str], *, is_open: bool
 ) -> Html:
-    """The first input's advice heads the group. Where the advice differs, each has its own too."""
+    """The first advice heads the group, and the rest is each example's. That is shown where any differs."""
     examples = (
         _example(example, own if len(set(advice)) > 1 else None)
-        for example, own in zip(group.examples, advice, strict=True)
+        for example, own in zip(group.examples, advice[1:], strict=True)
     )
     return tag(
         "details",

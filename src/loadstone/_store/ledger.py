@@ -170,6 +170,8 @@ class Group(NamedTuple):
 
     size: int
     examples: list[Entry]
+    # How many different ones they have.
+    details: int
 
 
 class Loss(NamedTuple):
@@ -207,9 +209,10 @@ class RunLedger(Ledger):
             yield (*row, warnings and "\n".join(json.loads(warnings)))
 
     def _group(self, condition: str, *values: str) -> Group:
-        (size,) = self._db.execute(f"SELECT count(*) {self._from} AND {condition}", values).fetchone()
+        query = f"SELECT count(*), count(DISTINCT detail) {self._from} AND {condition}"
+        size, details = self._db.execute(query, values).fetchone()
         examples = self._select(condition, *values, order="position", limit=f"LIMIT {_EXAMPLES}")
-        return Group(size, list(examples) if size else [])
+        return Group(size, list(examples) if size else [], details)
 
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False)

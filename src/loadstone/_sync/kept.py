@@ -44,10 +44,12 @@ def _outlook(summary: dict[str, Any]) -> Iterator[str]:
     if "due" not in summary:  # a run of 0.1 made no forecast
         return
     going = [key for due in summary["due"] if due["action"] != "held" for key in due["inputs"]]
-    but = " but those named below" if going else ""
-    yield f"A later sync that finds the same will remove none of the kept inputs{but}."
+    if going:
+        yield "Of the kept inputs, only those named below will go if a later sync finds the same."
+    else:
+        yield "A later sync that finds the same will remove none of the kept inputs."
     if summary["prune"] and any(key.startswith(("http://", "https://")) for key in going):
-        yield "With --prune, the pages that only those link to go with them."
+        yield "--prune will also remove any page that is linked only from them."
 
 
 def warning_of(due: Due, inputs: str = "") -> str:
