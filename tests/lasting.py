@@ -43,8 +43,7 @@ class Lasting:
     async def _read(self, own, call):
         if call.file.options.max_memory != _DEFAULTS.max_memory:  # earlier imports would count against it
             return await _read(own, call)
-        # A worker keeps the environment in which it started.
-        key = (*sys.path, *sorted(pair for pair in os.environ.items() if pair[0] != "PYTEST_CURRENT_TEST"))
+        key = (os.environ["PATH"], *sys.path)  # where a worker finds Tesseract, and plug-ins
         pool = self._pools[key] = self._pools.pop(key, None) or Pool(cores())
         return await _on(self._loop, _shielded(_read(pool, call)))
 

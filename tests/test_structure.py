@@ -1,6 +1,7 @@
 """The shape of the package: which way imports point, and what is public."""
 
 import ast
+import functools
 import graphlib
 import importlib
 import re
@@ -23,10 +24,8 @@ PUBLIC = {
     "loadstone.haystack": "Crawler LinkContentFetcher LoadstoneSource",
     "loadstone.llamaindex": "LoadstoneReader ReaderSource",
 }
-TREES = {
-    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): ast.parse(
-        path.read_bytes()
-    )
+MODULES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
     for path in PACKAGE.rglob("*.py")
 }
 DROP_INS = {"langchain", "haystack", "llamaindex"}
@@ -54,16 +53,21 @@ def floors():
     return {"": 0, **named}  # only a front end may use the public package
 
 
-def imports_of(tree):
+@functools.cache
+def nodes_of(module):
+    return list(ast.walk(ast.parse(MODULES[module].read_bytes())))
+
+
+def imports_of(importer):
     """The module and name of each import of our own, even inside a function or for types alone."""
-    for node in ast.walk(tree):
+    for node in nodes_of(importer):
         if isinstance(node, ast.Import):
-            yield from ((alias.name, "") for alias in node.names if alias.name in TREES)
+            yield from ((alias.name, "") for alias in node.names if alias.name in MODULES)
         elif isinstance(node, ast.ImportFrom):
             assert not node.level, "imports are absolute"
-            for alias in node.names if node.module in TREES else ():
+            for alias in node.names if node.module in MODULES else ():
                 whole = f"{node.module}.{alias.name}"
-                yield (whole, "") if whole in TREES else (node.module, alias.name)
+                yield (whole, "") if whole in MODULES else (node.module, alias.name)
 
 
 def package_of(module):
@@ -71,9 +75,9 @@ def package_of(module):
 
 
 def imports_between_packages():
-    for importer, tree in TREES.items():
+    for importer in MODULES:
         if package_of(importer) not in ("", "__main__"):
-            for module, name in imports_of(tree):
+            for module, name in imports_of(importer):
                 if package_of(module) != package_of(importer):
                     yield importer, module, name
 
@@ -87,8 +91,8 @@ def test_imports_point_down():
 @pytest.mark.parametrize("unit", [str, package_of], ids=["modules", "packages"])
 def test_imports_form_no_circle(unit):
     sorter = graphlib.TopologicalSorter()
-    for importer, tree in TREES.items():
-        sorter.add(unit(importer), *{unit(module) for module, _ in imports_of(tree)} - {unit(importer)})
+    for importer in MODULES:
+        sorter.add(unit(importer), *{unit(module) for module, _ in imports_of(importer)} - {unit(importer)})
     assert len(list(sorter.static_order())) > 20  # a circle raises, and is named
 
 
@@ -106,8 +110,8 @@ def test_the_drop_ins_stand_on_three_seams():
 def test_only_the_store_speaks_sql():
     speakers = {
         package_of(module)
-        for module, tree in TREES.items()
-        for node in ast.walk(tree)
+        for module in MODULES
+        for node in nodes_of(module)
         if isinstance(node, ast.Attribute) and node.attr in ("execute", "executemany", "executescript")
         if module != "loadstone._sinks.pgvector"  # its SQL is for a server
     }
@@ -117,7 +121,7 @@ def test_only_the_store_speaks_sql():
 @pytest.mark.parametrize("apart", ["._parsers.pdf", "._parsers.office"])
 def test_no_two_classes_share_a_name(apart):
     """PDFs and office files each have paragraphs and tables of their own, and never meet."""
-    trees = [tree for module, tree in TREES.items() if apart not in module]
+    trees = [nodes_of(module)[0] for module in MODULES if apart not in module]
     names = [node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef)]
     assert [name for name in names if names.count(name) > 1 and name[0] != "_"] == []
 

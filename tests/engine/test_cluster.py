@@ -4,9 +4,8 @@ import sys
 from itertools import pairwise
 
 import pytest
-from distributed import Client, LocalCluster
 from pdfs import pdf
-from runs import command, crawl, run, write_files
+from runs import crawl, run, write_files
 from sites import fact, html, prose, themed
 
 import loadstone
@@ -17,6 +16,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 @pytest.fixture
 def client():
     """A scheduler with no workers yet."""
+    from distributed import Client, LocalCluster
+
     options = {
         "host": "127.0.0.1",
         "dashboard_address": None,
@@ -114,8 +115,8 @@ def test_crawl_delay_holds_across_workers_and_their_deaths(site, client, start_w
     assert min(later.time - earlier.time for earlier, later in pairwise(site.seen)) >= 0.2
 
 
-def test_a_worker_of_another_version_is_refused(site, client, start_worker):
+def test_a_worker_of_another_version_is_refused(site, client, start_worker, here):
     start_worker("import loadstone._version as v; v.__version__ = '0.0.0'")
     client.wait_for_workers(1)
-    done = command("load", site.url(), "--cluster", client.scheduler.address, "-o", os.devnull)
+    done = here("load", site.url(), "--cluster", client.scheduler.address, "-o", os.devnull)
     assert (done.returncode, "has loadstone 0.0.0" in done.stderr, site.seen) == (2, True, [])

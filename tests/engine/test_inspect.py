@@ -174,11 +174,11 @@ def test_a_source_of_many_inputs_is_wrong_usage(tmp_path, site):
     assert not site.hits("/a")
 
 
-def test_it_takes_a_config_files_options_and_writes_none_of_its_files(tmp_path):
+def test_it_takes_a_config_files_options_and_writes_none_of_its_files(here, tmp_path):
     (tmp_path / "a.md").write_text("# One\n\nText.\n\n# Two\n\nMore.")
     (tmp_path / "job.toml").write_text('by = "section"\noutput = "out.jsonl"\nledger = "ledger.jsonl"')
-    assert "@@ Document 2 | Two |" in command("inspect", "a.md", "--config", "job.toml", cwd=tmp_path).stdout
-    assert command("inspect", "a.md", "-o", "a.md", cwd=tmp_path).returncode == 2
+    assert "@@ Document 2 | Two |" in here("inspect", "a.md", "--config", "job.toml").stdout
+    assert here("inspect", "a.md", "-o", "a.md").returncode == 2
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.md", "job.toml"]
 
 

@@ -9,7 +9,7 @@ from email.message import EmailMessage
 
 import pytest
 from programs import require
-from runs import command, crawl, load_folder, records, run, write_files
+from runs import command, crawl, load_folder, run, write_files
 from sites import html, prose
 
 import loadstone
@@ -43,8 +43,7 @@ def test_a_plug_in_that_comes_or_goes_has_stored_files_read_again(tmp_path):
     write_files(tmp_path, files)
     for packages, text in [("none", "quiet words"), ("site", "QUIET WORDS"), ("none", "quiet words")]:
         command("sync", "in", "--store", "store", cwd=tmp_path, env=os.environ | {"PYTHONPATH": packages})
-        exported = command("export", "--store", "store", cwd=tmp_path).stdout
-        assert [record["text"] for record in records(exported)] == [text]
+        assert [document.text for document in loadstone.export(tmp_path / "store")] == [text]
 
 
 @pytest.mark.parametrize(

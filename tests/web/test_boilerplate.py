@@ -1,6 +1,7 @@
 import pytest
-from runs import command, crawl
+from runs import crawl
 from sites import html, prose
+from sync.syncing import command
 
 PROMO = "Join us at the spring fair, where the whole team will be."
 

@@ -4,7 +4,8 @@ from urllib.parse import urljoin
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from runs import command, crawl, run
+from runs import crawl, run
+from sync.syncing import command
 
 from loadstone import _urls
 from loadstone._content import Content, Web
