@@ -174,7 +174,7 @@ def test_a_worker_imports_nothing_slow_for_a_page_or_a_plain_text():
 import sys, loadstone._crawl.parsing
 for name, content in (("a.md", "# Café"), ("a.txt", "Tea"), ("a.html", "<p>Tea")):
     list(parse_file(File(name, content.encode(), seeks_installed_parsers=False)))
-print({"asyncio", "chardet", "importlib.metadata", "ssl"} & set(sys.modules))
+print({"asyncio", "importlib.metadata", "ssl"} & set(sys.modules))
 """
     assert run(script) == "set()"
 

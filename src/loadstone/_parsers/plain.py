@@ -8,8 +8,6 @@ from loadstone._model import Part
 from loadstone._parsers.file import File
 
 _BLOCK_SIZE = 1 << 16
-# With one of these, valid UTF-8 may be something else: UTF-16, ISO 2022, or what it declares itself to be.
-_OTHER_SIGNS = (b"\0", b"\x1b", b"coding", b"charset")
 
 
 def parse(file: File) -> Iterator[Part]:
@@ -45,17 +43,7 @@ def _encoding(file: File) -> str:
     return stated or _detected(file.read())
 
 
-def _is_plainly_utf8(data: bytes) -> bool:
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return False
-    return not any(map(data.lower().__contains__, _OTHER_SIGNS))
-
-
 def _detected(data: bytes) -> str:
-    if len(data) <= _BLOCK_SIZE and _is_plainly_utf8(data):
-        return "utf-8"
     import chardet
 
     era = chardet.EncodingEra.MODERN_WEB
