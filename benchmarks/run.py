@@ -79,18 +79,15 @@ def hosts(_):
 
 def scale(_):
     rows = {}
-    for pages in (5000, 50_000):
-        with serving("--pages", pages) as (url,):
-            rows[f"{pages:,} pages"] = measure(LOADSTONE, "load", url)
-            rows[f"{pages:,} pages, slow consumer"] = measure(
-                sys.executable, CONTENDERS / "slow_consumer.py", url
-            )
-        with tempfile.TemporaryDirectory() as folder:
-            generated_files(folder, pages, ".html")
-            rows[f"{pages:,} files"] = measure(LOADSTONE, "load", folder)
-            rows[f"{pages:,} files, slow consumer"] = measure(
-                sys.executable, CONTENDERS / "slow_consumer.py", folder
-            )
+    for count in (2000, 20_000):
+        with serving("--pages", count) as (url,), tempfile.TemporaryDirectory() as folder:
+            generated_files(folder, count, ".html")
+            for name, source in (("pages", url), ("files", folder)):
+                rows[f"{count:,} {name}, load"] = measure(LOADSTONE, "load", source)
+                with tempfile.TemporaryDirectory() as store:
+                    rows[f"{count:,} {name}, sync"] = measure(LOADSTONE, "sync", source, "--store", store)
+            slow = CONTENDERS / "slow_consumer.py"
+            rows[f"{count:,} pages, slow consumer"] = measure(sys.executable, slow, url)
     table("Ten times the inputs", dict(sorted(rows.items(), key=lambda row: row[0].split(" ", 1)[1])))
 
 
