@@ -51,13 +51,12 @@ LAST_LANE = 2**31
 _INPUT = "input, depth, found_on, data, source"
 # What is listed goes before what is found by reading, however the two interleave in time.
 _FOUND = 2**40
-_NEXT_LISTED = f"(SELECT coalesce(max(position), 0) + 1 FROM inputs WHERE position < {_FOUND})"
 _NEXT_FOUND = f"(SELECT max(coalesce(max(position), 0), {_FOUND}) + 1 FROM inputs)"
 
 _ADD_UNCHANGED = f"""
     INSERT OR IGNORE INTO inputs (
         position, {_INPUT}, lane, taken, outcome, {", ".join(KEPT)})
-    SELECT {_NEXT_LISTED}, input, ?2, ?3, ?4, ?5, ?6, 1, 'unchanged', {", ".join(KEPT)}
+    SELECT ?8, input, ?2, ?3, ?4, ?5, ?6, 1, 'unchanged', {", ".join(KEPT)}
     FROM known JOIN visits USING (input, fingerprint)
     WHERE input = ?1 AND listing = ?7 AND recipe IS NOT NULL AND signature != ''"""
 
@@ -78,9 +77,9 @@ class Loaded(NamedTuple):
 class Frontier:
     """One pipeline's view of the table."""
 
-    def __init__(self, db: sqlite3.Connection, lane: int) -> None:
-        self._db = db
-        self._lane = lane
+    def __init__(self, db: sqlite3.Connection, lane: int, positions: Iterator[int]) -> None:
+        """`positions` numbers the listed inputs of all lanes."""
+        self._db, self._lane, self._positions = db, lane, positions
         # Open inputs that have more to them than a row holds.
         self.held: dict[str, Input] = {}
 
@@ -91,9 +90,9 @@ class Frontier:
         """
         problem = item.problem
         closed = (problem.outcome, *_reason_and_detail(problem)) if problem else (None, None, None)
-        values = (*_row(item), self._lane, tag, *closed)
+        values = (next(self._positions) if listed else None, *_row(item), self._lane, tag, *closed)
         insert = f"""INTO inputs (position, {_INPUT}, lane, tag, outcome, reason, detail)
-            VALUES ({_NEXT_LISTED if listed else _NEXT_FOUND}, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
+            VALUES (coalesce(?, {_NEXT_FOUND}), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"""
         if not self._db.execute(f"INSERT OR IGNORE {insert}", values).rowcount:
             # A rule's refusal gives way to an admission, or to a listing that knows the input has failed.
             if (problem and not isinstance(problem, Failed)) or self.admitted_by(item.key) is not None:
@@ -105,11 +104,12 @@ class Frontier:
 
     def add_unchanged(self, item: Input, listing_key: str) -> bool:
         """In a sync, close an input as it is listed if the store has its documents by this key."""
-        return bool(self._db.execute(_ADD_UNCHANGED, (*_row(item), self._lane, listing_key)).rowcount)
+        values = (*_row(item), self._lane, listing_key, next(self._positions))
+        return bool(self._db.execute(_ADD_UNCHANGED, values).rowcount)
 
     def reserve(self, items: Iterable[Input]) -> None:
         """Keep these from being read until they are released, and added by their own sources."""
-        aside = Frontier(self._db, LAST_LANE)
+        aside = Frontier(self._db, LAST_LANE, self._positions)
         for item in items:
             aside.add(item)
 

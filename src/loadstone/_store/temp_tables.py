@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import sqlite3
 from collections import Counter
@@ -34,11 +35,12 @@ class TempTables:
         self._db.executescript(
             frontier.SCHEMA + sitemap_entries.SCHEMA + _SCHEMA + content_cache.schema("temp.waiting")
         )
+        self._positions = itertools.count(1)
         self.ledger = RunLedger(self._db)
         self.waiting = content_cache.WaitingContents(self._db, "waiting")
 
     def frontier(self, number: int) -> frontier.Frontier:
-        return frontier.Frontier(self._db, number)
+        return frontier.Frontier(self._db, number, self._positions)
 
     def texts(self, site: str) -> Texts:
         return Texts(self._db, site)

@@ -3,8 +3,8 @@
 import contextlib
 from abc import abstractmethod
 from collections.abc import AsyncGenerator, Generator, Iterator
-from itertools import islice
-from typing import Any
+from itertools import chain
+from typing import Any, TypeAlias
 from urllib.parse import quote
 
 from loadstone._errors import Evidence, Failed, Missing, Outcome, Problem, Skipped
@@ -14,6 +14,8 @@ from loadstone._parsers.file import File, Origin
 from loadstone._sources.files.walker import Tree, walk
 from loadstone._sources.protocol import Source
 from loadstone._threads import Threads
+
+_Batches: TypeAlias = Generator[list[Input], None, None]
 
 _LISTED_AT_ONCE = 100
 # A download goes to disk, so unless the user sets a limit it may be far larger than a page.
@@ -49,8 +51,8 @@ class TreeSource(Source):
             yield item
 
     async def inputs(self) -> AsyncGenerator[Input, None]:
-        files = self.listing()
-        async with contextlib.aclosing(_on_a_thread(files) if self.is_remote else _here(files)) as listing:
+        take = _on_a_thread if self.is_remote else _here
+        async with contextlib.aclosing(take(_in_batches(self.listing()))) as listing:
             async for item in listing:
                 if source := not item.problem and self.citation(item):
                     item.metadata = {"source": source}
@@ -108,26 +110,32 @@ def check_size(size: int, options: NetOptions) -> None:
         raise Failed("too-large", f"It is over {most:,} bytes. Raise --max-size to load it.")
 
 
-async def _here(files: Generator[Input, None, None]) -> AsyncGenerator[Input, None]:
-    for item in files:
+def _in_batches(files: Generator[Input, None, None]) -> _Batches:
+    """A walk is quicker for not being interrupted. What was listed before a break is given first."""
+    batch: list[Input] = []
+    with contextlib.closing(files):
+        try:
+            for item in files:
+                batch.append(item)
+                if len(batch) == _LISTED_AT_ONCE:
+                    yield batch
+                    batch = []
+        except Problem:
+            yield batch
+            raise
+    yield batch
+
+
+async def _here(batches: _Batches) -> AsyncGenerator[Input, None]:
+    for item in chain.from_iterable(batches):
         yield item
 
 
-async def _on_a_thread(files: Generator[Input, None, None]) -> AsyncGenerator[Input, None]:
-    """What was listed before a break is given before it is raised."""
+async def _on_a_thread(batches: _Batches) -> AsyncGenerator[Input, None]:
     with contextlib.closing(Threads()) as thread:
         try:
-            while True:
-                batch: list[Input] = []
-                try:
-                    await thread.call(lambda: batch.extend(islice(files, _LISTED_AT_ONCE)))  # noqa: B023
-                except Problem:
-                    for item in batch:
-                        yield item
-                    raise
-                if not batch:
-                    return
+            while (batch := await thread.call(lambda: next(batches, None))) is not None:
                 for item in batch:
                     yield item
         finally:
-            thread.submit(files.close)
+            thread.submit(batches.close)
