@@ -43,7 +43,7 @@ def test_a_file_that_changes_within_one_tick_of_a_coarse_clock_is_noticed(tmp_pa
         return SimpleNamespace(st_mode=status.st_mode, st_size=9, st_mtime_ns=tick, st_ctime_ns=tick)
 
     monkeypatch.setattr(os, "stat", coarse)
-    monkeypatch.setattr(os, "lstat", lambda path: coarse(path, follow_symlinks=False))
+    monkeypatch.setattr(os, "lstat", lambda path, **options: coarse(path, follow_symlinks=False, **options))
     nights = Nights(tmp_path, folder)
     nights()
     write(folder, {"a.note": "Price: 12"})
